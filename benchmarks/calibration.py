@@ -11,7 +11,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from benchmarks.timing import show
-from evaltui.analysis.pass_rate import Stratum, estimate
+from evaltui.judge.calibration.corrected_rate import Stratum, estimate
 
 CASES = 2000
 # The share of true passes that a judge passes, and of true fails that it fails.

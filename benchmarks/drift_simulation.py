@@ -9,13 +9,14 @@ from functools import cache
 from itertools import accumulate
 
 from benchmarks.timing import Figures, show
-from evaltui.analysis import indicators, trend
-from evaltui.analysis.indicators import Indicator
-from evaltui.analysis.moments import moments
-from evaltui.analysis.periods import Period
-from evaltui.analysis.trend import Series
+from evaltui.ingest.sampling import sampled
+from evaltui.measure import indicators
+from evaltui.measure.indicators import Indicator
+from evaltui.measure.moments import moments
+from evaltui.measure.trend import trend
+from evaltui.measure.trend.periods import Period
+from evaltui.measure.trend.trend import Series
 from evaltui.model import Case
-from evaltui.workflows.production.sampling import sampled
 
 DAYS, A_DAY = 28, 200
 MEASURES = [

@@ -7,9 +7,9 @@ import random
 from collections.abc import Callable
 
 from benchmarks.timing import Figures, show
-from evaltui.analysis.comparison import compare
+from evaltui.measure.compare.comparison import compare
 from evaltui.model import Scale
-from tests.analysis.tables import paired
+from tests.measure.tables import paired
 
 TRIALS = 2000
 Answer = Callable[[random.Random, float], str | float]

@@ -13,17 +13,17 @@ from pathlib import Path
 from check_time import prose
 
 from benchmarks.timing import Figures, show
-from evaltui.analysis.pairing import pair, pair_keys
 from evaltui.checks.rules import Rules
 from evaltui.checks.verdict import decide
+from evaltui.golden.gate.gate import gate
+from evaltui.golden.gate.report import GateReport
+from evaltui.golden.gate.terms import Flags
+from evaltui.ingest.importing import import_paths
+from evaltui.ingest.request import ImportOptions
+from evaltui.measure.pairing import pair, pair_keys
 from evaltui.model import Case, Passage
-from evaltui.text.redact import Redactor
-from evaltui.workflows.imported import ImportOptions
-from evaltui.workflows.importing import import_paths
-from evaltui.workflows.regression.gate import gate
-from evaltui.workflows.regression.gate_report import GateReport
-from evaltui.workflows.regression.gate_terms import Flags
-from evaltui.workflows.workspace import Workspace
+from evaltui.redact.redactor import Redactor
+from evaltui.workspace import Workspace
 
 CASES, GOLDEN = 100_000, 1000
 

@@ -12,12 +12,12 @@ from typing import Any
 from benchmarks.make_run import write_run
 from benchmarks.timing import Figures, show, spell
 from evaltui import golden, records
+from evaltui.golden import golden_set, promote
+from evaltui.ingest.importing import import_paths
+from evaltui.ingest.request import ImportOptions
 from evaltui.store.listing import View
 from evaltui.tui.app import ReviewApp
-from evaltui.workflows.imported import ImportOptions
-from evaltui.workflows.importing import import_paths
-from evaltui.workflows.regression import golden_set, promote
-from evaltui.workflows.workspace import Workspace
+from evaltui.workspace import Workspace
 
 ENTRIES, PRESSES, RESULTS = 5_000, 30, 100_000
 

@@ -19,8 +19,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.timing import show
-from evaltui.text.redact import Redactor
-from evaltui.text.stand_ins import iban_remainder, luhn
+from evaltui.redact.redactor import Redactor
+from evaltui.redact.stand_ins import iban_remainder, luhn
 
 INTRODUCES = re.compile(
     r"(?i)\b(name is|name:|i'm|i am|this is|hi|hello|dear|thanks|regards),?\s+$"

@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.timing import Figures, command, show, spell
-from evaltui.workflows.imported import ImportOptions
-from evaltui.workflows.importing import import_paths
-from evaltui.workflows.production.following import Follower
-from evaltui.workflows.workspace import Workspace
+from evaltui.ingest.following import Follower
+from evaltui.ingest.importing import import_paths
+from evaltui.ingest.request import ImportOptions
+from evaltui.workspace import Workspace
 
 SAMPLES = Path(__file__).parents[1] / "sample_runs"
 START = 1_790_000_000

@@ -5,10 +5,10 @@ import re
 import tempfile
 from pathlib import Path
 
+from evaltui.ingest.demo import lay_out, open_first
+from evaltui.progress import silent
 from evaltui.store.listing import View
 from evaltui.tui.app import ReviewApp
-from evaltui.workflows.demo import lay_out, open_first
-from evaltui.workflows.progress import silent
 
 
 async def picture(folder: Path) -> str:

@@ -9,8 +9,10 @@ from typing import NamedTuple
 import pytest
 
 from evaltui.cli import main
-from evaltui.workflows.imported import ImportOptions
-from evaltui.workflows.workspace import Workspace
+from evaltui.ingest.request import ImportOptions
+from evaltui.workspace import Workspace
+
+pytest_plugins = ["tests.model_fixtures"]
 
 
 class Ran(NamedTuple):
@@ -59,7 +61,7 @@ def write(project):
 @pytest.fixture
 def load(ws, write):
     """load(rows, name) imports cases, and returns their run."""
-    from evaltui.workflows.importing import import_paths
+    from evaltui.ingest.importing import import_paths
 
     def run(rows, name="run", **options):
         done = import_paths(ws, [write(f"{name}.jsonl", rows)], ImportOptions(**options))

@@ -14,14 +14,15 @@ import pytest
 from evaltui.checks.rules import build_rules
 from evaltui.cli import cli as root_command
 from evaltui.config import FILE_NAME, SECTIONS
+from evaltui.golden.gate import terms
 from evaltui.golden.promotion import GoldenSection
 from evaltui.llm.cost import price_of
+from evaltui.measure import kpis
+from evaltui.measure.trend import loading
 from evaltui.model import RunInfo
-from evaltui.text.redact import Redactor
+from evaltui.redact.redactor import Redactor
+from evaltui.review import reviewing
 from evaltui.tui.keys import ACTIONS, Keymap
-from evaltui.workflows import review
-from evaltui.workflows.production import kpis, trend
-from evaltui.workflows.regression import gate_terms
 from tests.mock_server import MockServer
 from tests.terminal import EVALTUI, Terminal
 
@@ -131,14 +132,14 @@ READERS = {
         ("expect", "checks", "scores"), lambda ws: build_rules(ws.config, RunInfo(), [], [])
     ),
     "rubrics": lambda ws: ws.config.rubrics(),
-    "review": lambda ws: review.rubric(ws, None),
+    "review": lambda ws: reviewing.rubric(ws, None),
     "keys": lambda ws: Keymap(ws.config),
     "redact": lambda ws: Redactor.from_config(ws.config),
     "golden": lambda ws: ws.config.section("golden", GoldenSection),
-    "gate": lambda ws: gate_terms.terms_of(ws.config, ws.root, gate_terms.Flags()),
+    "gate": lambda ws: terms.terms_of(ws.config, ws.root, terms.Flags()),
     "prices": lambda ws: price_of(ws.config, "gpt-4o-mini"),
     "kpis": lambda ws: kpis.configured(ws.config),
-    "trend": trend.settings,
+    "trend": loading.settings,
 }
 
 

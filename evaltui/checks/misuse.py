@@ -6,9 +6,9 @@ from functools import cache, lru_cache
 
 from evaltui.checks.rules import Rules
 from evaltui.model import Case, Field, Finding, Span
+from evaltui.redact.secrets import find_secrets
 from evaltui.text import shown
 from evaltui.text.safe import one_line
-from evaltui.text.secrets import find_secrets
 from evaltui.text.tokens import words
 
 _SETTING_ROLES = ("system", "developer")

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import click
 
-from evaltui.analysis.calibration import FIRST_AUDIT
 from evaltui.cli.common import filter_option, json_option, print_json, say, with_workspace
 from evaltui.cli.reviews import view_named
 from evaltui.errors import EvaltuiError
-from evaltui.export.amounts import count
-from evaltui.text import redact
-from evaltui.workflows.people import assignment, exchange
-from evaltui.workflows.workspace import Workspace
+from evaltui.judge.calibration.confusion import FIRST_AUDIT
+from evaltui.redact import redactor as redact
+from evaltui.render.amounts import count
+from evaltui.review import assignment, exchange
+from evaltui.workspace import Workspace
 
 
 @click.command()
@@ -92,9 +92,9 @@ def _free_name(reviewer: str) -> Path:
 
 
 def open_assignment(path: Path) -> None:
+    from evaltui.review.open_assignment import Desk
     from evaltui.tui import launch
-    from evaltui.tui.audit import assignment_app
-    from evaltui.workflows.people.desk import Desk
+    from evaltui.tui.review.audit import assignment_app
 
     with tempfile.TemporaryDirectory(prefix="evaltui-") as scratch:
         desk = Desk(path, Path(scratch))

@@ -6,9 +6,9 @@ import click
 
 from evaltui.cli.common import filter_option, json_option, print_json, with_workspace
 from evaltui.cli.reviews import view_named
-from evaltui.workflows.people import calibrate as workflow
-from evaltui.workflows.people import calibrate_document
-from evaltui.workflows.workspace import Workspace
+from evaltui.judge.calibration import calibrate as workflow
+from evaltui.judge.calibration import document
+from evaltui.workspace import Workspace
 
 
 @click.command()
@@ -39,9 +39,9 @@ def calibrate(
     options = workflow.Options(score, criterion, threshold, all_reviews)
     found = workflow.build(ws, view_named(ws, run, query), options)
     if as_json:
-        _, sentence = calibrate_document.conclusion(found)
-        print_json(workflow.as_json(found, sentence, list(calibrate_document.warnings(found))))
+        _, sentence = document.conclusion(found)
+        print_json(workflow.as_json(found, sentence, list(document.warnings(found))))
         return
     from evaltui.cli.figures import print_document
 
-    print_document(calibrate_document.document(found))
+    print_document(document.document(found))

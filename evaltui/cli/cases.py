@@ -12,12 +12,12 @@ from evaltui.cli.common import (
     with_workspace,
 )
 from evaltui.cli.runs import NO_RUNS
+from evaltui.ingest import importing, selecting
+from evaltui.review.case_records import case_records
 from evaltui.store import listing
 from evaltui.store.runs import run_of
 from evaltui.text.safe import one_line
-from evaltui.workflows import importing, selecting
-from evaltui.workflows.case_records import case_records
-from evaltui.workflows.workspace import Workspace
+from evaltui.workspace import Workspace
 
 _TABLE_ROWS = 30
 _VERDICT_STYLES = {"fail": "red", "pass": "green", "unchecked": "dim"}
@@ -99,7 +99,7 @@ def cases(
 @with_workspace
 def causes(ws: Workspace, run: str | None, by: str, query: str, as_json: bool) -> None:
     """Count cases by cause. `output` and `input` group them by similar text."""
-    from evaltui.workflows.causes import groups
+    from evaltui.review.causes import groups
 
     with progress_bar() as report:
         view = selecting.view_of(selecting.resolve(ws, run, report), query)

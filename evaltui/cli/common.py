@@ -11,10 +11,10 @@ import click
 import msgspec
 
 from evaltui.errors import EvaltuiError
+from evaltui.progress import Progress, Report, silent
 from evaltui.store.db import damage, explain
 from evaltui.text.safe import one_line, safe_json, visible
-from evaltui.workflows.progress import Progress, Report, silent
-from evaltui.workflows.workspace import Workspace
+from evaltui.workspace import Workspace
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -14,12 +14,13 @@ from evaltui.cli.common import (
     with_workspace,
 )
 from evaltui.cli.figures import deliver, output_options
+from evaltui.ingest import selecting
+from evaltui.measure import sharing
+from evaltui.measure.compare import compare as comparing
+from evaltui.measure.compare import document
+from evaltui.redact.redactor import Redactor
 from evaltui.store.runs import Run
-from evaltui.text.redact import Redactor
-from evaltui.workflows import selecting
-from evaltui.workflows.reports import compare as comparing
-from evaltui.workflows.reports import compare_document, sharing
-from evaltui.workflows.workspace import Workspace
+from evaltui.workspace import Workspace
 
 _key_option = click.option("--key", metavar="FIELD", help="Pair cases by this field.")
 _people_option = click.option(
@@ -46,7 +47,7 @@ def _both(ws: Workspace, base: str, new: str) -> tuple[Run, Run]:
 @click.option(
     "--limit",
     type=click.IntRange(0),
-    default=compare_document.LISTED,
+    default=document.LISTED,
     show_default=True,
     metavar="N",
     help="Broken cases to list.",
@@ -87,7 +88,7 @@ def compare(
     redactor = None if keep_personal else Redactor.from_config(ws.config)
     if out or not as_json:
         diffs = diff or bool(out) or form != "text"
-        deliver(compare_document.shared(found, limit, redactor, diffs), out, form)
+        deliver(document.shared(found, limit, redactor, diffs), out, form)
     if as_json:
         print_json(comparing.as_json(found, redactor))
 
@@ -115,8 +116,8 @@ def sheet(
 
     A file with several configurations stands for all of them.
     """
-    from evaltui.workflows.reports import sheet as sheets
-    from evaltui.workflows.reports import sheet_document
+    from evaltui.measure.compare import sheet as sheets
+    from evaltui.measure.compare import sheet_document
 
     if out:
         sharing.format_of(out)
@@ -147,12 +148,12 @@ def vote(ws: Workspace, base: str, new: str, key: str | None, as_json: bool) -> 
         take_terminal()
     runs = _both(ws, base, new)
     if not as_json:
-        from evaltui.tui.vote import vote_alone
+        from evaltui.tui.compare.vote import vote_alone
 
         vote_alone(ws, *runs, key)
     found = comparing.build(ws, *runs, comparing.Options(key=key), explained=0)
     if as_json:
         print_json(comparing.votes_json(found))
     elif found.votes:
-        words = compare_document.tally_words(found.votes, found.new.name)
+        words = document.tally_words(found.votes, found.new.name)
         say(f"{found.votes.evidence.verdict.capitalize()}. {words}")

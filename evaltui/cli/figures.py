@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 from evaltui.cli.common import Command, warn
-from evaltui.export import terminal
-from evaltui.export.document import Document
+from evaltui.render import terminal
+from evaltui.render.document import Document
 from evaltui.text.safe import one_line
 
 _WIDEST = 160
@@ -58,7 +58,7 @@ def print_document(document: Document) -> None:
 
 
 def deliver(document: Document, out: Path | None, form: str) -> None:
-    from evaltui.workflows.reports import sharing
+    from evaltui.measure import sharing
 
     if out:
         sharing.write(document, out)

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from evaltui.cli.common import print_json, say, warn
+from evaltui.ingest.following import POLL_SECONDS, Follower
+from evaltui.ingest.request import ImportOptions
 from evaltui.model import Problem
-from evaltui.workflows.imported import ImportOptions
-from evaltui.workflows.production.following import POLL_SECONDS, Follower
-from evaltui.workflows.workspace import Workspace
+from evaltui.workspace import Workspace
 
 _PROBLEMS_SHOWN = 5  # of each batch
 

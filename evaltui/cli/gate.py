@@ -10,13 +10,13 @@ import click
 from evaltui.cli.common import json_option, print_json, progress_bar, with_workspace
 from evaltui.cli.options import parse_maps
 from evaltui.errors import EvaltuiError
-from evaltui.export import junit
-from evaltui.text.redact import Redactor
+from evaltui.golden.gate import gate as gating
+from evaltui.golden.gate import junit
+from evaltui.golden.gate.report import GateReport, headline
+from evaltui.golden.gate.terms import Flags
+from evaltui.redact.redactor import Redactor
 from evaltui.text.safe import one_line
-from evaltui.workflows.regression import gate as gating
-from evaltui.workflows.regression.gate_report import GateReport, headline
-from evaltui.workflows.regression.gate_terms import Flags
-from evaltui.workflows.workspace import Workspace
+from evaltui.workspace import Workspace
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _COLOURS = {"good": "green", "bad": "red", "warn": "yellow"}

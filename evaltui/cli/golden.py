@@ -22,10 +22,10 @@ from evaltui.cli.common import (
     with_workspace,
 )
 from evaltui.errors import EvaltuiError
-from evaltui.workflows.workspace import Workspace
+from evaltui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from evaltui.workflows.regression.promote import Promoted
+    from evaltui.golden.promote import Promoted
 
 _FORMATS = ("promptfoo", "inspect", "deepeval", "ragas", "openai", "csv")
 _LISTED = 20  # cases that an acknowledgement names one by one
@@ -54,8 +54,8 @@ def add(
     ws: Workspace, run: str, ids: tuple[str, ...], query: str, meta: tuple[str, ...], as_json: bool
 ) -> None:
     """Promote cases of a run, as g does in the app. Personal details are replaced."""
-    from evaltui.workflows import selecting
-    from evaltui.workflows.regression import promote
+    from evaltui.golden import promote
+    from evaltui.ingest import selecting
 
     if bool(ids) == bool(query):
         raise click.UsageError("Name the cases by their ids, or with --filter.")
@@ -71,8 +71,8 @@ def add(
 
 
 def _acknowledge(done: Sequence["Promoted"], as_json: bool, singly: bool = True) -> None:
-    from evaltui.text.redact import summary
-    from evaltui.workflows.regression.promote import acknowledgement
+    from evaltui.golden.promote import acknowledgement
+    from evaltui.redact.redactor import summary
 
     if as_json:
         print_json_lines(
@@ -105,7 +105,7 @@ def import_(
 ) -> None:
     """Add a list of questions, with any references and expectations. Outputs are not needed."""
     from evaltui.cli.options import parse_maps
-    from evaltui.workflows.regression.golden_set import import_questions
+    from evaltui.golden.golden_set import import_questions
 
     done, problems = import_questions(ws, file, parse_maps(maps), meta)
     for problem in problems[:_LISTED]:
@@ -169,16 +169,15 @@ def list_(ws: Workspace, as_json: bool) -> None:
 @with_workspace
 def edit(ws: Workspace, name: str, as_json: bool, **given: Any) -> None:
     """Change a golden case. With no option, it opens in $EDITOR."""
-    from evaltui.golden import load
+    from evaltui.golden import editing, load
     from evaltui.golden.cases import merge_expect
     from evaltui.golden.entry import expectations
-    from evaltui.workflows.regression import golden_edit
-    from evaltui.workflows.regression.golden_set import entry_named
+    from evaltui.golden.golden_set import entry_named
 
-    editable = golden_edit.of_entry(entry_named(load(ws.golden_path), name))
+    editable = editing.of_entry(entry_named(load(ws.golden_path), name))
     record = editable.record
     if all(value in (None, ()) for value in given.values()):
-        record = _edited(golden_edit.to_document(record))
+        record = _edited(editing.to_document(record))
     else:
         asked = {
             "must_include": list(given["must_say"]),
@@ -189,20 +188,20 @@ def edit(ws: Workspace, name: str, as_json: bool, **given: Any) -> None:
         record = record | {"expect": merge_expect(expectations(record), asked)}
         record |= {} if given["reference"] is None else {"reference": given["reference"]}
     for word in given["redact"]:
-        golden_edit.require_word(ws, record, word)
-    promoted, _ = golden_edit.save(ws, *golden_edit.redacted(ws, editable, record, given["redact"]))
+        editing.require_word(ws, record, word)
+    promoted, _ = editing.save(ws, *editing.redacted(ws, editable, record, given["redact"]))
     _acknowledge([promoted], as_json)
-    if fault := golden_edit.reference_fault(ws, promoted.entry):
+    if fault := editing.reference_fault(ws, promoted.entry):
         warn(f"Its own reference would fail: {fault}")
 
 
 def _edited(text: str) -> dict[str, Any]:
-    from evaltui.workflows.regression import golden_edit
+    from evaltui.golden import editing
 
     while True:
-        text = golden_edit.in_editor(text) or text
+        text = editing.in_editor(text) or text
         try:
-            return golden_edit.from_document(text)
+            return editing.from_document(text)
         except EvaltuiError as error:
             if not sys.stdin.isatty():
                 raise
@@ -217,7 +216,7 @@ def _edited(text: str) -> dict[str, Any]:
 @with_workspace
 def remove(ws: Workspace, ids: tuple[str, ...], as_json: bool) -> None:
     """Remove golden cases. --json prints them, in a form that `golden import` takes back."""
-    from evaltui.workflows.regression import golden_set
+    from evaltui.golden import golden_set
 
     removed = golden_set.remove(ws, ids)
     if as_json:
@@ -231,8 +230,8 @@ def remove(ws: Workspace, ids: tuple[str, ...], as_json: bool) -> None:
 @with_workspace
 def redact(ws: Workspace, words: tuple[str, ...]) -> None:
     """Replace personal details that hand edits brought in, and these words, in every case."""
-    from evaltui.text.redact import summary
-    from evaltui.workflows.regression import golden_set
+    from evaltui.golden import golden_set
+    from evaltui.redact.redactor import summary
 
     golden_set.filled(ws)
     done = golden_set.redact(ws, words)
@@ -250,9 +249,9 @@ def diff(ws: Workspace, other: str, as_json: bool) -> None:
     from rich.text import Text
 
     from evaltui import records
+    from evaltui.golden import golden_set
     from evaltui.text.safe import one_line
     from evaltui.text.shown import question
-    from evaltui.workflows.regression import golden_set
 
     found = golden_set.diff(ws, other)
     if as_json:
@@ -289,7 +288,7 @@ def diff(ws: Workspace, other: str, as_json: bool) -> None:
 def check(ws: Workspace, against: tuple[Path, ...], maps: tuple[str, ...], as_json: bool) -> int:
     """Find duplicates, personal details and cases with only guards. Exit 1 on a finding."""
     from evaltui.cli.options import parse_maps
-    from evaltui.workflows.regression import golden_set
+    from evaltui.golden import golden_set
 
     current, faults = golden_set.check(ws, against, parse_maps(maps))
     failing = [fault for fault in faults if fault.fails]
@@ -322,8 +321,8 @@ def check(ws: Workspace, against: tuple[Path, ...], maps: tuple[str, ...], as_js
 @with_workspace
 def export(ws: Workspace, name: str, out: Path | None) -> None:
     """Write the set for another tool, and say what that format cannot carry."""
-    from evaltui.export.datasets import FORMATS
-    from evaltui.workflows.regression import golden_set
+    from evaltui.golden import golden_set
+    from evaltui.golden.exports import FORMATS
 
     if out and out.resolve() in (ws.golden_path.resolve(), ws.db_path.resolve()):
         raise EvaltuiError(f"--out would overwrite {out.name}. Name another file.")

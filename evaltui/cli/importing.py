@@ -17,12 +17,12 @@ from evaltui.cli.common import (
 )
 from evaltui.cli.options import import_options
 from evaltui.cli.runs import run_record
-from evaltui.export.amounts import count
-from evaltui.workflows import checking, choices
-from evaltui.workflows.imported import Imported, ImportedRun, ImportOptions
-from evaltui.workflows.importing import import_paths
-from evaltui.workflows.spool import spooled
-from evaltui.workflows.workspace import Workspace
+from evaltui.ingest import checking, choices
+from evaltui.ingest.importing import import_paths
+from evaltui.ingest.request import Imported, ImportedRun, ImportOptions
+from evaltui.ingest.spool import spooled
+from evaltui.render.amounts import count
+from evaltui.workspace import Workspace
 
 _PROBLEMS_SHOWN = 20
 

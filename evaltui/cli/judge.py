@@ -18,18 +18,18 @@ from evaltui.cli.common import (
     with_workspace,
 )
 from evaltui.errors import EvaltuiError
+from evaltui.ingest import selecting
+from evaltui.judge import judge_summary as summary
+from evaltui.judge.asking import JudgeChoice, JudgeSettings
+from evaltui.judge.judge_cases import CaseJob, Tally, sample
+from evaltui.judge.judge_pairs import PairJob
+from evaltui.judge.judging import Estimate, Judging, Outcome
+from evaltui.judge.pairwise import Pairwise
+from evaltui.judge.rubrics import BUILT_IN, ChatGrader
+from evaltui.judge.team_rubric import grader, summaries
 from evaltui.llm.endpoint import resolve
-from evaltui.llm.pairwise import Pairwise
-from evaltui.llm.rubrics import BUILT_IN, ChatGrader
-from evaltui.llm.team_rubric import grader, summaries
-from evaltui.workflows import selecting
-from evaltui.workflows.judge import judge_summary as summary
-from evaltui.workflows.judge.asking import JudgeChoice, JudgeSettings
-from evaltui.workflows.judge.judge_cases import CaseJob, Tally, sample
-from evaltui.workflows.judge.judge_pairs import PairJob
-from evaltui.workflows.judge.judging import Estimate, Judging, Outcome
-from evaltui.workflows.progress import Report
-from evaltui.workflows.workspace import Workspace
+from evaltui.progress import Report
+from evaltui.workspace import Workspace
 
 _ASK_OVER_DOLLARS = 1.0
 _ASK_OVER_CALLS = 1000  # where no price is known
@@ -53,7 +53,7 @@ def _sample_size(_: click.Context, __: click.Parameter, text: str | None) -> flo
         return None
     if text.isdecimal() and int(text) > 0:
         return int(text)
-    from evaltui.workflows.production.sampling import parse_share
+    from evaltui.ingest.sampling import parse_share
 
     share = parse_share(text)
     return share if share < 1 else sys.maxsize

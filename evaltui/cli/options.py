@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from evaltui.cli.common import Command
-from evaltui.workflows.imported import ImportOptions
+from evaltui.ingest.request import ImportOptions
 
 
 def parse_maps(maps: Sequence[str]) -> dict[str, list[str]]:
@@ -61,7 +61,7 @@ def import_options(command: Command) -> Command:
         if chosen["name"] is not None and not chosen["name"].strip():
             raise click.UsageError("--name cannot be empty.")
         if chosen["sample"] is not None:
-            from evaltui.workflows.production.sampling import parse_share
+            from evaltui.ingest.sampling import parse_share
 
             chosen["sample"] = parse_share(chosen["sample"])
         options = ImportOptions(mapping=parse_maps(maps), bars=list(bars), **chosen)

@@ -6,11 +6,12 @@ import click
 
 from evaltui.cli.common import filter_option, json_option, print_json, progress_bar, with_workspace
 from evaltui.cli.figures import deliver, output_options
-from evaltui.text.redact import Redactor
-from evaltui.workflows import selecting
-from evaltui.workflows.reports import report as reports
-from evaltui.workflows.reports import report_document, sharing
-from evaltui.workflows.workspace import Workspace
+from evaltui.ingest import selecting
+from evaltui.measure import sharing
+from evaltui.measure.report import document
+from evaltui.measure.report import report as reports
+from evaltui.redact.redactor import Redactor
+from evaltui.workspace import Workspace
 
 
 @click.command()
@@ -20,7 +21,7 @@ from evaltui.workflows.workspace import Workspace
 @click.option(
     "--worst",
     type=click.IntRange(0, 1000),
-    default=report_document.WORST,
+    default=document.WORST,
     show_default=True,
     metavar="N",
     help="Cases to show in full in Markdown and HTML.",
@@ -48,6 +49,6 @@ def report(
     found = reports.build(ws, view, by, redactor)
     if out or not as_json:
         in_full = worst if out or form != "text" else 0
-        deliver(report_document.shared(ws, found, in_full, redactor), out, form)
+        deliver(document.shared(ws, found, in_full, redactor), out, form)
     if as_json:
         print_json(reports.as_json(found))

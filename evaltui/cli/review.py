@@ -11,11 +11,11 @@ import click
 from evaltui.cli.common import filter_option, say, with_workspace
 from evaltui.cli.options import import_options
 from evaltui.errors import EvaltuiError
-from evaltui.workflows import loader
-from evaltui.workflows.imported import ImportOptions
-from evaltui.workflows.loader import Loader
-from evaltui.workflows.spool import spooled
-from evaltui.workflows.workspace import Workspace
+from evaltui.ingest import loader
+from evaltui.ingest.loader import Loader
+from evaltui.ingest.request import ImportOptions
+from evaltui.ingest.spool import spooled
+from evaltui.workspace import Workspace
 
 _NO_TERMINAL = (
     "the app needs a terminal. In a script or a pipe, use `evaltui import` and `evaltui cases`."
@@ -53,7 +53,7 @@ def review(
     )
     with spooled([] if run_name else paths) as files:
         if files and not sys.stdout.isatty():
-            from evaltui.workflows.importing import import_paths
+            from evaltui.ingest.importing import import_paths
 
             import_paths(ws, files, options)
             raise EvaltuiError(f"Imported, but {_NO_TERMINAL}")
@@ -113,7 +113,7 @@ def demo(keep: str | None) -> None:
     """Review the bundled, made-up samples in a scratch workspace."""
     import tempfile
 
-    from evaltui.workflows.demo import lay_out, open_first
+    from evaltui.ingest.demo import lay_out, open_first
 
     take_terminal()
     with tempfile.TemporaryDirectory(prefix="evaltui-demo-") as scratch:

@@ -19,13 +19,13 @@ from evaltui.cli.common import (
     with_workspace,
 )
 from evaltui.errors import EvaltuiError
-from evaltui.export.amounts import count
+from evaltui.ingest import selecting
+from evaltui.render.amounts import count
 from evaltui.store.listing import View
-from evaltui.workflows import selecting
-from evaltui.workflows.workspace import Workspace
+from evaltui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from evaltui.workflows.people.exchange import Merged
+    from evaltui.review.exchange import Merged
 
 _PROBLEMS_SHOWN = 10
 
@@ -76,8 +76,8 @@ def export(
     if table:
         _write_table(ws, view_named(ws, run, query), out, redact)
         return
+    from evaltui.review import exchange, review_file
     from evaltui.store import results
-    from evaltui.workflows.people import exchange, review_lines
 
     digests = None
     if run or query:
@@ -87,15 +87,15 @@ def export(
     if out:
         warn(f"{out} holds {count(exchange.write(ws, events, out), 'event')}.")
     else:
-        print_json_lines(map(review_lines.record, events))
+        print_json_lines(map(review_file.record, events))
 
 
 def _write_table(ws: Workspace, view: View, out: Path | None, redact: bool) -> None:
     import csv
     from itertools import chain
 
-    from evaltui.text.redact import Redactor
-    from evaltui.workflows.people import review_table
+    from evaltui.redact.redactor import Redactor
+    from evaltui.review import review_table
 
     rows = review_table.rows(ws, view, Redactor.from_config(ws.config) if redact else None)
     rows = chain([next(rows)], rows)  # a bad filter is refused before the file is touched
@@ -128,9 +128,9 @@ def import_(
     Takes what `reviews export` or an assignment wrote, and plain rows in JSON Lines, CSV or a
     workbook: id, reviewer, score or verdict, and optionally criterion and note.
     """
-    from evaltui.workflows.people import exchange
-    from evaltui.workflows.people.plain_reviews import Target
-    from evaltui.workflows.spool import spooled
+    from evaltui.ingest.spool import spooled
+    from evaltui.review import exchange
+    from evaltui.review.plain_reviews import Target
 
     is_file = bool(run and not ws.runs_named(run) and Path(run).is_file())
     imported = ws.runs_named(run) if run else ws.runs()
@@ -184,13 +184,13 @@ def agreement(
     ws: Workspace, run: str | None, criterion: str | None, query: str, as_json: bool
 ) -> None:
     """How far reviewers agree: Krippendorff's alpha, and weighted kappa for each pair."""
-    from evaltui.workflows.people import agreement as workflow
+    from evaltui.review import agreement as workflow
 
     found = workflow.build(ws, view_named(ws, run, query), criterion)
     if as_json:
         print_json(workflow.as_json(ws, found))
         return
     from evaltui.cli.figures import print_document
-    from evaltui.workflows.people.agreement_document import document
+    from evaltui.review.agreement_document import document
 
     print_document(document(found))

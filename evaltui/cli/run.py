@@ -14,17 +14,17 @@ from evaltui import records
 from evaltui.cli.calling import call_options, server_options
 from evaltui.cli.common import json_option, print_json, progress_bar, say, warn, with_workspace
 from evaltui.errors import EvaltuiError
-from evaltui.llm.command import Command
+from evaltui.golden.run.command import Command
+from evaltui.golden.run.prompt import Prompt, read_tools
+from evaltui.golden.run.run_summary import RunSummary
+from evaltui.golden.run.running import Runner, RunOptions
+from evaltui.golden.run.targets import Model, Target
+from evaltui.judge.asking import JudgeChoice, JudgeSettings
 from evaltui.llm.cost import price_of
 from evaltui.llm.endpoint import resolve
-from evaltui.llm.prompt import Prompt, read_tools
-from evaltui.llm.targets import Model, Target
 from evaltui.readers.blocks import as_utf8
 from evaltui.text.safe import one_line
-from evaltui.workflows.judge.asking import JudgeChoice, JudgeSettings
-from evaltui.workflows.regression.run_summary import RunSummary
-from evaltui.workflows.regression.running import Runner, RunOptions
-from evaltui.workflows.workspace import Workspace
+from evaltui.workspace import Workspace
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FILE_NAME = re.compile(r"[\w./\\~:-]+\.[A-Za-z]\w{0,7}")

@@ -5,16 +5,16 @@ from typing import Any
 import click
 
 from evaltui.cli.common import json_option, print_json_lines, print_table, say, with_workspace
+from evaltui.ingest import manage_runs
 from evaltui.store import results
 from evaltui.store.runs import Run
-from evaltui.workflows import manage
-from evaltui.workflows.workspace import Workspace
+from evaltui.workspace import Workspace
 
 NO_RUNS = "There are no runs here yet. Start with: evaltui import FILE"
 
 
 def run_record(ws: Workspace, run: Run) -> dict[str, Any]:
-    counts = manage.counts(ws, run)
+    counts = manage_runs.counts(ws, run)
     return {
         "name": run.name,
         "cases": run.cases,
@@ -65,7 +65,7 @@ def runs(ws: Workspace, as_json: bool) -> None:
 @with_workspace
 def rename(ws: Workspace, run: str, name: str) -> None:
     """Give a run another name."""
-    manage.rename(ws, manage.one_named(ws, run), name)
+    manage_runs.rename(ws, manage_runs.one_named(ws, run), name)
     say(f"{run} is now {name}.")
 
 
@@ -74,6 +74,6 @@ def rename(ws: Workspace, run: str, name: str) -> None:
 @with_workspace
 def remove(ws: Workspace, names: tuple[str, ...]) -> None:
     """Remove runs. Their reviews stay, and apply again to the same answers."""
-    for run in [manage.one_named(ws, name) for name in dict.fromkeys(names)]:
-        manage.remove(ws, run)
+    for run in [manage_runs.one_named(ws, name) for name in dict.fromkeys(names)]:
+        manage_runs.remove(ws, run)
         say(f"Removed {run.name}. Its reviews are kept.")

@@ -13,14 +13,14 @@ from evaltui.cli.common import (
     with_workspace,
 )
 from evaltui.errors import EvaltuiError
-from evaltui.workflows import importing, selecting
-from evaltui.workflows.production import trend as trends
-from evaltui.workflows.production import trend_text as text
-from evaltui.workflows.workspace import Workspace
+from evaltui.ingest import importing, selecting
+from evaltui.measure.trend import loading as trends
+from evaltui.measure.trend import text
+from evaltui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from evaltui.analysis.trend import Series, Trend
-    from evaltui.export.terminal import Line
+    from evaltui.measure.trend.trend import Series, Trend
+    from evaltui.render.terminal import Line
 
 _CHART_HEIGHT = 12
 _WIDEST = 120
@@ -113,8 +113,8 @@ def _chosen(shown: "Trend", names: Sequence[str]) -> "list[Series]":
 
 
 def _lines(shown: "Trend", charts: "Sequence[Series]", width: int) -> "Iterator[Line]":
-    from evaltui.export.chart import Plot
-    from evaltui.export.terminal import Piece, fit, wrap
+    from evaltui.render.chart import Plot
+    from evaltui.render.terminal import Piece, fit, wrap
 
     def part(title: str) -> "list[Line]":
         return [[], [Piece(fit(title, width), "title")]]
@@ -178,7 +178,7 @@ def ab(
 
     For two runs on the same cases, use `compare`: its paired test sees more.
     """
-    from evaltui.workflows.production import ab as tests
+    from evaltui.measure.ab import ab as tests
 
     with progress_bar() as report:
         run = selecting.resolve_one(ws, ref, report)

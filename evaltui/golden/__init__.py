@@ -1,4 +1,4 @@
-"""The golden file and its checks."""
+"""The golden set: its file, promotion, run, gate and exports."""
 
 from evaltui.golden.cases import GoldenSet
 from evaltui.golden.entry import Entry

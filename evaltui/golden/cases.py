@@ -12,8 +12,8 @@ from evaltui.config import Config
 from evaltui.golden.entry import MARK, Entry, Record
 from evaltui.golden.index import Index, Match
 from evaltui.model import Case, Expect, Problem
-from evaltui.text import stand_ins
-from evaltui.text.redact import Redactor, map_texts
+from evaltui.redact import stand_ins
+from evaltui.redact.redactor import Redactor, map_texts
 
 
 class _Head(msgspec.Struct, gc=False):

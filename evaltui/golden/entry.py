@@ -10,7 +10,7 @@ import msgspec
 from evaltui import records
 from evaltui.errors import BadRecord
 from evaltui.model import Case, Expect
-from evaltui.text import stand_ins
+from evaltui.redact import stand_ins
 from evaltui.text.safe import safe_json
 from evaltui.text.tokens import count_words, words
 

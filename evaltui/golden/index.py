@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from evaltui.golden.entry import MARK, Entry, Parts, asked, parts, spaced
 from evaltui.model import Case
 from evaltui.records import to_text
-from evaltui.text import stand_ins
+from evaltui.redact import stand_ins
 
 Match = tuple[Entry, dict[str, str]]  # with the value that each stand-in has in the result
 _NO_ANCHOR = ""

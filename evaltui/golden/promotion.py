@@ -27,8 +27,9 @@ from evaltui.golden.entry import (
 )
 from evaltui.golden.file import Editing
 from evaltui.model import Case, Finding
-from evaltui.text import shown, stand_ins
-from evaltui.text.redact import Redactor, Replaced
+from evaltui.redact import stand_ins
+from evaltui.redact.redactor import Redactor, Replaced
+from evaltui.text import shown
 from evaltui.text.sources import sources
 from evaltui.text.tokens import folded
 

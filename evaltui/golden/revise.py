@@ -9,7 +9,8 @@ from evaltui.golden.cases import merge_expect
 from evaltui.golden.entry import Record, as_list, expectations, one_or_list
 from evaltui.golden.promotion import with_unit, without, wording
 from evaltui.model import Case, Finding
-from evaltui.text import shown, stand_ins
+from evaltui.redact import stand_ins
+from evaltui.text import shown
 from evaltui.text.numbers import find_numbers
 from evaltui.text.refusal import is_refusal
 from evaltui.text.tokens import count_words, folded

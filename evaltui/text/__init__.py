@@ -1,1 +1,1 @@
-"""Sentences, numbers, safe display and redaction."""
+"""Sentences, numbers and safe display."""

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from evaltui.errors import EvaltuiError
-from evaltui.export.document import Document
+from evaltui.measure.ab import ab
+from evaltui.render.document import Document
 from evaltui.store.runs import Run
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.figures import FiguresScreen
-from evaltui.tui.picker import Choice, pick
-from evaltui.workflows.production import ab
+from evaltui.tui.widgets.picker import Choice, pick
 
 _RUNS_OFFERED = 20
 

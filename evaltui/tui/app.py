@@ -12,18 +12,18 @@ from textual.command import CommandPalette
 from textual.screen import Screen
 
 from evaltui.errors import EvaltuiError
+from evaltui.ingest.loader import Loader
+from evaltui.review import position, reviewing
 from evaltui.store import runs, state
 from evaltui.store.db import DatabaseError
 from evaltui.store.listing import View
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.keys import ACTIONS, Action, Keymap
-from evaltui.tui.loading import Loading
-from evaltui.tui.queue import Queue
-from evaltui.tui.review import ReviewScreen
+from evaltui.tui.review.loading import Loading
+from evaltui.tui.review.queue import Queue
+from evaltui.tui.review.screen import ReviewScreen
 from evaltui.tui.theme import DARK, LIGHT, Palette
-from evaltui.workflows import place, review
-from evaltui.workflows.loader import Loader
-from evaltui.workflows.workspace import Workspace
+from evaltui.workspace import Workspace
 
 _SAVE_PLACE_AFTER = 0.4
 _START_BY = 0.5
@@ -44,7 +44,7 @@ class ReviewApp(App[None]):
         super().__init__()
         self.ws = ws
         self.keymap = Keymap(ws.config)
-        self.rubric = review.rubric(ws)
+        self.rubric = reviewing.rubric(ws)
         self.selected: set[int] = set()
         self.drafts: dict[str, str] = {}  # half-typed notes, by digest
         self.drafts_warned_of: dict[str, str] = {}
@@ -164,7 +164,7 @@ class ReviewApp(App[None]):
         self._place_due = False
         if self.home.runs and not self.home.view.blind:
             with suppress(EvaltuiError, DatabaseError):  # losing one's place is no reason to stop
-                place.save(self.ws, self.home.view, self.home.queue.current)
+                position.save(self.ws, self.home.view, self.home.queue.current)
 
 
 def _perform(screen: ReviewScreen, action: Action) -> None:

@@ -7,15 +7,15 @@ from textual.app import ComposeResult
 
 from evaltui.checks.bars import Bar, parse_bar
 from evaltui.errors import EvaltuiError
+from evaltui.ingest import choices
+from evaltui.ingest.choices import Spread
 from evaltui.text.safe import one_line
-from evaltui.tui import draw
 from evaltui.tui.base import BaseScreen
-from evaltui.tui.draw import Line
-from evaltui.tui.prompt import Prompt
-from evaltui.tui.review import ReviewScreen
-from evaltui.tui.rows import Rows
-from evaltui.workflows import choices
-from evaltui.workflows.choices import Spread
+from evaltui.tui.review.screen import ReviewScreen
+from evaltui.tui.widgets import draw
+from evaltui.tui.widgets.draw import Line
+from evaltui.tui.widgets.prompt import Prompt
+from evaltui.tui.widgets.rows import Rows
 
 _HEIGHTS = "·▁▂▃▄▅▆▇"
 _NUDGES = {"left": -1, "h": -1, "right": 1, "l": 1}

@@ -13,10 +13,10 @@ from textual.screen import Screen
 from evaltui.errors import EvaltuiError
 from evaltui.store.db import DatabaseError, explain
 from evaltui.text.safe import one_line
-from evaltui.tui import draw
-from evaltui.tui.draw import Canvas, Line
-from evaltui.tui.prompt import Prompt
-from evaltui.workflows.workspace import Workspace
+from evaltui.tui.widgets import draw
+from evaltui.tui.widgets.draw import Canvas, Line
+from evaltui.tui.widgets.prompt import Prompt
+from evaltui.workspace import Workspace
 
 if TYPE_CHECKING:
     from evaltui.tui.app import ReviewApp

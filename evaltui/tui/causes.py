@@ -2,15 +2,15 @@
 
 from textual.app import ComposeResult
 
+from evaltui.review import causes
+from evaltui.review.causes import Causes, Group
 from evaltui.store.listing import View
 from evaltui.text.safe import one_line
-from evaltui.tui import draw
 from evaltui.tui.base import Bar, BaseScreen
-from evaltui.tui.draw import Line
-from evaltui.tui.review import ReviewScreen
-from evaltui.tui.rows import Rows
-from evaltui.workflows import causes
-from evaltui.workflows.causes import Causes, Group
+from evaltui.tui.review.screen import ReviewScreen
+from evaltui.tui.widgets import draw
+from evaltui.tui.widgets.draw import Line
+from evaltui.tui.widgets.rows import Rows
 
 _TITLES = {"output": "similar outputs", "input": "similar inputs"}
 _TURNS = {"tab": 1, "l": 1, "right": 1, "shift+tab": -1, "h": -1, "left": -1}

@@ -8,15 +8,15 @@ from textual import events
 from textual.app import ComposeResult
 
 from evaltui.errors import EvaltuiError
-from evaltui.export import terminal
-from evaltui.export.document import Cell, Document
+from evaltui.render import terminal
+from evaltui.render.document import Cell, Document
 from evaltui.store import reviews
 from evaltui.text.safe import one_line
-from evaltui.tui import draw
 from evaltui.tui.base import BaseScreen
-from evaltui.tui.draw import Line
-from evaltui.tui.prompt import Prompt
-from evaltui.tui.rows import MOVES, PAGES, Rows
+from evaltui.tui.widgets import draw
+from evaltui.tui.widgets.draw import Line
+from evaltui.tui.widgets.prompt import Prompt
+from evaltui.tui.widgets.rows import MOVES, PAGES, Rows
 
 _STYLES = {"border": "faint", "title": "heading", "bar": "accent", "badge": "bold reverse"}
 _SIDEWAYS = {"left": -1, "h": -1, "shift+tab": -1, "right": 1, "l": 1, "tab": 1}
@@ -232,12 +232,12 @@ class FiguresScreen(BaseScreen):
                 self.main.open_cases(title, spot.cell.cases())
 
     def open_pairs(self, title: str, pairs: Any) -> None:
-        from evaltui.tui.pairs import PairsScreen
+        from evaltui.tui.compare.pairs import PairsScreen
 
         self.app.push_screen(PairsScreen(self.ws, {title: pairs}, title))
 
     def _ask_where(self, save: Callable[[], Document]) -> None:
-        from evaltui.workflows.reports import sharing
+        from evaltui.measure import sharing
 
         def accept(text: str) -> None:
             path = self.ws.root / os.path.expanduser(text.strip())  # noqa: PTH111 (never raises)

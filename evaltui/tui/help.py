@@ -5,11 +5,11 @@ from itertools import zip_longest
 
 from evaltui.model import Rubric
 from evaltui.store.filters import STATES
-from evaltui.tui import draw
-from evaltui.tui.draw import Line
 from evaltui.tui.keys import GROUPS, Keymap
-from evaltui.tui.picker import TextPage
-from evaltui.tui.review import ReviewScreen
+from evaltui.tui.review.screen import ReviewScreen
+from evaltui.tui.widgets import draw
+from evaltui.tui.widgets.draw import Line
+from evaltui.tui.widgets.picker import TextPage
 
 _COLUMN = 52
 _SIGNS = [

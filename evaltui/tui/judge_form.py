@@ -6,20 +6,20 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from evaltui.errors import EvaltuiError
-from evaltui.export.amounts import money
+from evaltui.ingest import selecting
+from evaltui.judge.asking import JudgeChoice, JudgeSettings
+from evaltui.judge.judge_process import Ended, News, Order
+from evaltui.judge.judging import Estimate
+from evaltui.judge.team_rubric import summaries
 from evaltui.llm.endpoint import Endpoint, resolve
-from evaltui.llm.team_rubric import summaries
-from evaltui.tui import draw
+from evaltui.progress import Progress
+from evaltui.render.amounts import money
 from evaltui.tui.actions.judging import Background
-from evaltui.tui.draw import Line
-from evaltui.tui.picker import Choice, Picker, pick
-from evaltui.tui.prompt import Prompt
-from evaltui.tui.review import ReviewScreen
-from evaltui.workflows import selecting
-from evaltui.workflows.judge.asking import JudgeChoice, JudgeSettings
-from evaltui.workflows.judge.judge_process import Ended, News, Order
-from evaltui.workflows.judge.judging import Estimate
-from evaltui.workflows.progress import Progress
+from evaltui.tui.review.screen import ReviewScreen
+from evaltui.tui.widgets import draw
+from evaltui.tui.widgets.draw import Line
+from evaltui.tui.widgets.picker import Choice, Picker, pick
+from evaltui.tui.widgets.prompt import Prompt
 
 _LABEL = 14
 

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from evaltui.ingest import loader
+from evaltui.ingest.loader import Loader
+from evaltui.ingest.request import ImportOptions
+from evaltui.review import position, reviewing
 from evaltui.store import listing, reviews
 from evaltui.tui.app import ReviewApp
-from evaltui.workflows import loader, place, review
-from evaltui.workflows.imported import ImportOptions
-from evaltui.workflows.loader import Loader
-from evaltui.workflows.workspace import Workspace
+from evaltui.workspace import Workspace
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -39,7 +40,7 @@ def prepare(
 ) -> ReviewApp:
     """Unless it is to follow them, `beside` is already importing `files`."""
     app = ReviewApp(ws, loader=beside)
-    app.rubric = review.rubric(ws, rubric)
+    app.rubric = reviewing.rubric(ws, rubric)
     home = app.home
 
     def narrow() -> None:
@@ -58,7 +59,7 @@ def prepare(
         app.loading.after_import += [narrow] if query else []
     else:
         named = tuple(run.id for run in ws.runs_named(run_name)) if run_name else ()
-        view, row = place.for_runs(ws, named) if named else place.resume(ws)
+        view, row = position.for_runs(ws, named) if named else position.resume(ws)
         home.begin_at(*((replace(view, filter=query), None) if query else (view, row)))
     return app
 

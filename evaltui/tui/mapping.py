@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 
 from evaltui.errors import AmbiguousColumns, EvaltuiError
+from evaltui.ingest.choices import remember_mapping
+from evaltui.ingest.request import ImportOptions
 from evaltui.readers.options import Doubt, Undecided
 from evaltui.text.safe import one_line
-from evaltui.tui import draw
 from evaltui.tui.base import BaseScreen
-from evaltui.tui.draw import Line, Panel
-from evaltui.tui.rows import Rows
-from evaltui.workflows.choices import remember_mapping
-from evaltui.workflows.imported import ImportOptions
+from evaltui.tui.widgets import draw
+from evaltui.tui.widgets.draw import Line, Panel
+from evaltui.tui.widgets.rows import Rows
 
 if TYPE_CHECKING:
     from evaltui.tui.app import ReviewApp

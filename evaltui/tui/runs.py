@@ -1,13 +1,13 @@
 """Switch, rename and remove runs."""
 
+from evaltui.ingest import manage_runs
 from evaltui.store.listing import Counts, View
 from evaltui.store.runs import Run
-from evaltui.tui import draw
-from evaltui.tui.draw import Line
-from evaltui.tui.picker import Choice, Picker
-from evaltui.tui.prompt import Prompt
-from evaltui.tui.review import ReviewScreen
-from evaltui.workflows import manage
+from evaltui.tui.review.screen import ReviewScreen
+from evaltui.tui.widgets import draw
+from evaltui.tui.widgets.draw import Line
+from evaltui.tui.widgets.picker import Choice, Picker
+from evaltui.tui.widgets.prompt import Prompt
 
 
 def open_runs(screen: ReviewScreen) -> None:
@@ -44,7 +44,9 @@ class RunsScreen(Picker):
             self.counts = counts
             self.rows.refresh()
 
-        self.in_background("counts", lambda: {r.id: manage.counts(ws, r) for r in found}, counted)
+        self.in_background(
+            "counts", lambda: {r.id: manage_runs.counts(ws, r) for r in found}, counted
+        )
 
     def choice_line(self, index: int, width: int) -> Line:
         run: Run = self.choices[index].value
@@ -96,7 +98,7 @@ class RunsScreen(Picker):
 
     def _rename(self, run: Run) -> None:
         def accept(name: str) -> None:
-            manage.rename(self.ws, run, name)
+            manage_runs.rename(self.ws, run, name)
             self._load()
             self.main.reload()
 
@@ -117,7 +119,7 @@ class RunsScreen(Picker):
             if answer.strip().lower() in ("y", "yes"):
                 self.finish_saving_first()
                 self.say(f"Removing {run.name}…")
-                self.in_background("saving", lambda: manage.remove(ws, run), removed)
+                self.in_background("saving", lambda: manage_runs.remove(ws, run), removed)
 
         hint = f"Remove {run.name} and its {run.cases:,} cases? Its reviews are kept."
         self.ask(Prompt("Type yes to remove it", accept, hint=hint))

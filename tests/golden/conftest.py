@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from evaltui.workflows import review, selecting
+from evaltui.ingest import selecting
+from evaltui.review import reviewing
 
 
 @pytest.fixture
@@ -19,7 +20,7 @@ def entries(ws):
 @pytest.fixture
 def decide(ws):
     def give(row, verdict):
-        review.decide(ws, review.subjects_of(ws, [row]), verdict, review.Sitting())
+        reviewing.decide(ws, reviewing.subjects_of(ws, [row]), verdict, reviewing.Sitting())
 
     return give
 

@@ -5,11 +5,10 @@ import pytest
 
 from evaltui import golden
 from evaltui.errors import EvaltuiError
-from evaltui.golden import revise
-from evaltui.workflows import review
-from evaltui.workflows.regression import golden_edit
-from evaltui.workflows.regression.promote import acknowledgement, promote
-from evaltui.workflows.review import Sitting
+from evaltui.golden import editing, revise
+from evaltui.golden.promote import acknowledgement, promote
+from evaltui.review import reviewing
+from evaltui.review.reviewing import Sitting
 
 
 def test_a_failure_becomes_guards_and_a_known_bad_answer(ws, load, boots, entries):
@@ -29,7 +28,7 @@ def test_a_dismissed_finding_is_no_guard(ws, load, boots, entries):
 
     stored = cases.get(ws.db, load([boots]).rows[0])
     for finding in stored.assessment.findings:
-        review.dismiss(ws, review.Subject.of(stored), finding, Sitting())
+        reviewing.dismiss(ws, reviewing.Subject.of(stored), finding, Sitting())
     promote(ws, [stored.row])
     assert "expect" not in entries()[0]
 
@@ -63,7 +62,7 @@ def test_only_a_pass_in_force_gives_the_reference_and_each_step_undoes(
     assert entry.get("reference") == (boots["output"] if passed else None)
     assert ("expect" in entry, "known_bad" in entry["origin"]) == (not passed, not passed)
     for state in reversed(states):
-        review.undo(ws)
+        reviewing.undo(ws)
         assert entries() == state
 
 
@@ -113,7 +112,7 @@ def test_no_personal_detail_reaches_any_field(ws, load, boots, entries):
         "meta": {"user_name": "Kwabena", "plan": "gold", "ip": "10.1.2.3"},
     }
     rows = load([case]).rows
-    review.note(ws, review.subjects_of(ws, rows), "Kwabena rang from 4155552671", Sitting())
+    reviewing.note(ws, reviewing.subjects_of(ws, rows), "Kwabena rang from 4155552671", Sitting())
     done = promote(ws, rows, meta=["ip"])
     text = ws.golden_path.read_text()
     assert not any(detail in text for detail in ("Kwabena", "2671", "corp.io", "10.1.2", "gold"))
@@ -141,7 +140,7 @@ def test_undo_keeps_what_was_edited_or_pulled_since(ws, load, boots, entries, wr
     promote(ws, load([boots | {"output": "For 120 days."}], "later").rows)
     write("golden.jsonl", [{"input": "Pulled?"}, entries()[0] | {"note": "mine"}])
     for _ in range(2):
-        review.undo(ws)
+        reviewing.undo(ws)
         assert entries() == [{"input": "Pulled?"}, first | {"note": "mine"}]
 
 
@@ -154,12 +153,12 @@ def test_the_list_marks_golden_cases_in_later_runs_too(ws, load, boots, golden_i
     promote(ws, first.rows[:1])
     later = load([boots, asked("z", "z@b.com")], "later")
     assert (golden_ids(first), golden_ids(later)) == (["a", "b"], ["z"])
-    review.undo(ws)
+    reviewing.undo(ws)
     assert (golden_ids(first), golden_ids(later)) == ([], [])
 
 
 def test_suggestions_come_from_the_evidence(ws, load, boots):
-    editable = golden_edit.of_case(ws, load([boots | {"reference": "No, unless unworn."}]).rows[0])
+    editable = editing.of_case(ws, load([boots | {"reference": "No, unless unworn."}]).rows[0])
     assert [suggestion.expect for suggestion in editable.suggestions][:3] == [
         {"must_include": ["60 days"]},
         {"starts_with": ["No"]},
@@ -170,8 +169,8 @@ def test_suggestions_come_from_the_evidence(ws, load, boots):
 
 def test_taking_the_output_clears_what_counted_against_it(ws, load, boots, entries, decide):
     row = load([boots | {"reference": "60 days."}]).rows[0]
-    editable = golden_edit.of_case(ws, row)
-    golden_edit.save(ws, editable, revise.take_output(editable.record, editable.output))
+    editable = editing.of_case(ws, row)
+    editing.save(ws, editable, revise.take_output(editable.record, editable.output))
     (entry,) = entries()
     assert entry["reference"] == boots["output"]
     assert "expect" not in entry and "known_bad" not in entry["origin"]
@@ -182,8 +181,8 @@ def test_a_word_redacted_by_hand_stays_redacted_and_the_case_stays_golden(
 ):
     case = boots | {"input": "Can Zeb return boots?", "output": "Zeb has 90 days, says Quill."}
     run = load([case])
-    editable = golden_edit.of_case(ws, run.rows[0])
-    golden_edit.save(ws, *golden_edit.redacted(ws, editable, editable.record, ["zeb", "Quill"]))
+    editable = editing.of_case(ws, run.rows[0])
+    editing.save(ws, *editing.redacted(ws, editable, editable.record, ["zeb", "Quill"]))
     promote(ws, run.rows)
     promote(ws, load([case | {"output": "Zeb has 120 days."}], "later").rows)
     assert len(entries()) == 1 and golden_ids(run) == ["q-1"]
@@ -194,9 +193,9 @@ def test_an_earlier_turn_can_be_the_test(ws, load, entries):
     said = zip(itertools.cycle(("user", "assistant")), ("Hats?", "No.", "Boots?"))
     turns = [{"role": role, "content": text} for role, text in said]
     row = load([{"input": turns, "output": "Yes.", "reference": "No."}]).rows[0]
-    editable = golden_edit.of_case(ws, row)
+    editable = editing.of_case(ws, row)
     record, answer = revise.at_turn(editable.record, 0)
-    golden_edit.save(ws, editable, record)
+    editing.save(ws, editable, record)
     assert promote(ws, [row])[0].change == "unchanged"
     (entry,) = entries()
     assert (entry["input"], entry.get("reference"), answer) == (turns[:1], None, "No.")
@@ -204,13 +203,13 @@ def test_an_earlier_turn_can_be_the_test(ws, load, entries):
 
 def test_a_save_keeps_what_changed_while_the_editor_was_open(ws, write, entries):
     write("golden.jsonl", [{"id": "a", "input": "Hat?", "tags": ["x"]}])
-    editable = golden_edit.of_entry(golden.load(ws.golden_path).entries[0])
+    editable = editing.of_entry(golden.load(ws.golden_path).entries[0])
     write("golden.jsonl", [{"id": "a", "input": "Hat?", "tags": ["x", "y"], "note": "pulled"}])
-    golden_edit.save(ws, editable, editable.record | {"tags": ["z"], "reference": "a@b.com"})
+    editing.save(ws, editable, editable.record | {"tags": ["z"], "reference": "a@b.com"})
     expected = {"reference": "person1@example.com", "tags": ["y", "z"], "note": "pulled"}
     assert entries() == [{"id": "a", "input": "Hat?"} | expected]
     with pytest.raises(EvaltuiError, match=r"(?i)pattern"):
-        golden_edit.save(ws, editable, editable.record | {"expect": {"matches": "("}})
+        editing.save(ws, editable, editable.record | {"expect": {"matches": "("}})
 
 
 def test_a_short_reference_can_pass_but_warns_where_answers_are_long(ws, load, boots):
@@ -225,5 +224,5 @@ def test_a_verdict_is_saved_and_says_so_when_the_file_cannot_follow(ws, load, bo
     row = load([boots]).rows[0]
     promote(ws, [row])
     ws.golden_path.write_bytes(ws.golden_path.read_bytes() + b"=======\n")
-    said = review.decide(ws, review.subjects_of(ws, [row]), "pass", Sitting())
+    said = reviewing.decide(ws, reviewing.subjects_of(ws, [row]), "pass", Sitting())
     assert "verdict is saved" in said and "line 2" in said

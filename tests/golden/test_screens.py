@@ -1,4 +1,4 @@
-from evaltui.workflows.regression.promote import promote
+from evaltui.golden.promote import promote
 
 
 async def test_a_key_a_selection_and_a_command_give_the_same_entries(

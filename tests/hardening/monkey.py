@@ -21,16 +21,16 @@ import pytest
 from textual import events
 from textual.geometry import Size
 
+from evaltui.ingest import demo
+from evaltui.ingest.importing import import_paths
+from evaltui.ingest.request import ImportOptions
+from evaltui.judge.judge_process import JudgeProcess
 from evaltui.llm.endpoint import resolve
+from evaltui.measure import sharing
 from evaltui.store.listing import View
 from evaltui.tui.app import ReviewApp
 from evaltui.tui.keys import ACTIONS, GROUPS
-from evaltui.workflows import demo
-from evaltui.workflows.imported import ImportOptions
-from evaltui.workflows.importing import import_paths
-from evaltui.workflows.judge.judge_process import JudgeProcess
-from evaltui.workflows.reports import sharing
-from evaltui.workflows.workspace import Workspace
+from evaltui.workspace import Workspace
 from tests.mock_server import MockServer
 from tests.user import User
 

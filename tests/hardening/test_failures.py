@@ -15,8 +15,8 @@ import pytest
 
 from evaltui.store import journal, schema
 from evaltui.store.db import Db
-from tests.core.shop import SHOP, numbered, scores_given
 from tests.hardening.outside import DB, members, query, refused, start, survivors, until
+from tests.shop import SHOP, numbered, scores_given
 from tests.terminal import EVALTUI, Terminal
 
 RESTORED = (b"\x1b[?1049l", b"\x1b[?25h", b"\x1b[?1000l")  # main screen, cursor, no mouse

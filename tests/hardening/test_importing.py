@@ -6,14 +6,14 @@ from itertools import count
 
 import pytest
 
+from evaltui.ingest import importing, selecting
+from evaltui.ingest.request import ImportOptions
 from evaltui.model import Case, RunInfo
 from evaltui.store import cases, runs
 from evaltui.store.db import Db
-from evaltui.workflows import importing, selecting
-from evaltui.workflows.imported import ImportOptions
-from evaltui.workflows.workspace import Workspace
-from tests.core.shop import SHOP, numbered
+from evaltui.workspace import Workspace
 from tests.hardening.outside import refused
+from tests.shop import SHOP, numbered
 
 ROWS = numbered(12, score=0.5)
 CHANGES = {

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from evaltui.config import SECTIONS
 from evaltui.errors import EvaltuiError
 from evaltui.tui.app import ReviewApp
-from evaltui.workflows.workspace import Workspace
-from tests.core.shop import SHOP
+from evaltui.workspace import Workspace
 from tests.hardening.fuzzing import fuzz
 from tests.hardening.outside import refused
 from tests.mock_server import MockServer
+from tests.shop import SHOP
 
 JUDGE = "judge new --model m --dry-run --rubric"
 CHECKING = ["import new.jsonl", "cases new", "report new", "gate new", "compare old new", "trend"]

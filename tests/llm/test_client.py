@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from evaltui.errors import EvaltuiError
-from evaltui.llm.briefing import OPTIONAL_SETTINGS
+from evaltui.judge.briefing import OPTIONAL_SETTINGS
 from evaltui.llm.calls import CHAT, Request
 from evaltui.llm.client import Client
 from evaltui.llm.endpoint import resolve

@@ -10,15 +10,15 @@ import tempfile
 from pathlib import Path
 
 from evaltui import __version__
+from evaltui.golden import promote
+from evaltui.measure.compare import votes
+from evaltui.review import reviewing
+from evaltui.review.reviewing import Sitting, Subject
 from evaltui.store import cases
-from evaltui.workflows import review
-from evaltui.workflows.regression import promote
-from evaltui.workflows.reports import votes
-from evaltui.workflows.review import Sitting, Subject
-from evaltui.workflows.workspace import Workspace
-from tests.core.shop import POLICY, SHOP
+from evaltui.workspace import Workspace
 from tests.hardening.outside import run
 from tests.mock_server import MockServer, best_grades
+from tests.shop import POLICY, SHOP
 
 CALL = {"id": "a", "type": "function", "function": {"name": "find", "arguments": '{"order": 7}'}}
 CASES = [
@@ -76,20 +76,20 @@ def work(ws):
     save("old.jsonl", CASES)
     stored = {s.case.id: s for s in cases.load(ws.db, ws.runs()[0].rows)}
     one, sitting = {name: [Subject.of(s)] for name, s in stored.items()}, Sitting()
-    [plain] = review.steps(review.rubric(ws, "default"), stored["wrong"])
-    review.score(ws, one["wrong"], plain, 2, sitting)
-    review.note(ws, one["wrong"], "The policy says 60.", sitting)
-    review.tag(ws, one["wrong"], ["returns", "later"], [], sitting)
-    review.tag(ws, one["wrong"], [], ["later"], sitting)
-    for step in review.steps(review.rubric(ws, "care"), stored["chat"]):
-        review.score(ws, one["chat"], step, step.criterion.passing, sitting)
-    review.decide(ws, one["tool"] + one["fine"], "pass", Sitting("random", blind=True))
-    review.decide(ws, one["error"], "pass", sitting)
-    review.undo(ws)
-    review.dismiss(ws, *one["number"], stored["number"].assessment.findings[0], sitting)
+    [plain] = reviewing.steps(reviewing.rubric(ws, "default"), stored["wrong"])
+    reviewing.score(ws, one["wrong"], plain, 2, sitting)
+    reviewing.note(ws, one["wrong"], "The policy says 60.", sitting)
+    reviewing.tag(ws, one["wrong"], ["returns", "later"], [], sitting)
+    reviewing.tag(ws, one["wrong"], [], ["later"], sitting)
+    for step in reviewing.steps(reviewing.rubric(ws, "care"), stored["chat"]):
+        reviewing.score(ws, one["chat"], step, step.criterion.passing, sitting)
+    reviewing.decide(ws, one["tool"] + one["fine"], "pass", Sitting("random", blind=True))
+    reviewing.decide(ws, one["error"], "pass", sitting)
+    reviewing.undo(ws)
+    reviewing.dismiss(ws, *one["number"], stored["number"].assessment.findings[0], sitting)
     promote.promote(ws, [stored[name].row for name in ("wrong", "chat", "tool")], sitting)
     other = Workspace(ws.root, reviewer="bo")
-    review.decide(other, one["fine"], "fail", sitting)
+    reviewing.decide(other, one["fine"], "fail", sitting)
     other.db.close()
 
     save(

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from evaltui import __version__, checks, golden, records
+from evaltui.measure.compare import votes
+from evaltui.review import reviewing
 from evaltui.store import cases, reviews
 from evaltui.store.db import Db
-from evaltui.workflows import review
-from evaltui.workflows.reports import votes
 from tests.hardening.outside import query
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/evaltui.db.xz"))
@@ -77,7 +77,7 @@ def test_a_database_opens_whole_and_is_checked_anew(database, release, cli, ws, 
     assert [f.dismissed for f in new["number"].assessment.findings][:1] == [True]
     assert len(votes.in_force(ws)) == 1
     assert cli("compare", "old", "new").code == 0
-    assert [event.kind for event in review.undo(ws).events] == ["vote"]
+    assert [event.kind for event in reviewing.undo(ws).events] == ["vote"]
 
 
 def test_a_released_migration_is_never_edited(database, project):

@@ -1,6 +1,6 @@
 from evaltui.errors import AmbiguousColumns
+from evaltui.ingest.request import ImportOptions
 from evaltui.tui.app import ReviewApp
-from evaltui.workflows.imported import ImportOptions
 
 TICKETS = "Ticket,Draft,Sent\nMy zip broke.,We refund in 14 days.,We refund in 5 days.\n"
 SCORED = [

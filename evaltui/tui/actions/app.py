@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from evaltui.text.safe import one_line
-from evaltui.tui.review import ReviewScreen
+from evaltui.tui.review.screen import ReviewScreen
 from evaltui.tui.theme import DARK, LIGHT
 
 

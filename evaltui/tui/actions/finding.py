@@ -5,9 +5,9 @@ from msgspec.structs import replace
 from evaltui.store import groups, reviews
 from evaltui.store.filters import KEYS, NUMBERS, STATES, score_names
 from evaltui.store.terms import quote, quote_key
-from evaltui.tui.picker import Choice, pick
-from evaltui.tui.prompt import Prompt
-from evaltui.tui.review import ReviewScreen
+from evaltui.tui.review.screen import ReviewScreen
+from evaltui.tui.widgets.picker import Choice, pick
+from evaltui.tui.widgets.prompt import Prompt
 
 _HINT = 'Words, or terms such as is:fail  tag:tone  judge<0.5  -is:reviewed  "a phrase"'
 _SORTS = {

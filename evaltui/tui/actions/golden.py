@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, TypeVar
 
 from evaltui import records
 from evaltui.errors import EvaltuiError
-from evaltui.tui.review import ReviewScreen
-from evaltui.workflows.regression import promote as promoting
-from evaltui.workflows.regression.promote import Promoted
+from evaltui.golden import promote as promoting
+from evaltui.golden.promote import Promoted
+from evaltui.tui.review.screen import ReviewScreen
 
 if TYPE_CHECKING:
     from evaltui.tui.base import BaseScreen
@@ -52,8 +52,8 @@ def acknowledge(screen: "BaseScreen", done: list[Promoted], remedy: str = "") ->
 
 
 def edit_golden(screen: ReviewScreen) -> None:
-    from evaltui.tui.golden_editor import GoldenEditor, Saved
-    from evaltui.workflows.regression import golden_edit
+    from evaltui.golden import editing
+    from evaltui.tui.golden.editor import GoldenEditor, Saved
 
     def closed(saved: Saved | None) -> None:
         if saved:
@@ -62,15 +62,15 @@ def edit_golden(screen: ReviewScreen) -> None:
         else:
             screen.say("The golden set is unchanged.")
 
-    def ready(editable: golden_edit.Editable) -> None:
+    def ready(editable: editing.Editable) -> None:
         screen.say("")
         screen.app.push_screen(GoldenEditor(editable, screen.sitting), closed)
 
     ws, row = screen.ws, screen.case.row
-    _work(screen, [row], lambda: golden_edit.of_case(ws, row), ready)
+    _work(screen, [row], lambda: editing.of_case(ws, row), ready)
 
 
 def open_golden(screen: ReviewScreen) -> None:
-    from evaltui.tui.golden_screen import GoldenScreen
+    from evaltui.tui.golden.screen import GoldenScreen
 
     screen.app.push_screen(GoldenScreen(screen.stored))

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-from evaltui.tui.picker import Choice, pick
-from evaltui.tui.review import ReviewScreen
-from evaltui.workflows.judge.judge_process import Ended, JudgeProcess, News, Order
-from evaltui.workflows.progress import Progress
+from evaltui.judge.judge_process import Ended, JudgeProcess, News, Order
+from evaltui.progress import Progress
+from evaltui.tui.review.screen import ReviewScreen
+from evaltui.tui.widgets.picker import Choice, pick
 
 if TYPE_CHECKING:
     from evaltui.tui.app import ReviewApp

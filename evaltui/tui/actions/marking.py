@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from evaltui.review import reviewing
+from evaltui.review.reviewing import Sitting, Subject
 from evaltui.store import reviews
 from evaltui.text.safe import one_line
 from evaltui.tui.actions.verdicts import apply, name_of, spread
 from evaltui.tui.base import BaseScreen
-from evaltui.tui.prompt import Prompt
-from evaltui.tui.review import ReviewScreen
-from evaltui.workflows import review
-from evaltui.workflows.review import Sitting, Subject
+from evaltui.tui.review.screen import ReviewScreen
+from evaltui.tui.widgets.prompt import Prompt
 
 
 def note(screen: ReviewScreen) -> None:
@@ -25,7 +25,7 @@ def note(screen: ReviewScreen) -> None:
             apply(
                 screen,
                 rows,
-                lambda subjects: review.note(ws, subjects, text, sitting),
+                lambda subjects: reviewing.note(ws, subjects, text, sitting),
                 lambda name: _saved(screen, f"{name} {said}"),
             )
         drafts.pop(digest, None)
@@ -78,7 +78,7 @@ def _tag(
     apply(
         screen,
         rows,
-        lambda subjects: review.tag(ws, subjects, add, remove, sitting),
+        lambda subjects: reviewing.tag(ws, subjects, add, remove, sitting),
         lambda name: then(f"{name} tagged {one_line(said, 40)}"),
     )
 
@@ -119,7 +119,7 @@ def dismiss(screen: ReviewScreen) -> None:
         return
     screen.finish_saving_first()
     subject = Subject.of(screen.case)
-    review.dismiss(screen.ws, subject, finding, screen.sitting)
+    reviewing.dismiss(screen.ws, subject, finding, screen.sitting)
     screen.changed()
     screen.case_view.aim()
     what = one_line(finding.label or finding.check, 30)

@@ -2,7 +2,7 @@
 
 from evaltui.errors import EvaltuiError
 from evaltui.store.listing import View
-from evaltui.tui.review import ReviewScreen
+from evaltui.tui.review.screen import ReviewScreen
 
 
 def down(screen: ReviewScreen) -> None:

@@ -3,29 +3,23 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from evaltui.analysis.calibration import FIRST_AUDIT
 from evaltui.errors import EvaltuiError
-from evaltui.export.document import Document
+from evaltui.ingest import checking, loader
+from evaltui.judge.calibration import calibrate, document, threshold
+from evaltui.judge.calibration.calibrate import Options
+from evaltui.judge.calibration.confusion import FIRST_AUDIT
+from evaltui.render.document import Document
+from evaltui.review import agreement, agreement_document, audit
 from evaltui.store.listing import View
 from evaltui.store.runs import Run
-from evaltui.tui.audit import AuditScreen
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.figures import FiguresScreen
-from evaltui.tui.picker import Choice, pick
-from evaltui.tui.prompt import Prompt
-from evaltui.tui.queue import Queue
-from evaltui.tui.review import AT_ONCE, ReviewScreen
-from evaltui.workflows import checking, loader
-from evaltui.workflows.people import (
-    agreement,
-    agreement_document,
-    audit,
-    calibrate,
-    calibrate_document,
-    judge_line,
-)
-from evaltui.workflows.people.calibrate import Options
-from evaltui.workflows.workspace import Workspace
+from evaltui.tui.review.audit import AuditScreen
+from evaltui.tui.review.queue import Queue
+from evaltui.tui.review.screen import AT_ONCE, ReviewScreen
+from evaltui.tui.widgets.picker import Choice, pick
+from evaltui.tui.widgets.prompt import Prompt
+from evaltui.workspace import Workspace
 
 _ABOUT = {"auto": "the automatic verdict", "severity": "how the checks rank it"}
 
@@ -44,7 +38,7 @@ def open_calibration(screen: ReviewScreen) -> None:
         def chosen(name: str) -> None:
             screen.app.push_screen(CalibrationScreen(screen.ws, screen.view.runs, name))
 
-        if name := judge_line.obvious(found):
+        if name := threshold.obvious(found):
             chosen(name)
         else:
             _pick_score(screen, found, chosen)
@@ -101,7 +95,7 @@ def _audit(screen: BaseScreen, found: Sequence[Run]) -> None:
 
 def _pick_score(screen: BaseScreen, found: Sequence[Run], then: Callable[[str], object]) -> None:
     choices = [
-        Choice(name, _ABOUT.get(name, ""), name) for name in judge_line.names(screen.ws, found)
+        Choice(name, _ABOUT.get(name, ""), name) for name in threshold.names(screen.ws, found)
     ]
     pick(screen, "Which score should be held to people's?", choices, then)
 
@@ -167,14 +161,14 @@ class CalibrationScreen(_ReviewsScreen):
     STARTS_AT = ("Surprising",)
 
     def __init__(self, ws: Workspace, ids: Sequence[int], score: str) -> None:
-        super().__init__(calibrate_document.TITLE, ws, ids)
+        super().__init__(document.TITLE, ws, ids)
         self.options = Options(score)
         self.found: calibrate.Calibration | None = None
 
     def page(self, ws: Workspace, view: View) -> Document:
         found = calibrate.build(ws, view, self.options._replace(criterion=self.criterion))
         self.found, self.criteria = found, found.criteria
-        return calibrate_document.document(found)
+        return document.document(found)
 
     def more_hints(self) -> list[tuple[str, str]]:
         hints = [("s", "surprising"), ("m", "score"), ("t", "threshold"), *super().more_hints()]

@@ -4,19 +4,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evaltui.errors import EvaltuiError
+from evaltui.ingest import following
+from evaltui.ingest.following import Arrived
+from evaltui.ingest.request import ImportOptions
+from evaltui.review import position
 from evaltui.store.listing import View
-from evaltui.workflows import place
-from evaltui.workflows.imported import ImportOptions
-from evaltui.workflows.production import following
-from evaltui.workflows.production.following import Arrived
 
 if TYPE_CHECKING:
     from evaltui.tui.app import ReviewApp
-    from evaltui.tui.review import ReviewScreen
+    from evaltui.tui.review.screen import ReviewScreen
 
 
 def open_trend(screen: "ReviewScreen") -> None:
-    from evaltui.tui.trend import TrendScreen
+    from evaltui.tui.trend.screen import TrendScreen
 
     screen.app.push_screen(TrendScreen(screen.runs))
 
@@ -43,7 +43,7 @@ def start_following(app: "ReviewApp", path: Path, options: ImportOptions, query:
         app.set_timer(0.01 if news.behind else following.POLL_SECONDS, ask)
         home.header.status = [("catching up", "warn") if news.behind else ("● following", "good")]
         if news.run_ids and not home.runs:
-            home.open(*place.for_runs(app.ws, news.run_ids), resume=True)
+            home.open(*position.for_runs(app.ws, news.run_ids), resume=True)
             if query:
                 home.open(View(news.run_ids, query))
         elif news.run_ids != followed[0] and home.view == View(followed[0]):

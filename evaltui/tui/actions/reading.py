@@ -1,7 +1,7 @@
 """Getting about within one case."""
 
 from evaltui.text import shown
-from evaltui.tui.review import ReviewScreen
+from evaltui.tui.review.screen import ReviewScreen
 
 
 def next_finding(screen: ReviewScreen, by: int = 1) -> None:
@@ -71,7 +71,7 @@ def unfold(screen: ReviewScreen) -> None:
 
 
 def details(screen: ReviewScreen) -> None:
-    from evaltui.tui.details import open_details
+    from evaltui.tui.review.details import open_details
 
     open_details(screen)
 
@@ -92,7 +92,7 @@ def copy_pane(screen: ReviewScreen) -> None:
 
 
 def copy_case(screen: ReviewScreen) -> None:
-    from evaltui.workflows.bug_report import bug_report
+    from evaltui.review.bug_report import bug_report
 
     screen.app.copy_to_clipboard(bug_report(screen.ws, screen.case))
     screen.say("Sent the case to the clipboard as Markdown, without personal details")

@@ -6,30 +6,25 @@ from typing import Any
 from msgspec.structs import replace
 
 from evaltui.errors import EvaltuiError
-from evaltui.export.amounts import count
-from evaltui.export.document import Document
+from evaltui.ingest import loader
+from evaltui.measure import sharing
+from evaltui.measure.compare import compare, pairs, sheet, sheet_document
+from evaltui.measure.compare import document as compare_document
+from evaltui.measure.compare.compare import Options
+from evaltui.measure.report import document as report_document
+from evaltui.measure.report import report
+from evaltui.redact.redactor import Redactor
+from evaltui.render.amounts import count
+from evaltui.render.document import Document
 from evaltui.store.listing import View
 from evaltui.store.runs import Run
-from evaltui.text.redact import Redactor
-from evaltui.tui.draw import Line
+from evaltui.tui.compare.pairs import PairsScreen
+from evaltui.tui.compare.vote import VoteScreen
 from evaltui.tui.figures import FiguresScreen
-from evaltui.tui.pairs import PairsScreen
-from evaltui.tui.picker import Choice, Picker, pick
-from evaltui.tui.review import ReviewScreen
-from evaltui.tui.vote import VoteScreen
-from evaltui.workflows import loader
-from evaltui.workflows.reports import (
-    compare,
-    compare_document,
-    pairs,
-    report,
-    report_document,
-    sharing,
-    sheet,
-    sheet_document,
-)
-from evaltui.workflows.reports.compare import Options
-from evaltui.workflows.workspace import Workspace
+from evaltui.tui.review.screen import ReviewScreen
+from evaltui.tui.widgets.draw import Line
+from evaltui.tui.widgets.picker import Choice, Picker, pick
+from evaltui.workspace import Workspace
 
 
 def open_report(screen: ReviewScreen) -> None:
@@ -88,7 +83,7 @@ def _once_checked(
     screen: ReviewScreen, run_ids: Sequence[int], make: Callable[[], FiguresScreen]
 ) -> None:
     """Figures over a part of a run would pass for the whole's, so they wait for its checks."""
-    from evaltui.workflows.checking import is_current
+    from evaltui.ingest.checking import is_current
 
     ws = screen.ws
     if all(run.state != "loading" and is_current(ws, run) for run in map(ws.run, run_ids)):

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Literal
 
 from evaltui.errors import EvaltuiError
 from evaltui.model import Event
+from evaltui.review import reviewing
+from evaltui.review.reviewing import Step, Subject, Undone
 from evaltui.store import cases, reviews, runs
 from evaltui.tui.base import BaseScreen
-from evaltui.workflows import review
-from evaltui.workflows.review import Step, Subject, Undone
 
 if TYPE_CHECKING:
-    from evaltui.tui.review import ReviewScreen
+    from evaltui.tui.review.screen import ReviewScreen
 
 HELD_WITHIN = 0.12  # seconds
 _SAVED_AT_ONCE = 300  # cases; more are saved in the background
@@ -38,9 +38,9 @@ class Scoring:
 
 def progress(screen: "ReviewScreen") -> tuple[list[Step], list[float | None], int]:
     """The rubric's steps, their scores so far, and the step that the next digit fills."""
-    scoring, steps = screen.scoring, review.steps(screen.main.rubric, screen.case)
+    scoring, steps = screen.scoring, reviewing.steps(screen.main.rubric, screen.case)
     if not _several(screen):
-        given = review.given(screen.ws, screen.case.digest, steps)
+        given = reviewing.given(screen.ws, screen.case.digest, steps)
     else:
         given = [None] * len(steps) if scoring.step is None else list(scoring.typed)
     return steps, given, scoring.next_step(given)
@@ -61,7 +61,7 @@ def digit(screen: "ReviewScreen", value: int) -> None:
     to_come = [n for n, old in enumerate(given) if (n > at if scoring.rescoring else old is None)]
 
     def save(subjects: Sequence[Subject]) -> str:
-        return review.score(ws, subjects, step, value, sitting, partial=None in given)
+        return reviewing.score(ws, subjects, step, value, sitting, partial=None in given)
 
     def saved() -> None:
         scoring.step, scoring.typed = next(iter(to_come), None), given
@@ -88,7 +88,7 @@ def _decide(screen: "ReviewScreen", verdict: Literal["pass", "fail"]) -> None:
         screen.scoring.step = None
         _give(
             screen,
-            lambda subjects: review.decide(ws, subjects, verdict, sitting),
+            lambda subjects: reviewing.decide(ws, subjects, verdict, sitting),
             f"{verdict}ed",
             stay=_reviewed(screen),
         )
@@ -148,7 +148,7 @@ def apply(
     screen.finish_saving_first()
 
     def work() -> str:
-        subjects = review.subjects_of(ws, rows)
+        subjects = reviewing.subjects_of(ws, rows)
         if not subjects:
             raise EvaltuiError("This case's run has been removed. Nothing was saved.")
         save(subjects)
@@ -188,10 +188,10 @@ def undo(screen: "ReviewScreen") -> None:
     screen.finish_saving_first()
     ws, then = screen.ws, partial(_undone, screen, screen.queue.current)
     if reviews.last_action_size(ws.db, ws.reviewer) <= _SAVED_AT_ONCE:
-        then(review.undo(ws))
+        then(reviewing.undo(ws))
     else:
         screen.say("Undoing…")
-        screen.in_background("saving", lambda: review.undo(ws), then)
+        screen.in_background("saving", lambda: reviewing.undo(ws), then)
 
 
 def _undone(screen: "ReviewScreen", start: int | None, undone: Undone | None) -> None:
@@ -218,7 +218,7 @@ def _undone(screen: "ReviewScreen", start: int | None, undone: Undone | None) ->
 
 
 def spread(screen: "ReviewScreen", digest: str) -> None:
-    from evaltui.workflows.loader import spread_dismissals
+    from evaltui.ingest.loader import spread_dismissals
 
     screen.main.loading.submit(
         spread_dismissals, [digest], then=lambda _: screen.main.refresh_case()
@@ -260,7 +260,7 @@ def advance(screen: "ReviewScreen") -> None:
 def choose_rubric(screen: "ReviewScreen") -> None:
     from evaltui.config import DEFAULT_RUBRIC
     from evaltui.model import Rubric
-    from evaltui.tui.picker import Choice, pick
+    from evaltui.tui.widgets.picker import Choice, pick
 
     def chosen(rubric: Rubric) -> None:
         screen.main.rubric, screen.scoring.step = rubric, None

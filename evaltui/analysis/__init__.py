@@ -1,1 +1,0 @@
-"""Pure statistics: agreement, comparison, trend."""

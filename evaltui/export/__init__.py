@@ -1,1 +1,0 @@
-"""Reports, JUnit and other tools' data sets."""

@@ -1,0 +1,169 @@
+"""Edit one golden case. Nothing is written until `save`, and all that is written is redacted."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from evaltui import records
+from evaltui.checks.structure import unusable
+from evaltui.errors import BadRecord, EvaltuiError
+from evaltui.golden import Entry, promote, revise
+from evaltui.golden.entry import Record, tidy
+from evaltui.golden.file import Change, editing, parse_record, preview
+from evaltui.golden.promote import Promoted
+from evaltui.golden.promotion import Promoter, without
+from evaltui.golden.revise import Suggestion
+from evaltui.golden.similar import nearest
+from evaltui.model import RunInfo
+from evaltui.redact.redactor import Redactor, Replaced
+from evaltui.review.reviewing import Sitting, Subject
+from evaltui.text.safe import safe_json
+from evaltui.workspace import Workspace
+
+
+class Editable(NamedTuple):
+    old: Entry | None  # as the file has it
+    record: Record  # what the editor starts from
+    output: str
+    suggestions: list[Suggestion]
+    values: dict[str, str] = {}  # so that a value typed in gets the stand-in it already has
+    replaced: list[Replaced] = []
+    subject: Subject | None = None
+
+
+def of_case(ws: Workspace, row: int) -> Editable:
+    """The entry that promoting this case would write."""
+    subject, candidate = next(promote.candidates(ws, [row]))
+    promoter = Promoter(ws.config)
+    draft = promoter.draft(preview(ws.golden_path), candidate)
+    case = candidate.case
+    case.reference = case.reference or records.from_record(draft.record).reference
+    offered = revise.suggestions(case, candidate.findings, candidate.standing == "fail")
+    # A suggestion that redaction would change is a personal detail, or a piece of one.
+    whole = json.dumps([draft.record, draft.output], ensure_ascii=False)
+    offered = [
+        s
+        for s in offered
+        if all(json.dumps(t, ensure_ascii=False)[1:-1] in whole for t in _phrases(s))
+    ]
+    offered = [
+        s._replace(why=promoter.redactor.data(s.why, known=draft.values)[0]) for s in offered
+    ]
+    return Editable(
+        draft.old, draft.record, draft.output, offered, draft.values, draft.replaced, subject
+    )
+
+
+def _phrases(suggestion: Suggestion) -> list[str]:
+    expect = suggestion.expect
+    return [*expect.get("must_include", []), *expect.get("must_not_include", [])]
+
+
+def of_entry(entry: Entry) -> Editable:
+    case = entry.case()
+    case.output = "".join(case.known_bad[-1:])
+    return Editable(entry, entry.record, case.output, revise.suggestions(case, [], failed=True))
+
+
+def to_document(record: Record) -> str:
+    """For `$EDITOR`, with the usual keys in place so that nobody has to remember them."""
+    expect: Record = {"must_include": [], "must_not_include": [], "refuses": None}
+    shown = {key: record[key] for key in ("id", "input") if key in record} | {"reference": ""}
+    shown |= {"expect": None} | record | {"expect": expect | (record.get("expect") or {})}
+    return safe_json(json.dumps(shown, ensure_ascii=False, indent=2)) + "\n"
+
+
+def from_document(text: str) -> Record:
+    try:
+        record = parse_record(text.removeprefix("\ufeff").encode())
+        if isinstance(record.get("expect"), dict):
+            record["expect"] = {k: v for k, v in record["expect"].items() if v not in (None, [])}
+        Entry(record)
+        record = tidy(record)
+    except BadRecord as error:
+        raise EvaltuiError(f"That is no golden case: {error}.") from None
+    return record
+
+
+def in_editor(text: str) -> str | None:
+    """None if the editor was left without saving."""
+    import click
+
+    try:
+        return click.edit(text, extension=".json")
+    except (click.ClickException, UnicodeDecodeError) as error:
+        raise EvaltuiError(f"The editor failed ({error}). Name another in $EDITOR.") from None
+
+
+def redacted(
+    ws: Workspace, editable: Editable, record: Record, words: Sequence[str] = ()
+) -> tuple[Editable, Record]:
+    """A record as it would be saved, and the editor's state with the same replacements."""
+    offered = [list(suggestion) for suggestion in editable.suggestions]
+    (record, output, offered), replaced = Redactor.from_config(ws.config).data(
+        [record, editable.output, offered], known=editable.values, words=words
+    )
+    return editable._replace(
+        output=output,
+        suggestions=[Suggestion(*suggestion) for suggestion in offered],
+        values=editable.values | {item.stand_in: item.value for item in replaced},
+        replaced=[*editable.replaced, *replaced],
+    ), record
+
+
+def require_word(ws: Workspace, record: Record, word: str) -> None:
+    """A misspelt word must not look as if it had been removed."""
+    replaced = Redactor.from_config(ws.config).data(record, words=[word])[1]
+    if not any(item.kind == "word" for item in replaced):
+        raise EvaltuiError(f"“{word}” is not in this case as a whole word.")
+
+
+def reference_fault(ws: Workspace, entry: Entry) -> str | None:
+    """Why the entry's own reference would not pass, if it would not."""
+    from evaltui.checks import assess
+    from evaltui.checks.rules import build_rules
+
+    case = entry.case()
+    if not case.reference or entry.expect.tool_call or not (case.expect or case.known_bad):
+        return None
+    if not entry.expect.cites:
+        case.context = []  # a reference excuses its own numbers, and sources are slow to search
+    if "golden rules" not in ws.cache:
+        ws.cache["golden rules"] = build_rules(ws.config, RunInfo(), [], [])
+    case.output = case.reference[0]
+    found = assess(case, ws.cache["golden rules"]).findings
+    return "; ".join(f.label for f in found if f.check in ("expectation", "known_bad")) or None
+
+
+def save(
+    ws: Workspace, editable: Editable, record: Record, sitting: Sitting | None = None
+) -> tuple[Promoted, Change | None]:
+    """Whatever else has changed in the entry since the editor opened is kept."""
+    editable, record = redacted(ws, editable, _settled(editable.record, record))
+    if problem := unusable(Entry(record).expect):
+        raise EvaltuiError(f"{problem[0].upper()}{problem[1:]}.")
+    with editing(ws.golden_path) as edit:
+        was = editable.old
+        now = edit.by_id.get(was.id) if was else edit.index.exactly(records.from_record(record))
+        if now:
+            record = tidy(revise.rebase(was.record if was else {}, record, now.record))
+        if edit.by_id.get(Entry(record).id, now) is not now:
+            raise EvaltuiError(f"Another golden case has the id {Entry(record).id}.")
+        entry = edit.put(now, record)
+        near = None if now else nearest(entry, edit.entries)
+    change = edit.changes[0] if edit.changes else None
+    if subject := editable.subject:
+        changes = [(subject, change)] if change else []
+        promote.remember(ws, changes, [(subject.row, entry.fingerprint)], sitting)
+    kind = "added" if not now else "updated" if change else "unchanged"
+    return Promoted(entry, kind, editable.replaced, near), change
+
+
+def _settled(before: Record, record: Record) -> Record:
+    """What a person wrote is theirs: no later verdict takes it away."""
+    origin = dict(record["origin"]) if isinstance(record.get("origin"), dict) else {}
+    if record.get("reference") != before.get("reference"):
+        origin.pop("reference_from", None)
+    if isinstance(guards := origin.get("guards"), dict):
+        origin["guards"] = without(guards, without(guards, record.get("expect") or {}))
+    return tidy(record | {"origin": origin})

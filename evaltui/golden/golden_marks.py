@@ -1,0 +1,107 @@
+"""Keep the list's golden marks in step with the file, which may change at any time."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from evaltui import golden
+from evaltui.golden import Entry, GoldenSet
+from evaltui.measure.pairing import Pairing, pair
+from evaltui.redact import stand_ins
+from evaltui.store import cases, state
+from evaltui.store import golden as stored_marks
+from evaltui.store.cases import StoredCase
+from evaltui.store.runs import Run
+from evaltui.workspace import Workspace
+
+_FEW = 8  # new entries, which SQLite can look for faster than we can read every case
+
+
+class Outcome(NamedTuple):
+    run: Run
+    row: int
+    verdict: str
+    reason: str
+
+
+def sync(ws: Workspace, run_ids: Iterable[int]) -> bool:
+    """Look only at cases and entries that have not met yet. Returns whether a mark changed."""
+    current = golden.read(ws.golden_path)
+    wanted = set(run_ids)
+    return sum(_sync(ws, run, current) for run in ws.runs() if run.id in wanted) > 0
+
+
+def _sync(ws: Workspace, run: Run, current: GoldenSet) -> bool:
+    key = f"golden marks {run.id}"
+    done, met = state.get(ws.db, key, tuple[int, set[str]]) or (0, set())
+    entries = {entry.fingerprint: entry for entry in current.entries}
+    marks = stored_marks.marks(ws.db, run.span)
+    rows = {row for row, entry in marks.items() if entry not in entries}
+    if not rows and met == entries.keys() and (done == run.cases or not entries):
+        return False
+    words = [_words(entry) for print_, entry in entries.items() if print_ not in met]
+    if len(words) > _FEW or not all(words):
+        done = 0
+    elif words:
+        rows.update(stored_marks.rows_holding(ws.db, run.rows[:done], words))
+    changed = []
+    unmet = _cases(ws, run.rows[done:] if entries else range(0))
+    for some in (cases.load(ws.db, sorted(rows)), unmet):
+        for stored in some:
+            entry = entry_of(current, stored)
+            if (print_ := entry.fingerprint if entry else None) != marks.get(stored.row):
+                changed.append((stored.row, print_))
+    with ws.db.write():
+        # A key may have promoted or undone meanwhile, and its own marks are the newer.
+        if golden.read(ws.golden_path) is not current:
+            return False
+        stored_marks.mark(ws.db, changed)
+        state.put(ws.db, key, (run.cases, list(entries)))
+    return bool(changed)
+
+
+def pair_rest(
+    ws: Workspace, runs: tuple[Run, Run], rows: Sequence[Sequence[int]], found: Pairing
+) -> Pairing:
+    """Also pair a golden case with the answer that it came from, whose details were replaced.
+
+    `rows` are each run's rows at the positions that `found` counts.
+    """
+    rest = found.only_base, found.only_new
+    if not all(rest) or bool(runs[0].info.golden_version) == bool(runs[1].info.golden_version):
+        return found
+    sync(ws, [run.id for run in runs])
+    marks = stored_marks.marks(ws.db, runs[0].span) | stored_marks.marks(ws.db, runs[1].span)
+    more = pair(*([(marks.get(rows[side][at]), 0, 0) for at in rest[side]] for side in (0, 1)))
+
+    def places(side: int, some: list[int]) -> list[int]:
+        return [rest[side][n] for n in some]
+
+    pairs = [(places(0, ours), places(1, theirs)) for ours, theirs in more.pairs]
+    return Pairing(found.pairs + pairs, places(0, more.only_base), places(1, more.only_new))
+
+
+def entry_of(current: GoldenSet, stored: StoredCase) -> Entry | None:
+    return current.match(stored.case) or current.index.promoted_from(stored.digest)
+
+
+def _cases(ws: Workspace, rows: range) -> Iterator[StoredCase]:
+    for some, bodies in cases.chunks(ws.db, rows):
+        yield from map(cases.build, some, bodies)
+
+
+def _words(entry: Entry) -> Sequence[str]:
+    """Words that a matching case's JSON has as they stand."""
+    found = re.findall(r"[A-Za-z0-9]{2,}", stand_ins.pattern().sub(" ", entry.asked[:2000]))
+    return sorted(set(found), key=lambda word: (word.isalpha(), -len(word), word))[:4]
+
+
+def history(ws: Workspace) -> dict[str, list[Outcome]]:
+    """By fingerprint, how each entry fared in every run that answered it, oldest first."""
+    runs = {run.id: run for run in ws.runs()}
+    sync(ws, runs)
+    found: dict[str, list[Outcome]] = {}
+    for entry, run_id, row, verdict, reason in stored_marks.outcomes(ws.db) if runs else ():
+        if run_id in runs:
+            found.setdefault(entry, []).append(Outcome(runs[run_id], row, verdict, reason))
+    return found

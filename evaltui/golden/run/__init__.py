@@ -1,0 +1,1 @@
+"""Answer the golden set with a model or a program."""

@@ -1,0 +1,123 @@
+"""How a run ends: each failing case and why, then the totals. It is made for CI logs."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+from statistics import median
+from typing import Any
+
+from msgspec import to_builtins
+
+from evaltui.ingest import checking
+from evaltui.judge.judge_summary import cause_lines, spent_line
+from evaltui.llm.cost import Spent
+from evaltui.model import Assessment
+from evaltui.redact.redactor import Redactor
+from evaltui.render.amounts import duration, money
+from evaltui.store import cases
+from evaltui.store.cases import StoredCase
+from evaltui.store.runs import Run
+from evaltui.text.safe import one_line, visible
+from evaltui.text.shown import question
+from evaltui.workspace import Workspace
+
+_UNCHECKED_NAMED = 8
+
+
+class RunSummary:
+    def __init__(self, ws: Workspace, run: Run, judge: Spent | None) -> None:
+        self.run, self.judge = run, judge
+        self.verdicts: Counter[str] = Counter()
+        self.failures: list[dict[str, Any]] = []
+        self.unchecked: dict[str, None] = {}  # ids, each once
+        self.unscored: Counter[str] = Counter()
+        self.notes = checking.notes(ws, run)
+        self._figures: dict[str, list[float]] = {
+            name: [] for name in ("input_tokens", "output_tokens", "cost", "latency_ms")
+        }
+        redactor = Redactor.from_config(ws.config)
+        for stored in cases.load(ws.db, run.rows):
+            self._add(stored, redactor)
+
+    def _add(self, stored: StoredCase, redactor: Redactor) -> None:
+        case, found = stored.case, stored.assessment or Assessment()
+        self.verdicts[found.verdict] += 1
+        for name, values in self._figures.items():
+            if (value := getattr(case, name)) is not None:
+                values.append(value)
+        judged = [(name, added.score) for name, added in stored.added.items() if added.score]
+        self.unscored.update(
+            f"{name}: {redactor.text(score.error)}"
+            for name, score in judged
+            if score.error and name.rpartition(".")[0] not in stored.added
+        )
+        if found.verdict == "unchecked":
+            self.unchecked[case.id] = None
+        elif found.verdict == "fail":
+            why = [case.error] if case.error else list(found.failures)
+            said = [s.explanation for _, s in judged if s.passed is False and s.explanation]
+            # The rest of the case shows which words are names. Only a judge quotes the context.
+            hints = [case.output, case.variables, case.meta, case.context if said else None]
+            turns = None if isinstance(case.input, str) else case.input
+            shown, _ = redactor.data(
+                {"input": question(case), "why": why + said}, hints=to_builtins([turns, *hints])
+            )
+            self.failures.append({"id": case.id, "repeat": case.repeat, **shown})
+
+    def as_json(self) -> dict[str, Any]:
+        *summed, latencies = self._figures.items()
+        return {
+            "name": self.run.name,
+            "cases": self.run.cases,
+            "passed": self.verdicts["pass"],
+            "failed": self.verdicts["fail"],
+            "unchecked": self.verdicts["unchecked"],
+            "model": self.run.info.model,
+            "golden_version": self.run.info.golden_version,
+            **{name: sum(values) if values else None for name, values in summed},
+            "median_latency_ms": median(latencies[1]) if latencies[1] else None,
+            "judge": self.judge and asdict(self.judge) | {"unscored": self.unscored.total()},
+            "notes": self.notes,
+            "failures": self.failures,
+        }
+
+    def lines(self) -> Iterator[tuple[str, str | None]]:
+        """Each with its colour, and safe for a terminal."""
+        for failure in self.failures:
+            repeat = f" #{failure['repeat']}" if failure["repeat"] else ""
+            yield (
+                f"✗ {one_line(failure['id'], 60)}{repeat}  {one_line(failure['input'], 80)}",
+                "red",
+            )
+            yield from ((f"    {one_line(why, 300)}", None) for why in failure["why"])
+        if self.unchecked:
+            names = [one_line(name, 40) for name in self.unchecked][:_UNCHECKED_NAMED]
+            more = len(self.unchecked) - len(names)
+            yield f"? {', '.join(names)}" + (f" and {more:,} more" if more else ""), "yellow"
+            remedy = "grade it with `evaltui judge`" if self.judge else "add --judge correct"
+            yield (
+                f"    Unchecked: nothing says what is right. Add an expectation, or {remedy}.",
+                None,
+            )
+        for note in [*cause_lines(self.unscored), *self.notes]:
+            yield f"! {visible(note)}", "yellow"
+        if self.failures or self.unchecked or self.notes:
+            yield "", None
+        yield from self._totals()
+
+    def _totals(self) -> Iterator[tuple[str, str | None]]:
+        totals = self.as_json()
+        counts = [f"{totals[name]:,} {name}" for name in ("failed", "unchecked") if totals[name]]
+        head = f"{one_line(self.run.name)}: {totals['passed']:,} of {self.run.cases:,} passed"
+        yield ", ".join([head, *counts]), None if counts else "green"
+        facts = [
+            totals["model"],
+            f"golden {totals['golden_version']}",
+            totals["input_tokens"]
+            and f"{totals['input_tokens']:,} tokens in, {totals['output_tokens'] or 0:,} out",
+            totals["cost"] is not None and money(totals["cost"]),
+            totals["median_latency_ms"] and f"median {duration(totals['median_latency_ms'])}",
+        ]
+        yield visible(" · ".join(fact for fact in facts if fact)), None
+        if self.judge:
+            yield f"judge: {spent_line(self.judge)}", None

@@ -1,0 +1,1 @@
+"""Import result files, check their cases, and follow a growing log."""

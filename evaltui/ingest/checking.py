@@ -1,0 +1,238 @@
+"""Keep each run's stored findings in step with its cases, the checks and the settings."""
+
+import hashlib
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from evaltui import checks
+from evaltui.checks.rules import Rules, build_rules, parse_bar, require_scores
+from evaltui.model import Case, RunInfo
+from evaltui.progress import Progress, Report, silent
+from evaltui.store import cases, results, reviews, runs, state
+from evaltui.store.cases import GOLDEN, Addition
+from evaltui.store.runs import Run
+from evaltui.text.titles import shared_opening
+from evaltui.workspace import Workspace
+
+if TYPE_CHECKING:  # loading the checks is a third of a quick command's time
+    from evaltui.ingest.assessing import Assessor
+
+ROWS_VERSION = 2  # raise it when `Assessor.result` changes, so that stored rows refresh
+_SAMPLE = 1000
+_SAMPLE_BYTES = 8 << 20
+_WORTH_A_POOL = 0.3  # seconds of work left
+_SAVE_EVERY = 1500  # cases; a reviewer's key may wait for one such transaction
+
+
+def validate(ws: Workspace, bars: Sequence[str] = ()) -> None:
+    """Refuse bad settings before any work starts."""
+    build_rules(ws.config, RunInfo(), [], bars)
+
+
+def sample(ws: Workspace, run: Run) -> list[Case]:
+    """Cases from all over a run, to tell its scores' ranges by."""
+    step = -(-run.cases // _SAMPLE) or 1
+    rows = {*run.rows[::step], *cases.judged_rows(ws.db, run.span, each=20)}
+    found, size = [], 0
+    for stored in cases.load(ws.db, sorted(rows)):
+        case = stored.case
+        size += sum(len(passage.text) for passage in case.context) + len(str(case.output))
+        found.append(case if size < _SAMPLE_BYTES else _scores_only(case))
+    return found
+
+
+def _scores_only(case: Case) -> Case:
+    return Case(scores=case.scores, passed=case.passed, error=case.error)
+
+
+def rules_for(ws: Workspace, run: Run) -> Rules:
+    return _learned(ws, run)[0]
+
+
+def _learned(ws: Workspace, run: Run) -> tuple[Rules, str]:
+    key = "rules", run.id
+    made_from = run.cases, _stamp(ws, run), tuple(run.scales)
+    if ws.cache.get(key, (None,))[0] != made_from:
+        ws.cache[key] = made_from, _learn(ws, run, sample(ws, run))
+    learned: tuple[Rules, str] = ws.cache[key][1]
+    return learned
+
+
+def _learn(ws: Workspace, run: Run, some: Sequence[Case]) -> tuple[Rules, str]:
+    """The run's rules, and what all its questions start with."""
+    return build_rules(ws.config, run.info, some, run.bars), shared_opening(some)
+
+
+def set_bars(ws: Workspace, run_ids: Sequence[int], bars: Sequence[str]) -> None:
+    """Set pass bars on these runs, and remember them for later runs with the same scores."""
+    chosen = {parse_bar(bar).name: bar for bar in bars}
+    remembered = state.get(ws.db, "bars", dict[str, str]) or {}
+    if not chosen and not remembered:
+        return
+    found = [ws.run(run_id) for run_id in run_ids]
+    if chosen:
+        require_scores(bars, [name for run in found for name in rules_for(ws, run).scales])
+        state.put(ws.db, "bars", remembered | chosen)
+    for run in found:
+        own = {parse_bar(bar).name: bar for bar in run.bars}
+        first_time = not run.checked_with
+        every = (remembered if first_time else {}) | own | chosen
+        runs.update(ws.db, run.id, bars=list(every.values()))
+
+
+def is_current(ws: Workspace, run: Run) -> bool:
+    return run.checked == run.cases and run.checked_with.startswith(_stamp(ws, run))
+
+
+def bring_up_to_date(ws: Workspace, run: Run, report: Report = silent) -> Run:
+    """Check whatever is unchecked, or was checked under other rules. Reviews are not touched."""
+    if is_current(ws, run):
+        return run
+    report(Progress("Checking", run.name, 0, run.cases, run.id))
+    assessor = _assessor(ws, run, run.rows)
+    mark = f"{_stamp(ws, run)} {_hash(assessor.rules)}"
+    done = run.checked if run.checked_with == mark else 0
+    runs.update(ws.db, run.id, checked=done, checked_with=mark, scales=assessor.rules.scales)
+    rows: list[Any] = []
+    added: list[tuple[int, str, Addition]] = []
+    with ws.db.bulk():
+        for some_rows, some_added in _assessed(ws, assessor, run.rows[done:]):
+            rows += some_rows
+            added += some_added
+            report(Progress("Checking", run.name, done + len(rows), run.cases, run.id))
+            if len(rows) >= _SAVE_EVERY or done + len(rows) == run.cases:
+                done += len(rows)
+                _save(ws, run, assessor, rows, added, done)
+                rows, added = [], []
+    return ws.run(run.id)
+
+
+def _save(
+    ws: Workspace,
+    run: Run,
+    assessor: "Assessor",
+    rows: list[Any],
+    added: list[tuple[int, str, Addition]],
+    done: int,
+) -> None:
+    with ws.db.write():
+        ranked = max(ws.run(run.id).ranked, done)
+        results.save(ws.db, rows)
+        cases.save_additions(ws.db, added)
+        runs.update(ws.db, run.id, checked=done, ranked=ranked)
+        # A person or a judge may have added to these cases while another process checked them.
+        dismissed = reviews.dismissals(ws.db)
+        changed = {
+            row[0] for row in rows if dismissed.get(row[4]) != assessor.dismissed.get(row[4])
+        }
+        span = rows[0][0], rows[-1][0]
+        recheck(ws, sorted(changed | set(cases.judged_rows(ws.db, span, each=len(rows)))))
+
+
+def _assessed(ws: Workspace, assessor: "Assessor", rows: range) -> Iterator[Any]:
+    """Here at first, and in a pool as soon as what is left looks worth starting one."""
+    from evaltui.ingest import process_pool
+    from evaltui.ingest.assessing import Batch
+
+    def batches(rows: range, size: int) -> Iterator[Batch]:
+        for some, bodies in cases.chunks(ws.db, rows, size):
+            yield Batch(some, bodies, cases.additions(ws.db, some))
+
+    alone = (
+        process_pool.processes() == 1 or threading.current_thread() is not threading.main_thread()
+    )
+    started, done = time.process_time(), 0
+    for batch in batches(rows, 50):
+        yield assessor(batch)
+        done += len(batch.rows)
+        each = (time.process_time() - started) / done
+        if not alone and each * (len(rows) - done) > _WORTH_A_POOL:
+            size = max(20, min(500, int(0.1 / each)))
+            yield from process_pool.spread(assessor, batches(rows[done:], size))
+            return
+
+
+def recheck(ws: Workspace, rows: Iterable[int]) -> None:
+    """Check a few cases here and now, as after a dismissal."""
+    for run_id, same_run in groupby(rows, runs.run_of):
+        wanted = list(same_run)
+        run = ws.run(run_id)
+        assessor = _assessor(ws, run, wanted)
+        with ws.db.write():
+            assessor.dismissed = reviews.dismissals(ws.db)
+            for stored in cases.load(ws.db, wanted):
+                if stored.assessment is None and (addition := assessor.meet_golden(stored)):
+                    cases.save_additions(ws.db, [(stored.row, GOLDEN, addition)])
+                results.save(ws.db, [assessor.result(stored)])
+
+
+def check_first(ws: Workspace, run: Run, count: int) -> None:
+    """Rank the start of a run that is still loading, so that there is something to review."""
+    from evaltui.ingest.assessing import Batch
+
+    if not run.ranked:
+        rows = run.rows[:count]
+        assessor = _assessor(ws, run, rows, [s.case for s in cases.load(ws.db, rows)])
+        found, added = assessor(Batch(rows, cases.bodies(ws.db, rows), {}))
+        with ws.db.write():
+            results.save(ws.db, found)
+            cases.save_additions(ws.db, added)
+            runs.update(ws.db, run.id, ranked=len(rows), scales=assessor.rules.scales)
+
+
+def add_scores(ws: Workspace, name: str, scored: Sequence[tuple[int, Addition]]) -> None:
+    """Give cases a judge's score and highlights, and let their verdicts and order follow."""
+    with ws.db.write():
+        cases.save_additions(ws.db, [(row, name, addition) for row, addition in scored])
+        for run in map(ws.run, {runs.run_of(row) for row, _ in scored}):
+            if name not in run.scales:
+                ws.cache.pop(("rules", run.id), None)
+                runs.update(ws.db, run.id, scales=rules_for(ws, run).scales)
+        recheck(ws, sorted(row for row, _ in scored))
+
+
+def notes(ws: Workspace, run: Run) -> list[str]:
+    """What is wrong with a run as a whole, each said once with its remedy."""
+    from evaltui.checks.setup import run_notes
+
+    found = run_notes(run.info, run.cases, results.check_counts(ws.db, run.span))
+    if run.state != "ready":
+        found.insert(0, "This run's import did not finish. Import its file again.")
+    if ws.golden_path.exists():
+        from evaltui import golden
+
+        if (current := golden.read(ws.golden_path)).problems:
+            found.append(golden.describe_problems(current))
+    return found
+
+
+def _assessor(
+    ws: Workspace, run: Run, rows: Sequence[int], some: Sequence[Case] = ()
+) -> "Assessor":
+    """`some` cases may stand in for a sample of the whole run."""
+    from evaltui.ingest.assessing import Assessor
+
+    rules, opening = _learn(ws, run, some) if some else _learned(ws, run)
+    assessor = Assessor(rules, reviews.dismissals(ws.db), opening)
+    assessor.golden_from = run.rows.start + run.ranked
+    if rows and rows[-1] >= assessor.golden_from and ws.golden_path.exists():
+        from evaltui.golden.golden_set import for_import
+
+        assessor.golden = for_import(ws)
+    return assessor
+
+
+def _stamp(ws: Workspace, run: Run) -> str:
+    """Changes with anything but the cases that could change a result, and costs no query."""
+    settings = [ws.config.tables.get(name) for name in ("expect", "checks", "scores")]
+    limits = run.info.max_tokens, run.info.max_total_tokens, run.info.prompt
+    return _hash([checks.VERSION, ROWS_VERSION, settings, run.bars, limits])
+
+
+def _hash(value: Any) -> str:
+    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()[:16]

@@ -1,0 +1,219 @@
+"""Bring result files into the store: list their cases first, and check them second."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from evaltui import records
+from evaltui.errors import EvaltuiError
+from evaltui.ingest import checking
+from evaltui.ingest.request import Imported, ImportedRun, ImportOptions
+from evaltui.ingest.storing import Storing, cut_short
+from evaltui.model import Case, Problem, RunInfo
+from evaltui.progress import Report, silent
+from evaltui.store import runs, state
+from evaltui.store.runs import Asked, Run, Source
+from evaltui.workspace import Workspace, storable
+
+if TYPE_CHECKING:  # most commands come through here only to find nothing left to do
+    from evaltui import readers
+
+Item = RunInfo | Case | bytes | Problem
+PROBLEMS_KEPT = 100
+_BATCH_BYTES = 2 << 20
+# Smaller files are always read again: that is quick, and file times can miss a fast rewrite.
+_TRUST_TIMES_FROM = 4 << 20
+
+
+def import_paths(
+    ws: Workspace, paths: Sequence[Path], options: ImportOptions, report: Report = silent
+) -> list[Imported]:
+    """Import and check files and folders. One unusable file does not stop the others."""
+    from evaltui import readers
+
+    checking.validate(ws, options.bars)
+    sources = readers.expand(paths)
+    done = []
+    for name, path in sources:
+        if options.name:
+            name = options.name if len(sources) == 1 else f"{options.name}/{name}"
+        try:
+            done.append(_read_file(ws, path, _source(path, name, options), options, report))
+        except EvaltuiError as error:
+            if len(sources) == 1:
+                raise
+            done.append(Imported(str(path), error=str(error)))
+    ids = [run.id for file in done for run in file.runs]
+    if not ids:
+        raise EvaltuiError("\n".join(file.error or "" for file in done) or "No file to import.")
+    conclude(ws, ids, options, report)
+    return done
+
+
+def _source(path: Path, name: str, options: ImportOptions) -> Source:
+    where, name = storable(str(path.absolute())), storable(name)
+    asked = Asked(options.bars, options.max_tokens, options.max_total_tokens)
+    source = Source(where, name, options.mapping, options.sample, options.seed)
+    return source if asked == Asked() else replace(source, asked=asked)
+
+
+def import_items(
+    ws: Workspace, name: str, items: Iterable[Item], options: ImportOptions, report: Report = silent
+) -> Imported:
+    """Import and check cases that no file holds, in the form that `readers.read` yields."""
+    imported = _store(ws, Source(name=storable(name)), items, options, report)
+    conclude(ws, [run.id for run in imported.runs], options, report)
+    return imported
+
+
+def finish(ws: Workspace, wanted: Sequence[Run], report: Report = silent) -> list[Run]:
+    """Complete imports that were cut short, and refresh checks that are out of date."""
+    for run in {run.source.name: run for run in wanted if _is_unfinished(run)}.values():
+        wanted = _resume(ws, run, wanted, report)
+    return [checking.bring_up_to_date(ws, run, report) for run in wanted]
+
+
+def _is_unfinished(run: Run) -> bool:
+    """An older run stays as it is, and so does a renamed one: its file would make another."""
+    if run.name != run.stem or not f"{run.name}/".startswith(f"{run.source.name}/"):
+        return False
+    return run.state == "loading" or run.source.asked is not None
+
+
+def _resume(ws: Workspace, run: Run, wanted: Sequence[Run], report: Report) -> list[Run]:
+    source, path = run.source, Path(run.source.path)
+    ids = {other.id for other in wanted}
+    of_file = {o.id for o in ws.runs() if (o.source.name, o.batch) == (source.name, run.batch)}
+    found = set()
+    if run.state == "loading" and path.is_file():
+        try:
+            found = {new.id for new in _read_file(ws, path, source, ImportOptions(), report).runs}
+        except EvaltuiError:  # its note tells of it; failing here would bar the way for good
+            cut_short(ws, of_file)
+    if found or source.asked:
+        _apply(ws, sorted(found or of_file), source.asked or Asked(), run.batch)
+    # The file may hold more configurations than it had come to, or have rejoined an older run.
+    now = ws.runs()
+    names = {other.stem for other in wanted}
+    ids |= {o.id for o in now if o.id in found and (of_file <= ids or o.stem in names)}
+    return [other for other in now if other.id in ids - (of_file - found if found else set())]
+
+
+def _read_file(
+    ws: Workspace, path: Path, source: Source, options: ImportOptions, report: Report
+) -> Imported:
+    from evaltui import readers
+
+    whole = replace(source, stamp=_stamp(path))
+    if whole.stamp and not options.fresh:
+        settled = replace(whole, asked=None)
+        same = [run for run in ws.runs() if run.source == settled and run.state == "ready"]
+        if same and all(run.name == run.stem for run in same):
+            known = [ImportedRun(run.id, 0, False) for run in same]
+            return Imported(source.path, known, skipped=same[0].skipped)
+    items: Iterable[Item] = readers.read(path, reader_options(ws, source.mapping))
+    if source.sample is not None:
+        from evaltui.ingest.sampling import sampled
+
+        items = sampled(items, source.sample, source.seed, ws.config)
+    imported = _store(ws, source, items, options, report)
+    for run in imported.runs:
+        runs.update(ws.db, run.id, source=whole)
+    return imported
+
+
+def reader_options(ws: Workspace, mapping: dict[str, list[str]]) -> "readers.Options":
+    from evaltui import readers
+
+    kind = dict[str, dict[str, list[str]]]
+    remembered = state.get(ws.db, "mappings", kind) if ws.db_path.exists() else None
+    return readers.Options(mapping=mapping, remembered=remembered or {})
+
+
+def _stamp(path: Path) -> str:
+    stat = path.stat() if path.is_file() else None
+    if stat is None or stat.st_size < _TRUST_TIMES_FROM:
+        return ""
+    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+
+
+def _store(
+    ws: Workspace, source: Source, items: Iterable[Item], options: ImportOptions, report: Report
+) -> Imported:
+    imported = Imported(source.path)
+    infos: dict[str, RunInfo] = {"": RunInfo()}
+    waiting: dict[str, list[bytes]] = {"": []}
+
+    def flush() -> None:
+        for label, bodies in waiting.items():
+            if bodies:
+                storing.write(infos[label], bodies)
+                bodies.clear()
+
+    batch, size = waiting[""], 0
+    with Storing(ws, source, options.fresh, report) as storing:
+        try:
+            for item in items:
+                if isinstance(item, Case):
+                    item = records.encode(item)
+                if isinstance(item, bytes):
+                    batch.append(item)
+                    size += len(item) + 200
+                    if size > _BATCH_BYTES:
+                        flush()
+                        size = 0
+                elif isinstance(item, RunInfo):
+                    infos[item.label] = item
+                    batch = waiting.setdefault(item.label, [])
+                else:
+                    imported.skipped += 1
+                    if imported.skipped <= PROBLEMS_KEPT:
+                        imported.problems.append(item)
+            flush()
+        except EvaltuiError as error:
+            if kept := storing.give_up():
+                raise EvaltuiError(f"{error}{kept}") from None
+            raise
+        if not storing.writers:
+            causes = "".join(f"\n  {p.where}: {p.cause}" for p in imported.problems[:5])
+            raise EvaltuiError(f"{source.path or source.name} has no usable case.{causes}")
+        imported.runs = storing.finish(infos, imported.skipped)
+    return imported
+
+
+def conclude(
+    ws: Workspace, ids: Sequence[int], options: ImportOptions, report: Report = silent
+) -> None:
+    """Make these runs the last import, and check them."""
+    _apply(ws, ids, Asked(options.bars, options.max_tokens, options.max_total_tokens))
+    for run_id in ids:
+        checking.bring_up_to_date(ws, ws.run(run_id), report)
+    if state.get(ws.db, "waiting reviews", list[object]):
+        from evaltui.review.plain_reviews import land_waiting
+
+        land_waiting(ws, [ws.run(run_id) for run_id in ids])
+    runs.sweep(ws.db)
+
+
+def _apply(ws: Workspace, ids: Sequence[int], asked: Asked, batch: int = 0) -> None:
+    with ws.db.write():
+        batch = batch or runs.next_batch(ws.db)
+        for run in map(ws.run, ids):
+            info = replace(
+                run.info,
+                max_tokens=asked.max_tokens or run.info.max_tokens,
+                max_total_tokens=asked.max_total_tokens or run.info.max_total_tokens,
+            )
+            runs.update(ws.db, run.id, batch=batch, info=info)
+    refusal = None
+    try:
+        checking.set_bars(ws, ids, asked.bars)
+    except EvaltuiError as error:  # a bar that fits no score must not come back at the next command
+        refusal = error
+    for run in map(ws.run, ids):
+        if run.source.asked:
+            runs.update(ws.db, run.id, source=replace(run.source, asked=None))
+    if refusal:
+        raise refusal

@@ -1,0 +1,83 @@
+"""Find the runs and cases that a command names."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from evaltui.errors import EvaltuiError
+from evaltui.ingest import importing
+from evaltui.ingest.request import ImportOptions
+from evaltui.progress import Report, silent
+from evaltui.store import cases, listing, results, runs
+from evaltui.store.cases import StoredCase
+from evaltui.store.listing import View
+from evaltui.store.runs import Run
+from evaltui.workspace import Workspace
+
+
+def resolve(ws: Workspace, ref: str | None, report: Report = silent) -> list[Run]:
+    """The runs that RUN stands for, fully checked. None is the last import.
+
+    RUN is a run's name, the name of a file with several configurations, or a result file.
+    """
+    known = ws.runs()
+    if ref is None:
+        if not known:
+            raise EvaltuiError("There are no runs here yet. Start with: evaltui import FILE")
+        return importing.finish(ws, runs.last_import(ws.db), report)
+    if found := ws.runs_named(ref):
+        return importing.finish(ws, found, report)
+    if Path(ref).exists():
+        files = importing.import_paths(ws, [Path(ref)], ImportOptions(), report)
+        if failed := [file.error for file in files if file.error]:
+            raise EvaltuiError("\n".join(failed))
+        return [ws.run(run.id) for file in files for run in file.runs]
+    names = ", ".join(run.name for run in known[::-1][:10])
+    advice = f"The latest runs are: {names}." if known else "There are no runs here yet."
+    raise EvaltuiError(f"There is no run or file named {ref}. {advice}")
+
+
+def resolve_one(ws: Workspace, ref: str | None, report: Report = silent) -> Run:
+    found = resolve(ws, ref, report)
+    if len(found) > 1:
+        names = ", ".join(run.name for run in found)
+        raise EvaltuiError(f"{ref or 'The last import'} holds several runs. Name one of: {names}.")
+    return found[0]
+
+
+def view_of(found: Sequence[Run], query: str = "", sort: str = "") -> View:
+    return View(tuple(run.id for run in found), query, sort)
+
+
+def rows(ws: Workspace, view: View) -> Sequence[int]:
+    """The view's cases in its order, with nothing folded."""
+    prepare(ws, view)
+    return listing.matching(ws.db, view, ws.reviewer if view.filter else "")
+
+
+def whole_cases(ws: Workspace, view: View, limit: int | None = None) -> Iterator[StoredCase]:
+    return cases.load(ws.db, first_rows(ws, view, limit)[0])
+
+
+def first_rows(ws: Workspace, view: View, limit: int | None) -> tuple[Sequence[int], int]:
+    """The start of `rows`, and how many there are in all."""
+    if limit is None or view.filter or view.rows is not None:
+        found = rows(ws, view)
+        return found[:limit], len(found)
+    total = sum(run.cases for run in listing.runs_of(ws.db, view))
+    return listing.matching(ws.db, view, "", min(limit, total)), total
+
+
+def prepare(ws: Workspace, view: View) -> None:
+    if "golden" in view.filter.lower():
+        from evaltui.golden.golden_marks import sync
+
+        sync(ws, view.runs)
+
+
+def by_id(ws: Workspace, found: Sequence[Run], case_id: str) -> list[int]:
+    """The rows with this id, of which there are several where a case was repeated."""
+    matches = [row for run in found for row in results.rows_with_id(ws.db, run.span, case_id)]
+    if not matches:
+        names = ", ".join(run.name for run in found)
+        raise EvaltuiError(f"{names} has no case {case_id}. `evaltui cases` lists the ids.")
+    return matches

@@ -1,0 +1,1 @@
+"""Have a model grade cases, and measure how far it can be trusted."""

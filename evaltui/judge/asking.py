@@ -1,0 +1,142 @@
+"""Put questions to a judge: from the cache where it can, and otherwise within the budget."""
+
+import asyncio
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import msgspec
+
+from evaltui.judge.briefing import OPTIONAL_SETTINGS, Judge
+from evaltui.judge.grades import Unreadable
+from evaltui.llm.calls import Reply, Request
+from evaltui.llm.cost import Meter, price_of
+from evaltui.llm.endpoint import Endpoint
+from evaltui.store import judging
+from evaltui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from evaltui.llm.client import Client
+
+_decode_reply = msgspec.json.Decoder(Reply).decode
+
+
+@dataclass(frozen=True)
+class JudgeSettings:
+    endpoint: Endpoint
+    model: str
+    max_tokens: int = 2048
+    max_input_tokens: int = 100_000
+    concurrency: int = 8
+    budget: float | None = None
+
+    @property
+    def judge(self) -> Judge:
+        return Judge(self.model, self.max_tokens)
+
+
+class JudgeChoice(NamedTuple):
+    """Who judges, as a person names it. What is left out is empty."""
+
+    model: str = ""
+    base_url: str = ""
+    key_name: str = ""
+
+    @classmethod
+    def from_environment(cls) -> "JudgeChoice":
+        names = ("MODEL", "BASE_URL", "API_KEY_ENV")
+        return cls(*(os.environ.get(f"EVALTUI_JUDGE_{name}", "").strip() for name in names))
+
+    def over(self, default: "JudgeChoice") -> "JudgeChoice":
+        """A key belongs to its server, so it is not handed on to another one."""
+        elsewhere = self.base_url and self.base_url.rstrip("/") != default.base_url.rstrip("/")
+        return JudgeChoice(
+            self.model or default.model,
+            self.base_url or default.base_url,
+            self.key_name or ("" if elsewhere else default.key_name),
+        )
+
+
+class Question(NamedTuple):
+    request: Request
+    read: Callable[[Reply], Any]  # raises `Unreadable`
+
+
+class Answer(NamedTuple):
+    value: Any = None  # what `read` made of the reply
+    why: str | None = None  # or why it is unscored
+    reply: Reply | None = None
+
+
+class Asker:
+    def __init__(self, ws: Workspace, settings: JudgeSettings) -> None:
+        self.ws = ws
+        self.settings = settings
+        self.server = settings.endpoint.shown
+        self.meter = Meter(settings.model, price_of(ws.config, settings.model), settings.budget)
+        self.waiting: set[str] = set()  # keys that are in an unfinished batch
+        self.tried: set[str] = set()  # keys whose failure is too fresh to pay for again
+        self._calls: dict[str, asyncio.Future[Reply]] = {}
+        self._client: Client | None = None
+
+    @property
+    def client(self) -> "Client":
+        if self._client is None:
+            from evaltui.llm.client import Client
+
+            self._client = Client(self.settings.endpoint, OPTIONAL_SETTINGS)
+        return self._client
+
+    async def close(self) -> None:
+        """A connection belongs to one event loop, so each loop ends with this."""
+        for call in list(self._calls.values()):
+            call.cancel()
+        await asyncio.gather(*self._calls.values(), return_exceptions=True)
+        if self._client:
+            await self._client.sdk.close()
+            self._client = None
+
+    def key(self, question: Question) -> str:
+        return question.request.key(self.server)
+
+    def too_long(self, question: Question) -> Answer | None:
+        size, limit = question.request.input_tokens, self.settings.max_input_tokens
+        if size <= limit:
+            return None
+        return Answer(why=f"too long: about {size:,} tokens, over --max-input-tokens {limit:,}")
+
+    def cached(self, question: Question, key: str) -> Answer | None:
+        """An unusable reply from an earlier job does not count, so that it is asked again."""
+        body = judging.reply(self.ws.db, key)
+        answer = None if body is None else _read(question, _decode_reply(body))
+        return answer if answer and (answer.why is None or key in self.tried) else None
+
+    async def ask(self, question: Question, live: bool = True) -> Answer | None:
+        """None where the answer is still to come from a batch. Raises `BudgetReached`."""
+        key = self.key(question)
+        if known := self.cached(question, key) or self.too_long(question):
+            return known
+        if key in self.waiting or not live:
+            return None
+        if key not in self._calls:  # Equal cases share one call.
+            self._calls[key] = asyncio.ensure_future(self._call(key, question.request))
+        answer = _read(question, await self._calls[key])
+        if answer.why is not None:
+            self.tried.add(key)
+        return answer
+
+    async def _call(self, key: str, request: Request) -> Reply:
+        try:
+            reply = await self.meter.charge(request, self.client.call)
+            judging.save_replies(self.ws.db, [(key, reply)])
+            return reply
+        finally:
+            del self._calls[key]
+
+
+def _read(question: Question, reply: Reply) -> Answer:
+    try:
+        return Answer(question.read(reply), reply=reply)
+    except Unreadable as why:
+        return Answer(why=str(why), reply=reply)

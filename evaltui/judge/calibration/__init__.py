@@ -1,0 +1,1 @@
+"""Compare a judge's scores with people's."""

@@ -1,0 +1,321 @@
+"""Hold an automatic score to people's reviews, minding how those were drawn."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from statistics import fmean
+from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct
+
+from evaltui.ingest import selecting
+from evaltui.judge.calibration import confusion
+from evaltui.judge.calibration import corrected_rate as pass_rate
+from evaltui.judge.calibration import threshold as judge_line
+from evaltui.judge.calibration.confusion import Counts, LengthBias, Threshold, Trust
+from evaltui.judge.calibration.corrected_rate import Stratum
+from evaltui.judge.calibration.threshold import Judge
+from evaltui.measure import agreement
+from evaltui.measure.agreement import Figure
+from evaltui.model import Criterion, Score
+from evaltui.review import audit, opinions
+from evaltui.review.opinions import Answer
+from evaltui.store import cases, listing, people
+from evaltui.store.listing import View
+from evaltui.store.people import Rating
+from evaltui.store.runs import Run, run_of
+from evaltui.workspace import Workspace
+
+Basis = Literal["all", "audit", "hand-picked", "imported", "mixed", "none"]
+
+
+class Options(NamedTuple):
+    score: str | None = None
+    criterion: str | None = None
+    threshold: float | None = None
+    all_reviews: bool = False  # not only the audit's
+
+
+class Point(NamedTuple):
+    """An answer that both people and the judge have scored."""
+
+    answer: Answer
+    value: float
+    passed: bool  # by the judge
+    length: int
+
+
+class Ceiling(NamedTuple):
+    """How far people agree among themselves."""
+
+    n: int
+    alpha: float | None
+    verdict_alpha: float | None
+    person: float | None  # Pearson's r of one person with the mean of the others
+    judge: float | None  # and of the judge with those same means
+
+
+class PassRate(NamedTuple):
+    true: Figure
+    audited: int
+    audit_alone: float
+    judge_alone: float | None
+
+
+class Calibration(Struct, kw_only=True):
+    name: str
+    judge: Judge
+    criterion: str | None
+    criteria: list[str]
+    scale: Criterion | None  # people's, where they used just one
+    basis: Basis
+    cases: int
+    points: list[Point]
+    correlated: list[tuple[Point, float]]  # with people's mean score, or else their share of passes
+    by_scores: bool
+    unscored: list[int]  # reviewed, but not by the judge
+    left_out: int  # reviewed answers outside the audit
+    skipped: int  # cases that the audit passed over
+    counts: Counts
+    pearson: Figure | None
+    spearman: Figure | None
+    kappa: Figure | None
+    weighted_kappa: Figure | None
+    best: Threshold | None
+    length: LengthBias | None
+    ceiling: Ceiling | None
+    pass_rate: PassRate | None
+    trust: Trust
+
+    @property
+    def is_fair(self) -> bool:
+        return self.basis in ("all", "audit")
+
+    @property
+    def surprising(self) -> list[int]:
+        """Where the judge contradicts people, the most confidently first."""
+        wrong = [point for point in self.points if point.passed != point.answer.team.passed]
+        wrong.sort(key=lambda point: -abs(point.value - self.judge.bar.value))
+        return [point.answer.row for point in wrong]
+
+
+def build(ws: Workspace, view: View, options: Options) -> Calibration:
+    selecting.prepare(ws, view)
+    found = listing.runs_of(ws.db, view)
+    name = judge_line.resolve(ws, found, options.score)
+    every = people.ratings(ws.db, View(view.runs), ws.reviewer)
+    criteria = opinions.criteria_in(every)
+    criterion = options.criterion or _namesake(name, criteria)
+    ratings = opinions.on_criterion(every, criterion)
+    reviewed = {rating.row: rating.digest for rating in ratings}
+    sample, skipped = _random_sample(ws, found, reviewed)
+    if view.filter:
+        within = {rating.row for rating in people.ratings(ws.db, view, ws.reviewer)}
+        reviewed = {row: digest for row, digest in reviewed.items() if row in within}
+        sample &= within
+    sizes = people.value_counts(ws.db, view, ws.reviewer, name)
+    total = sum(size for *_, size in sizes)
+    used = sample if sample and not options.all_reviews else reviewed.keys()
+    ratings = [rating for rating in ratings if rating.row in used]
+    answers = opinions.answers(ws, ratings)
+
+    measured = people.measured(ws.db, view, name, list(used))
+    scores = {s.row: s.scores[name] for s in cases.load(ws.db, used) if name in s.scores}
+    scale = _people_scale(ws, ratings)
+    judge = judge_line.judge_of(ws, found, name, list(scores.values()), scale, options.threshold)
+    points, unscored = _points(judge, answers, reviewed, measured, scores)
+    by_scores = 2 * sum(p.answer.team.score is not None for p in points) >= max(1, len(points))
+    correlated = [(p, mean) for p in points if (mean := _mean(p.answer, by_scores)) is not None]
+    judged, rated = [judge.better(p.value) for p, _ in correlated], [m for _, m in correlated]
+    verdicts = [(point.answer.team.passed, point.passed) for point in points]
+    alike = by_scores and judge.shares_scale(scale)
+    counts = Counts.of(verdicts)
+    return Calibration(
+        name=opinions.title(found, view),
+        judge=judge,
+        criterion=criterion,
+        criteria=criteria,
+        scale=scale,
+        basis=_basis(ratings, sample, len(used), total),
+        cases=total,
+        points=points,
+        correlated=correlated,
+        by_scores=by_scores,
+        unscored=unscored,
+        left_out=len(set(reviewed.values())) - len(answers),
+        skipped=skipped,
+        counts=counts,
+        pearson=agreement.pearson(judged, rated),
+        spearman=agreement.spearman(judged, rated),
+        kappa=agreement.kappa(verdicts),
+        weighted_kappa=agreement.kappa(_levels(judged, rated)) if alike else None,
+        best=confusion.best_threshold(
+            [(judge.better(point.value), point.answer.team.passed) for point in points]
+        ),
+        length=confusion.length_bias([p.length for p, _ in correlated], judged, rated),
+        ceiling=_ceiling(judge, points, by_scores),
+        pass_rate=_pass_rate(
+            judge, sizes, [(*measured[r][:2], answers[reviewed[r]].team.passed) for r in sample]
+        ),
+        trust=confusion.trust(counts),
+    )
+
+
+def surprising(ws: Workspace, ids: tuple[int, ...], options: Options) -> list[int]:
+    """Where this score contradicts any review, then whatever else `is:surprising` finds."""
+    every = build(ws, View(ids), options._replace(all_reviews=True))
+    return list(dict.fromkeys([*every.surprising, *selecting.rows(ws, View(ids, "is:surprising"))]))
+
+
+def _namesake(score: str, criteria: Sequence[str]) -> str | None:
+    """A judge's `support.accuracy` is held to people's `accuracy`."""
+    own = score.rpartition(".")[2].casefold()
+    return next((name for name in criteria if name.casefold() == own), None)
+
+
+def _random_sample(
+    ws: Workspace, found: Sequence[Run], reviewed: Mapping[int, str]
+) -> tuple[set[int], int]:
+    """Empty where a run lacks its part of it: one run's audit says nothing of another."""
+    parts = [
+        audit.sample(ws, run, {row: d for row, d in reviewed.items() if run_of(row) == run.id})
+        for run in found
+    ]
+    sizes = [(len(rows), run.cases) for (rows, _), run in zip(parts, found, strict=True)]
+    share = sum(n for n, _ in sizes) / max(1, sum(total for _, total in sizes))
+    if any(abs(n - share * total) > 2 + share * total / 4 for n, total in sizes):
+        return set(), 0
+    return {row for rows, _ in parts for row in rows}, sum(skipped for _, skipped in parts)
+
+
+def _basis(ratings: Sequence[Rating], sample: Collection[int], used: int, total: int) -> Basis:
+    if not used:
+        return "none"
+    if used == len(sample):
+        return "all" if used == total else "audit"
+    if sample:
+        return "mixed"
+    return "imported" if all(rating.drawn == "imported" for rating in ratings) else "hand-picked"
+
+
+def _people_scale(ws: Workspace, ratings: Sequence[Rating]) -> Criterion | None:
+    names = {rating.criterion for rating in ratings if rating.score is not None}
+    scales = [opinions.scale_of(ws, name) for name in sorted(names, key=str)]
+    ends = {(scale.levels[0].score, scale.levels[-1].score, scale.passing) for scale in scales}
+    return scales[0] if len(ends) == 1 else None
+
+
+def _points(
+    judge: Judge,
+    answers: Mapping[str, Answer],
+    reviewed: Mapping[int, str],
+    measured: Mapping[int, tuple[float | None, float, int]],
+    scores: Mapping[int, Score],
+) -> tuple[list[Point], list[int]]:
+    """Copies of one answer count once, at the mean of the judge's scores."""
+    values: dict[str, dict[int, float]] = defaultdict(dict)
+    for row, (value, *_) in measured.items():
+        if value is not None:
+            values[reviewed[row]][row] = value
+    points = []
+    for digest, by_row in values.items():
+        value = fmean(by_row.values())
+        own = {scores[row].passed for row in by_row} if judge.own_verdicts else set()
+        passed = own == {True} or (own != {False} and judge.bar.holds(value))
+        points.append(Point(answers[digest], value, passed, measured[min(by_row)][2]))
+    return points, [answer.row for digest, answer in answers.items() if digest not in values]
+
+
+def _ratings_of(answer: Answer, by_scores: bool) -> list[float]:
+    if by_scores:
+        return [own.score for own in answer.each.values() if own.score is not None]
+    return [float(own.passed) for own in answer.each.values()]
+
+
+def _mean(answer: Answer, by_scores: bool) -> float | None:
+    return answer.team.score if by_scores else fmean(_ratings_of(answer, by_scores))
+
+
+def level(value: float) -> int:
+    return int(value + 0.5)
+
+
+def _levels(judged: Sequence[float], rated: Sequence[float]) -> list[tuple[float, float]]:
+    return [(level(a), level(b)) for a, b in zip(judged, rated, strict=True)]
+
+
+def _ceiling(judge: Judge, points: Sequence[Point], by_scores: bool) -> Ceiling | None:
+    units = [(p, given) for p in points if len(given := _ratings_of(p.answer, by_scores)) > 1]
+    if len(units) < 2:
+        return None
+    own = [one for _, given in units for one in given]
+    others = [(sum(given) - one) / (len(given) - 1) for _, given in units for one in given]
+    judged = [judge.better(point.value) for point, given in units for _ in given]
+    return Ceiling(
+        len(units),
+        agreement.alpha([given for _, given in units], "ordinal"),
+        agreement.alpha([_ratings_of(point.answer, False) for point in points], "nominal"),
+        agreement.correlation(own, others),
+        agreement.correlation(judged, others),
+    )
+
+
+def _pass_rate(
+    judge: Judge,
+    sizes: Sequence[tuple[float | None, float, int]],
+    audited: Sequence[tuple[float | None, float, bool]],
+) -> PassRate | None:
+    def group(value: float | None, weight: float) -> tuple[bool | None, float]:
+        return None if value is None else judge.bar.holds(value), weight
+
+    whole: Counter[tuple[bool | None, float]] = Counter()
+    for value, weight, size in sizes:
+        whole[group(value, weight)] += size
+    seen = Counter((group(value, weight), passed) for value, weight, passed in audited)
+    strata = [
+        Stratum(size, seen[key, True] + seen[key, False], seen[key, True], key[1])
+        for key, size in whole.items()
+    ]
+    if not (true := pass_rate.estimate(strata)):
+        return None
+    passes, fails = (
+        sum(size * weight for (said, weight), size in whole.items() if said is verdict)
+        for verdict in (True, False)
+    )
+    return PassRate(
+        true,
+        len(audited),
+        sum(w for _, w, passed in audited if passed) / sum(w for _, w, _ in audited),
+        passes / (passes + fails) if passes + fails else None,
+    )
+
+
+def as_json(found: Calibration, sentence: str, warnings: Sequence[str]) -> dict[str, Any]:
+    judge, counts, best, rate = found.judge, found.counts, found.best, found.pass_rate
+    figures = {
+        "pearson": found.pearson,
+        "spearman": found.spearman,
+        "kappa": found.kappa,
+        "weighted_kappa": found.weighted_kappa,
+        "tpr": counts.tpr,
+        "tnr": counts.tnr,
+        "pass_rate": rate and rate.true,
+    }
+    return {
+        "score": judge.name,
+        "criterion": found.criterion,
+        "n": len(found.points),
+        **{name: figure and figure.value for name, figure in figures.items()},
+        "intervals": {name: figure and figure[1:] for name, figure in figures.items()},
+        "confusion": counts._asdict(),
+        "passes_at": str(judge.bar),
+        "best_threshold": best
+        and {"passes_at": str(judge.bar_at(judge.better(best.value))), "kappa": best.kappa},
+        "people": found.ceiling and found.ceiling._asdict(),
+        "length": found.length and found.length._asdict(),
+        "sample": found.basis,
+        "unscored": len(found.unscored),
+        "left_out": found.left_out,
+        "trust": found.trust.verdict if found.is_fair else "unclear",
+        "summary": sentence,
+        "warnings": warnings,
+    }

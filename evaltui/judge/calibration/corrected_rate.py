@@ -1,0 +1,46 @@
+"""A whole run's true pass rate, from a random audit and a judge that may be biased.
+
+The judge only sorts the run into groups whose sizes are known. People's reviews give the pass rate
+within each, so a poor judge widens the interval but does not move it.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from evaltui.measure import stats
+from evaltui.measure.agreement import Figure
+
+# Passes and fails added to each group for its variance only: ten passes out of ten do not make a
+# group certain. `benchmarks/calibration.py` measures the coverage that this gives.
+_DOUBT = 0.7
+
+
+class Stratum(NamedTuple):
+    cases: int
+    audited: int
+    passed: int
+    weight: float = 1.0  # how many cases of a sampled log each one stands for
+
+
+def estimate(strata: Sequence[Stratum]) -> Figure | None:
+    """The post-stratified mean, with Wilson's interval at the sample size that it is worth."""
+    audited, total = sum(s.audited for s in strata), sum(s.cases * s.weight for s in strata)
+    if not audited or total <= 0:
+        return None
+    pooled = sum(s.passed for s in strata) / audited
+    rate = softened = variance = 0.0
+    for cases, seen, passed, weight in strata:
+        part = cases * weight / total
+        soft = (passed + _DOUBT) / (seen + 2 * _DOUBT)
+        rate += part * (passed / seen if seen else pooled)
+        softened += part * soft
+        variance += part**2 * soft * (1 - soft) / (seen + 1) * (1 - seen / max(cases, 1))
+    rate = min(rate, 1.0)
+    if variance <= 0:
+        return Figure(rate, rate, rate)
+    worth = softened * (1 - softened) / variance
+    low, high = stats.wilson(rate * worth, worth)
+    # What people have seen is not in doubt.
+    least = sum(s.passed * s.weight for s in strata) / total
+    most = 1 - sum((s.audited - s.passed) * s.weight for s in strata) / total
+    return Figure(rate, max(low, least), min(high, most))

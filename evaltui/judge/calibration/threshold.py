@@ -1,0 +1,98 @@
+"""An automatic score as a judge: which way it points, and where it draws the line."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from evaltui.checks.bars import Bar, parse_bar, spelled_as
+from evaltui.checks.scales import COMPUTED
+from evaltui.errors import EvaltuiError
+from evaltui.ingest import checking
+from evaltui.model import Criterion, Scale, Score
+from evaltui.store import judging, people
+from evaltui.store.filters import score_names
+from evaltui.store.runs import Run
+from evaltui.workspace import Workspace
+
+_SAMPLE = 2000
+AUTO = "auto"
+BUILT_IN = {AUTO: Scale(0, 1), "severity": Scale(0, 100, higher_is_better=False)}
+
+
+class Judge(NamedTuple):
+    name: str
+    scale: Scale
+    bar: Bar
+    why: str  # where the bar came from
+    own_verdicts: bool = False  # a case's own pass or fail for this score goes before the bar
+
+    def better(self, value: float) -> float:
+        """The value with higher as better."""
+        return value if self.scale.higher_is_better else -value
+
+    def bar_at(self, value: float) -> Bar:
+        return Bar(self.name, ">=" if self.scale.higher_is_better else "<=", round(value, 10))
+
+    def shares_scale(self, human: Criterion | None) -> bool:
+        ends = human and (human.levels[0].score, human.levels[-1].score)
+        return self.scale.higher_is_better and (self.scale.low, self.scale.high) == ends
+
+
+def names(ws: Workspace, found: Sequence[Run]) -> list[str]:
+    """A judge's and the file's scores, then the checks' own."""
+    some = [row for run in found for row in run.rows[:: run.cases // _SAMPLE + 1]]
+    given = people.scores_given(ws.db, some)
+    computed = [name for name in COMPUTED if name in given]
+    return list(dict.fromkeys([*_own(found), *computed, *BUILT_IN]))
+
+
+def _own(found: Sequence[Run]) -> list[str]:
+    return [name for name in score_names(found) if name not in COMPUTED]
+
+
+def obvious(found: Sequence[Run]) -> str | None:
+    """The score that is meant where none is named."""
+    own = _own(found)
+    return None if len(own) > 1 else own[0] if own else "severity"
+
+
+def resolve(ws: Workspace, found: Sequence[Run], asked: str | None) -> str:
+    known = [*score_names(found), *BUILT_IN]
+    name = spelled_as(asked, known) if asked else obvious(found)
+    if name is None or name not in known:
+        cause = f"There is no score {asked} here" if asked else "Name a score with --score"
+        raise EvaltuiError(f"{cause}. There are: {', '.join(names(ws, found))}.")
+    return name
+
+
+def judge_of(
+    ws: Workspace,
+    found: Sequence[Run],
+    name: str,
+    scores: Sequence[Score],
+    human: Criterion | None,
+    threshold: float | None = None,
+) -> Judge:
+    """`scores` are those of the reviewed answers."""
+    versions = {judging.current_version(ws.db, run.id, name) for run in found}
+    versions = (versions | {score.version for score in scores}) - {None}
+    scales = [run.scales[name] for run in found if name in run.scales] or [BUILT_IN[name]]
+    if len(versions) > 1 or len({scale.higher_is_better for scale in scales}) > 1:
+        listed = "".join(f"\n  {version}" for version in sorted(map(str, versions)))
+        raise EvaltuiError(f"{name} is not one judge here. Name one run, or use --filter.{listed}")
+    low, high = min(scale.low for scale in scales), max(scale.high for scale in scales)
+    scale = Scale(low, high, scales[0].higher_is_better, scales[0].bar, scales[0].assumed)
+    judge = Judge(name, scale, Bar(name, "==", 0), "")
+    if threshold is not None:
+        return judge._replace(bar=judge.bar_at(threshold), why="as asked")
+    if scale.bar:
+        return judge._replace(bar=parse_bar(name + scale.bar), why="its pass bar")
+    if name == AUTO:
+        return judge._replace(bar=judge.bar_at(1), why="the automatic verdict")
+    if any(score.passed is not None for score in scores):
+        sampled = (case.scores.get(name) for run in found for case in checking.sample(ws, run))
+        passing = [s.value for s in (*scores, *sampled) if s and s.passed and s.value is not None]
+        worst = min(passing, key=judge.better, default=high if scale.higher_is_better else low)
+        return judge._replace(bar=judge.bar_at(worst), why="its own verdicts", own_verdicts=True)
+    if human and judge.shares_scale(human):
+        return judge._replace(bar=judge.bar_at(human.passing), why="assumed, as for people")
+    return judge._replace(bar=judge.bar_at((low + high) / 2), why="assumed: mid-range")

@@ -1,0 +1,220 @@
+"""Carry out a judge's job, whatever it judges: estimate it, then ask live or through batches."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from evaltui.judge.asking import Answer, Asker, JudgeSettings, Question
+from evaltui.judge.briefing import Skipped
+from evaltui.llm import thread_pool
+from evaltui.llm.cost import BudgetReached, Spent
+from evaltui.progress import Progress, Report, silent
+from evaltui.render.amounts import count, money
+from evaltui.store import judging
+from evaltui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from evaltui.llm.batch import Status
+
+_SAVE_SECONDS = 0.2
+_SAVE_CASES = 50  # a reviewer's key may wait for one such transaction
+_POLL_SECONDS = 30
+
+
+class Task(NamedTuple):
+    """One case or pair."""
+
+    questions: Sequence[Question]
+    record: Callable[[Sequence[Answer]], None]
+
+
+class Job(ABC):
+    name: str
+    total: int
+    expected_output_tokens: int
+
+    @abstractmethod
+    def tasks(self) -> Iterator[Task | Skipped]:
+        """The same ones each time."""
+
+    @abstractmethod
+    def save(self) -> None:
+        """Store what was recorded since the last time."""
+
+
+@dataclass
+class Estimate:
+    cases: int = 0
+    calls: int = 0
+    cached: int = 0
+    waiting: int = 0
+    too_long: int = 0
+    skipped: dict[str, int] = field(default_factory=dict)
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+
+    def __str__(self) -> str:
+        parts = [count(self.calls, "call")]
+        if self.calls:
+            parts.append(f"about {self.input_tokens + self.output_tokens:,} tokens")
+            parts.append("no price set" if self.cost is None else f"about {money(self.cost)}")
+        others = {"cached": self.cached, "in a batch": self.waiting, "too long": self.too_long}
+        others |= {f"skipped ({why})": count for why, count in self.skipped.items()}
+        return " · ".join(parts + [f"{n:,} {what}" for what, n in others.items() if n])
+
+
+@dataclass
+class Outcome:
+    spent: Spent
+    recorded: int = 0
+    left: int = 0  # cases that the budget did not reach, or that wait for a batch
+    skipped: Counter[str] = field(default_factory=Counter)
+    over_budget: bool = False
+    batches: "list[Status]" = field(default_factory=list)
+
+
+class Judging:
+    def __init__(
+        self, ws: Workspace, job: Job, settings: JudgeSettings, report: Report = silent
+    ) -> None:
+        self.ws, self.job, self.report = ws, job, report
+        self.asker = Asker(ws, settings)
+        self.outcome = Outcome(self.asker.meter.spent)
+        for batch in self._open_batches():
+            self.asker.waiting.update(batch.keys)
+
+    def collect(self, cancel: bool = False) -> None:
+        """Fetch what earlier batches for this server and model have finished."""
+        if self._open_batches():
+            self._run(self._collect(cancel))
+
+    def estimate(self, batch: bool = False) -> Estimate:
+        asker, found = self.asker, Estimate()
+        skipped: Counter[str] = Counter()
+        seen: set[int] = set()
+        for done, task in enumerate(self.job.tasks(), 1):
+            self.report(Progress("Estimating", self.job.name, done, self.job.total))
+            if isinstance(task, Skipped):
+                skipped[str(task)] += 1
+                continue
+            found.cases += 1
+            for question in task.questions:
+                key = asker.key(question)
+                if known := asker.cached(question, key):
+                    found.cached += known.why is None
+                elif asker.too_long(question):
+                    found.too_long += 1
+                elif key in asker.waiting:
+                    found.waiting += 1
+                elif hash(key) not in seen:
+                    seen.add(hash(key))
+                    found.calls += 1
+                    found.input_tokens += question.request.input_tokens
+        found.skipped = dict(skipped)
+        found.output_tokens = found.calls * self.job.expected_output_tokens
+        if price := asker.meter.price:
+            price = price.in_batch() if batch else price
+            found.cost = price.of(found.input_tokens, found.output_tokens)
+        return found
+
+    def live(self) -> Outcome:
+        self._run(self._record(live=True))
+        return self.outcome
+
+    def in_batches(self, submit: bool = True, wait: bool = False) -> Outcome:
+        """Submit what is neither answered nor on its way, and record what has come back."""
+        self._run(self._in_batches(submit, wait))
+        return self.outcome
+
+    def _run(self, work: Awaitable[None]) -> None:
+        async def closing() -> None:
+            try:
+                await work
+            finally:
+                await self.asker.close()
+
+        with self.ws.db.bulk():
+            thread_pool.complete(closing())
+
+    async def _record(self, live: bool) -> None:
+        outcome, job = self.outcome, self.job
+        done = 0
+        finished = asyncio.Event()
+
+        def save() -> None:
+            job.save()
+            self.report(Progress("Judging", job.name, done, job.total))
+
+        async def work(task: Task | Skipped) -> None:
+            nonlocal done
+            if isinstance(task, Skipped):
+                outcome.skipped[str(task)] += 1
+            elif (answers := await self._answers(task, live)) is None:
+                outcome.left += 1
+            else:
+                task.record(answers)
+                outcome.recorded += 1
+            done += 1
+            if done % _SAVE_CASES == 0:
+                save()
+
+        async def ask_all() -> None:
+            await thread_pool.each(job.tasks(), work, self.asker.settings.concurrency)
+            finished.set()
+
+        async def keep_saving() -> None:
+            while not finished.is_set():
+                save()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(finished.wait(), _SAVE_SECONDS)
+
+        try:
+            await thread_pool.together(ask_all(), keep_saving())
+        finally:
+            job.save()
+
+    async def _answers(self, task: Task, live: bool) -> list[Answer] | None:
+        answers = []
+        for question in task.questions:
+            try:
+                answer = await self.asker.ask(question, live and not self.outcome.over_budget)
+            except BudgetReached:
+                self.outcome.over_budget, answer = True, None
+            if answer is None:
+                return None
+            answers.append(answer)
+        return answers
+
+    async def _in_batches(self, submit: bool, wait: bool) -> None:
+        from evaltui.judge import judge_batches
+
+        if submit:
+            questions = (q for t in self.job.tasks() if isinstance(t, Task) for q in t.questions)
+            submitted, self.outcome.over_budget = await judge_batches.submit(self.asker, questions)
+            self.outcome.batches += submitted
+        while wait and self.asker.waiting:
+            await self._collect()
+            if all(batch.finished or batch.lost for batch in self.outcome.batches):
+                break
+            done = sum(batch.done for batch in self.outcome.batches)
+            total = sum(batch.total for batch in self.outcome.batches)
+            self.report(Progress("Waiting for", "the batch", done, total or None))
+            await asyncio.sleep(_POLL_SECONDS)
+        await self._record(live=False)
+
+    async def _collect(self, cancel: bool = False) -> None:
+        from evaltui.judge import judge_batches
+
+        finished = [batch for batch in self.outcome.batches if batch.finished]
+        self.outcome.batches = finished + [
+            await judge_batches.collect(self.asker, batch, cancel) for batch in self._open_batches()
+        ]
+        self.asker.waiting = {key for batch in self._open_batches() for key in batch.keys}
+
+    def _open_batches(self) -> list[judging.Batch]:
+        return judging.open_batches(self.ws.db, self.asker.server, self.asker.settings.model)

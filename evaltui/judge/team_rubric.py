@@ -1,0 +1,127 @@
+"""The team's own rubrics: the judge gets the same questions and guidelines as people do."""
+
+from statistics import fmean
+
+from msgspec.structs import replace
+
+from evaltui.config import FILE_NAME, Config
+from evaltui.errors import EvaltuiError
+from evaltui.judge import briefing
+from evaltui.judge.briefing import Judge, Sections
+from evaltui.judge.grades import Grades, Slot
+from evaltui.judge.rubrics import (
+    BUILT_IN,
+    ChatGrader,
+    Grader,
+    Judgement,
+    Subject,
+    item_lines,
+    item_sections,
+    result_list,
+)
+from evaltui.llm.calls import Reply
+from evaltui.model import Case, Criterion, Rubric, Score
+
+
+def grader(name: str, config: Config, judge: Judge, passing: float | None = None) -> Grader:
+    """A rubric of the team's takes the place of a built-in one of its name."""
+    rubrics = config.rubrics()
+    if name in rubrics:
+        if passing is not None:
+            raise EvaltuiError(f"{name} takes its pass levels from {FILE_NAME}, not --pass-at.")
+        return TeamGrader(rubrics[name], judge)
+    if name in BUILT_IN:
+        return BUILT_IN[name](judge, passing)
+    raise EvaltuiError(f"There is no rubric {name}. Use one of: {', '.join(summaries(config))}.")
+
+
+def summaries(config: Config) -> dict[str, str]:
+    """Every rubric's name, with what it grades."""
+    own = {
+        name: ", ".join(criterion.name for criterion in rubric.criteria) + f" ({FILE_NAME})"
+        for name, rubric in config.rubrics().items()
+    }
+    return {name: kind.summary for name, kind in BUILT_IN.items()} | own
+
+
+class TeamGrader(ChatGrader):
+    """Adds RUBRIC and, where there are several criteria, RUBRIC.CRITERION for each."""
+
+    def __init__(self, rubric: Rubric, judge: Judge) -> None:
+        self.name = rubric.name
+        self.criteria = rubric.criteria
+        self.task = "Grade the answer on each criterion.\n\n" + "\n\n".join(
+            _described(criterion, key)
+            for criterion, key in zip(self.criteria, self._keys(), strict=True)
+        )
+        scales = {_scale(criterion) for criterion in self.criteria}
+        self.low, self.high = scales.pop() if len(scales) == 1 else (0, 1)
+        super().__init__(judge)
+
+    def slots(self, case: Case) -> list[Slot]:
+        return [
+            Slot(key, *_scale(c), count=len(result_list(case)) if c.per_item else None)
+            for c, key in zip(self.criteria, self._keys(), strict=True)
+        ]
+
+    def sections(self, subject: Subject) -> Sections:
+        case = subject.case
+        listed = any(criterion.per_item for criterion in self.criteria)
+        items = item_sections(case) if listed else []
+        *given, answer = super().sections(subject)
+        return [*given, *briefing.references(case), answer, *items]
+
+    def judgement(self, case: Case, grades: Grades) -> Judgement:
+        parts = {}
+        for criterion, values in zip(self.criteria, grades.values, strict=True):
+            low, high = _scale(criterion)
+            lines = item_lines(case, values, high) if criterion.per_item else []
+            parts[f"{self.name}.{criterion.name}"] = replace(
+                self.score(fmean(values), "\n".join(filter(None, [*lines, grades.explanation]))),
+                passed=fmean(values) >= criterion.passing,
+                low=low,
+                high=high,
+                items=list(values) if criterion.per_item else [],
+            )
+        if len(parts) == 1:
+            return Judgement({self.name: parts.popitem()[1]})
+        whole = self.score(fmean(map(self._rescaled, parts.values())), grades.explanation)
+        whole.passed = all(part.passed for part in parts.values())
+        for part in parts.values():
+            if not part.items:
+                part.explanation = None  # It is said once, with the whole.
+        return Judgement({self.name: whole, **parts})
+
+    def unscored(self, why: str, reply: Reply | None = None) -> Judgement:
+        judgement = super().unscored(why, reply)
+        for criterion in self.criteria if len(self.criteria) > 1 else []:
+            low, high = _scale(criterion)
+            judgement.scores[f"{self.name}.{criterion.name}"] = replace(
+                judgement.scores[self.name], low=low, high=high, explanation=None
+            )
+        return judgement
+
+    def _keys(self) -> list[str]:
+        """The keys of the reply. A criterion's own name might clash with `explanation`."""
+        if len(self.criteria) == 1:
+            return ["scores" if self.criteria[0].per_item else "score"]
+        names = [criterion.name for criterion in self.criteria]
+        folded = {name.strip().casefold() for name in names} - {"explanation"}
+        clash = len(folded) < len(names) or any(name != name.strip() for name in names)
+        return [f"score_{n}" for n in range(1, len(names) + 1)] if clash else names
+
+    def _rescaled(self, part: Score) -> float:
+        assert part.value is not None and part.low is not None and part.high is not None
+        return self.low + (part.value - part.low) * (self.high - self.low) / (part.high - part.low)
+
+
+def _scale(criterion: Criterion) -> tuple[int, int]:
+    return criterion.levels[0].score, criterion.levels[-1].score
+
+
+def _described(criterion: Criterion, key: str) -> str:
+    low, high = _scale(criterion)
+    each = ", for each item" if criterion.per_item else ""
+    head = f'{criterion.name} (key "{key}"), from {low} (worst) to {high} (best){each}.'
+    levels = [f"{lv.score}: {lv.guideline}" for lv in reversed(criterion.levels) if lv.guideline]
+    return "\n".join([f"{head} {criterion.question}".strip(), *levels])

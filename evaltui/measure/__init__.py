@@ -1,0 +1,1 @@
+"""Every figure: one table of results, and what is counted from it."""

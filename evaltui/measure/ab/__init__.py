@@ -1,0 +1,1 @@
+"""Two groups of live traffic, compared."""

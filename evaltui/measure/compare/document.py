@@ -1,0 +1,362 @@
+"""A comparison's figures as a page."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from evaltui.measure import examples, sharing, stats
+from evaltui.measure.compare.changes import retrieval_change
+from evaltui.measure.compare.compare import Compared, passage_name, redacted_stale, retrieval_words
+from evaltui.measure.compare.comparison import Contrast, Ratio
+from evaltui.measure.measuring import tally
+from evaltui.measure.paired import ALPHA
+from evaltui.measure.pairs import Pair, Pairs
+from evaltui.measure.results import Results, Table
+from evaltui.model import Case, Passage
+from evaltui.records import to_text
+from evaltui.redact.redactor import Redactor
+from evaltui.render import amounts
+from evaltui.render.amounts import MISSING, between, count, p_value, percent
+from evaltui.render.document import Cell, Document, Section, Tile, Tone
+from evaltui.text import shown
+from evaltui.text.diff import word_diff
+from evaltui.text.safe import one_line
+
+LISTED = 10
+TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "unclear": "warn"}
+_NAMED = 12  # ids beside a count
+_MOST_PASSAGES = 8
+_MOST_SETTINGS = 20
+_SHORT_SETTING = 120  # characters
+
+
+def document(
+    compared: Compared, listed: int = LISTED, redactor: Redactor | None = None
+) -> Document:
+    """A case is redacted whole, before its text is cut to fit a row."""
+    comparison = compared.comparison
+    main, query = comparison.main, compared.options.query
+    parts: list[tuple[str, Pairs, Tone]] = [
+        ("won", main.won, "good"),
+        ("lost", main.lost, "bad"),
+        ("tied", main.tied, "dim"),
+    ]
+    sections = [
+        _measures(compared),
+        _regressions(compared, listed, redactor),
+        _settings(compared, redactor),
+        _passages(compared, redactor),
+        _groups(compared),
+        _judges(compared),
+    ]
+    return Document(
+        f"{compared.base.name} → {compared.new.name}",
+        count(len(comparison.pairs), "pair") + (query and f" · filter {query}"),
+        Cell(comparison.verdict, TONES[comparison.verdict]),
+        _lead(compared),
+        [
+            paired(f"{len(some):,} {word}", some, tone, len(some) / main.size, word.capitalize())
+            for word, some, tone in parts
+            if main.size
+        ],
+        list(_tiles(compared)),
+        compared.warnings,
+        [section for section in sections if section.rows],
+        footer="Ranges are 95% intervals. Repeats of a case are averaged."
+        + " People's verdicts count where they gave one." * compared.options.people,
+    )
+
+
+def shared(compared: Compared, listed: int, redactor: Redactor | None, diffs: bool) -> Document:
+    """To hand on. With `diffs`, the cases that are listed also show both answers."""
+    page = document(compared, listed, redactor)
+    names = compared.base.name, compared.new.name
+    page.examples = [
+        examples.side_by_side(change.base, change.new, names, redactor)
+        for change in compared.changes[: listed if diffs else 0]
+    ]
+    page.examples_title = "What got worse"
+    page.examples_note = "Marked words are on one side only."
+    return sharing.redacted(page, redactor)
+
+
+def paired(
+    text: str,
+    behind: Pairs | Sequence[Pair],
+    tone: Tone = "",
+    bar: float | None = None,
+    about: str = "",
+) -> Cell:
+    """A number that opens its pairs side by side."""
+    if not behind:
+        return Cell(text, "dim", bar)
+    return Cell(text, tone, bar, pairs=lambda: behind, about=about)
+
+
+def pair_count(behind: Pairs | Sequence[Pair], tone: Tone = "", about: str = "") -> Cell:
+    return paired(f"{len(behind):,}", behind, tone, about=about)
+
+
+def groups(compared: Compared) -> dict[str, Pairs]:
+    """The lists of pairs that are worth reading, broken first."""
+    comparison = compared.comparison
+    found = {
+        "Broken": comparison.verdicts.lost,
+        "Fixed": comparison.verdicts.won,
+        "Still failing": comparison.still_failing,
+        "Newly failing": comparison.newly_failing,
+        "No longer failing": comparison.no_longer_failing,
+        "Flaky": comparison.flaky,
+        "People differ": compared.people_differ,
+    }
+    if comparison.main.name:
+        found |= {"Lost": comparison.main.lost, "Won": comparison.main.won}
+    return found
+
+
+def _lead(compared: Compared) -> str:
+    comparison = compared.comparison
+    main = comparison.main
+    if not comparison.pairs and compared.options.query:
+        return "No pair matches the filter."
+    if not comparison.pairs:
+        return "The runs share no case, by id or by question. Name a field to pair by with --key."
+    failing = ""
+    if unseen := len(comparison.newly_failing):
+        failing = f" {count(unseen, 'unchecked case')} now {'fails' if unseen == 1 else 'fail'}."
+    if not main.size:
+        advice = "Add expectations, run a judge or vote."
+        return f"No pair has a verdict or a score on both sides.{failing} {advice}"
+    against = " Failures among the other pairs point the opposite way." * comparison.contradicted
+    return tally_words(main, compared.new.name) + against + failing
+
+
+def tally_words(found: Contrast, name: str) -> str:
+    evidence, basis = found.evidence, f"By {found.name or 'verdict'}"
+    if not (evidence.wins or evidence.losses):
+        return f"{basis}, nothing changed in {count(found.size, 'pair')}."
+    said = (
+        f"{basis}, {name} wins {evidence.wins:,} and loses {evidence.losses:,} of "
+        f"{count(found.size, 'pair')} ({p_value(evidence.p)})."
+    )
+    if evidence.verdict != "unclear":
+        return said
+    if evidence.cases_needed:
+        return f"{said} About {evidence.cases_needed:,} pairs would settle it."
+    if evidence.p < ALPHA:
+        return f"{said} The mean does not clearly move the same way."
+    return f"{said} Neither side has a steady lead."
+
+
+def _tiles(compared: Compared) -> Iterator[Tile]:
+    comparison = compared.comparison
+    verdicts, main = comparison.verdicts, comparison.main
+    if verdicts.size and (verdicts.base_mean or verdicts.new_mean):
+        yield Tile("Broken", pair_count(verdicts.lost, "bad"), "pass → fail")
+        yield Tile("Fixed", pair_count(verdicts.won, "good"), "fail → pass")
+        yield Tile("Still failing", pair_count(comparison.still_failing), "fail → fail")
+    if comparison.newly_failing:
+        yield Tile("Newly failing", pair_count(comparison.newly_failing, "bad"), "unchecked → fail")
+    if main.size:
+        evidence = main.evidence
+        note = between(evidence.win_interval, lambda share: f"{share:.0%}")
+        cell = paired(percent(evidence.win_rate), main.lost + main.won)
+        yield Tile("Win rate", cell, note if evidence.win_interval else "none decided")
+    if comparison.cost:
+        yield _ratio("Cost", comparison.cost, amounts.money, lambda table: table.cost)
+    if comparison.latency:
+        yield _ratio("Latency", comparison.latency, amounts.duration, lambda t: t.latency_ms)
+
+
+def _ratio(
+    title: str,
+    ratio: Ratio,
+    spell: Callable[[float], str],
+    read: Callable[[Table], Sequence[float]],
+) -> Tile:
+    def by_rise() -> Pairs:
+        before, after = (side.of(read(side.table)) for side in (ratio.pairs.base, ratio.pairs.new))
+        falls = [
+            old - now if now >= 0 <= old else 0 for old, now in zip(before, after, strict=True)
+        ]
+        return ratio.pairs.pick(sorted(range(len(falls)), key=falls.__getitem__))
+
+    cell = Cell(amounts.times(ratio.value), pairs=by_rise)
+    return Tile(title, cell, f"{spell(ratio.base)} → {spell(ratio.new)}")
+
+
+def contrast_cells(found: Contrast) -> list[Cell]:
+    """Base, new, the change and its range, in the measure's own units."""
+    if found.base_mean is None or found.new_mean is None:
+        return [Cell(MISSING, "dim")] * 4
+    spell, spell_change = (
+        (amounts.mean, amounts.signed) if found.name else (percent, amounts.points)
+    )
+    verdict = found.evidence.verdict
+    moved = found.evidence.wins + found.evidence.losses
+    size = spell_change(round(found.change or 0, 12))
+    tone = "" if verdict == "unclear" else TONES[verdict]
+    change = Cell(size, tone, pairs=lambda: found.lost + found.won) if moved else Cell(size, "dim")
+    return [
+        Cell(spell(found.base_mean), pairs=lambda: found.pairs),
+        Cell(spell(found.new_mean), pairs=lambda: found.pairs),
+        change,
+        change.aside(between(found.interval if moved else None, spell_change)),
+    ]
+
+
+def _wins_and_losses(found: Contrast) -> Iterator[Cell]:
+    """Their pairs are sorted only once they are opened."""
+    for n, find in (
+        (found.evidence.wins, lambda: found.won),
+        (found.evidence.losses, lambda: found.lost),
+    ):
+        yield Cell(f"{n:,}", pairs=find) if n else pair_count([])
+
+
+def _measures(compared: Compared) -> Section:
+    comparison = compared.comparison
+    measures = [comparison.verdicts, *comparison.scores.values(), compared.votes]
+    measures += [judged.contrast for judged in compared.judges.values()]
+    rows = [
+        [
+            Cell(
+                (found.name or "pass rate")
+                + " ↓" * (not found.higher_is_better)
+                + f" ({found.size:,})" * (found.size < len(comparison.pairs))
+            ),
+            *contrast_cells(found),
+            *_wins_and_losses(found),
+            contrast_cells(found)[2].aside(p_value(found.evidence.p).strip("p= ").replace(" ", "")),
+        ]
+        for found in measures
+        if found and found.size
+    ]
+    lower = any(not found.higher_is_better for found in comparison.scores.values())
+    heading = ["", "base", "new", "change", "range", "won", "lost", "p"]
+    partly = any(found and 0 < found.size < len(comparison.pairs) for found in measures)
+    note = "↓ Lower is better. " * lower + "In brackets, the pairs that it covers." * partly
+    return Section("Measures", heading, rows, [note] * bool(note))
+
+
+def _regressions(compared: Compared, listed: int, redactor: Redactor | None) -> Section:
+    rows = []
+    for change in compared.changes[:listed]:
+        case, assessment = change.new.case, change.new.assessment
+        reason = (assessment.reason if assessment else "").rstrip(".")
+        retrieval, stale = change.retrieval, change.stale
+        if redactor:
+            stale = stale and redacted_stale(stale, change.base.case, case, redactor)
+            # The row shows no answer, which is read only for the names that it gives away.
+            long = isinstance(case.output, str) and len(case.output) > examples.AROUND
+            case = replace(case, output=case.output[: examples.AROUND]) if long else case
+            case, reason, replaced = redactor.case_with(case, reason)
+            if any(retrieval):
+                before = redactor.case(change.base.case)[0].context
+                retrieval = retrieval_change(before, case.context)
+            if (replaced or long) and assessment and assessment.findings:
+                # A reason may quote half of a phone number, which is no longer found as one.
+                reason = assessment.findings[0].check.replace("_", " ")
+        why = [
+            "Flaky." * change.pair.flaky,
+            str(stale or (reason and f"{reason}.")),
+            retrieval_words(retrieval),
+        ]
+        rows.append(
+            [
+                paired(case.id, [change.pair], about=case.id),
+                Cell(one_line(shown.question(case), 70)),
+                Cell(one_line(" ".join(why), 240), "dim"),
+            ]
+        )
+    more = len(compared.regressions) - len(rows)
+    only_broken = len(compared.regressions) == len(compared.comparison.verdicts.lost)
+    notes = [f"And {more:,} more."] * bool(more)
+    return Section("Broken" if only_broken else "Got worse", [], rows, notes, prose=True)
+
+
+def _settings(compared: Compared, redactor: Redactor | None) -> Section:
+    settings = redactor.data(compared.settings)[0] if redactor else compared.settings
+    rows = [[Cell(name), *map(Cell, _differing(*both))] for name, both in settings.items()]
+    more = len(rows) - _MOST_SETTINGS
+    notes = [f"And {more:,} more; --json holds them all."] * (more > 0)
+    return Section("What differs", ["", "base", "new"], rows[:_MOST_SETTINGS], notes, prose=True)
+
+
+def _differing(base: Any, new: Any) -> list[str]:
+    """Two values; of long ones such as prompts, the words that the other lacks."""
+    texts = [MISSING if value is None else to_text(value) for value in (base, new)]
+    if None not in (base, new) and max(map(len, texts)) > _SHORT_SETTING:
+        texts = [
+            " … ".join(["", *(text[start:end] for start, end in spans), ""]) if spans else "…"
+            for text, spans in zip(texts, word_diff(*texts), strict=True)
+        ]
+    return [one_line(text, 300) for text in texts]
+
+
+def _passages(compared: Compared, redactor: Redactor | None) -> Section:
+    """Passages that several regressions share point to the retriever or to one document."""
+    found: dict[str, tuple[Case, Passage, list[list[Pair]]]] = {}
+    for change in compared.changes:
+        lost, gained, edited = change.retrieval
+        for kind, passages in enumerate((lost, gained, [new for _, new in edited])):
+            case = change.new.case if kind else change.base.case
+            for name, passage in {p.id or p.text: p for p in passages}.items():
+                found.setdefault(name, (case, passage, [[], [], []]))[2][kind].append(change.pair)
+    ranked = sorted(found.values(), key=lambda item: -sum(map(len, item[2])))
+    rows = []
+    for case, passage, kinds in ranked[:_MOST_PASSAGES]:
+        context = redactor.case(case)[0].context if redactor else case.context
+        name = passage_name(context[case.context.index(passage)])
+        rows.append([Cell(name), *map(pair_count, kinds)])
+    moved, read = sum(any(c.retrieval) for c in compared.changes), len(compared.changes)
+    among = "cases that got worse" if read == len(compared.regressions) else "worst cases"
+    note = f"Passages changed in {moved:,} of the {read:,} {among}."
+    return Section("Retrieval", ["", "lost", "gained", "edited"], rows, [note])
+
+
+def _groups(compared: Compared) -> Section:
+    comparison, matched = compared.comparison, compared.matched
+    lists = groups(compared)
+    hints = {"Newly failing": " (was unchecked)", "No longer failing": " (now unchecked)"}
+    rows = [
+        [Cell(name + hints.get(name, "")), pair_count(some, about=name), _named(some.new)]
+        for name, some in lists.items()
+        if some and name not in ("Lost", "Won")
+    ]
+    for side, only in (compared.base, matched.only_base), (compared.new, matched.only_new):
+        if only:
+            name = f"Only in {side.name}"
+            rows.append([Cell(name), tally(only, about=name), _named(only)])
+    if 0 < comparison.main.size < len(comparison.pairs):
+        rest = comparison.pairs.without(comparison.main.measured)
+        name = f"Not measured by {comparison.main.name or 'verdict'}"
+        rows.append([Cell(name), pair_count(rest, about=name), _named(rest.new)])
+    return Section("Cases", [], rows, prose=True)
+
+
+def _named(some: Results) -> Cell:
+    names = dict.fromkeys(one_line(name, 60) for name in some.ids(_NAMED))
+    return Cell(", ".join([*names, *["…"] * (len(some) > _NAMED)]), "dim")
+
+
+def _judges(compared: Compared) -> Section:
+    rows = []
+    for name, judged in compared.judges.items():
+        flips = len(judged.flipped) / judged.asked_twice if judged.asked_twice else None
+        voted = judged.disagreed + judged.agreed
+        interval = stats.wilson(len(judged.agreed), len(voted)) if voted else None
+        rows.append(
+            [
+                Cell(name),
+                paired(percent(flips), judged.flipped),
+                pair_count(judged.unscored),
+                paired(percent(len(judged.agreed) / len(voted) if voted else None), voted),
+                pair_count(voted).aside(between(interval, lambda share: f"{share:.0%}")),
+                pair_count(judged.disagreed, "bad"),
+            ]
+        )
+    heading = ["", "flips", "unscored", "agrees with votes", "range", "differs"]
+    note = "Vote on some pairs to see whether the judge chooses as people do."
+    return Section("Pairwise judge", heading, rows, [note] * (compared.votes is None))

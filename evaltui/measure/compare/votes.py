@@ -1,0 +1,191 @@
+"""People's blind choices between two answers, and a pairwise judge's held against them.
+
+A vote belongs to the two answers, whichever runs they came from and whichever was the base.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from evaltui.measure.compare.comparison import Contrast, preference
+from evaltui.measure.compare.pairs import Side, load
+from evaltui.measure.measuring import without_collection
+from evaltui.measure.pairs import Pairs
+from evaltui.review import reviewing
+from evaltui.store import cases, figures, judging, reviews
+from evaltui.store.cases import StoredCase
+from evaltui.store.runs import Run
+from evaltui.text import shown
+from evaltui.workspace import Workspace
+
+Choice = Literal["left", "right", "tie"]
+Answers = tuple[str, str]  # two digests, sorted
+PEOPLE = "people's votes"
+
+
+class Judged(NamedTuple):
+    contrast: Contrast
+    unscored: Pairs
+    flipped: Pairs  # its verdict changed with the order of the answers
+    asked_twice: int
+    agreed: Pairs  # with people's votes
+    disagreed: Pairs
+
+
+class Ballot(NamedTuple):
+    left: StoredCase
+    right: StoredCase
+
+
+def in_force(ws: Workspace) -> dict[Answers, dict[str, str | None]]:
+    """Each reviewer's latest vote: the digest of the better answer, or None for a tie."""
+    found: dict[Answers, dict[str, str | None]] = defaultdict(dict)
+    for event in reviews.live(ws.db, "vote"):
+        answers = _answers(event.digest, str(event.data.get("against")))
+        found[answers][event.reviewer] = event.data.get("winner")
+    return found
+
+
+def preferences(
+    ws: Workspace, base: Side, new: Side, pairs: Pairs
+) -> tuple[Contrast | None, dict[str, Judged]]:
+    """People's votes on these pairs, if any, and each pairwise judge's verdicts."""
+    votes = in_force(ws)
+    verdicts = judging.pairwise(ws.db, base.run.id, new.run.id)
+    if not votes and not verdicts:
+        return None, {}
+    decided = [*votes, *(both for found in verdicts.values() for both in found)]
+    chosen = {digest for both in decided for digest in both}
+    ours, theirs = (figures.digests(ws.db, side.run.span, chosen) for side in (base, new))
+    pairs = pairs.touching(
+        bytes(len(base.table.key)), bytes(map(theirs.__contains__, new.table.key))
+    )
+    matches = [
+        [
+            (ours[a.key], theirs[b.key])
+            for a, b in zip(pair.base, pair.new, strict=False)
+            if a.key in ours and b.key in theirs
+        ]
+        for pair in pairs
+    ]
+    cast = [
+        [
+            (winner == after) - (winner == before)
+            for before, after in answers
+            for winner in votes.get(_answers(before, after), {}).values()
+        ]
+        for answers in matches
+    ]
+    people = _preference(PEOPLE, pairs, cast)
+    judges = {
+        rubric: _judged(
+            rubric, pairs, [[found[m] for m in ms if m in found] for ms in matches], cast
+        )
+        for rubric, found in verdicts.items()
+    }
+    return people if people.size else None, judges
+
+
+def _judged(
+    rubric: str,
+    pairs: Pairs,
+    verdicts: Sequence[Sequence[judging.PairVerdict]],
+    cast: Sequence[Sequence[int]],
+) -> Judged:
+    outcomes = [[v.outcome for v in some if v.outcome is not None] for some in verdicts]
+    agree = [
+        _sign(got) == _sign(voted) if got and voted else None
+        for got, voted in zip(outcomes, cast, strict=True)
+    ]
+    return Judged(
+        _preference(f"judge {rubric}", pairs, outcomes),
+        pairs.where(asked and not got for asked, got in zip(verdicts, outcomes, strict=True)),
+        pairs.where(any(v.flipped for v in asked) for asked in verdicts),
+        sum(any(v.flipped is not None for v in asked) for asked in verdicts),
+        pairs.where(agree),
+        pairs.where(same is False for same in agree),
+    )
+
+
+def _preference(name: str, pairs: Pairs, choices: Sequence[Sequence[int]]) -> Contrast:
+    """Several choices on one case are one piece of evidence."""
+    gains = [sum(some) / len(some) for some in choices if some]
+    return preference(name, pairs.where(choices), gains)
+
+
+def _sign(choices: Iterable[int]) -> int:
+    total = sum(choices)
+    return (total > 0) - (total < 0)
+
+
+def _answers(one: str, other: str) -> Answers:
+    return (one, other) if one < other else (other, one)
+
+
+def _draw(*parts: str) -> bytes:
+    return hashlib.sha256(" ".join(parts).encode()).digest()
+
+
+def open_booth(ws: Workspace, base: Run, new: Run, key: str | None = None) -> "Booth":
+    with without_collection():
+        pairs = load(ws, [base, new], key)[1][0].pairs
+        return Booth(
+            ws, pairs, figures.digests(ws.db, base.span) | figures.digests(ws.db, new.span)
+        )
+
+
+class Booth:
+    """One reviewer's queue of pairs. It is shuffled, so stopping early leaves a fair sample."""
+
+    def __init__(self, ws: Workspace, pairs: Pairs, digests: dict[int, str]) -> None:
+        self._ws = ws
+        firsts = zip(pairs.base.keys(), pairs.new.keys(), strict=True)
+        self._keys = {
+            _answers(digests[a], digests[b]): (a, b) if digests[a] < digests[b] else (b, a)
+            for a, b in firsts
+            if digests[a] != digests[b]
+        }
+        done = {answers for answers, votes in in_force(ws).items() if ws.reviewer in votes}
+        self.voted = len(done & self._keys.keys())
+        self._waiting = sorted(self._keys.keys() - done, key=lambda answers: _draw(*answers))
+
+    @property
+    def left(self) -> int:
+        return len(self._waiting)
+
+    def ballot(self) -> Ballot | None:
+        """The next pair, passing over those whose outputs are the same."""
+        while self._waiting:
+            answers = self._waiting[-1]
+            one, other = cases.load(self._ws.db, self._keys[answers])
+            if len({(shown.output_text(s.case), s.case.error) for s in (one, other)}) > 1:
+                swapped = _draw(self._ws.reviewer, *answers)[0] % 2
+                return Ballot(other, one) if swapped else Ballot(one, other)
+            self._waiting.pop()
+        return None
+
+    def vote(self, ballot: Ballot, choice: Choice) -> None:
+        winner = {"left": ballot.left.digest, "right": ballot.right.digest}.get(choice)
+        data = {"against": ballot.right.digest, "winner": winner}
+        subject, sitting = (
+            reviewing.Subject.of(ballot.left),
+            reviewing.Sitting("random", blind=True),
+        )
+        reviewing.record(self._ws, "vote", [subject], sitting, data=data)
+        self._waiting.pop()
+        self.voted += 1
+
+    def skip(self) -> None:
+        self._waiting.insert(0, self._waiting.pop())
+
+    def undo(self) -> bool:
+        """Take back the last action if it was a vote on these runs, and ask that pair again."""
+        for event, _ in reviews.last_action(self._ws.db, self._ws.reviewer)[:1]:
+            answers = _answers(event.digest, str(event.data.get("against")))
+            if event.kind == "vote" and answers in self._keys:
+                reviewing.undo(self._ws)
+                self._waiting.append(answers)
+                self.voted -= 1
+                return True
+        return False

@@ -1,0 +1,187 @@
+"""Cases in full for a page that is handed on, with their marks and without personal details."""
+
+import heapq
+from bisect import bisect_left
+from typing import Any
+
+from msgspec.structs import replace
+from rapidfuzz.distance import Prefix
+
+from evaltui.measure.results import FAIL, Result, Results
+from evaltui.model import Assessment, Case, Field, Finding, Span
+from evaltui.redact.redactor import Redactor
+from evaltui.render.document import Example, Excerpt
+from evaltui.store import cases
+from evaltui.store.cases import StoredCase
+from evaltui.text import shown
+from evaltui.text.diff import word_diff
+from evaltui.text.safe import one_line
+from evaltui.workspace import Workspace
+
+_EXCERPT = 1500  # characters
+AROUND = 100_000  # characters read on each side of an excerpt, for the names that they give away
+_LONGEST_MESSAGE = 400
+_MOST_FINDINGS = 6
+_MOST_SOURCES = 2
+_CANDIDATES = 20  # for each case shown, so that one repeated error does not fill the page
+_TITLES: dict[Field, str] = {"context": "Context", "steps": "Step"}
+
+
+def worst_cases(
+    ws: Workspace, results: Results, limit: int, redactor: Redactor | None
+) -> list[Example]:
+    """Those that failed or have findings, unless people passed them; each error only once."""
+    table, people = results.table, results.table.people
+    suspect = (
+        at
+        for at in results.at
+        if (table.verdict[at] == FAIL or table.checks[at]) and people.get(at) != "pass"
+    )
+    worst = Results(
+        table,
+        heapq.nlargest(
+            limit * _CANDIDATES, suspect, key=lambda at: (at in people, table.severity[at])
+        ),
+    )
+    examples: list[Example] = []
+    seen = set()
+    for result, stored in zip(worst, cases.load(ws.db, worst.keys()), strict=False):
+        same = stored.case.error or stored.digest
+        if same not in seen and len(examples) < limit:
+            seen.add(same)
+            examples.append(_example(result, stored, redactor))
+    return examples
+
+
+def side_by_side(
+    base: StoredCase, new: StoredCase, names: tuple[str, str], redactor: Redactor | None
+) -> Example:
+    """Two answers to one question, with the words that differ marked."""
+    whole = [each.case.error or shown.output_text(each.case) for each in (base, new)]
+    # Only an excerpt is shown, so of long answers only the part around it is redacted and aligned.
+    alike = Prefix.similarity(*whole)
+    start, end = max(0, alike - AROUND), alike + AROUND
+    before, after = (text[start:end] for text in whole)
+    if partial := after != whole[1]:
+        new = replace(new, case=replace(new.case, output=after, error=None))
+    # Together, so that a detail has one stand-in and is not taken for a difference.
+    old = [before, base.case.meta, shown.input_text(base.case)]
+    case, said, (before, *_) = _explained(new, redactor, old, partial)
+    answers = before, case.error or shown.output_text(case)
+    alike = Prefix.similarity(*answers)
+    sides = [
+        _cut(
+            # Near the far end, the two differ by where they were cut.
+            Excerpt(names[n], answers[n], [m for m in marks if m[0] < alike + AROUND // 2], n == 1),
+            alike,
+            outside=(start, max(0, len(whole[n]) - end)),
+        )
+        for n, marks in enumerate(word_diff(*answers))
+    ]
+    excerpts = [
+        _cut(Excerpt("Input", shown.question(case)), keep_end=True),
+        *sides,
+        *([_cut(Excerpt("Reference", shown.reference_text(case)))] if case.reference else []),
+    ]
+    found = new.assessment or Assessment()
+    return Example(case.id, found.verdict, found.severity, said[:_MOST_FINDINGS], excerpts)
+
+
+def explained(stored: StoredCase, redactor: Redactor | None) -> tuple[Case, list[str]]:
+    """A case, and what is wrong with it in sentences. Both are redacted as one text."""
+    return _explained(stored, redactor, None)[:2]
+
+
+def _explained(
+    stored: StoredCase, redactor: Redactor | None, extra: Any, partial: bool = False
+) -> tuple[Case, list[str], Any]:
+    findings = _findings(stored)
+    messages = [finding.message for finding in findings]
+    judged = [
+        f"{name}: {score.explanation}"
+        for name, score in stored.scores.items()
+        if score.passed is False and score.explanation
+    ]
+    case, failures = stored.case, stored.assessment.failures if stored.assessment else []
+    failures = [f"Fails: {failure}" for failure in failures]
+    if redactor:
+        said = [messages, judged, failures, extra]
+        case, (messages, judged, failures, extra), replaced = redactor.case_with(case, said)
+        if (
+            replaced or partial
+        ):  # a message may quote half of a phone number, which is not found as one
+            messages = [f"{finding.check.replace('_', ' ').capitalize()}." for finding in findings]
+    sentences = dict.fromkeys((messages or failures) + judged)
+    return case, [one_line(text, _LONGEST_MESSAGE) for text in sentences], extra
+
+
+def _findings(stored: StoredCase) -> list[Finding]:
+    """A page has one kind of mark, so hints appear only where there is no fault."""
+    found = stored.assessment.findings if stored.assessment else []
+    live = [finding for finding in found if not finding.dismissed]
+    return [finding for finding in live if not finding.quiet] or live
+
+
+def _example(result: Result, stored: StoredCase, redactor: Redactor | None) -> Example:
+    original = stored.case
+    case, said = explained(stored, redactor)
+    said = ["People failed it."] * (result.table.people.get(result.at) == "fail") + said
+    if len(said) > _MOST_FINDINGS:
+        said[_MOST_FINDINGS:] = [f"And {len(said) - _MOST_FINDINGS:,} more."]
+    findings = _findings(stored)
+    spans = [Span(f.field, f.start, f.end, f.index) for f in findings if f.field]
+    spans += [finding.evidence for finding in findings if finding.evidence]
+    sources = list(dict.fromkeys((s.field, s.index) for s in spans if s.field in _TITLES))
+    if not sources and case.context:
+        sources = [("context", 0)]
+    panes: list[tuple[Field, int]] = [("input", 0), ("output", 0), ("reference", 0)]
+    excerpts = [_excerpt(original, case, *at, spans) for at in panes + sources[:_MOST_SOURCES]]
+    if case.error:
+        excerpts.insert(1, _cut(Excerpt("Error", case.error)))
+    kept = [e for e in excerpts if e.text or (e.title == "Output" and not case.error)]
+    return Example(case.id, result.verdict, result.severity, said, kept)
+
+
+def _excerpt(original: Case, case: Case, field: Field, index: int, spans: list[Span]) -> Excerpt:
+    text = shown.field_text(case, field, index)
+    marks = [(s.start, s.end) for s in spans if (s.field, s.index) == (field, index)]
+    if marks and case is not original:
+        marks = _moved(marks, shown.field_text(original, field, index), text)
+    title = f"{_TITLES[field]} {index + 1}" if field in _TITLES else field.capitalize()
+    return _cut(Excerpt(title, text, marks, field == "output"), keep_end=field == "input")
+
+
+def _cut(
+    excerpt: Excerpt, otherwise: int = 0, keep_end: bool = False, outside: tuple[int, int] = (0, 0)
+) -> Excerpt:
+    """A long text is read from its first mark. With none, a prompt ends in its question.
+
+    `outside` counts the characters that were cut already, before it and after.
+    """
+    title, text, marks = excerpt.title, excerpt.text, excerpt.marks
+    if len(text) <= _EXCERPT:
+        return excerpt
+    focus = (marks[0][0] if marks else len(text) if keep_end else otherwise) - _EXCERPT // 4
+    start = max(0, min(focus, len(text) - _EXCERPT))
+    end = start + _EXCERPT
+    before = f"[{start + outside[0]:,} characters cut] …" if start else ""
+    after = f"… [{len(text) - end + outside[1]:,} characters cut]" if end < len(text) else ""
+    shift = len(before) - start
+    marks = [
+        (max(a, start) + shift, min(b, end) + shift) for a, b in marks if a < end and b > start
+    ]
+    return Excerpt(title, before + text[start:end] + after, marks, excerpt.suspect)
+
+
+def _moved(marks: list[tuple[int, int]], before: str, after: str) -> list[tuple[int, int]]:
+    """Where marks lie once parts of their text are replaced. One on such a part alone is lost."""
+    if before == after:
+        return marks
+    old, new = map(_unchanged, (before, after), word_diff(before, after))
+    inside = [new[bisect_left(old, start) : bisect_left(old, end)] for start, end in marks]
+    return [(offsets[0], offsets[-1] + 1) for offsets in inside if offsets]
+
+
+def _unchanged(text: str, changes: list[tuple[int, int]]) -> list[int]:
+    changed = {offset for start, end in changes for offset in range(start, end)}
+    return [n for n, character in enumerate(text) if n not in changed and not character.isspace()]

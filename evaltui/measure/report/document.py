@@ -1,0 +1,330 @@
+"""A report's figures as a page."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from evaltui.measure import examples, kpis, sharing
+from evaltui.measure.measures import Bin, Measure
+from evaltui.measure.measuring import figure, found_later, main_scores, name_of, tally
+from evaltui.measure.report.labels import NO_LABEL, Labels
+from evaltui.measure.report.report import Report
+from evaltui.measure.report.summary import Summary
+from evaltui.measure.results import Results, joined
+from evaltui.model import Scale
+from evaltui.redact.redactor import Redactor
+from evaltui.render import amounts
+from evaltui.render.amounts import between, count, duration, money, number, percent
+from evaltui.render.document import Cell, Document, Section, Tile, Tone
+from evaltui.workspace import Workspace
+
+WORST = 10
+_LENGTH_EDGES = (0, 0.25, 0.5, 0.8, 1.25, 2, 4, math.inf)
+_LENGTH_NAMES = ("0×", "0.25×", "0.5×", "0.8×", "1.25×", "2×", "4×+")
+_WIDEST_MATRIX = 12  # labels
+_MOST_MISTAKES = 20
+_MOST_CHARTS = 12
+
+
+def document(report: Report) -> Document:
+    whole, rate = report.whole, report.whole.rate
+    size = len(whole.results)
+    models = dict.fromkeys(run.info.model for run in report.runs if run.info.model)
+    filtered = [f"filter {report.view.filter}"] if report.view.filter else []
+    parts: list[tuple[str, Results, Tone]] = [
+        ("passed", rate.passed, "good"),
+        ("failed", rate.failed, "bad"),
+        ("unchecked", rate.unchecked, "dim"),
+    ]
+    sections = list(_sections(report)) if size else []
+    return Document(
+        name_of(report.runs),
+        " · ".join([count(size, "case"), *models, *filtered, *filter(None, [report.view.title])]),
+        lead="" if size else "No case matches.",
+        split=[
+            figure(f"{len(found):,} {name}", found, tone, len(found) / size, name.capitalize())
+            for name, found, tone in parts
+            if size
+        ],
+        tiles=list(_tiles(whole)) if size else [],
+        warnings=report.notes,
+        sections=sections,
+        footer="Ranges are 95% intervals. The pass rate is of checked cases, and where people "
+        "gave a verdict, theirs counts.",
+    )
+
+
+def shared(ws: Workspace, report: Report, worst: int, redactor: Redactor | None) -> Document:
+    """With the worst cases in full. Build the report with the same redactor."""
+    page = document(report)
+    page.examples = examples.worst_cases(ws, report.whole.results, worst, redactor) if worst else []
+    page.examples_title = "Worst cases"
+    page.examples_note = "Suspect text and its evidence are marked. Other text can be wrong too."
+    return sharing.redacted(page, redactor)
+
+
+def _tiles(whole: Summary) -> Iterator[Tile]:
+    rate = whole.rate
+    note = between(rate.interval, percent) if rate.interval else "nothing is checked"
+    if rate.interval and rate.unchecked:
+        note += f" of {len(rate.passed) + len(rate.failed):,} checked"
+    yield Tile("Pass rate", figure(percent(rate.value), rate.passed + rate.failed), note)
+    if labels := whole.labels:
+        cell = figure(percent(labels.accuracy), labels.results)
+        yield Tile("Accuracy", cell, f"macro F1 {labels.macro_f1:.2f}")
+    share = percent(len(whole.flagged) / len(whole.results))
+    yield Tile("With findings", tally(whole.flagged), f"{share} of cases")
+    if (cost := whole.cost).size:
+        yield Tile(
+            "Total cost", figure(money(cost.total()), cost.results), f"{money(cost.mean)} each"
+        )
+    if (latency := whole.latency).size:
+        median, slow = latency.percentiles(0.5, 0.95)
+        cell = figure(duration(median), latency.results)
+        slowest = found_later("", partial(latency.within, slow))
+        yield Tile("Median latency", cell, f"p95 {duration(slow)}", slowest)
+
+
+def _sections(report: Report) -> Iterator[Section]:
+    whole = report.whole
+    if targets := kpis.section(report.kpis):
+        yield targets
+    if whole.labels:
+        yield _label_scores(whole.labels)
+        many = len(whole.labels.scores) > _WIDEST_MATRIX
+        yield _mistakes(whole.labels) if many else _confusion(whole.labels)
+    if whole.findings:
+        yield _findings(whole)
+    if whole.scores:
+        yield _scores(whole, report.scales)
+    if report.groups:
+        yield _groups(report)
+    for name, found in list(whole.scores.items())[:_MOST_CHARTS]:
+        scale = report.scales[name]
+        # The table says all of a score that is only ever 0 or 1.
+        if found.size and not (scale.high == 1 and all(v in (0, 1) for v in found.values())):
+            yield _histogram(_score_name(name, scale), found.histogram(scale.low, scale.high))
+    yield from _people(report)
+    if whole.length_ratio.size and not whole.labels:
+        yield _lengths(whole.length_ratio)
+    if whole.cost.size or whole.latency.size:
+        yield _spending(whole)
+
+
+def _score_name(name: str, scale: Scale) -> str:
+    return name if scale.higher_is_better else f"{name} ↓"
+
+
+def _scores(whole: Summary, scales: dict[str, Scale]) -> Section:
+    rows = []
+    for name, found in whole.scores.items():
+        scale = scales[name]
+        share = None
+        if found.mean is not None:
+            share = min(1, max(0, (found.mean - scale.low) / ((scale.high - scale.low) or 1)))
+        mean = figure(amounts.mean(found.mean), found.results, bar=share)
+        some = found.size < len(whole.results)
+        missing = whole.results.where(
+            map(math.isnan, whole.results.of(found.column)) if some else ()
+        )
+        rows.append(
+            [
+                Cell(_score_name(name, scale)),
+                mean,
+                mean.aside(between(_within(found, scale), amounts.mean)),
+                tally(found.results),
+                tally(missing),
+            ]
+        )
+    notes = ["↓ Lower is better."] * any(not scale.higher_is_better for scale in scales.values())
+    if assumed := [f"{name} {scale.assumed}" for name, scale in scales.items() if scale.assumed]:
+        notes.append(f"Assumed: {'; '.join(assumed)}.")
+    return Section("Scores", ["", "mean", "range", "scored", "unscored"], rows, notes)
+
+
+def _within(found: Measure, scale: Scale) -> tuple[float, float] | None:
+    """A mean cannot lie off its scale, though Student's interval can."""
+    if found.interval is None:
+        return None
+    values = found.values()
+    low, high = min(scale.low, min(values)), max(scale.high, max(values))
+    return max(low, found.interval.low), min(high, found.interval.high)
+
+
+def _histogram(title: str, bins: Sequence[Bin], names: Sequence[str] = ()) -> Section:
+    total = sum(each.size for each in bins)
+    rows = []
+    for n, each in enumerate(bins):
+        span = number(each.low) if each.low == each.high else between((each.low, each.high))
+        about = f"{title} · {span if math.isfinite(each.high) else names[n]}"
+        label = names[n] if names else number(each.low)
+        cell = found_later(f"{each.size:,}", each.find, each.size / total, about)
+        rows.append([Cell(label), cell if each.size else Cell("0", "dim", 0)])
+    heading = "from" if bins[0].low != bins[0].high else ""
+    return Section(title, [heading, "cases"], rows, chart=True)
+
+
+def _findings(whole: Summary) -> Section:
+    size = len(whole.results)
+    rows = [
+        [
+            Cell(check.replace("_", " ")),
+            tally(found, of=size),
+            tally(found).aside(percent(len(found) / size)),
+        ]
+        for check, found in whole.findings.items()
+    ]
+    return Section("Findings", ["", "cases", "share"], rows)
+
+
+def _lengths(ratio: Measure) -> Section:
+    section = _histogram(
+        "Output length against reference", ratio.bins(_LENGTH_EDGES), _LENGTH_NAMES
+    )
+    (median,) = ratio.percentiles(0.5)
+    section.notes = [f"Median {amounts.times(median)}, over {count(ratio.size, 'case')}."]
+    return section
+
+
+def _spending(whole: Summary) -> Section:
+    def row(name: str, found: Measure, spell: Callable[[float | None], str]) -> list[Cell]:
+        levels = zip(("median", "p95", "most"), found.percentiles(0.5, 0.95, 1), strict=True)
+        return [
+            Cell(name),
+            figure(spell(found.mean), found.results),
+            *(
+                found_later(
+                    spell(level), partial(found.within, level), about=f"{name} · from {what}"
+                )
+                for what, level in levels
+            ),
+            tally(found.results),
+        ]
+
+    both = ("cost", whole.cost, money), ("latency", whole.latency, duration)
+    rows = [row(name, found, spell) for name, found, spell in both if found.size]
+    return Section("Cost and latency", ["", "mean", "median", "p95", "most", "cases"], rows)
+
+
+def _people(report: Report) -> Iterator[Section]:
+    whole = report.whole
+    verdicts = whole.results.table.people
+    reviewed = Results(whole.results.table, verdicts)
+    if not reviewed and not whole.people:
+        return
+    failed = list(verdicts.values()).count("fail")
+    rows = [
+        [
+            Cell(name or "score"),
+            figure(amounts.mean(found.mean), found.results),
+            tally(found.results),
+        ]
+        for name, found in whole.people.items()
+    ]
+    if reviewed:
+        share = figure(percent(1 - failed / len(reviewed)), reviewed)
+        rows.append([Cell("passed"), share, tally(reviewed)])
+    note = "Cases reviewed worst first score lower than the run would."
+    yield Section("People's scores", ["", "mean", "cases"], rows, [note])
+    levels = {criterion.name: criterion.levels for criterion in report.rubric.criteria}
+    for name, found in whole.people.items():
+        known = [level.score for level in levels.get(name, [])] or found.values()
+        yield _histogram(f"People: {name or 'score'}", found.histogram(min(known), max(known)))
+
+
+def _label_scores(labels: Labels) -> Section:
+    rows = [
+        [
+            Cell(label),
+            figure(amounts.MISSING if s.precision is None else f"{s.precision:.2f}", s.predicted),
+            figure(f"{s.recall:.2f}", s.expected),
+            figure(f"{s.f1:.2f}", joined(s.expected.table, [s.expected, s.predicted])),
+            tally(s.expected),
+        ]
+        for label, s in labels.scores.items()
+    ]
+    return Section("Labels", ["", "precision", "recall", "F1", "cases"], rows)
+
+
+def _confusion(labels: Labels) -> Section:
+    other = any(predicted == NO_LABEL for _, predicted in labels.confusion)
+    columns = [*labels.scores, *[NO_LABEL] * other]
+    rows = [
+        [Cell(expected), *(_confused(labels, expected, predicted) for predicted in columns)]
+        for expected in labels.scores
+    ]
+    return Section("Confusion matrix", ["expected ↓  predicted →", *columns], rows)
+
+
+def _confused(labels: Labels, expected: str, predicted: str) -> Cell:
+    found = labels.confusion.get((expected, predicted))
+    if not found:
+        return Cell("0", "dim")
+    about = f"expected {expected}, predicted {predicted}"
+    return tally(found, "good" if expected == predicted else "bad", about=about)
+
+
+def _mistakes(labels: Labels) -> Section:
+    wrong = [cell for cell in labels.confusion if cell[0] != cell[1]]
+    wrong.sort(key=lambda cell: (-len(labels.confusion[cell]), cell))
+    rows = [[Cell(" → ".join(cell)), _confused(labels, *cell)] for cell in wrong[:_MOST_MISTAKES]]
+    note = "Too many labels to draw the matrix; --json holds all of it."
+    return Section("Commonest mistakes", ["expected → predicted", "cases"], rows, [note])
+
+
+def _groups(report: Report) -> Section:
+    whole = report.whole
+    columns: list[tuple[str, Callable[[Summary], Cell]]] = [("cases", lambda s: tally(s.results))]
+    if whole.rate.value is not None:
+        columns += [
+            ("pass rate", _pass_rate),
+            (
+                "range",
+                lambda s: _pass_rate(s).aside(between(s.rate.interval, lambda v: f"{v:.0%}")),
+            ),
+            ("failed", lambda s: tally(s.rate.failed, "bad")),
+        ]
+    if whole.rate.unchecked:
+        columns.append(("unchecked", lambda s: tally(s.rate.unchecked)))
+    if whole.flagged:
+        columns.append(("findings", lambda s: tally(s.flagged)))
+    if whole.labels:
+        columns.append(("accuracy", _accuracy))
+    for name in main_scores(name for name, found in whole.scores.items() if found.size):
+        columns.append((_score_name(name, report.scales[name]), _mean_of("scores", name)))
+    columns += [(f"people {name}".strip(), _mean_of("people", name)) for name in whole.people]
+    if whole.length_ratio.size and not whole.labels:
+        columns.append(("length", lambda s: _median(s.length_ratio, amounts.times)))
+    if whole.cost.size:
+        columns.append(("cost", lambda s: figure(money(s.cost.mean), s.cost.results)))
+    if whole.latency.size:
+        columns.append(("latency", lambda s: _median(s.latency, duration)))
+    rows = [[Cell(name), *(cell(s) for _, cell in columns)] for name, s in report.groups]
+    return Section(f"By {report.by}", ["", *(title for title, _ in columns)], rows)
+
+
+def _pass_rate(summary: Summary) -> Cell:
+    rate = summary.rate
+    return figure(percent(rate.value), rate.passed + rate.failed, bar=rate.value)
+
+
+def _accuracy(summary: Summary) -> Cell:
+    if labels := summary.labels:
+        return figure(percent(labels.accuracy), labels.results)
+    return Cell(amounts.MISSING, "dim")
+
+
+def _mean_of(kind: str, name: str) -> Callable[[Summary], Cell]:
+    def cell(summary: Summary) -> Cell:
+        found = getattr(summary, kind).get(name)
+        return (
+            figure(amounts.mean(found.mean), found.results)
+            if found
+            else Cell(amounts.MISSING, "dim")
+        )
+
+    return cell
+
+
+def _median(found: Measure, spell: Callable[[float | None], str]) -> Cell:
+    return figure(spell(found.percentiles(0.5)[0] if found.size else None), found.results)

@@ -1,0 +1,1 @@
+"""Quality over runs or days, with drift flagged."""

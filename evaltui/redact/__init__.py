@@ -1,0 +1,1 @@
+"""Replace personal details and secrets with stand-ins."""

@@ -1,0 +1,48 @@
+"""Where a text holds personal details. Each pattern's work at one place is bounded, so the time
+grows with the length of the text and no faster."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from evaltui.redact.personal.addresses import find_addresses
+from evaltui.redact.personal.fields import in_field, in_quoted_data
+from evaltui.redact.personal.names import find_names
+from evaltui.redact.personal.numbers import find_numbers
+from evaltui.redact.personal.spelling import Detail, as_details
+from evaltui.redact.secrets import find_secrets
+
+# Scripts without spaces run straight into an address, so they are no part of it.
+_LOCAL = re.compile(r"(?:[^\W\u2e80-\uffff]|[.+%'’-]){1,64}$")
+_DOMAIN = re.compile(
+    r"(?:@|%40| ?[\[(]at[\])] ?)(?:[^\W_][\w-]{0,62}+(?:\.| ?[\[(]dot[\])] ?)){1,6}"
+    r"(?!(?:png|jpe?g|gif|svg|webp)\b)(?:[a-z]{2,24}|[A-Z]{2,24}|[A-Z][a-z]{1,2}\b|рф)"
+    r"| at [a-z\d-]{2,30}(?: dot [a-z]{2,10}){1,2}\b"
+    r"| at (?:gmail|yahoo|outlook|hotmail|icloud)\.com"
+    r"|@(?:gmail|yahoo|outlook|hotmail|icloud)\b(?:,com)?"
+)
+
+
+@lru_cache(maxsize=128)  # cases share their passages, and the editor redacts after each change
+def find_details(text: str, field: str = "") -> Sequence[Detail]:
+    """Where spans overlap, the earlier is the surer. `field` is what the text is called."""
+    lower = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
+    found: list[Detail] = [("secret", *span) for span in find_secrets(text)]
+    if any(sign in text for sign in ("@", "%40", "at]", "at)", " at ")):
+        found += _emails(text)
+    if re.search(r"\d", text):
+        found += find_numbers(text, lower)
+        found += find_addresses(text)
+    contacts = [start for kind, start, _ in found if kind not in ("secret", "postcode")]
+    found += in_quoted_data(text)
+    for name in find_names(text, lower, contacts):
+        found += as_details(name)
+    return found + in_field(text, field)
+
+
+def _emails(text: str) -> Iterator[Detail]:
+    for domain in _DOMAIN.finditer(text):
+        if local := _LOCAL.search(text, max(0, domain.start() - 64), domain.start()):
+            name = local[0].lstrip(".+%'’-")
+            if name and name != "git":
+                yield "email", domain.start() - len(name), domain.end()

@@ -1,0 +1,1 @@
+"""A document, and its layout for a terminal, Markdown and HTML."""

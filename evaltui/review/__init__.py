@@ -1,0 +1,1 @@
+"""Verdicts, notes, audits, and sharing reviews in a team."""

@@ -1,0 +1,140 @@
+"""Failures by cause: counts that each lead to their cases."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from evaltui.checks.scales import COMPUTED
+from evaltui.model import Scale
+from evaltui.store import cases, listing
+from evaltui.store import groups as tallies
+from evaltui.store.filters import score_names
+from evaltui.store.groups import BANDS, MOST_GROUPS, Tally
+from evaltui.store.listing import View
+from evaltui.text import shown
+from evaltui.text.safe import one_line
+from evaltui.workspace import Workspace
+
+SIMILAR_AMONG = 1500  # comparing each text with each group grows with the square
+_MOST_FIELDS = 20
+
+
+class Group(NamedTuple):
+    name: str
+    cases: int
+    failing: int
+    joined_rows: str
+    rest: bool = False  # the cases that have no value
+
+    @property
+    def rows(self) -> tuple[int, ...]:
+        return tuple(map(int, self.joined_rows.split(",")))
+
+
+class Causes(NamedTuple):
+    groups: list[Group]
+    note: str = ""
+
+
+def ways(ws: Workspace, view: View) -> list[str]:
+    """What is worth counting this view by."""
+    values = tallies.vocabulary(ws.db, view)
+    varied = [
+        key for key, found in values.items() if len(found) > 1 and key not in ("check", "tag")
+    ]
+    # A field that differs in every case, such as an id, groups nothing, so it comes last.
+    fields = sorted(varied, key=lambda key: len(values[key]))[:_MOST_FIELDS]
+    scores = score_names(listing.runs_of(ws.db, view))
+    return [
+        "check",
+        "tag",
+        "error",
+        "output",
+        "input",
+        *(s for s in scores if s not in COMPUTED),
+        *fields,
+    ]
+
+
+def groups(ws: Workspace, view: View, by: str) -> Causes:
+    waiting = sum(run.cases - run.ranked for run in listing.runs_of(ws.db, view))
+    found, note = (_similar if by in ("output", "input") else _counted)(ws, view, by)
+    if waiting and view.rows is None:
+        note = f"Leaves out {waiting:,} cases that are not checked yet. {note}".strip()
+    return Causes(found, note)
+
+
+def _counted(ws: Workspace, view: View, by: str) -> Causes:
+    found = tallies.tally(ws.db, view, ws.reviewer, by)
+    note = f"Only the {MOST_GROUPS} worst groups are shown." if len(found) > MOST_GROUPS else ""
+    found = found[:MOST_GROUPS]
+    scale = next((r.scales[by] for r in listing.runs_of(ws.db, view) if by in r.scales), None)
+    if by == "check":
+        named = _by_check(found)
+    elif scale:
+        worst_first = sorted(found, key=lambda t: t.key or 0, reverse=not scale.higher_is_better)
+        named = [Group(_band(t.key, scale), *t[1:], t.key is None) for t in worst_first]
+        note = f"Assumed: {scale.assumed}." if scale.assumed else ""
+    else:
+        none = f"(no {by.removeprefix('meta.')})"
+        named = [Group(none if t.key is None else str(t.key), *t[1:], t.key is None) for t in found]
+    return Causes(sorted(named, key=lambda group: group.rest), note)
+
+
+def _by_check(found: Sequence[Tally]) -> list[Group]:
+    """A case with several findings counts under each."""
+    parts: dict[str, list[Tally]] = {}
+    for tally in found:
+        for name in str(tally.key).split("+"):
+            parts.setdefault(name, []).append(tally)
+    merged = [
+        Group(
+            name or "(nothing marked)",
+            sum(t.cases for t in some),
+            sum(t.failing for t in some),
+            ",".join(t.rows for t in some),
+            not name,
+        )
+        for name, some in parts.items()
+    ]
+    return sorted(merged, key=lambda group: (-group.failing, -group.cases))
+
+
+def _band(band: object, scale: Scale) -> str:
+    if not isinstance(band, int):
+        return "(unscored)"
+    step = (scale.high - scale.low) / BANDS
+    upper = "to" if band == BANDS - 1 else "to under"
+    return f"{scale.low + band * step:.4g} {upper} {scale.low + (band + 1) * step:.4g}"
+
+
+def _similar(ws: Workspace, view: View, by: str) -> Causes:
+    from evaltui.review.similar_texts import similar_groups
+
+    worst = listing.matching(ws.db, replace(view, sort=""), ws.reviewer)[:SIMILAR_AMONG]
+    listed = listing.rows(ws.db, worst, ws.reviewer)
+    # What passed is no failure to explain, unless nothing else is there.
+    rows = [row for row in worst if listed[row].verdict != "pass"] or list(worst)
+    read = shown.output_text if by == "output" else shown.question
+    texts = [
+        one_line(read(stored.case) or stored.case.error or "(empty)")
+        for stored in cases.load(ws.db, rows)
+    ]
+    found = sorted(similar_groups(texts), key=len, reverse=True)
+    alone = [group[0] for group in found if len(group) == 1]
+
+    def group(name: str, members: Sequence[int], rest: bool = False) -> Group:
+        joined = ",".join(str(rows[n]) for n in members)
+        return Group(
+            name,
+            len(members),
+            sum(listed[rows[n]].verdict == "fail" for n in members),
+            joined,
+            rest,
+        )
+
+    named = [group(texts[members[0]], members) for members in found if len(members) > 1]
+    named += [group("(like no other)", alone, True)] if alone else []
+    cut = len(worst) == SIMILAR_AMONG
+    return Causes(named, f"Among the {SIMILAR_AMONG:,} worst cases." if cut else "")

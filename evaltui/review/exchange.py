@@ -1,0 +1,224 @@
+"""Reviews out to a file and in from one. A merge is the union of events, so its order is free."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from evaltui.errors import BadRecord, EvaltuiError
+from evaltui.model import Event, Problem
+from evaltui.review import plain_reviews, review_file, reviewing
+from evaltui.review.plain_reviews import Plain, Target
+from evaltui.store import people, reviews
+from evaltui.workspace import Workspace
+
+ASSIGNMENT_MARK = "evaltui_assignment"
+_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx")
+_GIT_MARKS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
+_BATCH = 2000  # events; a reviewer's key may wait for one such transaction
+
+
+class Contents(msgspec.Struct):
+    events: list[tuple[str, Event]] = []  # each with where it stands
+    plain: list[Plain] = []
+    blank: int = 0
+    problems: list[Problem] = []
+    is_assignment: bool = False
+
+
+class Merged(msgspec.Struct):
+    """What became of one file."""
+
+    path: str
+    added: int = 0
+    known: int = 0  # here already
+    waiting: int = 0  # answers, or plain rows, whose cases are not imported yet
+    blank: int = 0  # plain rows with nothing filled in
+    reviewers: list[str] = []
+    problems: list[Problem] = []
+    notes: list[str] = []
+
+
+def exported(
+    ws: Workspace, by: Collection[str] = (), digests: Collection[str] | None = None
+) -> Iterator[Event]:
+    """Oldest first. Changes to the golden set hold case text, and travel in its own file."""
+    if not ws.db_path.exists():
+        return
+    wanted = {name.casefold() for name in by}
+    chosen = {
+        event.action
+        for event in reviews.every(ws.db)
+        if event.kind not in ("golden", "undo")
+        and (not wanted or event.reviewer.casefold() in wanted)
+        and (digests is None or event.digest in digests)
+    }
+    golden = {event.action for event in reviews.every(ws.db) if event.kind == "golden"}
+    if wanted and not chosen and digests is None:
+        raise EvaltuiError(f"There are no reviews by {', '.join(by)} here.")
+    whole = not wanted and digests is None
+    for event in reviews.every(ws.db):
+        if event.kind == "undo":
+            # An undo can arrive before what it undoes, and has to be passed on even so.
+            if event.text in chosen or (whole and event.text not in golden):
+                yield event
+        elif event.action in chosen and (digests is None or event.digest in digests):
+            yield event
+
+
+def write(ws: Workspace, events: Iterable[Event], path: Path) -> int:
+    """Add to a file of events, and return how many it holds. A teammate's lines in it stay."""
+    every = {event.uid: event for event in events} | {e.uid: e for e in events_in(ws, path)}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    replace_file(path, review_file.text(sorted(every.values(), key=lambda e: (e.at, e.uid))))
+    return len(every)
+
+
+def events_in(ws: Workspace, path: Path) -> list[Event]:
+    """Of a file that is about to be replaced, so anything else in it is refused."""
+    if not path.is_file() or not path.stat().st_size:
+        return []
+    contents = read(ws, path)
+    if contents.problems or contents.plain or contents.blank or contents.is_assignment:
+        cause = "".join(f" ({p.where}: {p.cause})" for p in contents.problems[:1])
+        raise EvaltuiError(
+            f"{path} holds something other than reviews{cause}, and was left alone. "
+            "Rename it, and try again."
+        )
+    return [event for _, event in contents.events]
+
+
+def replace_file(path: Path, text: str) -> None:
+    """Whoever reads the file, even after a crash, finds the old one or the new."""
+    path = path.resolve()
+    if path.exists() and not path.is_file():
+        raise EvaltuiError(f"{path} is not a file.")
+    temporary = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with temporary.open("wb") as file:
+            file.write(text.encode())
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    except OSError as error:
+        if temporary.exists():
+            temporary.unlink()
+        raise EvaltuiError(f"Cannot save reviews in {path.parent}: {error.strerror}.") from None
+
+
+def import_paths(ws: Workspace, paths: Sequence[Path], target: Target) -> Iterator[Merged]:
+    """Files, and the files in folders. A bad one does not stop the others."""
+    for path in paths:
+        if not path.exists():
+            raise EvaltuiError(f"There is no file or folder {path}.")
+    for path in paths:
+        files = _files_in(path) if path.is_dir() else [path]
+        for file in files:
+            contents = read(ws, file, target.reviewer)
+            if not contents.is_assignment:
+                yield merge(ws, contents, str(file), target)
+            elif file == path:
+                raise EvaltuiError(
+                    f"{file.name} is the assignment, which holds no reviews. "
+                    f"They are in {returned_path(file).name}, beside the reviewer's copy."
+                )
+
+
+def returned_path(assignment: Path) -> Path:
+    return assignment.with_name(f"{assignment.stem}.reviews.jsonl")
+
+
+def _files_in(folder: Path) -> list[Path]:
+    found = [path for path in sorted(folder.rglob("*")) if path.suffix.lower() in _SUFFIXES]
+    shown = [p for p in found if not any(n[0] in ".~" for n in p.relative_to(folder).parts)]
+    if not shown:
+        raise EvaltuiError(f"{folder} holds no file of reviews ({', '.join(_SUFFIXES)}).")
+    return shown
+
+
+def read(ws: Workspace, path: Path, reviewer: str = "") -> Contents:
+    contents = Contents()
+    try:
+        for where, record in _records(path, contents.problems):
+            if ASSIGNMENT_MARK in record:
+                return Contents(is_assignment=True)
+            try:
+                if review_file.MARK in record:
+                    contents.events.append((where, review_file.event_of(record)))
+                elif row := plain_reviews.parse(ws, record, where, reviewer):
+                    contents.plain.append(row)
+                else:
+                    contents.blank += 1
+            except BadRecord as error:
+                contents.problems.append(Problem(where, str(error)))
+    except EvaltuiError as error:
+        contents.problems.append(Problem("the file", str(error).rstrip(".")))
+    return contents
+
+
+def _records(path: Path, problems: list[Problem]) -> Iterator[tuple[str, dict[str, object]]]:
+    from evaltui.readers.source import Source
+
+    source = Source(path)
+    source.problems = problems
+    if source.kind == "lines" or review_file.MARK.encode() in source.head[:200].split(b"[")[0]:
+        lines = (line for batch in source.line_batches() for line in batch)
+        # Both sides of a conflict in git are wanted.
+        kept = (line for line in source.counted(lines, "line") if not line.startswith(_GIT_MARKS))
+        records = filter(None, map(source.parse_line, kept))
+        yield from ((source.where, record) for record in records)
+    else:
+        for sheet in source.sheets():
+            yield from ((sheet.where, record) for record in sheet.records())
+
+
+def merge(ws: Workspace, contents: Contents, name: str, target: Target) -> Merged:
+    merged = Merged(name, blank=contents.blank, problems=contents.problems)
+    changed = _merge_events(ws, contents.events, merged)
+    names = {event.reviewer for _, event in contents.events}
+    # One score off the scale can mean that all are on another scale, so plain rows go in together.
+    if contents.plain and not merged.problems:
+        landed = plain_reviews.land(ws, contents.plain, target)
+        merged.problems += landed.problems
+        merged.added += landed.added
+        merged.known += landed.known
+        merged.waiting += len(landed.waiting)
+        merged.notes += landed.notes
+        changed += landed.rows
+        names |= {row.reviewer for row in contents.plain}
+    if contents.plain and merged.problems:
+        merged.notes.append("None of its plain rows were imported.")
+    merged.reviewers = sorted(names)
+    if said := reviewing.follow_golden(ws, reviewing.subjects_of(ws, changed)):
+        merged.notes.append(said[0].upper() + said[1:].rstrip(".") + ".")
+    return merged
+
+
+def _merge_events(ws: Workspace, found: Sequence[tuple[str, Event]], merged: Merged) -> list[int]:
+    """Returns the cases whose reviews changed."""
+    if not found:
+        return []
+    have = people.events_with(ws.db, (event.uid for _, event in found))
+    ours = people.actions_made_here(ws.db, {event.action for _, event in found})
+    new = []
+    for where, event in found:
+        if have.get(event.uid) == event:
+            merged.known += 1
+        elif event.uid in have or event.action in ours:
+            merged.problems.append(Problem(where, "it was edited: the one here differs, and stays"))
+        else:
+            have[event.uid] = event
+            new.append(event)
+    for start in range(0, len(new), _BATCH):
+        merged.added += len(reviews.append(ws.db, new[start : start + _BATCH]))
+    # All of the file's, so that importing again completes a merge that was interrupted.
+    events = [event for _, event in found]
+    reviewing.spread_dismissals(
+        ws, people.dismissed_in(ws.db, reviews.digests_touched(ws.db, events))
+    )
+    digests = {event.digest for event in events} - {""}
+    touched = reviews.digests_touched(ws.db, new)
+    places = people.places(ws.db, digests | touched)
+    merged.waiting = len(digests - set(places.values()))
+    return [row for row, digest in places.items() if digest in touched]

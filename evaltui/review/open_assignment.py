@@ -1,0 +1,87 @@
+"""An assignment being worked on: a scratch store, and the file of reviews to send back.
+
+That file is all that lasts. It speaks of the original cases, so it is imported like any export.
+"""
+
+import tempfile
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from evaltui.errors import EvaltuiError
+from evaltui.ingest import importing
+from evaltui.ingest.request import ImportOptions
+from evaltui.model import Event, RunInfo
+from evaltui.review import assignment, audit, exchange, review_file
+from evaltui.store import listing, people, results, reviews
+from evaltui.workspace import Workspace
+
+
+class Desk:
+    def __init__(self, path: Path, scratch: Path) -> None:
+        self.assignment = given = assignment.load(path)
+        self.returned = exchange.returned_path(path.absolute())
+        self.ws = ws = Workspace(scratch, reviewer=given.reviewer)
+        cases: list[importing.Item] = [RunInfo(), *assignment.told_apart(given.cases)]
+        run = ws.run(importing.import_items(ws, "assignment", cases, ImportOptions()).runs[0].id)
+        self.view = audit.blind_view(run.rows, f"For {given.reviewer}")
+        self._items = dict(zip(run.rows, given.cases, strict=True))
+        self._lines: dict[str, str] = {}  # by event
+        self._written: tuple[int, int] | None = None
+        self._resume(self._take_in())
+        self._saved = reviews.last_seq(ws.db)
+        self._write()  # a folder that cannot be written is found before any work is done
+
+    @property
+    def done(self) -> int:
+        return listing.counts(self.ws.db, self.view, self.ws.reviewer).reviewed
+
+    def save(self) -> None:
+        """Bring the file to send back up to date."""
+        new = people.since(self.ws.db, self._saved)
+        if not new:
+            return
+        for event, row in new:
+            if event.kind != "undo":
+                item = self._items[row]
+                origin = {"digest": item.digest, "run_uid": item.run_uid, "case_id": ""}
+                event = replace(event, **origin, drawn=self.assignment.drawn)
+            self._lines[event.uid] = review_file.text([event])
+        if self._stamp() != self._written:
+            self._take_in()  # from another window
+        self._write()
+        self._saved = reviews.last_seq(self.ws.db)
+
+    def close(self) -> None:
+        """The store is about to go, so reviews that cannot be saved in their place go elsewhere."""
+        try:
+            self.save()
+        except EvaltuiError as error:
+            rescued = Path(tempfile.mkdtemp(prefix="evaltui-reviews-"), self.returned.name)
+            exchange.replace_file(rescued, self.text)
+            raise EvaltuiError(f"{error} Yours are safe in {rescued}: send that back.") from None
+
+    @property
+    def text(self) -> str:
+        return "".join(self._lines.values())
+
+    def _take_in(self) -> list[Event]:
+        events = exchange.events_in(self.ws, self.returned)
+        self._lines |= {event.uid: review_file.text([event]) for event in events}
+        return events
+
+    def _resume(self, events: list[Event]) -> None:
+        """As if they had been made in this store, so that they can be undone."""
+        rows = {item.digest: row for row, item in self._items.items()}
+        known = results.identities(self.ws.db, list(self._items))
+        ours = [e for e in events if e.kind == "undo" or e.digest in rows]
+        here = [replace(e, digest=known[rows[e.digest]][0]) if e.digest else e for e in ours]
+        reviews.append(self.ws.db, here, [rows.get(event.digest) for event in ours])
+
+    def _stamp(self) -> tuple[int, int] | None:
+        found = self.returned.stat() if self.returned.exists() else None
+        return found and (found.st_size, found.st_mtime_ns)
+
+    def _write(self) -> None:
+        exchange.replace_file(self.returned, self.text)
+        self._written = self._stamp()

@@ -1,0 +1,104 @@
+"""What people think of each answer, taken together, and each of them alone."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from evaltui.config import DEFAULT_RUBRIC
+from evaltui.errors import EvaltuiError
+from evaltui.model import Criterion
+from evaltui.review import reviewing
+from evaltui.store.listing import View
+from evaltui.store.people import Rating
+from evaltui.store.runs import Run
+from evaltui.workspace import Workspace
+
+
+class Opinion(NamedTuple):
+    score: float | None  # None where only pass or fail was given
+    passed: bool
+
+
+class Answer(NamedTuple):
+    row: int  # the first case with this answer
+    team: Opinion
+    each: dict[str, Opinion]
+
+
+def criterion_named(ws: Workspace, name: str | None) -> Criterion:
+    """With no name, the rubric's only one. One that no rubric has is scored from 1 to 5."""
+    if (key := ("criterion", name)) not in ws.cache:
+        own = reviewing.rubric(ws).criteria
+        every = [*own, *(c for rubric in ws.config.rubrics().values() for c in rubric.criteria)]
+        named = [c for c in every if name and c.name.casefold() == name.casefold()]
+        only = own if name is None and len(own) == 1 else []
+        ws.cache[key] = (named or only or DEFAULT_RUBRIC.criteria)[0]
+    found: Criterion = ws.cache[key]
+    return found
+
+
+def scale_of(ws: Workspace, name: str | None) -> Criterion:
+    """The scale on which a stored review was given."""
+    return criterion_named(ws, name) if name else DEFAULT_RUBRIC.criteria[0]
+
+
+def title(found: Sequence[Run], view: View) -> str:
+    return ", ".join(run.name for run in found) + f" · {view.filter}" * bool(view.filter)
+
+
+def criteria_in(ratings: Iterable[Rating]) -> list[str]:
+    return sorted({rating.criterion for rating in ratings if rating.criterion})
+
+
+def on_criterion(ratings: Sequence[Rating], name: str | None) -> list[Rating]:
+    """With no name, all of them but for rubrics that are half filled in with no fail so far."""
+    if name is None:
+        done = {(r.digest, r.reviewer) for r in ratings if not (r.partial and r.passed)}
+        return [rating for rating in ratings if (rating.digest, rating.reviewer) in done]
+    found = [r for r in ratings if (r.criterion or "").casefold() == name.casefold()]
+    if ratings and not found:
+        known = ", ".join(criteria_in(ratings))
+        advice = f"There are: {known}." if known else "They name none, so leave --criterion out."
+        raise EvaltuiError(f"No review here has the criterion {name}. {advice}")
+    return found
+
+
+def answers(ws: Workspace, ratings: Sequence[Rating]) -> dict[str, Answer]:
+    """By digest, since identical answers share their reviews."""
+    grouped: dict[str, list[Rating]] = defaultdict(list)
+    for rating in ratings:
+        same = grouped[rating.digest]
+        if not same or same[0].row == rating.row:
+            same.append(rating)
+    return {digest: _answer(ws, own) for digest, own in grouped.items()}
+
+
+def _answer(ws: Workspace, ratings: Sequence[Rating]) -> Answer:
+    by_reviewer, by_step = defaultdict(list), defaultdict(list)
+    for rating in ratings:
+        by_reviewer[rating.reviewer].append(rating)
+        by_step[rating.criterion, rating.item].append(rating)
+    each = {
+        name: Opinion(_mean(r.score for r in own), all(r.passed for r in own))
+        for name, own in by_reviewer.items()
+    }
+    passed = all(_passes(ws, same) for same in by_step.values())
+    return Answer(ratings[0].row, Opinion(_mean(o.score for o in each.values()), passed), each)
+
+
+def _passes(ws: Workspace, same: Sequence[Rating]) -> bool:
+    """A split is settled by the mean score, or else by the majority. A tie fails."""
+    passes = sum(rating.passed for rating in same)
+    scores = [rating.score for rating in same if rating.score is not None]
+    if 0 < passes < len(same) == len(scores):
+        passing = scale_of(ws, same[0].criterion).passing
+        # The rubric here may not be the one that they scored by.
+        if all(r.passed == (score >= passing) for r, score in zip(same, scores, strict=True)):
+            return fmean(scores) >= passing
+    return passes * 2 > len(same)
+
+
+def _mean(scores: Iterable[float | None]) -> float | None:
+    given = [score for score in scores if score is not None]
+    return fmean(given) if given else None

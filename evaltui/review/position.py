@@ -1,0 +1,67 @@
+"""Where a reviewer left off, and whether anything has changed around them."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from evaltui.errors import EvaltuiError
+from evaltui.store import listing, reviews, runs, state
+from evaltui.store.filters import FilterError, Where
+from evaltui.store.listing import View
+from evaltui.workspace import Workspace
+
+
+class _Place(msgspec.Struct):
+    view: View
+    row: int | None
+    next_batch: int
+
+
+class Pulse(NamedTuple):
+    view: tuple[int, ...]
+    runs: object
+    reviews: int
+    golden: object
+
+
+def save(ws: Workspace, view: View, row: int | None) -> None:
+    state.put(ws.db, f"place {ws.reviewer}", _Place(view, row, runs.next_batch(ws.db)))
+
+
+def resume(ws: Workspace) -> tuple[View, int | None]:
+    """Where this reviewer was, unless something has been imported since."""
+    if not ws.runs():
+        raise EvaltuiError(
+            "There is nothing to review here yet. Open a file with `evaltui results.jsonl`, "
+            "or look around with `evaltui demo`."
+        )
+    place = _saved(ws)
+    if place and place.next_batch >= runs.next_batch(ws.db):
+        return place.view, place.row
+    return for_runs(ws, tuple(run.id for run in runs.last_import(ws.db)))
+
+
+def for_runs(ws: Workspace, run_ids: tuple[int, ...]) -> tuple[View, int | None]:
+    place = _saved(ws)
+    if place and set(place.view.runs) == set(run_ids):
+        return place.view, place.row
+    return View(run_ids), None
+
+
+def _saved(ws: Workspace) -> _Place | None:
+    place = state.get(ws.db, f"place {ws.reviewer}", _Place)
+    if not place or len(found := listing.runs_of(ws.db, place.view)) != len(place.view.runs):
+        return None
+    try:
+        where = Where(ws.db, place.view.filter, found, ws.reviewer)
+        where.number(place.view.sort.removeprefix("-") or "severity")
+    except FilterError:
+        return None  # it names a score or a run that is gone
+    return place
+
+
+def pulse(ws: Workspace, view: View) -> Pulse:
+    found = [(r.name, r.cases, r.checked, r.checked_with) for r in listing.runs_of(ws.db, view)]
+    golden = ws.golden_path.stat() if ws.golden_path.exists() else None
+    stamp = golden and (golden.st_size, golden.st_mtime_ns)
+    return Pulse(view.runs, found, reviews.last_seq(ws.db), stamp)

@@ -1,0 +1,63 @@
+"""Cases with their reviews as a table for a spreadsheet: a case a row, a reviewer a column."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from evaltui.ingest import selecting
+from evaltui.redact.redactor import Redactor
+from evaltui.review.case_records import case_records
+from evaltui.store import cases, listing, people
+from evaltui.store.filters import score_names
+from evaltui.store.listing import View
+from evaltui.text.safe import csv_cell, visible
+from evaltui.workspace import Workspace
+
+_LONGEST = 32_000  # Excel spills a longer cell into the rows below
+_FIRST = ("id", "run", "input", "output", "reference", "context", "error", "model")
+_VERDICTS = ("verdict", "auto_verdict", "severity")
+
+
+def rows(ws: Workspace, view: View, redactor: Redactor | None = None) -> Iterator[list[str]]:
+    """The heading, then every case of the view, worst first."""
+    wanted = selecting.rows(ws, view)
+    given = people.scores_given(ws.db, wanted)
+    scores = [name for name in score_names(listing.runs_of(ws.db, view)) if name in given]
+    ratings = people.ratings(ws.db, view, ws.reviewer)
+    steps = sorted({(rating.reviewer, rating.criterion or "") for rating in ratings})
+    heading = [*_FIRST, *_VERDICTS, "findings", *(f"scores.{name}" for name in scores)]
+    heading += [f"review.{reviewer}" + f".{name}" * bool(name) for reviewer, name in steps]
+    yield list(map(_cell, [*heading, "tags", "notes"]))
+    for record in case_records(ws, cases.load(ws.db, wanted)):
+        said = {
+            **{name: record[name] for name in (*_FIRST, *_VERDICTS)},
+            "context": "\n\n".join(record["context"]),
+            "severity": round(record["severity"], 1),
+            "findings": "\n".join(finding["message"] for finding in record["findings"]),
+            "tags": " ".join(record["tags"]),
+            "notes": [note["text"] for note in record["notes"]],
+        }
+        if redactor:
+            said, _ = redactor.data(said, hints=record["meta"])
+        names = (note["reviewer"] for note in record["notes"])
+        notes = "\n".join(map("{}: {}".format, names, said["notes"]))
+        values = [said[name] for name in (*_FIRST, *_VERDICTS, "findings")]
+        values += [record["scores"].get(name) for name in scores]
+        values += [_given(record["reviews"], *step) for step in steps]
+        yield list(map(_cell, [*values, said["tags"], notes]))
+
+
+def _given(reviews: Sequence[dict[str, Any]], reviewer: str, criterion: str) -> str:
+    own = [r for r in reviews if (r["reviewer"], r["criterion"] or "") == (reviewer, criterion)]
+    return "\n".join(
+        f"item {r['item']}: " * bool(r["item"])
+        + str(r["verdict" if r["score"] is None else "score"])
+        for r in sorted(own, key=lambda review: review["item"] or 0)
+    )
+
+
+def _cell(value: Any) -> str:
+    if not isinstance(value, str):
+        return "" if value is None else f"{value:.12g}"
+    if len(value) > _LONGEST:
+        value = f"{value[:_LONGEST]}… [{len(value) - _LONGEST:,} more characters]"
+    return csv_cell(visible(value))

@@ -1,0 +1,246 @@
+"""What a reviewer does to cases. Each call is saved before it returns, and is one step to undo."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal, NamedTuple
+
+from evaltui.config import DEFAULT_RUBRIC, FILE_NAME, Section
+from evaltui.errors import EvaltuiError
+from evaltui.model import Criterion, Drawn, Event, EventKind, Finding, Rubric
+from evaltui.store import cases, results, reviews, runs
+from evaltui.store.cases import StoredCase
+from evaltui.store.runs import Run
+from evaltui.text import shown
+from evaltui.workspace import Workspace
+
+_UID_SAMPLE = 64
+
+
+class Sitting(NamedTuple):
+    """How the reviewer came to a case, which decides what its review is evidence of."""
+
+    drawn: Drawn = "worst"
+    blind: bool = False
+
+
+class Subject(NamedTuple):
+    """What an event needs of a case, which is little enough to hold for a whole run."""
+
+    row: int
+    digest: str
+    case_id: str
+
+    @classmethod
+    def of(cls, stored: StoredCase) -> "Subject":
+        return cls(stored.row, stored.digest, stored.case.id)
+
+
+class Step(NamedTuple):
+    """One score that a rubric asks for."""
+
+    criterion: Criterion
+    item: int | None = None
+
+
+class Undone(NamedTuple):
+    events: list[Event]
+    rows: list[int]
+    kept: list[str]  # golden entries that stay, because someone has edited them since
+
+
+class _ReviewSection(Section):
+    rubric: str | None = None
+
+
+def subjects_of(ws: Workspace, rows: Sequence[int]) -> list[Subject]:
+    known = results.identities(ws.db, rows)
+    unchecked = cases.load(ws.db, [row for row in rows if row not in known])
+    known |= {stored.row: (stored.digest, stored.case.id) for stored in unchecked}
+    return [Subject(row, *known[row]) for row in rows if row in known]
+
+
+def rubric(ws: Workspace, name: str | None = None) -> Rubric:
+    """The named rubric, else the one that `[review]` names, else the only one, else 1 to 5."""
+    known = ws.config.rubrics()
+    name = name or ws.config.section("review", _ReviewSection).rubric
+    if name is None:
+        return next(iter(known.values())) if len(known) == 1 else DEFAULT_RUBRIC
+    known = {DEFAULT_RUBRIC.name: DEFAULT_RUBRIC} | known
+    if name not in known:
+        raise EvaltuiError(f"{FILE_NAME} has no rubric {name}. There are: {', '.join(known)}.")
+    return known[name]
+
+
+def steps(rubric: Rubric, stored: StoredCase) -> list[Step]:
+    items = range(1, len(shown.result_items(stored.case)) + 1)
+    return [
+        Step(criterion, item)
+        for criterion in rubric.criteria
+        for item in (items if criterion.per_item and items else [None])
+    ]
+
+
+def given(ws: Workspace, digest: str, wanted: Sequence[Step]) -> list[float | None]:
+    """This reviewer's score for each step so far."""
+    own = [e for e in reviews.in_force(ws.db, digest).verdicts if e.reviewer == ws.reviewer]
+    scores = {(event.criterion or "", event.item): event.score for event in own}
+    return [scores.get((step.criterion.name, step.item)) for step in wanted]
+
+
+def score(
+    ws: Workspace,
+    subjects: Sequence[Subject],
+    step: Step,
+    value: int,
+    sitting: Sitting,
+    partial: bool = False,
+) -> str:
+    """`partial` says that the rubric has further steps to fill. Returns as `decide` does."""
+    criterion = step.criterion
+    low, high = criterion.levels[0].score, criterion.levels[-1].score
+    if not low <= value <= high:
+        raise EvaltuiError(f"The scale of {criterion.name or 'scores'} runs from {low} to {high}.")
+    verdict = "pass" if value >= criterion.passing else "fail"
+    said = {"criterion": criterion.name or None, "item": step.item, "score": value}
+    data = {"partial": True} if partial else {}
+    record(ws, "verdict", subjects, sitting, **said, verdict=verdict, data=data)
+    return follow_golden(ws, subjects)
+
+
+def decide(
+    ws: Workspace, subjects: Sequence[Subject], verdict: Literal["pass", "fail"], sitting: Sitting
+) -> str:
+    """Returns what this did to the golden set, in words, if anything."""
+    record(ws, "verdict", subjects, sitting, verdict=verdict)
+    return follow_golden(ws, subjects)
+
+
+def note(ws: Workspace, subjects: Sequence[Subject], text: str, sitting: Sitting) -> None:
+    """Replaces this reviewer's earlier note; an empty one takes it away."""
+    record(ws, "note", subjects, sitting, text=text.strip())
+
+
+def tag(
+    ws: Workspace,
+    subjects: Sequence[Subject],
+    add: Sequence[str],
+    remove: Sequence[str],
+    sitting: Sitting,
+) -> None:
+    changes: list[tuple[EventKind, str]] = [("tag", name) for name in add]
+    changes += [("untag", name) for name in remove]
+    save(ws, [(kind, s, {"text": name}) for kind, name in changes for s in subjects], sitting)
+
+
+def dismiss(ws: Workspace, subject: Subject, finding: Finding, sitting: Sitting) -> None:
+    with ws.db.write():
+        record(ws, "dismiss", [subject], sitting, text=finding.key)
+        _recheck(ws, [subject.row])
+
+
+def spread_dismissals(ws: Workspace, digests: Iterable[str]) -> None:
+    """Let the same answers in other places follow. It reads the whole store, so keys don't wait."""
+    if wanted := set(digests):
+        _recheck(ws, results.rows_with_digests(ws.db, wanted))
+
+
+def undo(ws: Workspace) -> Undone | None:
+    with ws.db.write():
+        last = reviews.last_action(ws.db, ws.reviewer)
+        if not last:
+            return None
+        events, rows = [event for event, _ in last], list(dict.fromkeys(row for _, row in last))
+        first = events[0]
+        kept = []
+        if first.kind == "golden":
+            from evaltui.golden import promote
+
+            kept = promote.undo(ws, events)
+        uid = new_uid()
+        at = _now(ws, {event.digest for event in events})
+        event = Event(uid=uid, action=uid, kind="undo", reviewer=ws.reviewer, at=at)
+        event.text = first.action
+        reviews.append(ws.db, [event], rows[:1])
+        if first.kind == "dismiss":
+            _recheck(ws, [stored.row for stored in cases.load(ws.db, rows)])
+    if first.kind == "verdict":
+        follow_golden(ws, [Subject(row, event.digest, event.case_id) for event, row in last])
+    return Undone(events, rows, kept)
+
+
+def record(
+    ws: Workspace, kind: EventKind, subjects: Sequence[Subject], sitting: Sitting, **fields: Any
+) -> None:
+    save(ws, [(kind, subject, fields) for subject in subjects], sitting)
+
+
+def save(
+    ws: Workspace, changes: Sequence[tuple[EventKind, Subject, dict[str, Any]]], sitting: Sitting
+) -> None:
+    """Save several events as one action."""
+    action = new_uid()
+    origins = {i: ws.run(i) for i in {runs.run_of(subject.row) for _, subject, _ in changes}}
+    uids = {run_id: run_uid(ws, run) for run_id, run in origins.items()}
+    with ws.db.write():
+        at = _now(ws, {subject.digest for _, subject, _ in changes})
+        events = [
+            Event(
+                uid=f"{action}.{number}",
+                action=action,
+                kind=kind,
+                reviewer=ws.reviewer,
+                at=at,
+                digest=subject.digest,
+                run=origins[runs.run_of(subject.row)].stem,
+                run_uid=uids[runs.run_of(subject.row)],
+                case_id=subject.case_id,
+                drawn=sitting.drawn,
+                blind=sitting.blind,
+                **fields,
+            )
+            for number, (kind, subject, fields) in enumerate(changes)
+        ]
+        reviews.append(ws.db, events, [subject.row for _, subject, _ in changes])
+
+
+def run_uid(ws: Workspace, run: Run) -> str:
+    """The same for the same file on any machine, and another once the run grows."""
+    key = "uid", run.id, run.cases
+    if key not in ws.cache:
+        some = cases.load(ws.db, run.rows[:: -(-run.cases // _UID_SAMPLE) or 1])
+        text = " ".join([str(run.cases), *(stored.digest for stored in some)])
+        ws.cache[key] = hashlib.sha256(text.encode()).hexdigest()[:16]
+    return str(ws.cache[key])
+
+
+def new_uid() -> str:
+    return os.urandom(10).hex()
+
+
+def _now(ws: Workspace, digests: Iterable[str]) -> str:
+    """Later than all that it follows, even if a clock was set back or a teammate's runs ahead."""
+    now = datetime.now(UTC)
+    if latest := reviews.latest_time(ws.db, digests):
+        now = max(now, datetime.fromisoformat(latest) + timedelta(microseconds=1))
+    return now.isoformat(timespec="microseconds")
+
+
+def _recheck(ws: Workspace, rows: Sequence[int]) -> None:
+    from evaltui.ingest import checking
+
+    checking.recheck(ws, rows)
+
+
+def follow_golden(ws: Workspace, subjects: Sequence[Subject]) -> str:
+    """A pass makes an output its golden entry's reference, until that pass is withdrawn."""
+    if not ws.golden_path.exists():
+        return ""
+    from evaltui.golden import promote
+
+    try:
+        changed = promote.after_verdict(ws, [subject.row for subject in subjects])
+    except EvaltuiError as error:  # the verdict itself is saved, and must not look lost
+        return str(error)
+    return "golden case updated" if changed else ""

@@ -1,0 +1,1 @@
+"""Two answers side by side, to review or to vote on."""

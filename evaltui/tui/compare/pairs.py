@@ -1,0 +1,132 @@
+"""Review pairs. It is the main screen with two answers in view, and its keys act on the new one."""
+
+from collections.abc import Mapping, Sequence
+
+from evaltui.errors import EvaltuiError
+from evaltui.measure.compare import compare
+from evaltui.measure.pairs import Pair, Pairs
+from evaltui.measure.results import Results
+from evaltui.store import cases, runs
+from evaltui.store.cases import StoredCase
+from evaltui.store.listing import View
+from evaltui.text.safe import one_line
+from evaltui.tui.compare.pair_view import Beside, PairView
+from evaltui.tui.review.case_rows import VERDICT_SIGNS
+from evaltui.tui.review.queue import Queue
+from evaltui.tui.review.screen import ReviewScreen
+from evaltui.tui.widgets import draw
+from evaltui.tui.widgets.draw import Line
+from evaltui.workspace import Workspace
+
+_LOOKS = {"fail": "bad underline", "pass": "good underline", "unchecked": "second underline"}
+
+
+class PairsScreen(ReviewScreen):
+    def __init__(
+        self, ws: Workspace, lists: Mapping[str, Pairs | Sequence[Pair]], first: str
+    ) -> None:
+        self.lists = {name: pairs for name, pairs in lists.items() if pairs}
+        if first not in self.lists:
+            raise EvaltuiError("There are no cases behind that.")
+        self.listed = first
+        self.change: compare.Change | None = None
+        self._places: dict[str, dict[int, int]] = {}  # in each list, by the new answer shown
+        super().__init__(Queue(ws, self._view_of(first)))
+        self.case_view = PairView(self._footnotes, self._beside)
+
+    def _view_of(self, name: str) -> View:
+        pairs = self.lists[name]
+        if isinstance(pairs, Pairs):
+            keys, repeated = pairs.new.keys(), pairs.repeated
+        else:
+            keys, repeated = [0] * len(pairs), list(range(len(pairs)))
+        for n in repeated:
+            keys[n] = pairs[n].telling()[1].key
+        self._places[name] = {key: n for n, key in enumerate(keys)}
+        run_ids = (runs.run_of(keys[0]),)
+        return View(run_ids, rows=tuple(keys), keep_order=True, title=name, fold=False)
+
+    def _beside(self) -> Beside | None:
+        new = self.case
+        found = (
+            self.lists[name][at[new.row]] for name, at in self._places.items() if new.row in at
+        )
+        pair = next(found, None)
+        base = cases.get(self.ws.db, pair.telling()[0].key) if pair else None
+        if not (pair and base):  # an undo can bring up a case from elsewhere
+            self.change = None
+            return None
+        self.change = compare.change(pair, base, new)
+        titles = self._title(base, pair.base), self._title(new, pair.new)
+        before, after = _verdict(base), _verdict(new)
+        looks = (_LOOKS[before], _LOOKS[after]) if before != after else (_LOOKS["unchecked"],) * 2
+        return Beside(base.case, titles, (looks[0], looks[1]), self.change.retrieval.lost)
+
+    def _title(self, stored: StoredCase, repeats: Results) -> str:
+        verdict = _verdict(stored)
+        passed = sum(result.verdict == "pass" for result in repeats)
+        often = f" · {passed} of {len(repeats)} repeats pass" if len(repeats) > 1 else ""
+        name = one_line(self.ws.run(stored.run_id).name, 60)
+        return f"{VERDICT_SIGNS[verdict][0]} {name}{often}"
+
+    def _footnotes(self, width: int) -> list[Line]:
+        lines = super()._footnotes(width)
+        if not (self.stored and (change := self.change)):
+            return lines
+        before, after = change.base.scores, change.new.scores
+        moved = [
+            [(f"{name} ", "dim"), (f"{old.value:.3g} → {score.value:.3g}", "")]
+            for name, score in after.items()
+            if (old := before.get(name))
+            and old.value is not None
+            and score.value is not None
+            and old.value != score.value
+        ]
+        parts = [
+            [("flaky", "warn bold")] if change.pair.flaky else [],
+            [(str(change.stale).rstrip("."), "bad")] if change.stale else [],
+            [(compare.retrieval_words(change.retrieval)[:-1], "warn")] * any(change.retrieval),
+            *moved,
+        ]
+        return [[(" ", ""), *draw.joined(parts)], *lines]
+
+    def top_lines(self, width: int) -> list[Line]:
+        if len(self.lists) == 1:
+            return super().top_lines(width)[:1]
+        tabs = [
+            [(f" {name} {len(pairs):,} ", "heading reverse" if name == self.listed else "dim")]
+            for name, pairs in self.lists.items()
+        ]
+        chosen = list(self.lists).index(self.listed)
+        place = f" {self.view.filter} " * bool(self.view.filter)
+        right = [(place, "match"), (f" {self.queue.cursor + 1:,} of {len(self.queue):,} ", "dim")]
+        while chosen and sum(map(draw.width_of, tabs[: chosen + 1])) > width - 20:
+            tabs, chosen = tabs[1:], chosen - 1
+        return [draw.spread([(" ", ""), *(piece for tab in tabs for piece in tab)], right, width)]
+
+    def hints(self) -> list[tuple[str, str]]:
+        usual = super().hints()
+        own = [("←→", "lists")] * (len(self.lists) > 1)
+        own += [(self.main.keymap.label("diff"), "diff"), ("enter", "both in full")]
+        return [*usual[:2], *own, *usual[2:5], ("esc", "back")]
+
+    def press(self, key: str) -> bool:
+        action = self.main.keymap.actions.get(key)
+        if key in ("left", "right") and not action:
+            names = list(self.lists)
+            by = 1 if key == "right" else -1
+            self.listed = names[(names.index(self.listed) + by) % len(names)]
+            self.open(self._view_of(self.listed))
+        elif key == "enter" and self.change:
+            pair = self.change.pair
+            self.main.open_cases(pair.id, pair.base.keys() + pair.new.keys(), keep_order=True)
+        elif action and action.id == "diff":
+            self.case_view.diffing = not self.case_view.diffing
+            self.case_view.mark()
+        else:
+            return super().press(key)
+        return True
+
+
+def _verdict(stored: StoredCase) -> str:
+    return stored.assessment.verdict if stored.assessment else "unchecked"

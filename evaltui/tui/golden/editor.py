@@ -1,0 +1,273 @@
+"""Say what is right for one golden case. Nothing is written until Enter."""
+
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from textual.app import ComposeResult, SuspendNotSupported
+
+from evaltui.errors import EvaltuiError
+from evaltui.golden import Entry, editing, revise
+from evaltui.golden.describe import describe
+from evaltui.golden.editing import Editable
+from evaltui.golden.entry import EDGE_TAGS, Record, as_list, expectations, one_or_list
+from evaltui.golden.file import Change
+from evaltui.golden.promote import Promoted
+from evaltui.redact.redactor import summary
+from evaltui.review.reviewing import Sitting
+from evaltui.text.safe import one_line
+from evaltui.tui.base import BaseScreen
+from evaltui.tui.golden import lines as golden_lines
+from evaltui.tui.golden.lines import field, marked, or_dash, quoted
+from evaltui.tui.widgets import draw
+from evaltui.tui.widgets.draw import Line
+from evaltui.tui.widgets.picker import Choice, pick
+from evaltui.tui.widgets.prompt import Prompt
+from evaltui.tui.widgets.rows import Rows
+
+_NEWLINE = "⏎"  # a prompt has one line
+_LIST_HINT = "Phrases in any letter case, with | between them."
+_REFUSES = {None: "–", True: "yes", False: "no: it must answer"}
+_OWN_ROWS = ("must_include", "must_not_include", "refuses")
+
+
+class Saved(NamedTuple):
+    promoted: Promoted
+    change: Change | None
+
+
+class GoldenEditor(BaseScreen):
+    def __init__(self, editable: Editable, sitting: Sitting | None = None) -> None:
+        super().__init__()
+        self.editable, self.sitting = editable, sitting
+        self.entry = Entry(editable.record)
+        self._earlier: list[tuple[Editable, Entry]] = []
+        self._document = ""  # what $EDITOR last held, if that could not be read
+        self._leaving = False
+        self._lines: list[Line] = []
+        self.rows = Rows(lambda index, _: self._lines[index])
+
+    @property
+    def record(self) -> Record:
+        return self.entry.record
+
+    def body(self) -> ComposeResult:
+        yield self.rows
+
+    def on_resize(self) -> None:
+        self._draw()
+
+    def heading(self) -> Line:
+        state = "edited" if self._earlier else "in the set" if self.editable.old else "new"
+        replaced = summary(self.editable.replaced)
+        parts = [[(f"Golden case {one_line(self.entry.id, 40)}", "heading")], [(state, "dim")]]
+        return draw.joined([*parts, [(f"replaced {replaced}", "second")] if replaced else []])
+
+    def hints(self) -> list[tuple[str, str]]:
+        hints = [("enter", "save")]
+        hints += [("o", "output is right")] if self.editable.output else []
+        hints += [("w", "redact a word")]
+        hints += [("T", "turn")] if len(revise.user_turns(self.record)) > 1 else []
+        return [*hints, ("e", "$EDITOR"), ("u", "undo"), ("j/k", "scroll"), ("esc", "cancel")]
+
+    def press(self, key: str) -> bool:
+        leaving, self._leaving = self._leaving, False
+        actions: dict[str, Callable[[], object]] = {
+            "enter": self._save,
+            "ctrl+s": self._save,
+            "r": self._ask_reference,
+            "m": lambda: self._ask_phrases("Must say", "must_include"),
+            "x": lambda: self._ask_phrases("Must not say", "must_not_include"),
+            "d": self._cycle_refuses,
+            "c": self._toggle_edge,
+            "t": self._ask_tags,
+            "n": self._ask_note,
+            "o": self._take_output,
+            "w": self._ask_word,
+            "T": self._pick_turn,
+            "e": self._outside,
+            "u": self._undo,
+        }
+        if key in actions:
+            actions[key]()
+        elif key in [str(n + 1) for n in range(len(self.editable.suggestions))]:
+            self._set(revise.accept(self.record, self.editable.suggestions[int(key) - 1]))
+        elif key in ("escape", "q") and self._earlier and not leaving:
+            self._leaving = True
+            self.say("Not saved. Enter saves your changes; Esc again drops them.", "warn")
+        else:
+            return self.rows.press(key) or super().press(key)
+        return True
+
+    def _set(self, record: Record, words: tuple[str, ...] = (), **changed: Any) -> None:
+        editable, record = editing.redacted(
+            self.ws, self.editable._replace(**changed), record, words
+        )
+        entry = Entry(record)
+        if record.get("reference") != self.record.get("reference"):
+            offered = revise.renewed(editable.suggestions, entry.case())
+            editable = editable._replace(suggestions=offered)
+        self._earlier.append((self.editable, self.entry))
+        if fresh := summary(editable.replaced[len(self.editable.replaced) :]):
+            self.say(f"Replaced {fresh}.")
+        self.editable, self.entry = editable, entry
+        self._draw()
+
+    def _undo(self) -> None:
+        if not self._earlier:
+            raise EvaltuiError("Nothing has been changed.")
+        self.editable, self.entry = self._earlier.pop()
+        self._draw()
+
+    def _expect(self, **changed: Any) -> None:
+        expect = {
+            k: v for k, v in (expectations(self.record) | changed).items() if v not in (None, [])
+        }
+        self._set(self.record | {"expect": expect})
+
+    def _ask(self, label: str, text: str, hint: str, then: Callable[[str], object]) -> None:
+        def accept(typed: str) -> None:
+            if typed != shown:
+                then(typed.replace(_NEWLINE, "\n").strip())
+
+        shown = text.replace("\n", _NEWLINE)
+        self.ask(Prompt(label, accept, shown, f"{hint} Ctrl+U clears."))
+
+    def _ask_reference(self) -> None:
+        first, *others = as_list(self.record.get("reference")) or [""]
+
+        def accept(text: str) -> None:
+            self._set(self.record | {"reference": one_or_list(as_list([text, *others]))})
+
+        self._ask("Reference", first, "A right answer.", accept)
+
+    def _ask_phrases(self, label: str, key: str) -> None:
+        def accept(text: str) -> None:
+            typed = (part.strip().replace("\\|", "|") for part in re.split(r"(?<!\\)\|", text))
+            self._expect(**{key: list(dict.fromkeys(filter(None, typed)))})
+
+        held = [text.replace("|", "\\|") for text in expectations(self.record).get(key, [])]
+        self._ask(label, "".join(f"{text} | " for text in held), _LIST_HINT, accept)
+
+    def _cycle_refuses(self) -> None:
+        self._expect(refuses={None: True, True: False, False: None}[self.entry.expect.refuses])
+
+    def _toggle_edge(self) -> None:
+        tags = as_list(self.record.get("tags"))
+        others = [tag for tag in tags if tag.lower() not in EDGE_TAGS]
+        self._set(self.record | {"tags": [*tags, EDGE_TAGS[0]] if others == tags else others})
+
+    def _ask_tags(self) -> None:
+        def accept(text: str) -> None:
+            tags = dict.fromkeys(filter(None, map(str.strip, text.split(","))))
+            self._set(self.record | {"tags": list(tags)})
+
+        self._ask(
+            "Tags", ", ".join(as_list(self.record.get("tags"))), "With commas between.", accept
+        )
+
+    def _ask_note(self) -> None:
+        hint = "What was wrong, or what is right. A judge reads it too."
+        self._ask(
+            "Note", self.entry.note, hint, lambda text: self._set(self.record | {"note": text})
+        )
+
+    def _take_output(self) -> None:
+        if not self.editable.output:
+            raise EvaltuiError("There is no output to take.")
+        self._set(revise.take_output(self.record, self.editable.output))
+        self.say("The output is now the reference.")
+
+    def _ask_word(self) -> None:
+        def accept(text: str) -> None:
+            if text:
+                editing.require_word(self.ws, self.record, text)
+                self._set(self.record, (text,))
+
+        hint = "A word or phrase to replace in every field of this case."
+        self.ask(Prompt("Redact", accept, "", hint))
+
+    def _pick_turn(self) -> None:
+        places, record = revise.user_turns(self.record), self.record
+        if len(places) < 2:
+            raise EvaltuiError("This case has just one turn.")
+
+        def chosen(place: int) -> None:
+            if place != places[-1]:
+                cut, answer = revise.at_turn(record, place)
+                self._set(cut, output=answer, suggestions=[])
+                self.say("The later turns are gone, with what was expected of them.")
+
+        turns = self.entry.case().input
+        texts = [turn if isinstance(turn, str) else turn.content for turn in turns]
+        choices = [Choice(f"Turn {n}", one_line(texts[p]), p) for n, p in enumerate(places, 1)]
+        pick(self, "Which turn is under test?", choices, chosen, at=len(choices) - 1)
+
+    def _outside(self) -> None:
+        text = self._document or editing.to_document(self.record)
+        outcome: str | EvaltuiError | None = None
+        try:
+            with self.app.suspend():
+                try:  # an exception that left `suspend` would leave the terminal broken
+                    outcome = editing.in_editor(text)
+                except EvaltuiError as error:
+                    outcome = error
+        except SuspendNotSupported:
+            raise EvaltuiError("An editor cannot be opened from this terminal.") from None
+        if isinstance(outcome, EvaltuiError):
+            raise outcome
+        self._document = outcome or text
+        try:
+            record = editing.from_document(self._document)
+        except EvaltuiError as error:
+            raise EvaltuiError(f"{error} Press e to go on with your text.") from None
+        self._document = ""
+        if record != self.record:
+            self._set(record)
+
+    def _save(self) -> None:
+        self.dismiss(Saved(*editing.save(self.ws, self.editable, self.record, self.sitting)))
+
+    def _draw(self) -> None:
+        width, height = self.app.size.width - 2, self.app.size.height - 2
+        form = self._form(width)
+        # The form always shows whole; the case gets what is left, and the rest of it below.
+        for most in (12, 6, 3, 2):
+            case = golden_lines.input_lines(self.entry, width, most)
+            if self.editable.output:
+                case += field("Output", marked(self.editable.output), width, most=most)
+            if len(case) + len(form) + 2 <= height:
+                break
+        rule: Line = [("─" * width, "faint")]
+        context = golden_lines.context_lines(self.entry, width)
+        self._lines = [*case, rule, *form, *([rule, *context] if context else [])]
+        self.rows.set(len(self._lines))
+
+    def _form(self, width: int) -> list[Line]:
+        case, expect = self.entry.case(), self.entry.expect
+        reference = or_dash("\nor ".join(case.reference), "good")
+        lines = field("Reference", reference, width, "r", most=5)
+        lines += field("Must say", quoted(expect.must_include, "good"), width, "m", most=3)
+        lines += field("Must not say", quoted(expect.must_not_include, "bad"), width, "x", most=3)
+        refuses = [(_REFUSES[expect.refuses], "faint" if expect.refuses is None else "")]
+        lines += field("Must refuse", refuses, width, "d")
+        if others := describe(self.record, but=_OWN_ROWS):
+            lines += field("Also", marked("; ".join(others)), width, most=3)
+        lines += field("Kind", [(self.entry.kind, "")], width, "c")
+        lines += field("Tags", or_dash(", ".join(case.tags)), width, "t", most=2)
+        lines += field("Note", or_dash(self.entry.note), width, "n", most=3)
+        lines += [[]] if self.editable.suggestions else []
+        for number, suggestion in enumerate(self.editable.suggestions, 1):
+            box = ("[x] ", "good") if revise.holds(self.record, suggestion) else ("[ ] ", "dim")
+            what = one_line(describe({"expect": suggestion.expect})[0], width * 3 // 5)
+            lines.append([(f"{number} ", "key"), box, (what, ""), (f"  {suggestion.why}", "dim")])
+        return [*lines, [], *draw.flow(self._standing(), width, indent=2)]
+
+    def _standing(self) -> Line:
+        if fault := editing.reference_fault(self.ws, self.entry):
+            return [(f"✗ The reference itself would fail: {fault}", "bad")]
+        if self.entry.only_guards:
+            return [("! No answer can pass yet. Say what it must say, or run a judge.", "warn")]
+        if self.entry.needs_short_answer:
+            return [("! Only a short answer can pass. Say what a longer one must say.", "warn")]
+        return [("✓ A right answer can pass without a judge.", "good")]

@@ -1,0 +1,88 @@
+"""A golden case as labelled lines, for the editor and the golden screen."""
+
+from collections.abc import Sequence
+
+from evaltui.golden import Entry
+from evaltui.golden.describe import describe, phrases
+from evaltui.redact import stand_ins
+from evaltui.text import shown
+from evaltui.tui.widgets import draw
+from evaltui.tui.widgets.draw import Line
+
+LABEL_WIDTH = 16
+_SHOWN_CHARS = 4000
+
+
+def marked(text: str, style: str = "") -> Line:
+    """Stand-ins stand out, so that a detail which was missed does too."""
+    if len(text) > _SHOWN_CHARS:
+        text = f"{text[:_SHOWN_CHARS]}… ({len(text) - _SHOWN_CHARS:,} more characters)"
+    line, at = [], 0
+    for mark in stand_ins.find(text):
+        line += [(text[at : mark.start()], style), (mark[0], "second underline")]
+        at = mark.end()
+    return [*line, (text[at:], style)]
+
+
+def field(label: str, value: Line, width: int, key: str = "", most: int = 999) -> list[Line]:
+    rows = draw.flow(value, max(8, width - LABEL_WIDTH - 1)) or [[]]
+    if len(rows) > most:
+        rows = [
+            *rows[: max(1, most - 1)],
+            [(f"… {len(rows) - max(1, most - 1)} more lines", "dim")],
+        ]
+    head = [(f"{key:1} ", "key"), (draw.fit(label, LABEL_WIDTH - 2), "dim")]
+    return [[*(head if n == 0 else [(" " * LABEL_WIDTH, "")]), *row] for n, row in enumerate(rows)]
+
+
+def or_dash(text: str, style: str = "") -> Line:
+    return marked(text, style) if text else [("–", "faint")]
+
+
+def input_lines(entry: Entry, width: int, most: int = 999) -> list[Line]:
+    case = entry.case()
+    if isinstance(case.input, str):
+        lines = field("Input", marked(case.input, "bold"), width, most=most)
+    else:
+        lines = []
+        for turn in case.input[-12:]:
+            last = turn is case.input[-1]
+            text = marked(shown.message_text(turn), "bold" if last else "")
+            lines += field(turn.role.capitalize(), text, width, most=most if last else min(most, 3))
+        if len(case.input) > 12:
+            lines = field("", [(f"{len(case.input) - 12} earlier turns", "dim")], width) + lines
+    for name, value in list(case.variables.items())[:12]:
+        if value != case.input:
+            lines += field(f"{{{name}}}", marked(str(value)), width, most=min(most, 3))
+    return lines
+
+
+def context_lines(entry: Entry, width: int, most: int = 999) -> list[Line]:
+    context = entry.case().context
+    lines = []
+    for number, passage in enumerate(context[:20], 1):
+        lines += field(f"Context {number}", marked(passage.text), width, most=most)
+    return lines + (
+        field("", [(f"{len(context) - 20} more", "dim")], width) if context[20:] else []
+    )
+
+
+def test_lines(entry: Entry, width: int) -> list[Line]:
+    """What the entry asks of an answer."""
+    case = entry.case()
+    lines = [
+        line
+        for text in case.reference
+        for line in field("Reference", marked(text, "good"), width, most=4)
+    ]
+    expects = "; ".join(describe(entry.record))
+    lines += field("Expects", or_dash(expects), width, most=4)
+    for text in case.known_bad[-2:]:
+        lines += field("Known bad", marked(text, "bad"), width, most=3)
+    if entry.note:
+        lines += field("Note", marked(entry.note), width, most=3)
+    return lines
+
+
+def quoted(texts: Sequence[str], style: str) -> Line:
+    return or_dash(phrases(texts), style)

@@ -1,0 +1,1 @@
+"""The main screen: the list and the case under its cursor."""

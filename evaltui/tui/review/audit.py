@@ -1,0 +1,75 @@
+"""The review screen for a blind sample: an audit, or an assignment."""
+
+from typing import TYPE_CHECKING
+
+from evaltui.errors import EvaltuiError
+from evaltui.review.reviewing import Sitting
+from evaltui.store import listing, reviews
+from evaltui.tui.app import ReviewApp
+from evaltui.tui.keys import Action
+from evaltui.tui.review.queue import Queue
+from evaltui.tui.review.screen import ReviewScreen
+from evaltui.tui.widgets import draw
+from evaltui.tui.widgets.draw import Line
+
+if TYPE_CHECKING:
+    from evaltui.review.open_assignment import Desk
+
+_BAR = 20
+_LIST_ROWS = 5  # a random order has little to say, so the panes get the room
+
+
+class AuditScreen(ReviewScreen):
+    """`finished` says what comes next once every case is reviewed."""
+
+    def __init__(self, queue: Queue, finished: str, note: str = "") -> None:
+        super().__init__(queue)
+        self._finished, self._note = finished, note
+        self._drawn_from = self._sizes()
+        self.case_list.styles.max_height = _LIST_ROWS
+
+    @property
+    def sitting(self) -> Sitting:
+        """Once a followed log has grown, a sample of its start is no longer a sample of it."""
+        return super().sitting if self._sizes() == self._drawn_from else Sitting("filter", True)
+
+    def _sizes(self) -> list[int]:
+        return [run.cases for run in listing.runs_of(self.queue.ws.db, self.view)]
+
+    def perform(self, action: Action) -> None:
+        if action.id == "undo":
+            # Undo returns to its case, which would then be reviewed as if it had been drawn.
+            last = {row for _, row in reviews.last_action(self.ws.db, self.ws.reviewer)}
+            if not last <= set(self.view.rows or ()):
+                raise EvaltuiError("There is nothing to undo in this sample.")
+        super().perform(action)
+
+    def top_lines(self, width: int) -> list[Line]:
+        done = self.header.totals.counts.reviewed if self.header.totals else 0
+        first, *rest = super().top_lines(width - _BAR - 1)
+        filled = done * _BAR // self.total
+        bar = [("━" * filled, "good"), ("─" * (_BAR - filled) + " ", "faint")]
+        said = (self._finished, "good bold") if done == self.total else (self._note, "accent")
+        notes = draw.flow([said], width - 2)[:3] if said[0] else []
+        return [[*first, *bar], *rest, *([(" ", ""), *row] for row in notes)]
+
+    def hints(self) -> list[tuple[str, str]]:
+        label, criterion = self.main.keymap.label, self.criterion
+        low, high = criterion.levels[0].score, criterion.levels[-1].score
+        passing = "" if criterion.name else f" ({criterion.passing} and up pass)"
+        leave = ("quit", "save and quit") if self is self.main.home else ("back", "leave")
+        names = [leave, ("undo", "undo"), ("note", "note"), ("next_pane", "pane")]
+        names += [("pane_down", "page"), ("help", "help")]
+        keys = [(label(name), does) for name, does in names if label(name)]
+        verdict = f"{label('pass_case')}/{label('fail_case')}", "pass/fail"
+        return [(f"{low}-{high}", f"score{passing}"), *keys[:3], verdict, *keys[3:]]
+
+
+def assignment_app(desk: "Desk") -> ReviewApp:
+    given = desk.assignment
+    app = ReviewApp(desk.ws, desk.view)
+    app.rubric = given.rubric
+    finished = f"All done, thank you. Press q, and send back {desk.returned.name}"
+    app.home = AuditScreen(Queue(desk.ws, desk.view), finished, given.note)
+    app.after_change.append(desk.save)
+    return app

@@ -1,0 +1,208 @@
+"""What each pane holds for a case: its turns, passages and answer, with the long parts folded."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+
+from evaltui.checks.scales import describe
+from evaltui.model import Case, Field, Finding, Message, Score, Span
+from evaltui.text import shown
+from evaltui.text.safe import one_line
+from evaltui.tui.widgets import typeset
+from evaltui.tui.widgets.pane import FOLD, Block, Pane
+
+GAP = Block("")
+_WHOLE_UP_TO = 30_000  # characters; more would cost a key more than a frame
+_AROUND_A_MARK = 2_000
+_TYPESET_UP_TO = 200_000
+_MOST_PARTS = 200  # passages, turns or steps
+_LONG_RESULT = 1_500
+_ROLE_STYLES = {"user": "accent bold", "tool": "gold bold"}
+
+
+def panes(
+    case: Case,
+    findings: Sequence[Finding],
+    unfolded: bool,
+    scores: Mapping[str, Score] | None = None,
+) -> list[Pane]:
+    """Those of input, context, output and reference that have anything to show.
+
+    What a judge said among `scores` follows the output. A blind view gives none.
+    """
+    builder = _Builder(case, findings, unfolded)
+    found = (
+        ("input", "Input", builder.input()),
+        ("context", builder.sources_title(), chain(builder.steps(), builder.context())),
+        ("output", "Output", chain(builder.output(), _judgements(scores or {}))),
+        ("reference", "Reference", builder.reference()),
+    )
+    built = [(name, title, list(blocks)) for name, title, blocks in found]
+    return [Pane(name, title, blocks) for name, title, blocks in built if blocks]
+
+
+class _Builder:
+    def __init__(self, case: Case, findings: Sequence[Finding], unfolded: bool) -> None:
+        self.case, self.findings, self.unfolded = case, findings, unfolded
+        self.spans = [Span(f.field, f.start, f.end, f.index) for f in findings if f.field]
+        self.spans += [finding.evidence for finding in findings if finding.evidence]
+        self.answer = shown.output_text(case)
+        # A last tool call that stands for the answer is shown as the output.
+        last = case.steps[-1:] if not case.output and self.answer else []
+        self.working = case.steps[: len(case.steps) - len(last)]
+        turns = [*([] if isinstance(case.input, str) else case.input), *case.steps]
+        self.tools = {call.id: call.name for turn in turns for call in turn.tool_calls if call.id}
+
+    def input(self) -> Iterator[Block]:
+        text = shown.input_text(self.case)
+        if isinstance(self.case.input, str):
+            yield from self.text(text, "input") if text.strip() else ()
+            return
+        turns = shown.input_turns(self.case)
+        earliest = len(turns) - _MOST_PARTS
+        left_out = 0
+        for number, (turn, start, end) in enumerate(turns):
+            folds = not self.unfolded and not self.marked("input", start, end)
+            if folds and number and (number < earliest or len(text) - end > _WHOLE_UP_TO):
+                left_out += 1
+                continue
+            yield from [GAP] if number else ()
+            if left_out:
+                yield from (_fold(f"{left_out:,} more turns"), GAP)
+                left_out = 0
+            if folds and turn.role == "system" and len(turns) > 1:
+                yield Block(f"{FOLD} system: {one_line(text[start:end])}", "dim", kind="line")
+            else:
+                yield self.speaker(turn)
+                yield from self.turn(turn, text[start:end], folds, "input", 0, start)
+
+    def speaker(self, turn: Message) -> Block:
+        name = turn.name or self.tools.get(turn.tool_call_id or "")
+        title = turn.role + (f" · {one_line(name)}" if name else "")
+        if turn.tool_calls and not turn.content:
+            title += " calls"
+        return Block(title, _ROLE_STYLES.get(turn.role, "second bold"), kind="line")
+
+    def turn(
+        self, turn: Message, text: str, folds: bool, field: Field, index: int, offset: int
+    ) -> Iterator[Block]:
+        if folds and turn.role == "tool" and len(text) > _LONG_RESULT:
+            kept = _LONG_RESULT // 3
+            yield from self.text(text[:kept], field, index, offset)
+            yield _fold(f"{len(text) - kept:,} more characters")
+        else:
+            yield from self.text(text, field, index, offset)
+
+    def sources_title(self) -> str:
+        passages = len(self.case.context)
+        if self.working:
+            return "Steps and context" if passages else "Steps"
+        return "Context" if passages < 2 else f"Context · {passages:,}"
+
+    def steps(self) -> Iterator[Block]:
+        """They stand beside the output, so that a tool's result can be held against the answer."""
+        marked = {span.index for span in self.spans if span.field == "steps"}
+        budget, left_out = _WHOLE_UP_TO, 0
+        for index, step in enumerate(self.working):
+            folds = not self.unfolded and index not in marked
+            if folds and (budget < 0 or index >= _MOST_PARTS):
+                left_out += 1
+                continue
+            text = shown.message_text(step)
+            budget -= min(len(text), _LONG_RESULT) if step.role == "tool" else len(text)
+            yield from [GAP] if index else ()
+            yield self.speaker(step)
+            yield from self.turn(step, text, folds, "steps", index, 0)
+        if left_out:
+            yield _fold(f"{left_out:,} more steps")
+
+    def context(self) -> Iterator[Block]:
+        passages = self.case.context
+        marked = {span.index for span in self.spans if span.field == "context"}
+        budget, left_out = _WHOLE_UP_TO, 0
+        for index, passage in enumerate(passages):
+            if not self.unfolded and index not in marked and (budget < 0 or index >= _MOST_PARTS):
+                left_out += 1
+                continue
+            budget -= len(passage.text)
+            if len(passages) > 1 or passage.id or self.working:
+                yield from [GAP] if index or self.working else ()
+                place = f"{'context ' * bool(self.working)}{index + 1} of {len(passages)}"
+                name = f" · {one_line(passage.id)}" if passage.id else ""
+                yield Block(place + name, "second bold", kind="line")
+            yield from self.text(passage.text, "context", index)
+        if left_out:
+            yield _fold(f"{left_out:,} more passages")
+
+    def output(self) -> Iterator[Block]:
+        case, text = self.case, self.answer
+        if (reasoning := shown.reasoning_text(case)) and self.unfolded:
+            yield from (Block("reasoning", "second bold"), Block(reasoning, "dim"), GAP)
+            yield Block("answer", "second bold")
+        elif reasoning:
+            yield from (Block(f"{FOLD} reasoning: {one_line(reasoning)}", "dim", kind="line"), GAP)
+        if case.error:
+            yield Block("The call failed", "bad bold")
+            yield Block(case.error[:_WHOLE_UP_TO], "bad")
+            yield from [GAP] if text.strip() else ()
+        elif not text.strip():
+            yield Block("(empty)", "bad italic")
+        position = 0
+        loops = [f for f in self.findings if f.field == "output" and f.times > 2]
+        for loop in [] if self.unfolded else sorted(loops, key=lambda f: f.start):
+            first = loop.start + (loop.end - loop.start) // loop.times
+            if loop.start >= position and loop.end - first > 120:
+                yield from self.text(text[position:first], "output", offset=position)
+                yield _fold(f"{loop.times - 1:,} more times")
+                position = loop.end
+        if text[position:].strip():
+            yield from self.text(text[position:], "output", offset=position)
+
+    def reference(self) -> Iterator[Block]:
+        accepted, offset = self.case.reference, 0
+        if len(accepted) > _MOST_PARTS:
+            accepted = [shown.reference_text(self.case)]
+        for number, text in enumerate(accepted):
+            yield from [Block("or", "dim italic")] if number else ()
+            yield from self.text(text, "reference", offset=offset)
+            offset += len(text) + len("\n")
+
+    def marked(self, field: Field, start: int, end: int) -> bool:
+        return any(s.field == field and s.start < end and start < s.end for s in self.spans)
+
+    def text(self, text: str, field: Field, index: int = 0, offset: int = 0) -> Iterator[Block]:
+        """A field's text. Of a huge one: its start, its end, and what lies around each mark."""
+        if self.unfolded or len(text) <= _WHOLE_UP_TO:
+            yield from _set(text, field, index, offset)
+            return
+        marks = [s.start - offset for s in self.spans if s.field == field and s.index == index]
+        parts = [(0, _WHOLE_UP_TO // 2), (len(text) - _AROUND_A_MARK, len(text))]
+        parts += [(at - _AROUND_A_MARK // 4, at + _AROUND_A_MARK) for at in marks]
+        position = 0
+        for start, end in sorted(parts):
+            start = max(start, position)
+            if start < min(end, len(text)):
+                if start > position:
+                    yield _fold(f"{start - position:,} more characters")
+                yield from _set(text[start:end], field, index, offset + start)
+                position = end
+
+
+def _judgements(scores: Mapping[str, Score]) -> Iterator[Block]:
+    for name, score in scores.items():
+        # A name with `@` is that of an earlier judge.
+        if score.version and "@" not in name and (said := score.error or score.explanation):
+            yield GAP
+            yield Block(f"judge · {describe(name, score, {})}", "second bold", kind="line")
+            yield Block(said[:_WHOLE_UP_TO], "dim")
+
+
+def _set(text: str, field: Field, index: int, offset: int) -> Iterator[Block]:
+    if len(text) > _TYPESET_UP_TO:
+        yield Block(text, "", field, index, offset)
+        return
+    for kind, start, end in typeset.sections(text):
+        yield Block(text[start:end], "", field, index, offset + start, kind)
+
+
+def _fold(what: str) -> Block:
+    return Block(f"{FOLD} {what}", "warn italic")

@@ -1,0 +1,57 @@
+"""A line under the panes for an answer that changed: what the last run said, and how it did."""
+
+from typing import TYPE_CHECKING
+
+from evaltui.review.earlier import Earlier, earlier_answer, runs_before
+from evaltui.store.cases import StoredCase
+from evaltui.store.runs import Run
+from evaltui.text import shown
+from evaltui.text.safe import one_line
+from evaltui.tui.review.case_rows import VERDICT_SIGNS
+from evaltui.tui.widgets.draw import Line
+
+if TYPE_CHECKING:
+    from evaltui.tui.review.screen import ReviewScreen
+
+_AT_ONCE = 10_000  # earlier cases to look through without a thread
+_AFTER = 0.2  # seconds, so that a held arrow key starts no search
+
+
+class EarlierLine:
+    def __init__(self, screen: "ReviewScreen") -> None:
+        self.screen = screen
+        self.lines: list[Line] = []
+        self._before: dict[int, list[Run]] = {}
+
+    def look_up(self, stored: StoredCase | None) -> None:
+        screen, ws = self.screen, self.screen.ws
+        self.lines = [[] for _ in self.lines]  # once needed it stays, so the panes keep still
+        screen.cancel("earlier")
+        if not stored or screen.view.blind:
+            return
+        if stored.run_id not in self._before:
+            self._before[stored.run_id] = runs_before(ws, stored.run_id)
+        before = self._before[stored.run_id]
+
+        def search() -> None:
+            if screen.stored and screen.stored.row == stored.row:
+                screen.in_background(
+                    "earlier", lambda: earlier_answer(ws, stored, before), self._show
+                )
+
+        if sum(run.cases for run in before) > _AT_ONCE:
+            screen.set_timer(_AFTER, search)
+        elif before:
+            self._show(earlier_answer(ws, stored, before))
+
+    def _show(self, earlier: Earlier | None) -> None:
+        if not earlier:
+            return
+        run, stored, said = earlier
+        verdict = said.verdict or (stored.assessment.verdict if stored.assessment else "unchecked")
+        sign, style = VERDICT_SIGNS[verdict]
+        how = verdict if said.score is None else f"scored {round(said.score, 1):g}"
+        answer = one_line(shown.output_text(stored.case) or stored.case.error or "(empty)", 300)
+        before = (f" Before, in {one_line(run.name, 24)}: ", "dim")
+        self.lines = [[before, (f"{sign} {how}", style), (f" “{answer}”", "dim italic")]]
+        self.screen.case_view.redraw()

@@ -1,0 +1,111 @@
+"""The lines under the panes: the current finding, what is known of the case, and the rubric."""
+
+from collections.abc import Mapping, Sequence
+
+from evaltui.checks.scales import badness, describe
+from evaltui.model import Finding, Scale
+from evaltui.render.amounts import duration, money
+from evaltui.review.reviewing import Step
+from evaltui.store.cases import StoredCase
+from evaltui.store.reviews import InForce
+from evaltui.text import shown
+from evaltui.text.safe import one_line
+from evaltui.tui.review.case_rows import VERDICT_SIGNS
+from evaltui.tui.widgets import draw
+from evaltui.tui.widgets.draw import Line
+
+_SCORES_SHOWN = 8
+_FINDING_ROWS = 2
+
+
+def finding_lines(
+    stored: StoredCase, findings: Sequence[Finding], at: int, width: int
+) -> list[Line]:
+    if findings:
+        finding = findings[at]
+        count = f" {at + 1}/{len(findings)} "
+        badge = (count, "hint") if finding.quiet else (count, "fault")
+        line = [badge, (" " + one_line(finding.message, 400), "dim" if finding.quiet else "")]
+    else:
+        line = [_without_findings(stored)]
+    lines = draw.flow(line, width - 2, indent=6)
+    if len(lines) > _FINDING_ROWS:
+        lines[_FINDING_ROWS - 1] += [(" ", ""), *lines[_FINDING_ROWS][1:]]
+    return [[(" ", ""), *row] for row in lines[:_FINDING_ROWS]]
+
+
+def _without_findings(stored: StoredCase) -> draw.Piece:
+    failed = (s for s in stored.scores.values() if s.passed is False and s.explanation)
+    if score := next(failed, None):
+        return one_line(score.explanation or "", 400), ""
+    if stored.assessment and stored.assessment.failures:
+        return "Fails: " + one_line(" · ".join(stored.assessment.failures), 400), ""
+    return "Nothing is marked. Most wrong answers hold no wrong number, so read it.", "dim"
+
+
+def facts_line(stored: StoredCase, said: InForce, scales: Mapping[str, Scale], me: str) -> Line:
+    case = stored.case
+    automatic = stored.assessment.verdict if stored.assessment else "unchecked"
+    sign, style = VERDICT_SIGNS[said.verdict or automatic]
+    verdict = [(f"{sign} {said.verdict or automatic}", f"{style} bold")]
+    parts = [verdict, *_each_reviewer(said, me), people_line(said, me)]
+    if case.feedback:
+        parts.append([("thumbs up", "good") if case.feedback > 0 else ("thumbs down", "bad")])
+    if case.comment:
+        parts.append([(f"“{one_line(case.comment, 80)}”", "italic")])
+    # Overlap with the reference is in the details: beside a verdict it reads as more than it is.
+    scores = [(n, s) for n, s in stored.scores.items() if n in case.scores or n == "keywords"]
+    for name, score in scores[:_SCORES_SHOWN]:
+        low = score.passed is None and (badness(name, score, scales) or 0) > 0.5
+        style = "warn" if low or score.passed is False else "dim"
+        parts.append([(describe(name, score, scales), style)])
+    others = (
+        case.model,
+        case.latency_ms is not None and duration(case.latency_ms),
+        case.cost is not None and money(case.cost),
+        " ".join(f"#{tag}" for tag in case.tags[:8]),
+    )
+    return [(" ", ""), *draw.joined(parts + [[(text, "dim")] for text in others if text])]
+
+
+def _each_reviewer(said: InForce, me: str) -> list[Line]:
+    found: dict[str, Line] = {}
+    for event in said.verdicts:
+        name = "you" if event.reviewer == me else one_line(event.reviewer, 20)
+        given = event.verdict if event.score is None else f"{event.score:g}"
+        line = found.setdefault(event.reviewer, [(name, "dim")])
+        line.append((f" {given}", "good" if event.verdict == "pass" else "bad"))
+    return list(found.values())
+
+
+def people_line(said: InForce, me: str) -> Line:
+    parts = [[(" ".join(f"#{tag.text}" for tag in said.tags), "second")]] if said.tags else []
+    for note in said.notes:
+        who = "" if note.reviewer == me else f"{note.reviewer}: "
+        parts.append([(f"✎ {who}{one_line(note.text or '', 100)}", "second")])
+    return draw.joined(parts)
+
+
+def rubric_lines(
+    stored: StoredCase, steps: Sequence[Step], given: Sequence[float | None], at: int, width: int
+) -> list[Line]:
+    """Which score the next digit gives, and what each level means."""
+    items = shown.result_items(stored.case)
+    parts = []
+    for number in range(max(0, at - 2), len(steps)):
+        criterion, item = steps[number]
+        name = f"{item}. {one_line(items[item - 1], 24)}" if item else criterion.name
+        score = "_" if given[number] is None else f"{given[number]:g}"
+        parts.append([(f" {name} {score} ", "heading reverse" if number == at else "dim")])
+    criterion = steps[at].criterion
+    asked = criterion.question or (criterion.name if steps[at].item else "")
+    lines = [[(" ", ""), *draw.joined(parts[:12], ("", "")), (f"  {asked}", "italic")]]
+    levels = [
+        [
+            (f"{level.score}", "good bold" if level.score >= criterion.passing else "bad bold"),
+            (f" {level.guideline}" if level.guideline else "", "dim"),
+        ]
+        for level in criterion.levels
+    ]
+    guide = draw.flow(draw.joined(levels, ("   ", "")), width - 3)
+    return lines + [[("  ", ""), *row] for row in guide]

@@ -1,0 +1,169 @@
+"""The top of the main screen: the run's totals, what is loading, and notes on the whole run."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from evaltui.progress import Progress
+from evaltui.store import listing
+from evaltui.store.listing import Counts
+from evaltui.tui.widgets import draw
+from evaltui.tui.widgets.draw import Line
+from evaltui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from evaltui.tui.review.screen import ReviewScreen
+
+_RECOUNT_AFTER = 0.15  # seconds; a large run's count waits until the key has been answered
+
+
+class Totals(NamedTuple):
+    counts: Counts
+    golden: int
+
+
+class Header:
+    def __init__(self, screen: "ReviewScreen") -> None:
+        self.screen = screen
+        self.totals: Totals | None = None
+        self.progress: Progress | None = None
+        self.notes: list[str] = []
+        self.status: Line = []  # of a job that goes on for long, such as following a log
+        self._due = self._stale = False
+
+    def start(self) -> None:
+        self.totals, self.notes = None, []
+        self.recount()
+
+    def recount(self) -> None:
+        """Totals are always counted afresh from the rows, never kept as running sums."""
+        screen = self.screen
+        if screen.is_small:
+            self._count()
+        elif self._due or screen.busy_with("counts"):
+            self._stale = not self._due
+        else:
+            self._due = True
+            screen.set_timer(_RECOUNT_AFTER, self._count)
+
+    def _count(self) -> None:
+        screen = self.screen
+        ws, view = screen.ws, screen.view
+        self._due = self._stale = False
+
+        def count() -> Totals:
+            return Totals(listing.counts(ws.db, view, ws.reviewer), _golden_count(ws))
+
+        def counted(totals: Totals) -> None:
+            self.totals = totals
+            screen.update_bars()
+            if self._stale:
+                self.recount()
+
+        screen.query_store("counts", count, counted)
+
+    def lines(self, width: int) -> list[Line]:
+        view = self.screen.view
+        right = [(" ", ""), *draw.joined(self._state(width)), (" ", "")]
+        parts = self._totals()
+        room = width - draw.width_of(right) - 1
+        name = self.name
+        # The later totals matter least, and the name can be cut.
+        while len(parts) > 2 and draw.width_of(draw.joined(parts)) + min(len(name), 16) + 3 > room:
+            parts.pop()
+        size = max(8, room - draw.width_of(draw.joined(parts)) - 3)
+        title = [(draw.fit(name, size).rstrip(), "heading")]
+        lines = [draw.spread([(" ", ""), *draw.joined([title, *parts])], right, width)]
+        if self.notes and not view.blind:
+            more = f" (+{len(self.notes) - 1} in details)" if len(self.notes) > 1 else ""
+            rows = draw.flow([("! ", "warn bold"), (self.notes[0] + more, "warn")], width - 2, 2)
+            if len(rows) > 2:
+                rest = f" {self.screen.main.keymap.label('details')} shows all"
+                cut = [*rows[1], (" ", ""), *rows[2][1:]]
+                rows[1] = draw.spread(cut, [(rest, "dim")], width - 2)
+            lines += [[(" ", ""), *row] for row in rows[:2]]
+        return lines
+
+    @property
+    def name(self) -> str:
+        view, runs = self.screen.view, self.screen.runs
+        if view.title or view.blind:
+            return view.title or "Blind review"
+        stems = {run.name.removesuffix(f"/{run.info.label}") for run in runs}
+        if len(runs) > 1:
+            return f"{stems.pop()} ({len(runs)} runs)" if len(stems) == 1 else f"{len(runs)} runs"
+        return runs[0].name if runs else "evaltui"
+
+    def _totals(self) -> list[Line]:
+        screen = self.screen
+        total = screen.total
+        if not screen.runs:
+            return []
+        counts, golden = self.totals or (Counts(), 0)
+        if screen.view.blind:
+            return [[(f"{counts.reviewed:,} of {total:,}", "bold"), (" reviewed", "dim")]]
+        parts = [_figure(total, "case" if total == 1 else "cases")]
+        if self.totals is None:
+            return parts
+        decided = counts.failing + counts.passing
+        all_in = decided + counts.unchecked >= total  # not while the checks are still running
+        if decided:
+            failing = "failing" if all_in else "failing so far"
+            parts.append(_figure(counts.failing, failing, "bad" if counts.failing else ""))
+        else:
+            parts.append([("no verdicts yet", "dim")])
+        reviewed = _figure(counts.reviewed, "reviewed")
+        if counts.carried:
+            left = total - counts.reviewed
+            reviewed.append((f" ({counts.carried:,} carried over, {left:,} left)", "dim"))
+        parts += [reviewed, _figure(golden, "golden", "gold" if golden else "")]
+        if counts.unchecked and decided and all_in:
+            parts.append(_figure(counts.unchecked, "unchecked"))
+        return parts
+
+    def _state(self, width: int) -> list[Line]:
+        screen = self.screen
+        view, queue = screen.view, screen.queue
+        parts = [self.status] if self.status else []
+        if screen.selecting:
+            parts.append([(f"{len(screen.main.selected):,} selected", "second bold")])
+        if self.progress:
+            doing, _, done, total, _ = self.progress
+            share = f" {done * 100 // total}%" if total else "…"
+            parts.append([(doing.lower() + share, "warn")])
+        if view.filter:
+            found = f"{queue.listing.cases:,}"
+            if not queue.listing.whole:
+                found = f"{found}+" if queue.listing.cases else "…"
+            query = draw.fit(view.filter, width // 5).rstrip()
+            parts.append([(f"/{query} ", "accent"), (f"{found} found", "bold")])
+        if view.sort:
+            arrow = "↓" if view.sort.startswith("-") else "↑"
+            parts.append([(f"by {view.sort.removeprefix('-')} {arrow}", "accent")])
+        elif not parts and screen.runs and width >= 100 and not view.keep_order:
+            parts.append([("worst first", "dim")])
+        return parts
+
+    def nothing_to_show(self) -> list[Line]:
+        view = self.screen.view
+        if self.progress and not view.filter:
+            doing, name, done, total, _ = self.progress
+            count = f"{done:,} of {total:,}" if total else f"{done:,}" if done else ""
+            return [[(f"{doing} {name}", "bold")], [(count, "dim")]]
+        if self.status and not self.screen.runs:
+            return [[("Waiting for the first case…", "bold")]]
+        if not self.screen.queue.listing.whole:
+            return [[("Looking…", "dim")]]
+        if view.filter:
+            return [[("No case matches this filter.", "bold")], [("Esc clears it.", "dim")]]
+        return [[("There are no cases here.", "bold")]]
+
+
+def _golden_count(ws: Workspace) -> int:
+    if not ws.golden_path.is_file():
+        return 0
+    from evaltui import golden
+
+    return len(golden.read(ws.golden_path).entries)
+
+
+def _figure(count: int, what: str, style: str = "") -> Line:
+    return [(f"{count:,}", f"bold {style}"), (f" {what}", "dim")]

@@ -1,0 +1,104 @@
+"""The order on screen and the reviewer's place in it."""
+
+from array import array
+from collections.abc import Sequence
+from itertools import chain
+
+from evaltui.store import listing
+from evaltui.store.listing import Listing, Row, View
+from evaltui.workspace import Workspace
+
+_ROWS_CACHED = 2000
+
+
+class Queue:
+    """The order is a snapshot: reviewing never reshuffles it under the reviewer's hands."""
+
+    def __init__(self, ws: Workspace, view: View) -> None:
+        self.ws, self.view = ws, view
+        self.listing = Listing(array("q"), {}, 0, whole=False)
+        self.cursor = 0
+        self._rows: dict[int, Row | None] = {}
+
+    def __len__(self) -> int:
+        return len(self.listing.rows)
+
+    @property
+    def current(self) -> int | None:
+        return self.listing.rows[self.cursor] if self.listing.rows else None
+
+    def adopt(self, new: Listing, keep: int | None) -> None:
+        """Take a new order, from its top or from the place that `keep` has in it."""
+        self.listing = new
+        self.forget()
+        if keep is None:
+            self.cursor = 0
+        else:
+            self.find(keep)
+
+    def reorder_around(self, new: Listing) -> None:
+        """Take a new order in which the case on screen is pinned, whatever its rank."""
+        here, at = self.current, self.cursor
+        if here is None or here in new.folds:
+            self.adopt(new, here)
+            return
+        working_down = self._first_unreviewed(self.listing.rows[:at]) is None
+        if here in new.rows:
+            new.rows.remove(here)
+        # Worse cases that land above the cursor would be passed over until the list went round.
+        if working_down and (overtaker := self._first_unreviewed(new.rows[:at])) is not None:
+            at = overtaker
+        self.cursor = min(at, len(new.rows))
+        new.rows.insert(self.cursor, here)
+        self.adopt(new, here)
+
+    def find(self, row: int) -> None:
+        """Move to a case. One that the list hides or lacks is put in at the cursor."""
+        rows = self.listing.rows
+        if self.cursor >= len(rows) or rows[self.cursor] != row:
+            try:
+                self.cursor = rows.index(row)
+            except ValueError:
+                self.cursor = min(self.cursor, len(rows))
+                rows.insert(self.cursor, row)
+
+    def nearest_of(self, rows: Sequence[int]) -> int:
+        """Of several cases, the one on screen, or else the one that the list has first."""
+        if len(rows) == 1:
+            return rows[0]
+        wanted = set(rows)
+        in_order = chain(self.listing.rows[self.cursor : self.cursor + 1], self.listing.rows)
+        return next((row for row in in_order if row in wanted), rows[0])
+
+    def members(self, row: int) -> Sequence[int]:
+        """The cases that a row stands for."""
+        return self.listing.folds.get(row) or [row]
+
+    def row(self, index: int) -> Row | None:
+        """None for a case that is not checked yet."""
+        rows = self.listing.rows
+        if rows[index] not in self._rows:
+            if len(self._rows) > _ROWS_CACHED:
+                self.forget()
+            near = [row for row in rows[max(0, index - 5) : index + 25] if row not in self._rows]
+            self._rows |= dict.fromkeys(near) | listing.rows(self.ws.db, near, self.ws.reviewer)
+        return self._rows[rows[index]]
+
+    def forget(self) -> None:
+        self._rows = {}
+
+    def next_unreviewed(self, start: int) -> int | None:
+        """The index of the first unreviewed case from `start` on, going round at the end."""
+        rows = memoryview(self.listing.rows)
+        for offset, part in ((start, rows[start:]), (0, rows[:start])):
+            if (found := self._first_unreviewed(part)) is not None:
+                return offset + found
+        return None
+
+    @property
+    def folds_hide_unreviewed(self) -> bool:
+        folded = [row for group in self.listing.folds.values() for row in group]
+        return self._first_unreviewed(folded) is not None
+
+    def _first_unreviewed(self, rows: Sequence[int]) -> int | None:
+        return listing.first_unreviewed(self.ws.db, rows, self.ws.reviewer)

@@ -1,0 +1,339 @@
+"""The main screen: the list, and the case under its cursor."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from textual.app import ComposeResult
+
+from evaltui.errors import EvaltuiError
+from evaltui.model import Criterion
+from evaltui.review.reviewing import Sitting
+from evaltui.store import cases, listing, reviews, runs
+from evaltui.store.cases import StoredCase
+from evaltui.store.filters import Where, searched_words
+from evaltui.store.listing import Listing, View
+from evaltui.store.reviews import InForce
+from evaltui.store.runs import Run
+from evaltui.tui.actions import verdicts
+from evaltui.tui.base import BaseScreen
+from evaltui.tui.keys import ACTIONS, Action
+from evaltui.tui.review import case_rows, footnotes
+from evaltui.tui.review.case_view import WIDE, CaseView
+from evaltui.tui.review.earlier import EarlierLine
+from evaltui.tui.review.header import Header
+from evaltui.tui.review.queue import Queue
+from evaltui.tui.widgets.draw import Line
+from evaltui.tui.widgets.rows import Rows
+
+T = TypeVar("T")
+AT_ONCE = 3000  # cases; a query over so few is done within a frame, and needs no thread
+
+
+class ReviewScreen(BaseScreen):
+    def __init__(self, queue: Queue, start_at: int | None = None) -> None:
+        super().__init__()
+        self.queue = queue
+        self.runs: list[Run] = []
+        self.stored: StoredCase | None = None
+        self.said = InForce()
+        self.header = Header(self)
+        self.case_list = Rows(self._row_line, self._clicked)
+        self.case_view = CaseView(self._footnotes)
+        self.scoring = verdicts.Scoring()
+        self.earlier = EarlierLine(self)
+        self.opening_filter = ""  # part of what this screen is, so Esc does not clear it
+        self._start_at = start_at
+        self._opening = False  # a large view's first rows are on their way
+        self._acted = False  # on the case on screen, since that view was asked for
+        self._columns = case_rows.Columns(6, {}, (), False)
+
+    @property
+    def view(self) -> View:
+        return self.queue.view
+
+    @property
+    def sitting(self) -> Sitting:
+        return Sitting(self.view.how_drawn, self.view.blind)
+
+    @property
+    def case(self) -> StoredCase:
+        """The case on screen, for actions that need one."""
+        if self.stored is None:
+            raise EvaltuiError("There is no case on screen.")
+        return self.stored
+
+    @property
+    def criterion(self) -> Criterion:
+        """What the next digit scores."""
+        first, *others = self.main.rubric.criteria
+        if not (others and self.stored):
+            return first
+        steps, _, at = verdicts.progress(self)
+        return steps[at].criterion
+
+    @property
+    def total(self) -> int:
+        whole = sum(run.cases for run in self.runs)
+        return whole if self.view.rows is None else len(self.view.rows)
+
+    @property
+    def is_small(self) -> bool:
+        return self.total <= AT_ONCE
+
+    def begin_at(self, view: View, row: int | None) -> None:
+        """Choose what the first paint shows."""
+        self.queue.view, self._start_at = view, row
+
+    def body(self) -> ComposeResult:
+        yield self.case_list
+        yield self.case_view
+
+    def on_mount(self) -> None:
+        self._size_list()
+        if self.view.runs:
+            with self.explaining():
+                self.open(self.view, self._start_at, resume=True)
+
+    def on_resize(self) -> None:
+        self._size_list()
+        self._measure_columns()
+
+    def on_screen_resume(self) -> None:
+        if self.stored:
+            self.changed()
+
+    def _size_list(self) -> None:
+        width, height = self.app.size
+        rows = max(3, min(height * 3 // 10, len(self.queue) if self.queue.listing.whole else 99))
+        self.case_list.styles.height = rows if width >= WIDE else 3 if height < 36 else 6
+        self.case_list.display = not self.case_view.zoomed and height >= 12
+
+    def zoom(self, zoomed: bool) -> None:
+        self.case_view.zoomed = zoomed
+        self._size_list()
+        self.case_view.redraw()
+
+    def press(self, key: str) -> bool:
+        if len(key) == 1 and key in "0123456789":
+            self._acted = True
+            verdicts.digit(self, int(key))
+        elif action := self.main.keymap.actions.get(key):
+            self.perform(action)
+        else:
+            return False
+        return True
+
+    def perform(self, action: Action) -> None:
+        if self.view.blind and not action.blind:
+            self.say("Not while reviewing blind: it would give something away.", "warn")
+        elif action.needs_case and not self.stored:
+            self.say("There is no case on screen.", "warn")
+        elif not self.runs and not action.blind:
+            self.say("There is no run on screen yet.", "warn")
+        else:
+            self._acted |= action.needs_case
+            action.load()(self)
+
+    def open(self, view: View, keep: int | None = None, resume: bool = False) -> None:
+        """Show another set of cases from its top, from `keep`, or from the first unreviewed."""
+        db, me = self.ws.db, self.ws.reviewer
+        found = listing.runs_of(db, view)
+        Where(db, view.filter, found, me)  # a wrong term leaves the list as it was
+        other_runs = view.runs != self.view.runs or not self.runs
+        self.queue.view, self.runs = view, found
+        self.case_view.search_for(searched_words(view.filter))
+
+        def arrived(first: Listing) -> None:
+            self._opening = False
+            if self._acted and self.stored:  # the reviewer did not wait, so their case stays
+                self.queue.cursor = 0
+                self.queue.adopt(first, self.stored.row)
+            else:
+                self.queue.adopt(first, keep)
+                if resume and keep is None:
+                    self.queue.cursor = self.queue.next_unreviewed(0) or 0
+            self._show_list()
+            if not first.whole and keep is None and searched_words(view.filter):
+                self._relist(self.queue.reorder_around)  # its first finds need not be the worst
+            elif not first.whole:
+                self._relist(lambda whole: self.queue.adopt(whole, self.queue.current))
+
+        small = self.is_small
+        self.cancel("list")
+        self._opening, self._acted = True, False
+        # Until the new list arrives the old one stays, and its count is not this view's.
+        self.queue.listing = self.queue.listing._replace(cases=0, whole=False)
+        if small or not (view.filter or view.sort or view.rows is not None):
+            arrived(listing.listing(db, view, me, head=not small))
+        else:
+            self.in_background("list", lambda: listing.listing(db, view, me, head=True), arrived)
+        if other_runs:
+            self.header.start()
+            self.main.loading.bring_up_to_date(self)
+
+    def _relist(self, take: Callable[[Listing], None]) -> None:
+        """Fetch the whole order, for a `take` that leaves the case on screen."""
+        db, view, me = self.ws.db, self.view, self.ws.reviewer
+        self.runs = listing.runs_of(db, view)
+
+        def arrived(whole: Listing) -> None:
+            take(whole)
+            self._show_list()
+
+        self.query_store("list", lambda: listing.listing(db, view, me), arrived)
+
+    def _show_list(self) -> None:
+        self._size_list()
+        self.show()
+
+    def reload(self) -> None:
+        """Show what a judge, an import or another person has added to the store."""
+        if not (self._opening and self.busy_with("list")):  # which fetches the order afresh
+            self._relist(self.queue.reorder_around)
+        self.header.recount()
+
+    def changed(self) -> None:
+        """Show what a key has just saved."""
+        self.queue.forget()
+        self.show()
+        self.header.recount()
+
+    def query_store(self, name: str, work: Callable[[], T], then: Callable[[T], object]) -> None:
+        if self.is_small:
+            self.cancel(name)
+            then(work())
+        else:
+            self.in_background(name, work, then)
+
+    def move_to(self, index: int) -> None:
+        self.queue.cursor = max(0, min(index, len(self.queue) - 1))
+        self.show()
+
+    def go_to(self, row: int) -> None:
+        if runs.run_of(row) not in self.view.runs and self is self.main.home:
+            self.open(View((runs.run_of(row),)), keep=row)
+        else:
+            self.queue.find(row)
+            self.show()
+
+    def targets(self) -> Sequence[int]:
+        """The selected cases, or else the one on screen."""
+        return sorted(self.main.selected) if self.selecting else [self.case.row]
+
+    def targets_unfolded(self) -> Sequence[int]:
+        """The same, but a folded row gives all the errors that it stands for."""
+        return self.targets() if self.selecting else self.queue.members(self.case.row)
+
+    @property
+    def selecting(self) -> bool:
+        return bool(self.main.selected) and not self.view.blind
+
+    def selection_changed(self) -> None:
+        self.scoring.step = None  # a rubric begun for the old selection starts again
+        self.show()
+
+    def name_case(self, row: int, case_id: str) -> str:
+        if not self.view.blind:
+            return super().name_case(row, case_id)
+        rows = self.view.rows or ()  # not by its id, which often holds the model's name
+        return f"case {rows.index(row) + 1}" if row in rows else "a case"
+
+    def show(self) -> None:
+        row, before = self.queue.current, self.stored
+        self.stored = stored = None if row is None else self._checked_case(row)
+        same = bool(stored and before and stored.row == before.row)
+        self.said = reviews.in_force(self.ws.db, stored.digest) if stored else InForce()
+        if not same:
+            self.scoring.step = None
+            self.main.moved(self)
+            self.earlier.look_up(stored)
+        if stored is None:
+            self.case_view.empty = self.header.nothing_to_show()
+            self.case_view.show(None)
+        elif stored != before:
+            findings = stored.assessment.findings if stored.assessment else []
+            self.case_view.scores = {} if self.view.blind else stored.scores
+            self.case_view.show(stored.case, [] if self.view.blind else findings, same)
+        else:
+            self.case_view.redraw()
+        self._measure_columns()
+        self.case_list.set(len(self.queue), self.queue.cursor)
+        self.update_bars()
+
+    def _checked_case(self, row: int) -> StoredCase | None:
+        stored = cases.get(self.ws.db, row)
+        if stored and stored.assessment is None:
+            from evaltui.ingest.checking import recheck
+
+            recheck(self.ws, [row])
+            self.queue.forget()
+            return cases.get(self.ws.db, row)
+        return stored
+
+    def _measure_columns(self) -> None:
+        near = range(self.queue.cursor, min(len(self.queue), self.queue.cursor + 12))
+        ids = [len(r.case_id) + 2 * bool(r.repeat) for r in map(self.queue.row, near) if r]
+        widest = min(max([self._columns.id_width, *ids]), max(8, self.app.size.width // 5 - 7))
+        names = case_rows.run_names(self.runs)
+        self._columns = case_rows.Columns(widest, names, self.main.selected, self.view.blind)
+
+    def _row_line(self, index: int, width: int) -> Line:
+        if index >= len(self.queue):
+            return []
+        key = self.queue.listing.rows[index]
+        if row := self.queue.row(index):
+            folded = len(self.queue.listing.folds.get(key, ()))
+            return case_rows.row_line(row, folded, self._columns, width)
+        return case_rows.waiting_line(runs.position_of(key) + 1)
+
+    def _clicked(self, index: int, twice: bool) -> None:
+        if not self.prompt:
+            self._acted = True
+            with self.explaining():
+                self.move_to(index)
+                if twice:
+                    self.perform(ACTIONS["open_fold"])
+
+    def _footnotes(self, width: int) -> list[Line]:
+        if not (stored := self.stored):
+            return []
+        lines, me, panes = [], self.ws.reviewer, self.case_view
+        if self.view.blind:
+            notes = [event for event in self.said.notes if event.reviewer == me]
+            own = InForce(notes=notes, tags=[e for e in self.said.tags if e.reviewer == me])
+            lines.append([(" ", ""), *footnotes.people_line(own, me)])
+        else:
+            lines += footnotes.finding_lines(stored, panes.findings, panes.finding, width)
+            scales = next((run.scales for run in self.runs if run.id == stored.run_id), {})
+            lines.append(footnotes.facts_line(stored, self.said, scales, me))
+            lines += self.earlier.lines
+        if self.main.rubric.criteria[0].name:
+            lines = footnotes.rubric_lines(stored, *verdicts.progress(self), width) + lines
+        return lines
+
+    def top_lines(self, width: int) -> list[Line]:
+        return self.header.lines(width)
+
+    def hints(self) -> list[tuple[str, str]]:
+        label = self.main.keymap.label
+        levels = self.criterion.levels
+        score = (f"{levels[0].score}-{levels[-1].score}", "score")
+        verdict = (f"{label('pass_case')}/{label('fail_case')}", "pass/fail")
+        if self.selecting:
+            score = (score[0], f"score the {len(self.main.selected):,} selected")
+            names = [("tag", "tag"), ("promote", "golden"), ("back", "unselect")]
+        elif self.view.blind:
+            names = [("note", "note"), ("undo", "undo"), ("back", "leave")]
+        else:
+            names = [("promote", "golden"), ("undo", "undo"), ("filter", "filter")]
+            names += [("next_finding", "finding"), ("note", "note"), ("tag", "tag")]
+            names += [("causes", "causes"), ("runs", "runs"), ("report", "report")]
+            names += [("audit", "audit")]
+            if self.view.filter != self.opening_filter:
+                names.insert(3, ("back", "clear filter"))
+            elif self is not self.main.home:
+                names.insert(3, ("back", "back"))
+            if self.queue.current in self.queue.listing.folds:
+                names.insert(0, ("open_fold", "open"))
+        named = [(label(name), does) for name, does in [*names, ("help", "help")] if label(name)]
+        return [score, *named[:3], verdict, *named[3:]] if len(named) > 3 else [score, *named]

@@ -1,0 +1,207 @@
+"""The trend screen: runs over time, or the days of a log. Every point and alarm opens its cases."""
+
+import time
+from collections.abc import Sequence
+
+from textual.app import ComposeResult
+
+from evaltui.errors import EvaltuiError
+from evaltui.measure.trend import loading, text
+from evaltui.measure.trend.periods import Step
+from evaltui.measure.trend.trend import Trend
+from evaltui.store.runs import Run
+from evaltui.tui.base import BaseScreen
+from evaltui.tui.trend.view import TrendView
+from evaltui.tui.widgets import draw
+from evaltui.tui.widgets.draw import Line
+from evaltui.tui.widgets.rows import MOVES
+
+_NEXT_STEP: dict[str, Step] = {"day": "week", "week": "hour", "hour": "day"}
+_SIDEWAYS = {"left": -1, "h": -1, "right": 1, "l": 1, "pageup": -7, "pagedown": 7}
+_LOOK_EVERY = 3  # seconds between looks for new cases
+
+
+class TrendScreen(BaseScreen):
+    def __init__(self, runs: Sequence[Run]) -> None:
+        """It starts on the days of `runs` if they are a log, and else on the runs like them."""
+        super().__init__()
+        self.board = TrendView(self._clicked)
+        self._from = list(runs)
+        self._log: list[Run] = []  # the runs shown over time; empty while each run is a point
+        self._offered: Run | None = None  # the latest log, while runs are shown
+        self._step: Step | None = None
+        self._people = False
+        self._every_run = len(runs) > 1  # and not only those on the same questions
+        self._counted: list[tuple[int, int]] = []
+        self._not_before = 0.0
+
+    def body(self) -> ComposeResult:
+        yield self.board
+
+    def on_mount(self) -> None:
+        self._show([run for run in self._from if loading.is_log(self.ws, run)])
+        self.set_interval(_LOOK_EVERY, self._take_in_new_cases)
+
+    def heading(self) -> Line:
+        about = text.heading(self.board.trend) if self.board.trend else ""
+        whose = [("with people's verdicts", "warn")] if self._people else []
+        return draw.joined([[("Trend", "heading")], [(about, "text")] if about else [], whose])
+
+    def hints(self) -> list[tuple[str, str]]:
+        board, offered = self.board, self._log_at_hand()
+        hints = [("enter", "cases"), ("←→", board.trend.step if board.trend else "")]
+        hints += [("↑↓", "alarm" if board.on_alarms else "measure")]
+        if self._log or offered:
+            hints += [("d", f"{offered.name[:20]} by day" if offered else "runs")]
+        if not self._log:
+            hints += [("a", "related runs" if self._every_run else "all runs")]
+        hints += [("tab", "measures" if board.on_alarms else "alarms")] * bool(board.incidents)
+        hints += [("s", "hour/day/week")] * bool(self._log)
+        return [*hints, ("p", "people's verdicts"), ("esc", "back")]
+
+    def press(self, key: str) -> bool:
+        if key == "d":
+            self._switch()
+        elif not self.board.trend or not (self._move(key) or self._act(key, self.board.trend)):
+            return super().press(key)
+        self.board.refresh()
+        return True
+
+    def _move(self, key: str) -> bool:
+        board = self.board
+        if key in _SIDEWAYS:
+            board.go_to_period(board.period + _SIDEWAYS[key])
+        elif key in ("home", "end"):
+            board.go_to_period(0 if key == "home" else len(board.series.figures))
+        elif key in MOVES and board.on_alarms:
+            board.go_to_incident(board.incident + MOVES[key])
+        elif key in MOVES:
+            board.go_to_measure(board.measure + MOVES[key])
+        elif key in ("tab", "shift+tab") and board.on_alarms:
+            board.on_alarms = False
+        elif key in ("tab", "shift+tab", "]", "[") and board.incidents:
+            step = {"]": 1, "[": -1}.get(key, 0) * board.on_alarms
+            board.go_to_incident((board.incident + step) % len(board.incidents))
+        else:
+            return False
+        return True
+
+    def _act(self, key: str, shown: Trend) -> bool:
+        if key == "enter":
+            self._open_cases(shown)
+        elif key == "s" and self._log:
+            self._step = _NEXT_STEP[self._step or shown.step]
+            self._measure(keep_place=False)
+        elif key == "a" and not self._log:
+            self._every_run = not self._every_run
+            self._measure(keep_place=True)
+        elif key == "p":
+            self._people = not self._people
+            self._measure(keep_place=True)
+        else:
+            return False
+        return True
+
+    def _clicked(self, twice: bool) -> None:
+        self.board.refresh()
+        self.update_bars()
+        if twice and self.board.trend:
+            with self.explaining():
+                self._open_cases(self.board.trend)
+
+    def _open_cases(self, shown: Trend) -> None:
+        board, series = self.board, self.board.series
+        first = last = board.period
+        when = shown.periods[first].label
+        if board.on_alarms:
+            alarm = board.incidents[board.incident][0]
+            first, last, when = alarm.shift.start, alarm.shift.end, text.when(shown, alarm)
+        self.in_background(
+            "cases",
+            lambda: shown.cases(series, first, last),
+            lambda rows: self.main.open_cases(
+                f"{series.indicator.title}, {when}", rows, keep_order=series.ranks
+            ),
+        )
+
+    def _log_at_hand(self) -> Run | None:
+        return None if self._log else self._offered
+
+    def _switch(self) -> None:
+        shown = self.board.trend
+        if self._log or not shown:
+            self._from = self._log or self._from
+            self._show([])
+            return
+        name = shown.periods[self.board.period].name
+        here = [run for run in self.ws.runs() if run.name == name and loading.is_log(self.ws, run)]
+        if not (here or self._offered):
+            raise EvaltuiError("No run here is a log: none has timestamps that span a day.")
+        self._show(here or ([self._offered] if self._offered else []))
+
+    def _show(self, log: list[Run]) -> None:
+        self._log, self._step, self.board.trend = log, None, None
+        self.board.waiting = "Measuring…"
+        self._measure(keep_place=False)
+
+    def _runs(self) -> list[Run]:
+        wanted = {run.id for run in self._log}
+        return [run for run in self.ws.runs() if run.id in wanted or not wanted]
+
+    def _take_in_new_cases(self) -> None:
+        if self.is_current and not self.busy_with("trend") and time.monotonic() > self._not_before:
+            with self.explaining():
+                if self._counted != [(run.id, run.checked) for run in self._runs()]:
+                    self._measure(keep_place=True)
+
+    def _measure(self, keep_place: bool) -> None:
+        ws, runs, by_run, step, people = (
+            self.ws,
+            self._runs(),
+            not self._log,
+            self._step,
+            self._people,
+        )
+        self._counted, began = [(run.id, run.checked) for run in runs], time.monotonic()
+
+        like = None if self._every_run else self._from[-1]
+
+        def work() -> tuple[Trend, Run | None] | EvaltuiError:
+            try:
+                if not by_run:
+                    return loading.over_time(ws, runs, step, people=people), None
+                logs = (run for run in reversed(runs) if loading.is_log(ws, run))
+                akin = [] if like is None else loading.akin(ws, like)
+                return loading.over_runs(ws, akin if akin[1:] else runs, people), next(logs, None)
+            except EvaltuiError as error:
+                return error
+
+        def arrived(outcome: tuple[Trend, Run | None] | EvaltuiError) -> None:
+            # Measuring again and again may take a fifth of the time at most.
+            self._not_before = began + 5 * (time.monotonic() - began)
+            self.board.refresh()
+            if isinstance(outcome, EvaltuiError):
+                self.board.waiting = str(outcome)
+                if self.board.trend:
+                    raise outcome
+                return
+            self._offered = outcome[1]
+            self._adopt(outcome[0], keep_place)
+            self.update_bars()
+
+        self.in_background("trend", work, arrived)
+
+    def _adopt(self, new: Trend, keep_place: bool) -> None:
+        board, old = self.board, self.board.trend
+        measure = board.series.indicator.name if old else ""
+        names = [period.name for period in new.periods]
+        wanted = old.periods[board.period].name if old and keep_place else self._from[-1].name
+        on_alarms = board.on_alarms if old and keep_place else new.step != "run"
+        board.trend, board.incidents = new, new.incidents
+        board.go_to_period(names.index(wanted) if wanted in names else len(names))
+        board.go_to_measure(
+            next((n for n, s in enumerate(new.series) if s.indicator.name == measure), 0)
+        )
+        if on_alarms:
+            same = (n for n, (a, *_) in enumerate(board.incidents) if a.series is board.series)
+            board.go_to_incident(next(same, 0) if keep_place else 0)

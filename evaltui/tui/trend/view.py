@@ -1,0 +1,182 @@
+"""Draws a trend: one measure's chart above, and below it every measure and the alarms."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from textual import events
+from textual.geometry import Region
+
+from evaltui.measure.trend import text as trend_text
+from evaltui.measure.trend.trend import Alarm, Series, Trend
+from evaltui.render import terminal
+from evaltui.render.chart import Plot
+from evaltui.tui.figures import styled
+from evaltui.tui.widgets import draw
+from evaltui.tui.widgets.draw import Canvas, Line
+
+_SIDE_BY_SIDE = 130
+
+
+class TrendView(Canvas):
+    DEFAULT_CSS = "TrendView { height: 1fr; }"
+
+    def __init__(self, clicked: Callable[[bool], object]) -> None:
+        """`clicked` is told whether it was a double click."""
+        super().__init__()
+        self.trend: Trend | None = None
+        self.incidents: list[list[Alarm]] = []
+        self.waiting = "Measuring…"
+        self.measure = self.period = self.incident = 0
+        self.on_alarms = False  # which of the two lists the keys move in
+        self._clicked = clicked
+        self._targets: list[tuple[Region, Callable[[int, int], None]]] = []
+
+    @property
+    def series(self) -> Series:
+        assert self.trend
+        return self.trend.series[self.measure]
+
+    def go_to_period(self, period: int) -> None:
+        assert self.trend
+        self.period = max(0, min(period, len(self.trend.periods) - 1))
+        self.on_alarms = False
+
+    def go_to_measure(self, measure: int) -> None:
+        assert self.trend
+        self.measure = max(0, min(measure, len(self.trend.series) - 1))
+        self.on_alarms = False
+
+    def go_to_incident(self, incident: int) -> None:
+        if self.trend and self.incidents:
+            self.incident = max(0, min(incident, len(self.incidents) - 1))
+            series, shift = self.incidents[self.incident][0]
+            self.measure = next(n for n, s in enumerate(self.trend.series) if s is series)
+            self.period, self.on_alarms = shift.start, True
+
+    def on_click(self, event: events.Click) -> None:
+        for region, choose in self._targets:
+            if region.contains(event.x, event.y):
+                choose(event.x - region.x, event.y - region.y)
+                self._clicked(event.chain > 1)
+
+    def lines(self, width: int, height: int) -> Sequence[Line]:
+        self._targets = []
+        if not (trend := self.trend):
+            return [
+                [],
+                *([("  ", ""), *row] for row in draw.flow([(self.waiting, "dim")], width - 4)),
+            ]
+        measures = len(trend.series) + 2
+        if width >= _SIDE_BY_SIDE:
+            left = width // 2
+            alarms = len(self._alarm_rows(trend, width - left - 4, roomy=True)) + 2
+            below = min(max(measures, alarms), height * 2 // 5)
+            top = height - below
+            pairs = zip(
+                self._measures(trend, Region(0, top, left, below)),
+                self._alarms(trend, Region(left, top, width - left, below), roomy=True),
+                strict=True,
+            )
+            return [*self._chart(trend, Region(0, 0, width, top)), *(a + b for a, b in pairs)]
+        alarms = min(len(self._alarm_rows(trend, width - 4, roomy=False)) + 2, max(3, height // 4))
+        measures = min(measures, max(3, height - alarms - max(11, height * 9 // 20)))
+        top = height - alarms - measures
+        return [
+            *self._chart(trend, Region(0, 0, width, top)),
+            *self._measures(trend, Region(0, top, width, measures)),
+            *self._alarms(trend, Region(0, top + measures, width, alarms), roomy=False),
+        ]
+
+    def _chart(self, trend: Trend, area: Region) -> list[Line]:
+        plot = Plot(trend_text.chart_of(trend, self.series), area.width - 4, area.height - 2)
+        self._targets.append((area, lambda x, _: self.go_to_period(plot.point_at(x - 2))))
+        rows = [[(" ", ""), *_styled(line)] for line in plot.lines(self.period)]
+        point = _styled(trend_text.point(trend, self.series, self.period, area.width >= 100))
+        return _box(trend_text.title(self.series), rows, area, False, point)
+
+    def _measures(self, trend: Trend, area: Region) -> list[Line]:
+        rows = trend_text.measure_rows(trend, area.width - 4, self.period)
+        first = _scrolled(self.measure, self.measure, len(rows), area.height - 2)
+        self._targets.append((area, lambda _, y: self.go_to_measure(first + y - 1)))
+        lines = [
+            _row(_styled(row), area.width - 2, n == self.measure, not self.on_alarms)
+            for n, row in enumerate(rows)
+        ]
+        more = _more(first, len(rows), area.height - 2)
+        return _box("Measures", lines[first:], area, not self.on_alarms, more)
+
+    def _alarms(self, trend: Trend, area: Region, roomy: bool) -> list[Line]:
+        rows = self._alarm_rows(trend, area.width - 4, roomy)
+        own = [y for y, (n, _) in enumerate(rows) if n == self.incident] or [0]
+        first = _scrolled(own[0], own[-1], len(rows), area.height - 2)
+
+        def choose(_: int, y: int) -> None:
+            if 0 <= first + y - 1 < len(rows) and (n := rows[first + y - 1][0]) is not None:
+                self.go_to_incident(n)
+
+        self._targets.append((area, choose))
+        lines = [
+            _row(line, area.width - 2, self.on_alarms and n == self.incident, True)
+            for n, line in rows
+        ]
+        count = len(self.incidents)
+        title = f"Drift: {count} alarm{'s' * (count != 1)}" if count else "Drift"
+        more = _more(first, len(rows), area.height - 2)
+        return _box(title, lines[first:], area, self.on_alarms, more)
+
+    def _alarm_rows(self, trend: Trend, width: int, roomy: bool) -> list[tuple[int | None, Line]]:
+        rows: list[tuple[int | None, Line]] = []
+        whens = [trend_text.when(trend, incident[0]) for incident in self.incidents]
+        size = min(max(map(draw.cells, whens), default=0), width // 3)
+        for n, (incident, when) in enumerate(zip(self.incidents, whens, strict=True)):
+            over = trend.step != "run" and not trend.holds(incident[0])
+            line = [
+                ("△ ", "dim") if over else ("▲ ", "bold bad"),
+                (draw.fit(when, size + 2), "dim"),
+                (trend_text.what(incident[0]), "" if over else "bold"),
+            ]
+            about = [(trend_text.circumstances(trend, incident, brief=not roomy), "dim")]
+            if roomy and about[0][0]:
+                below = draw.flow(about, width - size - 4)[:3]
+                rows += [(n, line), *((n, [(" " * (size + 4), ""), *row]) for row in below)]
+            else:
+                rows.append((n, [*line, ("  ", ""), *about] if about[0][0] else line))
+        notes = [(note, "dim") for note in trend.notes]
+        for note in notes if rows else [(trend_text.no_drift(trend), "text"), *notes]:
+            rows += [(None, row) for row in draw.flow([note], width)]
+        return rows
+
+
+def _styled(line: Iterable[terminal.Piece]) -> Line:
+    return list(map(styled, line))
+
+
+def _row(line: Line, width: int, chosen: bool, focused: bool) -> Line:
+    line = draw.clip([("▌" if chosen else " ", "accent" if focused else "dim"), *line], width)
+    return [(text, f"cursor {style}") for text, style in line] if chosen and focused else line
+
+
+def _scrolled(first: int, last: int, count: int, height: int) -> int:
+    """The top row, such that the chosen rows are in view and near the middle."""
+    return max(0, min(first, (first + last + 1 - height) // 2 + 1, count - height))
+
+
+def _more(first: int, count: int, height: int) -> Line:
+    parts = [f"↑ {first}"] * bool(first) + [f"↓ {count - first - height}"] * (
+        count > first + height
+    )
+    return [("  ".join(parts), "dim")] if parts else []
+
+
+def _box(title: str, rows: list[Line], area: Region, focused: bool, aside: Line) -> list[Line]:
+    edge, inner = "accent" if focused else "faint", area.width - 2
+    name = [(f" {draw.fit(title, inner // 2).rstrip()} ", "heading" if focused else "bold")]
+    room = max(0, inner - draw.width_of(name) - 4)
+    aside = draw.clip(aside, min(room, draw.width_of(aside)))
+    aside = [(" ", ""), *aside, (" ", "")] if aside else []
+    rule = "─" * (inner - draw.width_of(name + aside))
+    rows = (rows + [[]] * area.height)[: max(0, area.height - 2)]
+    return [
+        [("╭", edge), *name, (rule, edge), *aside, ("╮", edge)],
+        *([("│", edge), *draw.clip(row, inner), ("│", edge)] for row in rows),
+        [("╰" + "─" * inner + "╯", edge)],
+    ]

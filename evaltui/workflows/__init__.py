@@ -1,1 +1,0 @@
-"""What a user does. A key and a command that do the same thing call the same function here."""

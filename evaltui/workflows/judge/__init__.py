@@ -1,1 +1,0 @@
-"""Have a model grade cases."""

@@ -1,1 +1,0 @@
-"""Audits, merging reviews, agreement, and holding a score to people's."""

@@ -1,1 +1,0 @@
-"""Follow, sample and watch live traffic."""

@@ -1,1 +1,0 @@
-"""Keep failures as tests, answer them again, and gate on the result."""

@@ -1,1 +1,0 @@
-"""Report on a run, and compare runs."""
