@@ -15,7 +15,7 @@ from evaltui import golden, records
 from evaltui.golden import golden_set, promote
 from evaltui.ingest.importing import import_paths
 from evaltui.ingest.request import ImportOptions
-from evaltui.store.listing import View
+from evaltui.stored import View
 from evaltui.tui.app import ReviewApp
 from evaltui.workspace import Workspace
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evaltui.ingest.demo import lay_out, open_first
 from evaltui.progress import silent
-from evaltui.store.listing import View
+from evaltui.stored import View
 from evaltui.tui.app import ReviewApp
 
 

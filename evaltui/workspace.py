@@ -9,7 +9,7 @@ from evaltui.config import Config
 from evaltui.errors import EvaltuiError
 from evaltui.store import runs
 from evaltui.store.db import Db
-from evaltui.store.runs import Run
+from evaltui.stored import Run
 
 FOLDER = ".evaltui"
 GOLDEN_FILE = "golden.jsonl"

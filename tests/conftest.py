@@ -101,7 +101,7 @@ def command(project):
 @pytest.fixture
 def open_app(ws):
     """async with open_app(run) as user: await user.press("2"); assert "…" in user.text"""
-    from evaltui.store.listing import View
+    from evaltui.stored import View
     from evaltui.tui.app import ReviewApp
     from tests.user import User
 

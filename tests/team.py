@@ -28,8 +28,8 @@ def teammate(folder, name, *files):
 
 def give(ws, rows, score, drawn="worst"):
     step = reviewing.steps(reviewing.rubric(ws), cases.get(ws.db, rows[0]))[0]
-    sitting = reviewing.Sitting(drawn, blind=drawn == "random")
-    reviewing.score(ws, reviewing.subjects_of(ws, rows), step, score, sitting)
+    mode = reviewing.ReviewMode(drawn, blind=drawn == "random")
+    reviewing.score(ws, reviewing.case_refs(ws, rows), step, score, mode)
 
 
 def scores(cli, *arguments):

@@ -92,19 +92,19 @@ def _free_name(reviewer: str) -> Path:
 
 
 def open_assignment(path: Path) -> None:
-    from evaltui.review.open_assignment import Desk
+    from evaltui.review.open_assignment import OpenAssignment
     from evaltui.tui import launch
     from evaltui.tui.review.audit import assignment_app
 
     with tempfile.TemporaryDirectory(prefix="evaltui-") as scratch:
-        desk = Desk(path, Path(scratch))
+        opened = OpenAssignment(path, Path(scratch))
         try:
-            launch.run(assignment_app(desk))
+            launch.run(assignment_app(opened))
         finally:
-            desk.close()
-        done, total = desk.done, len(desk.assignment.cases)
-        desk.ws.db.close()
+            opened.close()
+        done, total = opened.done, len(opened.assignment.cases)
+        opened.ws.db.close()
     say(f"{done:,} of {total:,} reviewed, and saved.")
     if done < total:
         say(f"To go on later:  evaltui {shlex.quote(str(path))}")
-    say(f"Send back:       {desk.returned}")
+    say(f"Send back:       {opened.returned}")

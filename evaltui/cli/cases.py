@@ -15,7 +15,7 @@ from evaltui.cli.runs import NO_RUNS
 from evaltui.ingest import importing, selecting
 from evaltui.review.case_records import case_records
 from evaltui.store import listing
-from evaltui.store.runs import run_of
+from evaltui.stored import run_of
 from evaltui.text.safe import one_line
 from evaltui.workspace import Workspace
 

@@ -19,7 +19,7 @@ from evaltui.measure import sharing
 from evaltui.measure.compare import compare as comparing
 from evaltui.measure.compare import document
 from evaltui.redact.redactor import Redactor
-from evaltui.store.runs import Run
+from evaltui.stored import Run
 from evaltui.workspace import Workspace
 
 _key_option = click.option("--key", metavar="FIELD", help="Pair cases by this field.")

@@ -21,7 +21,7 @@ from evaltui.cli.common import (
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import selecting
 from evaltui.render.amounts import count
-from evaltui.store.listing import View
+from evaltui.stored import View
 from evaltui.workspace import Workspace
 
 if TYPE_CHECKING:

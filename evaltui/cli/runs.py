@@ -7,7 +7,7 @@ import click
 from evaltui.cli.common import json_option, print_json_lines, print_table, say, with_workspace
 from evaltui.ingest import manage_runs
 from evaltui.store import results
-from evaltui.store.runs import Run
+from evaltui.stored import Run
 from evaltui.workspace import Workspace
 
 NO_RUNS = "There are no runs here yet. Start with: evaltui import FILE"

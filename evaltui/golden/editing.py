@@ -16,7 +16,7 @@ from evaltui.golden.revise import Suggestion
 from evaltui.golden.similar import nearest
 from evaltui.model import RunInfo
 from evaltui.redact.redactor import Redactor, Replaced
-from evaltui.review.reviewing import Sitting, Subject
+from evaltui.review.reviewing import CaseRef, ReviewMode
 from evaltui.text.safe import safe_json
 from evaltui.workspace import Workspace
 
@@ -28,12 +28,12 @@ class Editable(NamedTuple):
     suggestions: list[Suggestion]
     values: dict[str, str] = {}  # so that a value typed in gets the stand-in it already has
     replaced: list[Replaced] = []
-    subject: Subject | None = None
+    ref: CaseRef | None = None
 
 
 def of_case(ws: Workspace, row: int) -> Editable:
     """The entry that promoting this case would write."""
-    subject, candidate = next(promote.candidates(ws, [row]))
+    ref, candidate = next(promote.candidates(ws, [row]))
     promoter = Promoter(ws.config)
     draft = promoter.draft(preview(ws.golden_path), candidate)
     case = candidate.case
@@ -50,7 +50,7 @@ def of_case(ws: Workspace, row: int) -> Editable:
         s._replace(why=promoter.redactor.data(s.why, known=draft.values)[0]) for s in offered
     ]
     return Editable(
-        draft.old, draft.record, draft.output, offered, draft.values, draft.replaced, subject
+        draft.old, draft.record, draft.output, offered, draft.values, draft.replaced, ref
     )
 
 
@@ -136,7 +136,7 @@ def reference_fault(ws: Workspace, entry: Entry) -> str | None:
 
 
 def save(
-    ws: Workspace, editable: Editable, record: Record, sitting: Sitting | None = None
+    ws: Workspace, editable: Editable, record: Record, mode: ReviewMode | None = None
 ) -> tuple[Promoted, Change | None]:
     """Whatever else has changed in the entry since the editor opened is kept."""
     editable, record = redacted(ws, editable, _settled(editable.record, record))
@@ -152,9 +152,9 @@ def save(
         entry = edit.put(now, record)
         near = None if now else nearest(entry, edit.entries)
     change = edit.changes[0] if edit.changes else None
-    if subject := editable.subject:
-        changes = [(subject, change)] if change else []
-        promote.remember(ws, changes, [(subject.row, entry.fingerprint)], sitting)
+    if ref := editable.ref:
+        changes = [(ref, change)] if change else []
+        promote.remember(ws, changes, [(ref.row, entry.fingerprint)], mode)
     kind = "added" if not now else "updated" if change else "unchanged"
     return Promoted(entry, kind, editable.replaced, near), change
 

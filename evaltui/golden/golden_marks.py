@@ -10,8 +10,7 @@ from evaltui.measure.pairing import Pairing, pair
 from evaltui.redact import stand_ins
 from evaltui.store import cases, state
 from evaltui.store import golden as stored_marks
-from evaltui.store.cases import StoredCase
-from evaltui.store.runs import Run
+from evaltui.stored import Run, StoredCase
 from evaltui.workspace import Workspace
 
 _FEW = 8  # new entries, which SQLite can look for faster than we can read every case

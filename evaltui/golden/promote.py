@@ -14,10 +14,11 @@ from evaltui.golden.similar import nearest
 from evaltui.model import Event
 from evaltui.redact.redactor import Replaced, summary
 from evaltui.review import reviewing
-from evaltui.review.reviewing import Sitting, Subject
+from evaltui.review.reviewing import CaseRef, ReviewMode
 from evaltui.store import cases, reviews
 from evaltui.store import golden as stored_marks
-from evaltui.store.cases import GOLDEN, StoredCase
+from evaltui.store.cases import GOLDEN
+from evaltui.stored import StoredCase
 from evaltui.text.safe import one_line
 from evaltui.workspace import Workspace
 
@@ -33,7 +34,7 @@ class Promoted(NamedTuple):
 
 
 def promote(
-    ws: Workspace, rows: Sequence[int], sitting: Sitting | None = None, meta: Sequence[str] = ()
+    ws: Workspace, rows: Sequence[int], mode: ReviewMode | None = None, meta: Sequence[str] = ()
 ) -> list[Promoted]:
     """One step to undo, however many rows. `meta` names metadata fields to copy."""
     promoter = Promoter(ws.config, meta)
@@ -42,18 +43,18 @@ def promote(
     passed = stored_marks.passed_rows(ws.db, rows)
     done, changes = [], []
     with editing(ws.golden_path) as edit:
-        for subject, candidate in found:
+        for ref, candidate in found:
             draft = promoter.draft(edit, candidate)
             entry = edit.put(draft.old, draft.record)
-            entry = _borrow_reference(ws, edit, promoter, entry, passed.get(subject.row, []))
+            entry = _borrow_reference(ws, edit, promoter, entry, passed.get(ref.row, []))
             before = draft.old.record if draft.old else None
             if entry.record != before:
-                changes.append((subject, Change(before, entry.record)))
+                changes.append((ref, Change(before, entry.record)))
             change = "added" if not before else "unchanged" if entry.record == before else "updated"
             near = nearest(entry, edit.entries) if not before and len(found) <= _COMPARED else None
             done.append(Promoted(entry, change, draft.replaced, near, draft.kept_reference))
     marks = [(s.row, p.entry.fingerprint) for (s, _), p in zip(found, done, strict=True)]
-    remember(ws, changes, marks, sitting)
+    remember(ws, changes, marks, mode)
     return done
 
 
@@ -68,20 +69,20 @@ def warm_up(ws: Workspace) -> None:
 
 def remember(
     ws: Workspace,
-    changes: Sequence[tuple[Subject, Change]],
+    changes: Sequence[tuple[CaseRef, Change]],
     marks: Sequence[tuple[int, str]],
-    sitting: Sitting | None,
+    mode: ReviewMode | None,
 ) -> None:
     """Mark the rows, and save the changes as one step to undo."""
     with ws.db.write():
         stored_marks.mark(ws.db, marks)
         if changes:
             reviewing.save(
-                ws, [("golden", s, {"data": c._asdict()}) for s, c in changes], sitting or Sitting()
+                ws, [("golden", s, {"data": c._asdict()}) for s, c in changes], mode or ReviewMode()
             )
 
 
-def candidates(ws: Workspace, rows: Sequence[int]) -> Iterator[tuple[Subject, Candidate]]:
+def candidates(ws: Workspace, rows: Sequence[int]) -> Iterator[tuple[CaseRef, Candidate]]:
     names = {run.id: run.stem for run in ws.runs()}
     for stored in cases.load(ws.db, rows):
         stored = _checked(ws, stored)
@@ -94,7 +95,7 @@ def candidates(ws: Workspace, rows: Sequence[int]) -> Iterator[tuple[Subject, Ca
         dismissed = {event.text for event in said.dismissals}
         findings = stored.assessment.findings if stored.assessment else []
         yield (
-            Subject.of(stored),
+            CaseRef.of(stored),
             Candidate(
                 case,
                 stored.digest,
@@ -143,10 +144,10 @@ def after_verdict(ws: Workspace, rows: Sequence[int]) -> list[Entry]:
     changed = []
     try:
         with editing(ws.golden_path) as edit:
-            for subject, candidate in found:
+            for ref, candidate in found:
                 if draft := promoter.follow(edit, candidate):
                     entry = edit.put(draft.old, draft.record)
-                    others = passed.get(subject.row, [])
+                    others = passed.get(ref.row, [])
                     changed.append(_borrow_reference(ws, edit, promoter, entry, others))
     except EvaltuiError as error:
         raise EvaltuiError(

@@ -13,8 +13,9 @@ from evaltui.checks.reference import labels
 from evaltui.checks.rules import Rules
 from evaltui.measure.pairing import pair_keys
 from evaltui.store import cases
-from evaltui.store.cases import GOLDEN, Addition, StoredCase
+from evaltui.store.cases import GOLDEN
 from evaltui.store.db import json_text
+from evaltui.stored import Addition, StoredCase
 from evaltui.text import shown
 from evaltui.text.safe import one_line
 from evaltui.text.timestamps import to_epoch

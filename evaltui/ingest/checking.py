@@ -14,8 +14,8 @@ from evaltui.checks.rules import Rules, build_rules, parse_bar, require_scores
 from evaltui.model import Case, RunInfo
 from evaltui.progress import Progress, Report, silent
 from evaltui.store import cases, results, reviews, runs, state
-from evaltui.store.cases import GOLDEN, Addition
-from evaltui.store.runs import Run
+from evaltui.store.cases import GOLDEN
+from evaltui.stored import Addition, Run, run_of
 from evaltui.text.titles import shared_opening
 from evaltui.workspace import Workspace
 
@@ -159,7 +159,7 @@ def _assessed(ws: Workspace, assessor: "Assessor", rows: range) -> Iterator[Any]
 
 def recheck(ws: Workspace, rows: Iterable[int]) -> None:
     """Check a few cases here and now, as after a dismissal."""
-    for run_id, same_run in groupby(rows, runs.run_of):
+    for run_id, same_run in groupby(rows, run_of):
         wanted = list(same_run)
         run = ws.run(run_id)
         assessor = _assessor(ws, run, wanted)
@@ -189,7 +189,7 @@ def add_scores(ws: Workspace, name: str, scored: Sequence[tuple[int, Addition]])
     """Give cases a judge's score and highlights, and let their verdicts and order follow."""
     with ws.db.write():
         cases.save_additions(ws.db, [(row, name, addition) for row, addition in scored])
-        for run in map(ws.run, {runs.run_of(row) for row, _ in scored}):
+        for run in map(ws.run, {run_of(row) for row, _ in scored}):
             if name not in run.scales:
                 ws.cache.pop(("rules", run.id), None)
                 runs.update(ws.db, run.id, scales=rules_for(ws, run).scales)

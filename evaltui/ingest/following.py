@@ -18,7 +18,7 @@ from evaltui.progress import Report, silent
 from evaltui.readers.follow import LineReader
 from evaltui.readers.tail import Cursor, Lines, Tail
 from evaltui.store import runs, state
-from evaltui.store.runs import Source
+from evaltui.stored import RunSource
 from evaltui.workspace import Workspace
 
 POLL_SECONDS = 0.5
@@ -35,7 +35,7 @@ class Arrived(NamedTuple):
 
 
 class _Place(Data):
-    source: Source
+    source: RunSource
     cursors: list[Cursor]
     seen: int = 0
     skipped: int = 0
@@ -50,7 +50,7 @@ class Follower:
         path = path.absolute()
         self._ws, self._options = ws, options
         name = options.name or path.stem
-        source = Source(str(path), name, options.mapping, options.sample, options.seed)
+        source = RunSource(str(path), name, options.mapping, options.sample, options.seed)
         self._key = f"follow {name} {path}"
         self._writers: dict[str, RunWriter] = {}
         self._halves: dict[Lines, float] = {}
@@ -86,7 +86,7 @@ class Follower:
         self._tail.close()
         return [_half_written(half) for half in self._tail.unfinished.values()]
 
-    def _saved(self, source: Source) -> _Place | None:
+    def _saved(self, source: RunSource) -> _Place | None:
         place = state.get(self._ws.db, self._key, _Place)
         if place is None or place.source != source:
             return None

@@ -14,7 +14,7 @@ from evaltui.ingest.storing import Storing, cut_short
 from evaltui.model import Case, Problem, RunInfo
 from evaltui.progress import Report, silent
 from evaltui.store import runs, state
-from evaltui.store.runs import Asked, Run, Source
+from evaltui.stored import Asked, Run, RunSource
 from evaltui.workspace import Workspace, storable
 
 if TYPE_CHECKING:  # most commands come through here only to find nothing left to do
@@ -52,10 +52,10 @@ def import_paths(
     return done
 
 
-def _source(path: Path, name: str, options: ImportOptions) -> Source:
+def _source(path: Path, name: str, options: ImportOptions) -> RunSource:
     where, name = storable(str(path.absolute())), storable(name)
     asked = Asked(options.bars, options.max_tokens, options.max_total_tokens)
-    source = Source(where, name, options.mapping, options.sample, options.seed)
+    source = RunSource(where, name, options.mapping, options.sample, options.seed)
     return source if asked == Asked() else replace(source, asked=asked)
 
 
@@ -63,7 +63,7 @@ def import_items(
     ws: Workspace, name: str, items: Iterable[Item], options: ImportOptions, report: Report = silent
 ) -> Imported:
     """Import and check cases that no file holds, in the form that `readers.read` yields."""
-    imported = _store(ws, Source(name=storable(name)), items, options, report)
+    imported = _store(ws, RunSource(name=storable(name)), items, options, report)
     conclude(ws, [run.id for run in imported.runs], options, report)
     return imported
 
@@ -102,7 +102,7 @@ def _resume(ws: Workspace, run: Run, wanted: Sequence[Run], report: Report) -> l
 
 
 def _read_file(
-    ws: Workspace, path: Path, source: Source, options: ImportOptions, report: Report
+    ws: Workspace, path: Path, source: RunSource, options: ImportOptions, report: Report
 ) -> Imported:
     from evaltui import readers
 
@@ -140,7 +140,7 @@ def _stamp(path: Path) -> str:
 
 
 def _store(
-    ws: Workspace, source: Source, items: Iterable[Item], options: ImportOptions, report: Report
+    ws: Workspace, source: RunSource, items: Iterable[Item], options: ImportOptions, report: Report
 ) -> Imported:
     imported = Imported(source.path)
     infos: dict[str, RunInfo] = {"": RunInfo()}

@@ -2,8 +2,7 @@
 
 from evaltui.errors import EvaltuiError
 from evaltui.store import listing, runs
-from evaltui.store.listing import Counts, View
-from evaltui.store.runs import Run
+from evaltui.stored import Counts, Run, View
 from evaltui.workspace import Workspace, storable
 
 

@@ -7,7 +7,7 @@ from evaltui import records
 from evaltui.errors import EvaltuiError
 from evaltui.store import cases, runs, state
 from evaltui.store.db import Db
-from evaltui.store.runs import ROW_BITS, Source
+from evaltui.stored import ROW_BITS, RunSource
 
 
 class RunWriter:
@@ -19,7 +19,7 @@ class RunWriter:
     takes several steps, and so imports of a name that has a run take turns.
     """
 
-    def __init__(self, db: Db, name: str, source: Source, fresh: bool = False) -> None:
+    def __init__(self, db: Db, name: str, source: RunSource, fresh: bool = False) -> None:
         self.db, self.name, self.source = db, name, source
         self.count = 0
         self.added = 0

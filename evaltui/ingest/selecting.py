@@ -8,9 +8,7 @@ from evaltui.ingest import importing
 from evaltui.ingest.request import ImportOptions
 from evaltui.progress import Report, silent
 from evaltui.store import cases, listing, results, runs
-from evaltui.store.cases import StoredCase
-from evaltui.store.listing import View
-from evaltui.store.runs import Run
+from evaltui.stored import Run, StoredCase, View
 from evaltui.workspace import Workspace
 
 

@@ -10,15 +10,15 @@ from evaltui.ingest.run_writer import RunWriter
 from evaltui.model import RunInfo
 from evaltui.progress import Progress, Report
 from evaltui.store import runs
-from evaltui.store.runs import Source
 from evaltui.store.turns import turn
+from evaltui.stored import RunSource
 from evaltui.workspace import Workspace
 
 
 class Storing(ExitStack):
     """Touches the database only once there is a case, so a useless file leaves no trace."""
 
-    def __init__(self, ws: Workspace, source: Source, fresh: bool, report: Report) -> None:
+    def __init__(self, ws: Workspace, source: RunSource, fresh: bool, report: Report) -> None:
         super().__init__()
         self.ws, self.source, self.fresh, self.report = ws, source, fresh, report
         self.writers: dict[str, RunWriter] = {}

@@ -17,8 +17,8 @@ from evaltui.judge.briefing import Skipped
 from evaltui.judge.judging import Job, Task
 from evaltui.judge.rubrics import Grader, Judgement, Subject
 from evaltui.model import Case, Score
-from evaltui.store import cases, judging, runs
-from evaltui.store.cases import Addition, StoredCase
+from evaltui.store import cases, judging
+from evaltui.stored import Addition, StoredCase, run_of
 from evaltui.workspace import Workspace
 
 _NOT_YET = "not judged yet by this judge"
@@ -140,7 +140,7 @@ class ScoreWriter:
 
     def save(self) -> None:
         new, self._new = self._new, {}
-        for run_id in {runs.run_of(row) for added in new.values() for row, _ in added}:
+        for run_id in {run_of(row) for added in new.values() for row, _ in added}:
             if run_id not in self._ready:
                 self._make_way(run_id)
                 self._ready.add(run_id)

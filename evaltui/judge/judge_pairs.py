@@ -15,9 +15,8 @@ from evaltui.judge.pairwise import Pairwise, settle
 from evaltui.measure import pairing
 from evaltui.measure.paired import Evidence, weigh
 from evaltui.store import cases, judging
-from evaltui.store.cases import StoredCase
 from evaltui.store.judging import PairVerdict
-from evaltui.store.runs import Run
+from evaltui.stored import Run, StoredCase
 from evaltui.text.shown import output_text
 from evaltui.workspace import Workspace
 

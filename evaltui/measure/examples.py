@@ -12,7 +12,7 @@ from evaltui.model import Assessment, Case, Field, Finding, Span
 from evaltui.redact.redactor import Redactor
 from evaltui.render.document import Example, Excerpt
 from evaltui.store import cases
-from evaltui.store.cases import StoredCase
+from evaltui.stored import StoredCase
 from evaltui.text import shown
 from evaltui.text.diff import word_diff
 from evaltui.text.safe import one_line

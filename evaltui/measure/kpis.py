@@ -14,7 +14,7 @@ from evaltui.measure.units import show
 from evaltui.render import document
 from evaltui.render.document import Cell, Tone
 from evaltui.store import columns
-from evaltui.store.runs import Run
+from evaltui.stored import Run
 from evaltui.workspace import Workspace
 
 Status = Literal["met", "missed", "unmeasured"]

@@ -17,8 +17,7 @@ from evaltui.measure.results import VERDICTS, Results, Table
 from evaltui.model import Case, Scale
 from evaltui.render.document import Cell, Tone
 from evaltui.store import cases, columns, figures
-from evaltui.store.listing import View
-from evaltui.store.runs import Run
+from evaltui.stored import Run, View
 from evaltui.workspace import Workspace
 
 _COMPARED = ("key", "verdict", "severity", "cost", "latency_ms")

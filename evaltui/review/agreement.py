@@ -11,8 +11,8 @@ from evaltui.measure.agreement import Figure
 from evaltui.review import opinions
 from evaltui.review.opinions import Answer
 from evaltui.store import listing, people
-from evaltui.store.listing import View
 from evaltui.store.people import Rating
+from evaltui.stored import View
 from evaltui.workspace import Workspace
 
 FAR_APART = 2  # levels

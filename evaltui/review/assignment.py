@@ -15,7 +15,7 @@ from evaltui.model import Case, Data, Rubric
 from evaltui.redact.redactor import Redactor, Replaced
 from evaltui.review import audit, review_file, reviewing
 from evaltui.store import cases, listing, people
-from evaltui.store.listing import View
+from evaltui.stored import View
 from evaltui.text.safe import safe_json
 from evaltui.workspace import Workspace
 

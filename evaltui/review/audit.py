@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
 
 from evaltui.review import draws, reviewing
-from evaltui.store import listing, people, runs, state
-from evaltui.store.listing import View
-from evaltui.store.runs import Run
+from evaltui.store import listing, people, state
+from evaltui.stored import Run, View, run_of
 from evaltui.workspace import Workspace
 
 TITLE = "Blind audit"
@@ -20,7 +19,7 @@ def order(ws: Workspace, found: Sequence[Run]) -> Iterator[int]:
         seed = f"{reviewing.run_uid(ws, run)} {run.info.label}"
         for place, row in enumerate(_order_of(ws, run)):
             # Taking turns in a fixed order would tell which run a case is from.
-            yield (place + draws.lot(seed, place) / 2**64) / run.cases, row
+            yield (place + draws.random_number(seed, place) / 2**64) / run.cases, row
 
     return (row for _, row in heapq.merge(*map(keyed, found)))
 
@@ -36,7 +35,7 @@ def view(ws: Workspace, found: Sequence[Run], size: int) -> View:
 
 
 def blind_view(rows: Sequence[int], title: str) -> View:
-    ids = tuple(sorted(set(map(runs.run_of, rows))))
+    ids = tuple(sorted(set(map(run_of, rows))))
     return View(
         ids, rows=tuple(rows), keep_order=True, title=title, fold=False, blind=True, drawn="random"
     )

@@ -6,7 +6,7 @@ from evaltui.checks.scales import describe
 from evaltui.model import Assessment
 from evaltui.redact.redactor import Redactor
 from evaltui.store import reviews
-from evaltui.store.cases import StoredCase
+from evaltui.stored import StoredCase
 from evaltui.text import shown
 from evaltui.text.safe import visible
 from evaltui.workspace import Workspace

@@ -5,8 +5,8 @@ from typing import Any
 
 from evaltui.model import Assessment, Finding
 from evaltui.store import reviews
-from evaltui.store.cases import StoredCase
 from evaltui.store.reviews import InForce
+from evaltui.stored import StoredCase
 from evaltui.text import shown
 from evaltui.workspace import Workspace
 

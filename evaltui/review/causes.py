@@ -11,7 +11,7 @@ from evaltui.store import cases, listing
 from evaltui.store import groups as tallies
 from evaltui.store.filters import score_names
 from evaltui.store.groups import BANDS, MOST_GROUPS, Tally
-from evaltui.store.listing import View
+from evaltui.stored import View
 from evaltui.text import shown
 from evaltui.text.safe import one_line
 from evaltui.workspace import Workspace

@@ -7,7 +7,7 @@ from itertools import islice
 _REVIEWED_SHARE = 0.8
 
 
-def lot(seed: str, number: int) -> int:
+def random_number(seed: str, number: int) -> int:
     """64 random bits."""
     return int.from_bytes(blake2b(f"{seed} {number}".encode(), digest_size=8).digest())
 
@@ -16,7 +16,7 @@ def shuffled(seed: str, size: int) -> Iterator[int]:
     """0 to `size` - 1 in random order, at a cost that grows only with how many are taken."""
     moved: dict[int, int] = {}
     for place in range(size):
-        other = place + lot(seed, place) % (size - place)
+        other = place + random_number(seed, place) % (size - place)
         yield moved.get(other, other)
         moved[other] = moved.pop(place, place)
 

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 from evaltui.measure.pairing import pair, pair_keys
 from evaltui.store import cases, results, reviews
-from evaltui.store.cases import StoredCase
 from evaltui.store.reviews import InForce
-from evaltui.store.runs import Run
+from evaltui.stored import Run, StoredCase
 from evaltui.workspace import Workspace
 
 _RUNS_BACK = 5

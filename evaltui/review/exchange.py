@@ -190,7 +190,7 @@ def merge(ws: Workspace, contents: Contents, name: str, target: Target) -> Merge
     if contents.plain and merged.problems:
         merged.notes.append("None of its plain rows were imported.")
     merged.reviewers = sorted(names)
-    if said := reviewing.follow_golden(ws, reviewing.subjects_of(ws, changed)):
+    if said := reviewing.follow_golden(ws, reviewing.case_refs(ws, changed)):
         merged.notes.append(said[0].upper() + said[1:].rstrip(".") + ".")
     return merged
 

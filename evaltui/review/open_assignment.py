@@ -17,7 +17,7 @@ from evaltui.store import listing, people, results, reviews
 from evaltui.workspace import Workspace
 
 
-class Desk:
+class OpenAssignment:
     def __init__(self, path: Path, scratch: Path) -> None:
         self.assignment = given = assignment.load(path)
         self.returned = exchange.returned_path(path.absolute())

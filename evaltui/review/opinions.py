@@ -9,9 +9,8 @@ from evaltui.config import DEFAULT_RUBRIC
 from evaltui.errors import EvaltuiError
 from evaltui.model import Criterion
 from evaltui.review import reviewing
-from evaltui.store.listing import View
 from evaltui.store.people import Rating
-from evaltui.store.runs import Run
+from evaltui.stored import Run, View
 from evaltui.workspace import Workspace
 
 

@@ -17,10 +17,10 @@ from evaltui.model import Criterion, Data, Event, EventKind, Problem
 from evaltui.render.amounts import count
 from evaltui.review import reviewing
 from evaltui.review.opinions import criterion_named
-from evaltui.review.reviewing import Sitting, Subject
-from evaltui.store import people, runs, state
+from evaltui.review.reviewing import CaseRef, ReviewMode
+from evaltui.store import people, state
 from evaltui.store.people import Named
-from evaltui.store.runs import Run
+from evaltui.stored import Run, run_of
 from evaltui.text.safe import one_line
 from evaltui.workspace import Workspace
 
@@ -38,7 +38,7 @@ _COLUMNS = {
 }
 _ROLES = {name: role for role, names in _COLUMNS.items() for name in names}
 
-Change = tuple[EventKind, Subject, dict[str, Any]]
+Change = tuple[EventKind, CaseRef, dict[str, Any]]
 Slot = tuple[str, str, str, str | None, int | None]  # digest, reviewer, kind, criterion, item
 
 
@@ -218,7 +218,7 @@ def land_waiting(ws: Workspace, found: Sequence[Run]) -> None:
                     landed_on += landed.rows
         if sheets:
             state.put(ws.db, WAITING, [sheet for sheet in sheets if sheet.rows])
-    reviewing.follow_golden(ws, reviewing.subjects_of(ws, landed_on))
+    reviewing.follow_golden(ws, reviewing.case_refs(ws, landed_on))
 
 
 def _waiting(ws: Workspace) -> list[_Sheet]:
@@ -243,23 +243,23 @@ def _land(ws: Workspace, rows: Sequence[Plain], found: Sequence[Run], random: bo
             case
             for case in by_id.get(row.id, ())
             if row.repeat in (None, case.repeat)
-            and (not row.run or _is_named(known[runs.run_of(case.row)], [row.run]))
+            and (not row.run or _is_named(known[run_of(case.row)], [row.run]))
         ]
         if len({case.digest for case in matches}) > 1:
             landed.problems.append(Problem(row.where, _ambiguity(row, matches, known)))
         elif not matches:
             landed.waiting.append(row)
         else:
-            subject = Subject(*matches[0][:3])
+            ref = CaseRef(*matches[0][:3])
             if row.verdict:
                 said = {f: getattr(row, f) for f in ("criterion", "item", "score", "verdict")}
-                slot = subject.digest, row.reviewer, "verdict", row.criterion, row.item
+                slot = ref.digest, row.reviewer, "verdict", row.criterion, row.item
                 if slot in wanted and wanted[slot][2] != said:
                     overruled.append(row)
-                wanted[slot] = "verdict", subject, said
+                wanted[slot] = "verdict", ref, said
             if row.note:
-                slot = subject.digest, row.reviewer, "note", None, None
-                wanted[slot] = "note", subject, {"text": row.note}
+                slot = ref.digest, row.reviewer, "note", None, None
+                wanted[slot] = "note", ref, {"text": row.note}
     if landed.problems:
         return Landed(problems=landed.problems)
     if overruled:
@@ -269,12 +269,12 @@ def _land(ws: Workspace, rows: Sequence[Plain], found: Sequence[Run], random: bo
         )
     content = [msgspec.structs.astuple(row)[1:] for row in rows]
     sheet = hashlib.sha256(msgspec.json.encode([content, random])).hexdigest()[:16]
-    _save(ws, wanted, sheet, Sitting("random" if random else "imported"), landed)
+    _save(ws, wanted, sheet, ReviewMode("random" if random else "imported"), landed)
     return landed
 
 
 def _ambiguity(row: Plain, matches: Sequence[Named], known: Mapping[int, Run]) -> str:
-    names = list(dict.fromkeys(known[runs.run_of(case.row)].name for case in matches))
+    names = list(dict.fromkeys(known[run_of(case.row)].name for case in matches))
     if len(names) > 1:
         return f"{row.id} is in {', '.join(names)}. Name one with --run, or add a `run` column"
     advice = "Add a `repeat` column" if matches[0].repeat else "Give them ids of their own"
@@ -282,7 +282,7 @@ def _ambiguity(row: Plain, matches: Sequence[Named], known: Mapping[int, Run]) -
 
 
 def _save(
-    ws: Workspace, wanted: Mapping[Slot, Change], sheet: str, sitting: Sitting, landed: Landed
+    ws: Workspace, wanted: Mapping[Slot, Change], sheet: str, mode: ReviewMode, landed: Landed
 ) -> None:
     """Only what is news: an old file must not take back what its reviewer has said since."""
     latest: dict[Slot, Event] = {}
@@ -299,22 +299,20 @@ def _save(
         scored[slot[:2]].add(slot[3])
     rubric = {criterion.name for criterion in reviewing.rubric(ws).criteria}
     changes: dict[str, list[Change]] = defaultdict(list)
-    for slot, (kind, subject, said) in wanted.items():
+    for slot, (kind, ref, said) in wanted.items():
         before = latest.get(slot)
         same = (
-            before
-            and before.drawn == sitting.drawn
-            and said == {f: getattr(before, f) for f in said}
+            before and before.drawn == mode.drawn and said == {f: getattr(before, f) for f in said}
         )
         if same or slot in from_this_file:
             landed.known += 1
             continue
         partial = slot[3] in rubric and not rubric <= scored[slot[:2]]
         data = {"sheet": sheet} | ({"partial": True} if partial else {})
-        changes[slot[1]].append((kind, subject, said | {"data": data}))
+        changes[slot[1]].append((kind, ref, said | {"data": data}))
         landed.added += 1
-        landed.rows.append(subject.row)
+        landed.rows.append(ref.row)
     for reviewer, own in changes.items():
         theirs = copy.copy(ws)
         vars(theirs).update(vars(ws), reviewer=reviewer)
-        reviewing.save(theirs, own, sitting)
+        reviewing.save(theirs, own, mode)

@@ -7,7 +7,7 @@ import msgspec
 from evaltui.errors import EvaltuiError
 from evaltui.store import listing, reviews, runs, state
 from evaltui.store.filters import FilterError, Where
-from evaltui.store.listing import View
+from evaltui.stored import View
 from evaltui.workspace import Workspace
 
 

@@ -8,7 +8,7 @@ from evaltui.redact.redactor import Redactor
 from evaltui.review.case_records import case_records
 from evaltui.store import cases, listing, people
 from evaltui.store.filters import score_names
-from evaltui.store.listing import View
+from evaltui.stored import View
 from evaltui.text.safe import csv_cell, visible
 from evaltui.workspace import Workspace
 

@@ -9,23 +9,22 @@ from typing import Any, Literal, NamedTuple
 from evaltui.config import DEFAULT_RUBRIC, FILE_NAME, Section
 from evaltui.errors import EvaltuiError
 from evaltui.model import Criterion, Drawn, Event, EventKind, Finding, Rubric
-from evaltui.store import cases, results, reviews, runs
-from evaltui.store.cases import StoredCase
-from evaltui.store.runs import Run
+from evaltui.store import cases, results, reviews
+from evaltui.stored import Run, StoredCase, run_of
 from evaltui.text import shown
 from evaltui.workspace import Workspace
 
 _UID_SAMPLE = 64
 
 
-class Sitting(NamedTuple):
+class ReviewMode(NamedTuple):
     """How the reviewer came to a case, which decides what its review is evidence of."""
 
     drawn: Drawn = "worst"
     blind: bool = False
 
 
-class Subject(NamedTuple):
+class CaseRef(NamedTuple):
     """What an event needs of a case, which is little enough to hold for a whole run."""
 
     row: int
@@ -33,7 +32,7 @@ class Subject(NamedTuple):
     case_id: str
 
     @classmethod
-    def of(cls, stored: StoredCase) -> "Subject":
+    def of(cls, stored: StoredCase) -> "CaseRef":
         return cls(stored.row, stored.digest, stored.case.id)
 
 
@@ -54,11 +53,11 @@ class _ReviewSection(Section):
     rubric: str | None = None
 
 
-def subjects_of(ws: Workspace, rows: Sequence[int]) -> list[Subject]:
+def case_refs(ws: Workspace, rows: Sequence[int]) -> list[CaseRef]:
     known = results.identities(ws.db, rows)
     unchecked = cases.load(ws.db, [row for row in rows if row not in known])
     known |= {stored.row: (stored.digest, stored.case.id) for stored in unchecked}
-    return [Subject(row, *known[row]) for row in rows if row in known]
+    return [CaseRef(row, *known[row]) for row in rows if row in known]
 
 
 def rubric(ws: Workspace, name: str | None = None) -> Rubric:
@@ -91,10 +90,10 @@ def given(ws: Workspace, digest: str, wanted: Sequence[Step]) -> list[float | No
 
 def score(
     ws: Workspace,
-    subjects: Sequence[Subject],
+    refs: Sequence[CaseRef],
     step: Step,
     value: int,
-    sitting: Sitting,
+    mode: ReviewMode,
     partial: bool = False,
 ) -> str:
     """`partial` says that the rubric has further steps to fill. Returns as `decide` does."""
@@ -105,39 +104,39 @@ def score(
     verdict = "pass" if value >= criterion.passing else "fail"
     said = {"criterion": criterion.name or None, "item": step.item, "score": value}
     data = {"partial": True} if partial else {}
-    record(ws, "verdict", subjects, sitting, **said, verdict=verdict, data=data)
-    return follow_golden(ws, subjects)
+    record(ws, "verdict", refs, mode, **said, verdict=verdict, data=data)
+    return follow_golden(ws, refs)
 
 
 def decide(
-    ws: Workspace, subjects: Sequence[Subject], verdict: Literal["pass", "fail"], sitting: Sitting
+    ws: Workspace, refs: Sequence[CaseRef], verdict: Literal["pass", "fail"], mode: ReviewMode
 ) -> str:
     """Returns what this did to the golden set, in words, if anything."""
-    record(ws, "verdict", subjects, sitting, verdict=verdict)
-    return follow_golden(ws, subjects)
+    record(ws, "verdict", refs, mode, verdict=verdict)
+    return follow_golden(ws, refs)
 
 
-def note(ws: Workspace, subjects: Sequence[Subject], text: str, sitting: Sitting) -> None:
+def note(ws: Workspace, refs: Sequence[CaseRef], text: str, mode: ReviewMode) -> None:
     """Replaces this reviewer's earlier note; an empty one takes it away."""
-    record(ws, "note", subjects, sitting, text=text.strip())
+    record(ws, "note", refs, mode, text=text.strip())
 
 
 def tag(
     ws: Workspace,
-    subjects: Sequence[Subject],
+    refs: Sequence[CaseRef],
     add: Sequence[str],
     remove: Sequence[str],
-    sitting: Sitting,
+    mode: ReviewMode,
 ) -> None:
     changes: list[tuple[EventKind, str]] = [("tag", name) for name in add]
     changes += [("untag", name) for name in remove]
-    save(ws, [(kind, s, {"text": name}) for kind, name in changes for s in subjects], sitting)
+    save(ws, [(kind, s, {"text": name}) for kind, name in changes for s in refs], mode)
 
 
-def dismiss(ws: Workspace, subject: Subject, finding: Finding, sitting: Sitting) -> None:
+def dismiss(ws: Workspace, ref: CaseRef, finding: Finding, mode: ReviewMode) -> None:
     with ws.db.write():
-        record(ws, "dismiss", [subject], sitting, text=finding.key)
-        _recheck(ws, [subject.row])
+        record(ws, "dismiss", [ref], mode, text=finding.key)
+        _recheck(ws, [ref.row])
 
 
 def spread_dismissals(ws: Workspace, digests: Iterable[str]) -> None:
@@ -166,25 +165,25 @@ def undo(ws: Workspace) -> Undone | None:
         if first.kind == "dismiss":
             _recheck(ws, [stored.row for stored in cases.load(ws.db, rows)])
     if first.kind == "verdict":
-        follow_golden(ws, [Subject(row, event.digest, event.case_id) for event, row in last])
+        follow_golden(ws, [CaseRef(row, event.digest, event.case_id) for event, row in last])
     return Undone(events, rows, kept)
 
 
 def record(
-    ws: Workspace, kind: EventKind, subjects: Sequence[Subject], sitting: Sitting, **fields: Any
+    ws: Workspace, kind: EventKind, refs: Sequence[CaseRef], mode: ReviewMode, **fields: Any
 ) -> None:
-    save(ws, [(kind, subject, fields) for subject in subjects], sitting)
+    save(ws, [(kind, ref, fields) for ref in refs], mode)
 
 
 def save(
-    ws: Workspace, changes: Sequence[tuple[EventKind, Subject, dict[str, Any]]], sitting: Sitting
+    ws: Workspace, changes: Sequence[tuple[EventKind, CaseRef, dict[str, Any]]], mode: ReviewMode
 ) -> None:
     """Save several events as one action."""
     action = new_uid()
-    origins = {i: ws.run(i) for i in {runs.run_of(subject.row) for _, subject, _ in changes}}
+    origins = {i: ws.run(i) for i in {run_of(ref.row) for _, ref, _ in changes}}
     uids = {run_id: run_uid(ws, run) for run_id, run in origins.items()}
     with ws.db.write():
-        at = _now(ws, {subject.digest for _, subject, _ in changes})
+        at = _now(ws, {ref.digest for _, ref, _ in changes})
         events = [
             Event(
                 uid=f"{action}.{number}",
@@ -192,17 +191,17 @@ def save(
                 kind=kind,
                 reviewer=ws.reviewer,
                 at=at,
-                digest=subject.digest,
-                run=origins[runs.run_of(subject.row)].stem,
-                run_uid=uids[runs.run_of(subject.row)],
-                case_id=subject.case_id,
-                drawn=sitting.drawn,
-                blind=sitting.blind,
+                digest=ref.digest,
+                run=origins[run_of(ref.row)].stem,
+                run_uid=uids[run_of(ref.row)],
+                case_id=ref.case_id,
+                drawn=mode.drawn,
+                blind=mode.blind,
                 **fields,
             )
-            for number, (kind, subject, fields) in enumerate(changes)
+            for number, (kind, ref, fields) in enumerate(changes)
         ]
-        reviews.append(ws.db, events, [subject.row for _, subject, _ in changes])
+        reviews.append(ws.db, events, [ref.row for _, ref, _ in changes])
 
 
 def run_uid(ws: Workspace, run: Run) -> str:
@@ -233,14 +232,14 @@ def _recheck(ws: Workspace, rows: Sequence[int]) -> None:
     checking.recheck(ws, rows)
 
 
-def follow_golden(ws: Workspace, subjects: Sequence[Subject]) -> str:
+def follow_golden(ws: Workspace, refs: Sequence[CaseRef]) -> str:
     """A pass makes an output its golden entry's reference, until that pass is withdrawn."""
     if not ws.golden_path.exists():
         return ""
     from evaltui.golden import promote
 
     try:
-        changed = promote.after_verdict(ws, [subject.row for subject in subjects])
+        changed = promote.after_verdict(ws, [ref.row for ref in refs])
     except EvaltuiError as error:  # the verdict itself is saved, and must not look lost
         return str(error)
     return "golden case updated" if changed else ""

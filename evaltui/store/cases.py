@@ -6,47 +6,11 @@ from itertools import islice
 import msgspec
 
 from evaltui import records
-from evaltui.model import Assessment, Case, Data, Expect, Finding, Score
+from evaltui.model import Assessment
 from evaltui.store.db import Db, json_text
-from evaltui.store.runs import ROW_BITS, position_of, run_of
+from evaltui.stored import ROW_BITS, Addition, StoredCase, position_of
 
 GOLDEN = ""  # the name of the addition that comes from the golden set
-
-
-class Addition(Data):
-    """A judge's score with its highlights, or what a golden entry asks of the case."""
-
-    score: Score | None = None
-    findings: list[Finding] = []
-    expect: Expect | None = None
-    reference: list[str] = []
-    known_bad: list[str] = []
-
-
-class StoredCase(msgspec.Struct):
-    row: int
-    case: Case  # with its additions
-    digest: str  # of the case as imported, so that it is the same on every machine
-    added: dict[str, Addition] = {}
-    assessment: Assessment | None = None  # None until it is checked
-
-    @property
-    def run_id(self) -> int:
-        return run_of(self.row)
-
-    @property
-    def scores(self) -> dict[str, Score]:
-        """The file's, the judge's and the checks' own."""
-        return self.case.scores | (self.assessment.scores if self.assessment else {})
-
-    def add(self, name: str, addition: Addition) -> None:
-        self.added[name] = addition
-        if addition.score:
-            self.case.scores[name] = addition.score
-        else:
-            self.case.expect = addition.expect
-            self.case.reference = addition.reference
-            self.case.known_bad = addition.known_bad
 
 
 _decode_assessment = msgspec.json.Decoder(Assessment).decode

@@ -9,7 +9,7 @@ import msgspec
 
 from evaltui.packed import Packed
 from evaltui.store.db import Db, json_text
-from evaltui.store.runs import Run
+from evaltui.stored import Run
 
 _SQL = {
     "key": "row",

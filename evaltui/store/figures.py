@@ -10,8 +10,8 @@ from evaltui.model import Case
 from evaltui.store import cases, listing
 from evaltui.store.db import Db, json_text
 from evaltui.store.filters import FROM, Where
-from evaltui.store.listing import View
 from evaltui.store.results import COLUMNS
+from evaltui.stored import View
 
 _META_SAMPLE = 2000
 _CHUNK = 200

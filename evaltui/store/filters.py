@@ -8,8 +8,8 @@ from typing import Any
 from evaltui import records
 from evaltui.errors import EvaltuiError
 from evaltui.store.db import Db, json_text
-from evaltui.store.runs import Run
 from evaltui.store.terms import Term, parse
+from evaltui.stored import Run
 from evaltui.text import shown
 from evaltui.text.timestamps import to_epoch
 

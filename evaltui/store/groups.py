@@ -6,7 +6,8 @@ import msgspec
 
 from evaltui.store.db import Db
 from evaltui.store.filters import FROM, VERDICT, Where
-from evaltui.store.listing import View, runs_of, scope
+from evaltui.store.listing import runs_of, scope
+from evaltui.stored import View
 
 MOST_GROUPS = 500
 BANDS = 5

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from evaltui.store.db import Db, json_text
-from evaltui.store.runs import span
+from evaltui.stored import span
 
 
 def reply(db: Db, key: str) -> str | None:

@@ -3,75 +3,18 @@
 from array import array
 from collections.abc import Sequence
 from sys import intern
-from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
-from evaltui.model import Drawn
 from evaltui.store import runs as run_store
 from evaltui.store.db import Db, json_text
 from evaltui.store.filters import CARRIED, FROM, REVIEWED, VERDICT, Where
-from evaltui.store.runs import Run
+from evaltui.stored import Counts, Listing, ListRow, Run, View, span
 
 FOLD_FROM = 3  # fewer identical errors than this bury nothing
 HEAD = 200
 _FEW = 20_000  # rows that are quicker to look up than a run is to read
 _TEXT_HEAD = 1000
-
-
-class View(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A set of cases in an order. Any count on a screen can open one."""
-
-    runs: tuple[int, ...] = ()
-    filter: str = ""
-    sort: str = ""  # a name that `Where.number` knows, `-` first for falling; empty is worst first
-    rows: tuple[int, ...] | None = None  # only these cases
-    keep_order: bool = False  # list `rows` as given
-    title: str = ""
-    fold: bool = True
-    blind: bool = False
-    drawn: Drawn | None = None  # recorded with each review; None works it out from the rest
-
-    @property
-    def how_drawn(self) -> Drawn:
-        chosen = self.filter or self.sort or self.rows is not None
-        return self.drawn or ("filter" if chosen else "worst")
-
-
-class Listing(NamedTuple):
-    rows: "array[int]"  # eight bytes a case, so that the whole order fits in memory
-    folds: dict[int, "array[int]"]  # a row that stands for identical errors → all of them
-    cases: int
-    whole: bool  # False for a first screenful
-
-
-class Row(NamedTuple):
-    row: int
-    severity: float
-    verdict: str  # people's, where they gave one
-    case_id: str
-    repeat: int
-    title: str
-    reason: str
-    digest: str
-    people: str | None
-    score: float | None
-    reviewed: bool  # by this reviewer
-    own_verdict: str | None
-    own_score: float | None
-    carried: bool  # that review was given to the same answer in another run
-    golden: bool
-    noted: bool
-    tags: str | None  # people's, joined by spaces
-
-
-class Counts(NamedTuple):
-    failing: int = 0
-    passing: int = 0
-    unchecked: int = 0
-    reviewed: int = 0
-    carried: int = 0
 
 
 def runs_of(db: Db, view: View) -> list[Run]:
@@ -85,7 +28,7 @@ def scope(view: View, where: Where, by_index: bool = False) -> str:
     elif by_index or len(view.runs) > 1:
         within = f"r.run IN ({', '.join(map(str, view.runs))})"
     else:
-        within = "r.row BETWEEN {} AND {}".format(*run_store.span(min(view.runs, default=0)))
+        within = "r.row BETWEEN {} AND {}".format(*span(min(view.runs, default=0)))
     return f"{within} AND {where.sql}"
 
 
@@ -111,7 +54,7 @@ def matching(db: Db, view: View, reviewer: str, limit: int = -1) -> "array[int]"
 def _likely(db: Db, view: View, where: Where, order: str) -> str:
     """Where to find a first screenful of a search for text, without reading every case."""
     runs_in = f"r.run IN ({', '.join(map(str, view.runs))})"
-    start = run_store.span(min(view.runs, default=0))[0]
+    start = span(min(view.runs, default=0))[0]
     for some in (
         f"SELECT r.row FROM {FROM} WHERE {runs_in} ORDER BY {order} LIMIT {_TEXT_HEAD}",
         f"SELECT row FROM results WHERE row BETWEEN {start} AND {start + 3 * _TEXT_HEAD}",
@@ -155,7 +98,7 @@ def _folds(db: Db, view: View, rows: "array[int]") -> "dict[int, array[int]]":
     return {group[0]: group for group in groups.values() if len(group) >= FOLD_FROM}
 
 
-def rows(db: Db, wanted: Sequence[int], reviewer: str) -> dict[int, Row]:
+def rows(db: Db, wanted: Sequence[int], reviewer: str) -> dict[int, ListRow]:
     """What the list shows for those of `wanted` that are checked."""
     mine = "FROM verdicts v WHERE v.digest = s.digest AND v.reviewer = :me"
     marks = "FROM marks m WHERE m.digest = r.digest AND m.kind"
@@ -166,7 +109,7 @@ def rows(db: Db, wanted: Sequence[int], reviewer: str) -> dict[int, Row]:
             (SELECT group_concat(m.text, ' ') {marks} = 'tag')
         FROM {FROM} WHERE r.row IN (SELECT value FROM json_each(:rows))"""
     found = db.execute(sql, {"me": reviewer, "rows": json_text(list(wanted))})
-    return {row[0]: Row(*row) for row in found}
+    return {row[0]: ListRow(*row) for row in found}
 
 
 def first_unreviewed(db: Db, among: Sequence[int], reviewer: str) -> int | None:

@@ -9,7 +9,7 @@ from evaltui.model import Event
 from evaltui.store import listing
 from evaltui.store.db import Db, json_text
 from evaltui.store.filters import FROM, Where
-from evaltui.store.listing import View
+from evaltui.stored import View
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
 

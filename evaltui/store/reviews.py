@@ -7,7 +7,7 @@ import msgspec
 
 from evaltui.model import Event
 from evaltui.store.db import Db, json_text
-from evaltui.store.runs import ROW_BITS
+from evaltui.stored import ROW_BITS
 
 _decode = msgspec.json.Decoder(Event).decode
 _LAST_ACTION = """SELECT action FROM live_events WHERE reviewer = ? AND row IS NOT NULL

@@ -4,74 +4,14 @@ from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import pairwise, product
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 
-from evaltui.model import Data, RunInfo, Scale
 from evaltui.store.db import DatabaseError, Db, json_text
+from evaltui.stored import Run, span
 
-ROW_BITS = 32
 _JSON_COLUMNS = ("info", "source", "bars", "scales")
-
-
-class Asked(Data):
-    """What an import was asked to set, and has not come to yet."""
-
-    bars: list[str] = []
-    max_tokens: int | None = None
-    max_total_tokens: int | None = None
-
-
-class Source(Data):
-    """Where a run came from, which is enough to finish an import that was cut short."""
-
-    path: str = ""
-    name: str = ""
-    mapping: dict[str, list[str]] = {}
-    sample: float | None = None
-    seed: int = 0
-    stamp: str = ""  # size and times of the file when it was read to its end
-    asked: Asked | None = None
-
-
-class Run(Data):
-    id: int
-    name: str  # as people address it: `name`, or `name@1` for an older one
-    stem: str  # the name without that number
-    created: str
-    batch: int
-    state: Literal["loading", "ready", "cut"]  # cut: reading stopped at an error
-    cases: int
-    ranked: int
-    checked: int
-    checked_with: str
-    info: RunInfo
-    source: Source
-    bars: list[str]
-    scales: dict[str, Scale]
-    skipped: int
-
-    @property
-    def rows(self) -> range:
-        return range(self.id << ROW_BITS, (self.id << ROW_BITS) + self.cases)
-
-    @property
-    def span(self) -> tuple[int, int]:
-        """Bounds for `row BETWEEN ? AND ?`."""
-        return span(self.id)
-
-
-def span(run_id: int) -> tuple[int, int]:
-    return run_id << ROW_BITS, ((run_id + 1) << ROW_BITS) - 1
-
-
-def run_of(row: int) -> int:
-    return row >> ROW_BITS
-
-
-def position_of(row: int) -> int:
-    return row & ((1 << ROW_BITS) - 1)
 
 
 def every(db: Db) -> list[Run]:

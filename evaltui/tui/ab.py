@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from evaltui.errors import EvaltuiError
 from evaltui.measure.ab import ab
 from evaltui.render.document import Document
-from evaltui.store.runs import Run
+from evaltui.stored import Run
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.figures import FiguresScreen
 from evaltui.tui.widgets.picker import Choice, pick

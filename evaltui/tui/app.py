@@ -14,9 +14,9 @@ from textual.screen import Screen
 from evaltui.errors import EvaltuiError
 from evaltui.ingest.loader import Loader
 from evaltui.review import position, reviewing
-from evaltui.store import runs, state
+from evaltui.store import state
 from evaltui.store.db import DatabaseError
-from evaltui.store.listing import View
+from evaltui.stored import View, run_of
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.keys import ACTIONS, Action, Keymap
 from evaltui.tui.review.loading import Loading
@@ -137,7 +137,7 @@ class ReviewApp(App[None]):
     def open_cases(self, title: str, rows: Sequence[int], keep_order: bool = False) -> None:
         if not rows:
             raise EvaltuiError("There are no cases behind that.")
-        run_ids = tuple(sorted({runs.run_of(row) for row in rows}))
+        run_ids = tuple(sorted({run_of(row) for row in rows}))
         self.open_view(View(run_ids, rows=tuple(rows), title=title, keep_order=keep_order))
 
     def reload(self) -> None:

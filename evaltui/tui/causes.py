@@ -4,7 +4,7 @@ from textual.app import ComposeResult
 
 from evaltui.review import causes
 from evaltui.review.causes import Causes, Group
-from evaltui.store.listing import View
+from evaltui.stored import View
 from evaltui.text.safe import one_line
 from evaltui.tui.base import Bar, BaseScreen
 from evaltui.tui.review.screen import ReviewScreen

@@ -1,4 +1,4 @@
-"""Run the app, and say afterwards what the sitting came to."""
+"""Run the app, and say afterwards what the session came to."""
 
 import os
 import sys

@@ -1,8 +1,7 @@
 """Switch, rename and remove runs."""
 
 from evaltui.ingest import manage_runs
-from evaltui.store.listing import Counts, View
-from evaltui.store.runs import Run
+from evaltui.stored import Counts, Run, View
 from evaltui.tui.review.screen import ReviewScreen
 from evaltui.tui.widgets import draw
 from evaltui.tui.widgets.draw import Line

@@ -20,7 +20,7 @@ def entries(ws):
 @pytest.fixture
 def decide(ws):
     def give(row, verdict):
-        reviewing.decide(ws, reviewing.subjects_of(ws, [row]), verdict, reviewing.Sitting())
+        reviewing.decide(ws, reviewing.case_refs(ws, [row]), verdict, reviewing.ReviewMode())
 
     return give
 

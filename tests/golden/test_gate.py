@@ -229,7 +229,7 @@ def test_a_case_removed_from_the_golden_set_is_not_missing(cli, write):
 
 def test_people_move_the_gate_only_when_asked(cli, load, ws):
     run = load(rows("pf"))
-    reviewing.decide(ws, reviewing.subjects_of(ws, run.rows[1:]), "pass", reviewing.Sitting())
+    reviewing.decide(ws, reviewing.case_refs(ws, run.rows[1:]), "pass", reviewing.ReviewMode())
     ran = cli("gate", "--json")
     assert (ran.code, only(ran)["people_differ"]) == (1, ["c1"])
     assert cli("gate", "--people").code == 0

@@ -27,7 +27,7 @@ from evaltui.ingest.request import ImportOptions
 from evaltui.judge.judge_process import JudgeProcess
 from evaltui.llm.endpoint import resolve
 from evaltui.measure import sharing
-from evaltui.store.listing import View
+from evaltui.stored import View
 from evaltui.tui.app import ReviewApp
 from evaltui.tui.keys import ACTIONS, GROUPS
 from evaltui.workspace import Workspace

@@ -6,7 +6,7 @@ import pytest
 from evaltui.ingest import importing, loader
 from evaltui.ingest.request import ImportOptions
 from evaltui.review import reviewing
-from evaltui.review.reviewing import Sitting, Subject
+from evaltui.review.reviewing import CaseRef, ReviewMode
 from evaltui.store import cases
 from tests.shop import SHOP, numbered, scores_given
 
@@ -84,7 +84,7 @@ def test_a_file_with_no_usable_case_says_what_it_lacks(cli, write, project):
 
 def test_reviews_follow_the_answer_and_outlive_their_run(cli, load, ws):
     run = load(SHOP)
-    reviewing.decide(ws, [Subject.of(s) for s in cases.load(ws.db, run.rows)], "fail", Sitting())
+    reviewing.decide(ws, [CaseRef.of(s) for s in cases.load(ws.db, run.rows)], "fail", ReviewMode())
     assert cli("runs", "remove", "run").code == 0
     load([SHOP[0] | {"id": "renamed", "score": 0.2}, SHOP[1] | {"output": "60 days."}], "next")
     assert scores_given(cli) == {"renamed": ["fail"]}

@@ -8,8 +8,7 @@ from scipy import stats
 from evaltui.ingest import checking
 from evaltui.model import Score
 from evaltui.review import audit
-from evaltui.store.cases import Addition
-from evaltui.store.runs import position_of
+from evaltui.stored import Addition, position_of
 from tests.team import POLICY, answers, give, teammate
 
 

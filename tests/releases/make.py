@@ -13,7 +13,7 @@ from evaltui import __version__
 from evaltui.golden import promote
 from evaltui.measure.compare import votes
 from evaltui.review import reviewing
-from evaltui.review.reviewing import Sitting, Subject
+from evaltui.review.reviewing import CaseRef, ReviewMode
 from evaltui.store import cases
 from evaltui.workspace import Workspace
 from tests.hardening.outside import run
@@ -75,21 +75,21 @@ def work(ws):
     (ws.root / "evaltui.toml").write_text(SETTINGS)
     save("old.jsonl", CASES)
     stored = {s.case.id: s for s in cases.load(ws.db, ws.runs()[0].rows)}
-    one, sitting = {name: [Subject.of(s)] for name, s in stored.items()}, Sitting()
+    one, mode = {name: [CaseRef.of(s)] for name, s in stored.items()}, ReviewMode()
     [plain] = reviewing.steps(reviewing.rubric(ws, "default"), stored["wrong"])
-    reviewing.score(ws, one["wrong"], plain, 2, sitting)
-    reviewing.note(ws, one["wrong"], "The policy says 60.", sitting)
-    reviewing.tag(ws, one["wrong"], ["returns", "later"], [], sitting)
-    reviewing.tag(ws, one["wrong"], [], ["later"], sitting)
+    reviewing.score(ws, one["wrong"], plain, 2, mode)
+    reviewing.note(ws, one["wrong"], "The policy says 60.", mode)
+    reviewing.tag(ws, one["wrong"], ["returns", "later"], [], mode)
+    reviewing.tag(ws, one["wrong"], [], ["later"], mode)
     for step in reviewing.steps(reviewing.rubric(ws, "care"), stored["chat"]):
-        reviewing.score(ws, one["chat"], step, step.criterion.passing, sitting)
-    reviewing.decide(ws, one["tool"] + one["fine"], "pass", Sitting("random", blind=True))
-    reviewing.decide(ws, one["error"], "pass", sitting)
+        reviewing.score(ws, one["chat"], step, step.criterion.passing, mode)
+    reviewing.decide(ws, one["tool"] + one["fine"], "pass", ReviewMode("random", blind=True))
+    reviewing.decide(ws, one["error"], "pass", mode)
     reviewing.undo(ws)
-    reviewing.dismiss(ws, *one["number"], stored["number"].assessment.findings[0], sitting)
-    promote.promote(ws, [stored[name].row for name in ("wrong", "chat", "tool")], sitting)
+    reviewing.dismiss(ws, *one["number"], stored["number"].assessment.findings[0], mode)
+    promote.promote(ws, [stored[name].row for name in ("wrong", "chat", "tool")], mode)
     other = Workspace(ws.root, reviewer="bo")
-    reviewing.decide(other, one["fine"], "fail", sitting)
+    reviewing.decide(other, one["fine"], "fail", mode)
     other.db.close()
 
     save(

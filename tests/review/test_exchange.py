@@ -38,16 +38,16 @@ def lines_of(ws):
 
 def act(ws, rng):
     rows = rng.sample(ws.runs()[0].rows, rng.choice((1, 1, 3)))
-    subjects, sitting = reviewing.subjects_of(ws, rows), reviewing.Sitting()
+    refs, mode = reviewing.case_refs(ws, rows), reviewing.ReviewMode()
     wrong = cases.get(ws.db, ws.runs()[0].rows[-1])
     finding = wrong.assessment.findings[0]
     rng.choice(
         [
             lambda: give(ws, rows, rng.randint(1, 5), rng.choice(("worst", "random"))),
-            lambda: reviewing.decide(ws, subjects, rng.choice(("pass", "fail")), sitting),
-            lambda: reviewing.note(ws, subjects, rng.choice(("", "tone\u2028ü", "long")), sitting),
-            lambda: reviewing.tag(ws, subjects, *rng.sample([["a"], ["b"]], 2), sitting),
-            lambda: reviewing.dismiss(ws, reviewing.Subject.of(wrong), finding, sitting),
+            lambda: reviewing.decide(ws, refs, rng.choice(("pass", "fail")), mode),
+            lambda: reviewing.note(ws, refs, rng.choice(("", "tone\u2028ü", "long")), mode),
+            lambda: reviewing.tag(ws, refs, *rng.sample([["a"], ["b"]], 2), mode),
+            lambda: reviewing.dismiss(ws, reviewing.CaseRef.of(wrong), finding, mode),
         ]
     )()
 
@@ -87,7 +87,7 @@ def test_reviews_and_dismissals_wait_for_their_cases_and_hold_no_text(project, w
     stored = cases.get(bo.db, bo.runs()[0].rows[0])
     give(bo, [stored.row], 2)
     for finding in stored.assessment.findings:
-        reviewing.dismiss(bo, reviewing.Subject.of(stored), finding, reviewing.Sitting())
+        reviewing.dismiss(bo, reviewing.CaseRef.of(stored), finding, reviewing.ReviewMode())
     assert cli("golden", "add", "run", "days", "--db", "bo.db").code == 0
     exported = cli("reviews", "export", "--db", "bo.db")
     assert {row["kind"] for row in exported.rows} == {"verdict", "dismiss"}
@@ -241,7 +241,7 @@ def test_the_table_covers_the_whole_filter_and_keeps_formulas_as_text(project, w
     output = "=HYPERLINK(1)\x1b[2J mail jo.smith@corp.example.org"
     run = load(answers(450, output=output, scores={"gain": -2}, tags=lambda n: [f"t{n % 2}"]))
     give(ws, [run.rows[0]], 2)
-    reviewing.note(ws, reviewing.subjects_of(ws, run.rows[:1]), "@bo, see", reviewing.Sitting())
+    reviewing.note(ws, reviewing.case_refs(ws, run.rows[:1]), "@bo, see", reviewing.ReviewMode())
     printed = cli("reviews", "export", "--format", "csv", "--filter", "tag:t0").out
     table = {row["id"]: row for row in csv.DictReader(io.StringIO(printed))}
     assert len(table) == 225 and "\x1b" not in printed

@@ -5,11 +5,10 @@ from hypothesis import strategies as st
 from evaltui.ingest import checking, selecting
 from evaltui.model import Score
 from evaltui.review import causes, reviewing
-from evaltui.review.reviewing import Sitting, Subject
+from evaltui.review.reviewing import CaseRef, ReviewMode
 from evaltui.store import cases, terms
-from evaltui.store.cases import Addition
 from evaltui.store.filters import KEYS, STATES, FilterError
-from evaltui.store.listing import View
+from evaltui.stored import Addition, View
 from tests.shop import POLICY
 
 ROWS = [
@@ -79,10 +78,10 @@ def test_terms(find):
 
 
 def test_peoples_work_can_be_filtered(find, ws):
-    subject = [Subject.of(cases.get(ws.db, find.run.rows[1]))]
-    reviewing.decide(ws, subject, "fail", Sitting())
-    reviewing.note(ws, subject, "Far too curt", Sitting())
-    reviewing.tag(ws, subject, ["rude"], [], Sitting())
+    ref = [CaseRef.of(cases.get(ws.db, find.run.rows[1]))]
+    reviewing.decide(ws, ref, "fail", ReviewMode())
+    reviewing.note(ws, ref, "Far too curt", ReviewMode())
+    reviewing.tag(ws, ref, ["rude"], [], ReviewMode())
     for query in ("is:reviewed", "is:overruled", "reviewer:ada", "tag:rude", "curt", "note:CURT"):
         assert find(query) == "b", query
     assert find("is:pass") == "" and find("auto:pass") == "b"

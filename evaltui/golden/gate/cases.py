@@ -22,8 +22,8 @@ from evaltui.ingest import checking, selecting
 from evaltui.measure.pairing import Keys, keys_by, pair_keys
 from evaltui.model import Verdict
 from evaltui.store import cases, columns, figures
-from evaltui.store.cases import GOLDEN, StoredCase
-from evaltui.store.runs import Run
+from evaltui.store.cases import GOLDEN
+from evaltui.stored import Run, StoredCase
 from evaltui.workspace import Workspace
 
 _COLUMNS = ("verdict", "error_key", "weight", "severity", "repeat", "tags")

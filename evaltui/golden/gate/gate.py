@@ -22,7 +22,7 @@ from evaltui.measure.measuring import without_collection
 from evaltui.measure.pairing import pair
 from evaltui.progress import Report, silent
 from evaltui.render.amounts import count, number, percent
-from evaltui.store.runs import Run
+from evaltui.stored import Run
 from evaltui.workspace import Workspace
 
 _FEW_BYTES = 4096

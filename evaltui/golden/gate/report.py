@@ -21,7 +21,7 @@ from evaltui.render import markdown
 from evaltui.render.amounts import count
 from evaltui.render.document import Cell, Document, Section, Tone
 from evaltui.store import cases
-from evaltui.store.cases import StoredCase
+from evaltui.stored import StoredCase
 from evaltui.text import shown
 from evaltui.text.safe import one_line
 

@@ -15,8 +15,7 @@ from evaltui.model import Assessment
 from evaltui.redact.redactor import Redactor
 from evaltui.render.amounts import duration, money
 from evaltui.store import cases
-from evaltui.store.cases import StoredCase
-from evaltui.store.runs import Run
+from evaltui.stored import Run, StoredCase
 from evaltui.text.safe import one_line, visible
 from evaltui.text.shown import question
 from evaltui.workspace import Workspace

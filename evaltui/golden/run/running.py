@@ -29,7 +29,7 @@ from evaltui.model import Case
 from evaltui.progress import Progress, Report, silent
 from evaltui.redact.redactor import Redactor
 from evaltui.store import judging
-from evaltui.store.runs import Run
+from evaltui.stored import Run
 from evaltui.workspace import Workspace
 
 

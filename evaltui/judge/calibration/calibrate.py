@@ -20,9 +20,8 @@ from evaltui.model import Criterion, Score
 from evaltui.review import audit, opinions
 from evaltui.review.opinions import Answer
 from evaltui.store import cases, listing, people
-from evaltui.store.listing import View
 from evaltui.store.people import Rating
-from evaltui.store.runs import Run, run_of
+from evaltui.stored import Run, View, run_of
 from evaltui.workspace import Workspace
 
 Basis = Literal["all", "audit", "hand-picked", "imported", "mixed", "none"]

@@ -10,7 +10,7 @@ from evaltui.ingest import checking
 from evaltui.model import Criterion, Scale, Score
 from evaltui.store import judging, people
 from evaltui.store.filters import score_names
-from evaltui.store.runs import Run
+from evaltui.stored import Run
 from evaltui.workspace import Workspace
 
 _SAMPLE = 2000

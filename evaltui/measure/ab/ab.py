@@ -18,7 +18,7 @@ from evaltui.measure.units import show, show_change
 from evaltui.records import to_text
 from evaltui.render.document import Cell, Document, Section, Tone
 from evaltui.store import columns
-from evaltui.store.runs import Run
+from evaltui.stored import Run
 from evaltui.workspace import Workspace
 
 _OWN_FIELDS = {"model": "model", "prompt": "prompt_version", "prompt_version": "prompt_version"}

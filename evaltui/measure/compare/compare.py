@@ -28,8 +28,7 @@ from evaltui.measure.results import VERDICTS
 from evaltui.model import Case, Passage
 from evaltui.redact.redactor import Redactor
 from evaltui.store import cases, judging
-from evaltui.store.cases import StoredCase
-from evaltui.store.runs import Run
+from evaltui.stored import Run, StoredCase
 from evaltui.text.safe import one_line
 from evaltui.workspace import Workspace
 

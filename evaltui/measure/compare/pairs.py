@@ -16,7 +16,7 @@ from evaltui.measure.pairs import Pair, Pairs
 from evaltui.measure.results import Results, Table
 from evaltui.model import Scale
 from evaltui.store import cases, columns, figures
-from evaltui.store.runs import Run
+from evaltui.stored import Run
 from evaltui.text.timestamps import to_epoch
 from evaltui.workspace import Workspace
 

@@ -26,7 +26,7 @@ from evaltui.model import Case, Expect
 from evaltui.redact.redactor import Redactor
 from evaltui.render.amounts import count
 from evaltui.store import cases, figures
-from evaltui.store.runs import Run
+from evaltui.stored import Run
 from evaltui.text import shown
 from evaltui.text.refusal import is_refusal
 from evaltui.workspace import Workspace

@@ -14,8 +14,7 @@ from evaltui.measure.measuring import without_collection
 from evaltui.measure.pairs import Pairs
 from evaltui.review import reviewing
 from evaltui.store import cases, figures, judging, reviews
-from evaltui.store.cases import StoredCase
-from evaltui.store.runs import Run
+from evaltui.stored import Run, StoredCase
 from evaltui.text import shown
 from evaltui.workspace import Workspace
 
@@ -168,11 +167,11 @@ class Booth:
     def vote(self, ballot: Ballot, choice: Choice) -> None:
         winner = {"left": ballot.left.digest, "right": ballot.right.digest}.get(choice)
         data = {"against": ballot.right.digest, "winner": winner}
-        subject, sitting = (
-            reviewing.Subject.of(ballot.left),
-            reviewing.Sitting("random", blind=True),
+        ref, mode = (
+            reviewing.CaseRef.of(ballot.left),
+            reviewing.ReviewMode("random", blind=True),
         )
-        reviewing.record(self._ws, "vote", [subject], sitting, data=data)
+        reviewing.record(self._ws, "vote", [ref], mode, data=data)
         self._waiting.pop()
         self.voted += 1
 

@@ -20,8 +20,8 @@ from evaltui.model import Rubric, Scale
 from evaltui.redact.redactor import Redactor
 from evaltui.review import reviewing
 from evaltui.store import cases, columns, figures
-from evaltui.store.listing import View, runs_of
-from evaltui.store.runs import Run
+from evaltui.store.listing import runs_of
+from evaltui.stored import Run, View
 from evaltui.workspace import Workspace
 
 _COLUMNS = {"tag": "tags", "model": "model", "prompt": "prompt_version", "run": "run"}

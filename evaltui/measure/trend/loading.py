@@ -25,7 +25,7 @@ from evaltui.measure.trend.periods import Change, Period, Step
 from evaltui.measure.trend.trend import Series, Trend
 from evaltui.packed import Packed
 from evaltui.store import cases, columns
-from evaltui.store.runs import Run
+from evaltui.stored import Run
 from evaltui.text.timestamps import DAY, day_comes_first, to_epoch
 from evaltui.workspace import Workspace
 

@@ -18,8 +18,8 @@ _AT_ONCE = 20_000  # bytes of a case; redacting more takes longer than a key may
 
 
 def promote(screen: ReviewScreen) -> None:
-    ws, rows, sitting = screen.ws, screen.targets(), screen.sitting
-    _work(screen, rows, lambda: promoting.promote(ws, rows, sitting), partial(_promoted, screen))
+    ws, rows, mode = screen.ws, screen.targets(), screen.mode
+    _work(screen, rows, lambda: promoting.promote(ws, rows, mode), partial(_promoted, screen))
 
 
 def _work(
@@ -64,7 +64,7 @@ def edit_golden(screen: ReviewScreen) -> None:
 
     def ready(editable: editing.Editable) -> None:
         screen.say("")
-        screen.app.push_screen(GoldenEditor(editable, screen.sitting), closed)
+        screen.app.push_screen(GoldenEditor(editable, screen.mode), closed)
 
     ws, row = screen.ws, screen.case.row
     _work(screen, [row], lambda: editing.of_case(ws, row), ready)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from evaltui.review import reviewing
-from evaltui.review.reviewing import Sitting, Subject
+from evaltui.review.reviewing import CaseRef, ReviewMode
 from evaltui.store import reviews
 from evaltui.text.safe import one_line
 from evaltui.tui.actions.verdicts import apply, name_of, spread
@@ -15,7 +15,7 @@ from evaltui.tui.widgets.prompt import Prompt
 
 def note(screen: ReviewScreen) -> None:
     ws, drafts, digest = screen.ws, screen.main.drafts, screen.case.digest
-    rows, sitting = screen.targets(), screen.sitting
+    rows, mode = screen.targets(), screen.mode
     own = next((e.text or "" for e in screen.said.notes if e.reviewer == ws.reviewer), "")
     before = "" if screen.selecting else own
 
@@ -25,7 +25,7 @@ def note(screen: ReviewScreen) -> None:
             apply(
                 screen,
                 rows,
-                lambda subjects: reviewing.note(ws, subjects, text, sitting),
+                lambda refs: reviewing.note(ws, refs, text, mode),
                 lambda name: _saved(screen, f"{name} {said}"),
             )
         drafts.pop(digest, None)
@@ -43,7 +43,7 @@ def note(screen: ReviewScreen) -> None:
 
 def tag(screen: ReviewScreen) -> None:
     rows, have = screen.targets_unfolded(), _tags_shown(screen)
-    ask_tags(screen, rows, partial(_saved, screen), have, screen.sitting)
+    ask_tags(screen, rows, partial(_saved, screen), have, screen.mode)
 
 
 def _tags_shown(screen: ReviewScreen) -> list[str]:
@@ -61,7 +61,7 @@ def tag_again(screen: ReviewScreen) -> None:
     if not (add := [name for name in screen.main.last_tags if name not in have]):
         screen.say("This case has that tag already.", "warn")
         return
-    _tag(screen, screen.targets_unfolded(), add, [], screen.sitting, partial(_saved, screen))
+    _tag(screen, screen.targets_unfolded(), add, [], screen.mode, partial(_saved, screen))
 
 
 def _tag(
@@ -69,7 +69,7 @@ def _tag(
     rows: Sequence[int],
     add: list[str],
     remove: list[str],
-    sitting: Sitting,
+    mode: ReviewMode,
     then: Callable[[str], object],
 ) -> None:
     ws = screen.ws
@@ -78,7 +78,7 @@ def _tag(
     apply(
         screen,
         rows,
-        lambda subjects: reviewing.tag(ws, subjects, add, remove, sitting),
+        lambda refs: reviewing.tag(ws, refs, add, remove, mode),
         lambda name: then(f"{name} tagged {one_line(said, 40)}"),
     )
 
@@ -88,10 +88,10 @@ def ask_tags(
     rows: Sequence[int],
     then: Callable[[str], object],
     have: Sequence[str] = (),
-    sitting: Sitting = Sitting("filter"),  # noqa: B008  a tuple
+    mode: ReviewMode = ReviewMode("filter"),  # noqa: B008  a tuple
 ) -> None:
     ws = screen.ws
-    known = reviews.tags_in_use(ws.db, ws.reviewer if sitting.blind else None)
+    known = reviews.tags_in_use(ws.db, ws.reviewer if mode.blind else None)
 
     def accept(text: str) -> None:
         words = [word.lstrip("#") for word in text.replace(",", " ").split()]
@@ -101,7 +101,7 @@ def ask_tags(
         add = [name for name in dict.fromkeys(typed) if name not in have and name not in remove]
         remove += [name for name in have if name not in typed and name not in remove]
         if add or remove:
-            _tag(screen, rows, add, remove, sitting, then)
+            _tag(screen, rows, add, remove, mode, then)
 
     def complete(word: str) -> list[str]:
         sign, start = ("-", word[1:]) if word.startswith("-") else ("", word)
@@ -118,13 +118,13 @@ def dismiss(screen: ReviewScreen) -> None:
         screen.say("Nothing is marked in this case.", "warn")
         return
     screen.finish_saving_first()
-    subject = Subject.of(screen.case)
-    reviewing.dismiss(screen.ws, subject, finding, screen.sitting)
+    ref = CaseRef.of(screen.case)
+    reviewing.dismiss(screen.ws, ref, finding, screen.mode)
     screen.changed()
     screen.case_view.aim()
     what = one_line(finding.label or finding.check, 30)
-    screen.say(f"Last: {name_of(screen, subject)} dismissed “{what}”")
-    spread(screen, subject.digest)
+    screen.say(f"Last: {name_of(screen, ref)} dismissed “{what}”")
+    spread(screen, ref.digest)
 
 
 def _saved(screen: ReviewScreen, what: str) -> None:

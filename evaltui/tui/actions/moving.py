@@ -1,7 +1,7 @@
 """Moving in the list, and selecting from it."""
 
 from evaltui.errors import EvaltuiError
-from evaltui.store.listing import View
+from evaltui.stored import View
 from evaltui.tui.review.screen import ReviewScreen
 
 

@@ -10,8 +10,7 @@ from evaltui.judge.calibration.calibrate import Options
 from evaltui.judge.calibration.confusion import FIRST_AUDIT
 from evaltui.render.document import Document
 from evaltui.review import agreement, agreement_document, audit
-from evaltui.store.listing import View
-from evaltui.store.runs import Run
+from evaltui.stored import Run, View
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.figures import FiguresScreen
 from evaltui.tui.review.audit import AuditScreen

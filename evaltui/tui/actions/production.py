@@ -8,7 +8,7 @@ from evaltui.ingest import following
 from evaltui.ingest.following import Arrived
 from evaltui.ingest.request import ImportOptions
 from evaltui.review import position
-from evaltui.store.listing import View
+from evaltui.stored import View
 
 if TYPE_CHECKING:
     from evaltui.tui.app import ReviewApp

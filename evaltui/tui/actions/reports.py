@@ -16,8 +16,7 @@ from evaltui.measure.report import report
 from evaltui.redact.redactor import Redactor
 from evaltui.render.amounts import count
 from evaltui.render.document import Document
-from evaltui.store.listing import View
-from evaltui.store.runs import Run
+from evaltui.stored import Run, View
 from evaltui.tui.compare.pairs import PairsScreen
 from evaltui.tui.compare.vote import VoteScreen
 from evaltui.tui.figures import FiguresScreen

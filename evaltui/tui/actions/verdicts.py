@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Literal
 from evaltui.errors import EvaltuiError
 from evaltui.model import Event
 from evaltui.review import reviewing
-from evaltui.review.reviewing import Step, Subject, Undone
-from evaltui.store import cases, reviews, runs
+from evaltui.review.reviewing import CaseRef, Step, Undone
+from evaltui.store import cases, reviews
+from evaltui.stored import run_of
 from evaltui.tui.base import BaseScreen
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ def progress(screen: "ReviewScreen") -> tuple[list[Step], list[float | None], in
 def digit(screen: "ReviewScreen", value: int) -> None:
     if _held(screen, str(value)):
         return
-    ws, scoring, sitting = screen.ws, screen.scoring, screen.sitting
+    ws, scoring, mode = screen.ws, screen.scoring, screen.mode
     steps, given, at = progress(screen)
     step = steps[at]
     if screen.selecting and any(criterion.per_item for criterion in screen.main.rubric.criteria):
@@ -60,8 +61,8 @@ def digit(screen: "ReviewScreen", value: int) -> None:
     # A first pass fills the gaps. A second one goes through the steps in order.
     to_come = [n for n, old in enumerate(given) if (n > at if scoring.rescoring else old is None)]
 
-    def save(subjects: Sequence[Subject]) -> str:
-        return reviewing.score(ws, subjects, step, value, sitting, partial=None in given)
+    def save(refs: Sequence[CaseRef]) -> str:
+        return reviewing.score(ws, refs, step, value, mode, partial=None in given)
 
     def saved() -> None:
         scoring.step, scoring.typed = next(iter(to_come), None), given
@@ -84,11 +85,11 @@ def fail_case(screen: "ReviewScreen") -> None:
 
 def _decide(screen: "ReviewScreen", verdict: Literal["pass", "fail"]) -> None:
     if not _held(screen, verdict):
-        ws, sitting = screen.ws, screen.sitting
+        ws, mode = screen.ws, screen.mode
         screen.scoring.step = None
         _give(
             screen,
-            lambda subjects: reviewing.decide(ws, subjects, verdict, sitting),
+            lambda refs: reviewing.decide(ws, refs, verdict, mode),
             f"{verdict}ed",
             stay=_reviewed(screen),
         )
@@ -112,7 +113,7 @@ def _several(screen: "ReviewScreen") -> bool:
 
 def _give(
     screen: "ReviewScreen",
-    save: Callable[[Sequence[Subject]], str | None],
+    save: Callable[[Sequence[CaseRef]], str | None],
     said: str,
     finished: bool = True,
     stay: bool = False,
@@ -134,13 +135,13 @@ def _give(
         screen.main.save_place()
         screen.say(message)
 
-    apply(screen, screen.targets_unfolded(), lambda subjects: besides.append(save(subjects)), then)
+    apply(screen, screen.targets_unfolded(), lambda refs: besides.append(save(refs)), then)
 
 
 def apply(
     screen: BaseScreen,
     rows: Sequence[int],
-    save: Callable[[Sequence[Subject]], str | None],
+    save: Callable[[Sequence[CaseRef]], str | None],
     then: Callable[[str], object],
 ) -> None:
     """Save something about these cases, and only then call `then`, with a name for them."""
@@ -148,11 +149,11 @@ def apply(
     screen.finish_saving_first()
 
     def work() -> str:
-        subjects = reviewing.subjects_of(ws, rows)
-        if not subjects:
+        refs = reviewing.case_refs(ws, rows)
+        if not refs:
             raise EvaltuiError("This case's run has been removed. Nothing was saved.")
-        save(subjects)
-        return f"{len(subjects):,} cases" if len(subjects) > 1 else name_of(screen, subjects[0])
+        save(refs)
+        return f"{len(refs):,} cases" if len(refs) > 1 else name_of(screen, refs[0])
 
     def done(name: str) -> None:
         then(name)
@@ -166,8 +167,8 @@ def apply(
         screen.in_background("saving", work, done)
 
 
-def name_of(screen: BaseScreen, subject: Subject) -> str:
-    return screen.name_case(subject.row, subject.case_id)
+def name_of(screen: BaseScreen, ref: CaseRef) -> str:
+    return screen.name_case(ref.row, ref.case_id)
 
 
 def _go_on(screen: "ReviewScreen") -> str:
@@ -205,7 +206,7 @@ def _undone(screen: "ReviewScreen", start: int | None, undone: Undone | None) ->
         screen.go_to(row)
     screen.changed()
     screen.main.save_place()
-    name = name_of(screen, Subject(row, first.digest, first.case_id))
+    name = name_of(screen, CaseRef(row, first.digest, first.case_id))
     many = len(undone.rows)
     if undone.kept:
         screen.say(f"{', '.join(undone.kept[:3])} stays golden: it was edited since.", "warn")
@@ -240,7 +241,7 @@ def describe(event: Event) -> str:
 
 def step_back(screen: "ReviewScreen") -> None:
     ws, view, here = screen.ws, screen.view, screen.queue.current
-    trail = [row for row in reviews.trail(ws.db, ws.reviewer) if runs.run_of(row) in view.runs]
+    trail = [row for row in reviews.trail(ws.db, ws.reviewer) if run_of(row) in view.runs]
     if view.rows is not None:
         listed = set(view.rows)
         trail = [row for row in trail if row in listed]

@@ -6,9 +6,8 @@ from evaltui.errors import EvaltuiError
 from evaltui.measure.compare import compare
 from evaltui.measure.pairs import Pair, Pairs
 from evaltui.measure.results import Results
-from evaltui.store import cases, runs
-from evaltui.store.cases import StoredCase
-from evaltui.store.listing import View
+from evaltui.store import cases
+from evaltui.stored import StoredCase, View, run_of
 from evaltui.text.safe import one_line
 from evaltui.tui.compare.pair_view import Beside, PairView
 from evaltui.tui.review.case_rows import VERDICT_SIGNS
@@ -43,7 +42,7 @@ class PairsScreen(ReviewScreen):
         for n in repeated:
             keys[n] = pairs[n].telling()[1].key
         self._places[name] = {key: n for n, key in enumerate(keys)}
-        run_ids = (runs.run_of(keys[0]),)
+        run_ids = (run_of(keys[0]),)
         return View(run_ids, rows=tuple(keys), keep_order=True, title=name, fold=False)
 
     def _beside(self) -> Beside | None:

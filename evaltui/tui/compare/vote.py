@@ -5,7 +5,7 @@ from textual.app import ComposeResult
 from evaltui.measure.compare import votes
 from evaltui.measure.compare.votes import Ballot, Booth, Choice
 from evaltui.model import Case, Message
-from evaltui.store.runs import Run
+from evaltui.stored import Run
 from evaltui.text import shown
 from evaltui.text.safe import one_line
 from evaltui.tui.actions.verdicts import Scoring

@@ -14,7 +14,7 @@ from evaltui.golden.entry import EDGE_TAGS, Record, as_list, expectations, one_o
 from evaltui.golden.file import Change
 from evaltui.golden.promote import Promoted
 from evaltui.redact.redactor import summary
-from evaltui.review.reviewing import Sitting
+from evaltui.review.reviewing import ReviewMode
 from evaltui.text.safe import one_line
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.golden import lines as golden_lines
@@ -37,9 +37,9 @@ class Saved(NamedTuple):
 
 
 class GoldenEditor(BaseScreen):
-    def __init__(self, editable: Editable, sitting: Sitting | None = None) -> None:
+    def __init__(self, editable: Editable, mode: ReviewMode | None = None) -> None:
         super().__init__()
-        self.editable, self.sitting = editable, sitting
+        self.editable, self.mode = editable, mode
         self.entry = Entry(editable.record)
         self._earlier: list[tuple[Editable, Entry]] = []
         self._document = ""  # what $EDITOR last held, if that could not be read
@@ -226,7 +226,7 @@ class GoldenEditor(BaseScreen):
             self._set(record)
 
     def _save(self) -> None:
-        self.dismiss(Saved(*editing.save(self.ws, self.editable, self.record, self.sitting)))
+        self.dismiss(Saved(*editing.save(self.ws, self.editable, self.record, self.mode)))
 
     def _draw(self) -> None:
         width, height = self.app.size.width - 2, self.app.size.height - 2

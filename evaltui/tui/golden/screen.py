@@ -12,7 +12,7 @@ from evaltui.golden import Entry, GoldenSet, editing, golden_marks, golden_set
 from evaltui.golden.entry import KINDS
 from evaltui.golden.file import Change
 from evaltui.golden.golden_marks import Outcome
-from evaltui.store.cases import StoredCase
+from evaltui.stored import StoredCase
 from evaltui.text import shown
 from evaltui.text.safe import one_line
 from evaltui.tui.actions.golden import acknowledge

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from evaltui.errors import EvaltuiError
-from evaltui.review.reviewing import Sitting
+from evaltui.review.reviewing import ReviewMode
 from evaltui.store import listing, reviews
 from evaltui.tui.app import ReviewApp
 from evaltui.tui.keys import Action
@@ -13,7 +13,7 @@ from evaltui.tui.widgets import draw
 from evaltui.tui.widgets.draw import Line
 
 if TYPE_CHECKING:
-    from evaltui.review.open_assignment import Desk
+    from evaltui.review.open_assignment import OpenAssignment
 
 _BAR = 20
 _LIST_ROWS = 5  # a random order has little to say, so the panes get the room
@@ -29,9 +29,9 @@ class AuditScreen(ReviewScreen):
         self.case_list.styles.max_height = _LIST_ROWS
 
     @property
-    def sitting(self) -> Sitting:
+    def mode(self) -> ReviewMode:
         """Once a followed log has grown, a sample of its start is no longer a sample of it."""
-        return super().sitting if self._sizes() == self._drawn_from else Sitting("filter", True)
+        return super().mode if self._sizes() == self._drawn_from else ReviewMode("filter", True)
 
     def _sizes(self) -> list[int]:
         return [run.cases for run in listing.runs_of(self.queue.ws.db, self.view)]
@@ -65,11 +65,11 @@ class AuditScreen(ReviewScreen):
         return [(f"{low}-{high}", f"score{passing}"), *keys[:3], verdict, *keys[3:]]
 
 
-def assignment_app(desk: "Desk") -> ReviewApp:
-    given = desk.assignment
-    app = ReviewApp(desk.ws, desk.view)
+def assignment_app(opened: "OpenAssignment") -> ReviewApp:
+    given = opened.assignment
+    app = ReviewApp(opened.ws, opened.view)
     app.rubric = given.rubric
-    finished = f"All done, thank you. Press q, and send back {desk.returned.name}"
-    app.home = AuditScreen(Queue(desk.ws, desk.view), finished, given.note)
-    app.after_change.append(desk.save)
+    finished = f"All done, thank you. Press q, and send back {opened.returned.name}"
+    app.home = AuditScreen(Queue(opened.ws, opened.view), finished, given.note)
+    app.after_change.append(opened.save)
     return app

@@ -4,8 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from evaltui.store.listing import Row
-from evaltui.store.runs import Run, run_of
+from evaltui.stored import ListRow, Run, run_of
 from evaltui.tui.widgets import draw
 from evaltui.tui.widgets.draw import Line
 
@@ -31,7 +30,7 @@ def run_names(runs: Sequence[Run]) -> dict[int, str]:
     return {run: name[max(shared, default=0) :] for run, name in names.items()}
 
 
-def row_line(row: Row, folded: int, columns: Columns, width: int) -> Line:
+def row_line(row: ListRow, folded: int, columns: Columns, width: int) -> Line:
     chosen = ("●", "second") if row.row in columns.selected else (" ", "")
     if columns.blind:
         own = _review(row.own_verdict, row.own_score) if row.reviewed else []
@@ -61,7 +60,7 @@ def waiting_line(position: int) -> Line:
     return [(f"      · {position:,}  not checked yet", "dim")]
 
 
-def _people(row: Row, width: int) -> Line:
+def _people(row: ListRow, width: int) -> Line:
     line: Line = []
     if row.tags:
         tags = " ".join(f"#{tag}" for tag in row.tags.split())

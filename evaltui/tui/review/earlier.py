@@ -3,8 +3,7 @@
 from typing import TYPE_CHECKING
 
 from evaltui.review.earlier import Earlier, earlier_answer, runs_before
-from evaltui.store.cases import StoredCase
-from evaltui.store.runs import Run
+from evaltui.stored import Run, StoredCase
 from evaltui.text import shown
 from evaltui.text.safe import one_line
 from evaltui.tui.review.case_rows import VERDICT_SIGNS

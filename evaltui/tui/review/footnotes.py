@@ -6,8 +6,8 @@ from evaltui.checks.scales import badness, describe
 from evaltui.model import Finding, Scale
 from evaltui.render.amounts import duration, money
 from evaltui.review.reviewing import Step
-from evaltui.store.cases import StoredCase
 from evaltui.store.reviews import InForce
+from evaltui.stored import StoredCase
 from evaltui.text import shown
 from evaltui.text.safe import one_line
 from evaltui.tui.review.case_rows import VERDICT_SIGNS

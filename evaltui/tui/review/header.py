@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from evaltui.progress import Progress
 from evaltui.store import listing
-from evaltui.store.listing import Counts
+from evaltui.stored import Counts
 from evaltui.tui.widgets import draw
 from evaltui.tui.widgets.draw import Line
 from evaltui.workspace import Workspace

@@ -16,7 +16,7 @@ from evaltui.ingest.loader import Finished, Loader, News, Showable
 from evaltui.progress import Progress
 from evaltui.review import position
 from evaltui.store import listing
-from evaltui.store.listing import View
+from evaltui.stored import View
 
 if TYPE_CHECKING:
     from evaltui.ingest.request import Imported, ImportOptions

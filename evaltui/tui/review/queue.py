@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from evaltui.store import listing
-from evaltui.store.listing import Listing, Row, View
+from evaltui.stored import Listing, ListRow, View
 from evaltui.workspace import Workspace
 
 _ROWS_CACHED = 2000
@@ -18,7 +18,7 @@ class Queue:
         self.ws, self.view = ws, view
         self.listing = Listing(array("q"), {}, 0, whole=False)
         self.cursor = 0
-        self._rows: dict[int, Row | None] = {}
+        self._rows: dict[int, ListRow | None] = {}
 
     def __len__(self) -> int:
         return len(self.listing.rows)
@@ -74,7 +74,7 @@ class Queue:
         """The cases that a row stands for."""
         return self.listing.folds.get(row) or [row]
 
-    def row(self, index: int) -> Row | None:
+    def row(self, index: int) -> ListRow | None:
         """None for a case that is not checked yet."""
         rows = self.listing.rows
         if rows[index] not in self._rows:

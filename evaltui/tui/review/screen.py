@@ -7,13 +7,11 @@ from textual.app import ComposeResult
 
 from evaltui.errors import EvaltuiError
 from evaltui.model import Criterion
-from evaltui.review.reviewing import Sitting
-from evaltui.store import cases, listing, reviews, runs
-from evaltui.store.cases import StoredCase
+from evaltui.review.reviewing import ReviewMode
+from evaltui.store import cases, listing, reviews
 from evaltui.store.filters import Where, searched_words
-from evaltui.store.listing import Listing, View
 from evaltui.store.reviews import InForce
-from evaltui.store.runs import Run
+from evaltui.stored import Listing, Run, StoredCase, View, position_of, run_of
 from evaltui.tui.actions import verdicts
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.keys import ACTIONS, Action
@@ -52,8 +50,8 @@ class ReviewScreen(BaseScreen):
         return self.queue.view
 
     @property
-    def sitting(self) -> Sitting:
-        return Sitting(self.view.how_drawn, self.view.blind)
+    def mode(self) -> ReviewMode:
+        return ReviewMode(self.view.how_drawn, self.view.blind)
 
     @property
     def case(self) -> StoredCase:
@@ -210,8 +208,8 @@ class ReviewScreen(BaseScreen):
         self.show()
 
     def go_to(self, row: int) -> None:
-        if runs.run_of(row) not in self.view.runs and self is self.main.home:
-            self.open(View((runs.run_of(row),)), keep=row)
+        if run_of(row) not in self.view.runs and self is self.main.home:
+            self.open(View((run_of(row),)), keep=row)
         else:
             self.queue.find(row)
             self.show()
@@ -284,7 +282,7 @@ class ReviewScreen(BaseScreen):
         if row := self.queue.row(index):
             folded = len(self.queue.listing.folds.get(key, ()))
             return case_rows.row_line(row, folded, self._columns, width)
-        return case_rows.waiting_line(runs.position_of(key) + 1)
+        return case_rows.waiting_line(position_of(key) + 1)
 
     def _clicked(self, index: int, twice: bool) -> None:
         if not self.prompt:

@@ -9,7 +9,7 @@ from evaltui.errors import EvaltuiError
 from evaltui.measure.trend import loading, text
 from evaltui.measure.trend.periods import Step
 from evaltui.measure.trend.trend import Trend
-from evaltui.store.runs import Run
+from evaltui.stored import Run
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.trend.view import TrendView
 from evaltui.tui.widgets import draw

@@ -104,7 +104,7 @@ def test_a_run_against_itself_shows_no_change(cli):
 def test_reviewing_does_not_move_the_measurement(ws, load, cli):
     load(run("pp"), "base")
     new = load([row | {"output": "Other."} for row in run("pp")], "new")
-    reviewing.decide(ws, reviewing.subjects_of(ws, new.rows[:1]), "fail", reviewing.Sitting())
+    reviewing.decide(ws, reviewing.case_refs(ws, new.rows[:1]), "fail", reviewing.ReviewMode())
     found = cli("compare", "base", "new", "--json").json
     assert (found["broken"], found["people_differ"]) == ([], ["q0"])
     assert cli("compare", "base", "new", "--json", "--people").json["broken"] == ["q0"]

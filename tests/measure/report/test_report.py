@@ -87,11 +87,11 @@ def test_by_a_field_and_within_a_filter(load, cli):
 
 
 def test_peoples_verdicts_scores_and_tags_count(ws, load, cli):
-    subjects = reviewing.subjects_of(ws, load(shop()).rows[:1])
+    subjects = reviewing.case_refs(ws, load(shop()).rows[:1])
     reviewing.score(
-        ws, subjects, reviewing.Step(reviewing.rubric(ws).criteria[0]), 2, reviewing.Sitting()
+        ws, subjects, reviewing.Step(reviewing.rubric(ws).criteria[0]), 2, reviewing.ReviewMode()
     )
-    reviewing.tag(ws, subjects, ["tone"], [], reviewing.Sitting())
+    reviewing.tag(ws, subjects, ["tone"], [], reviewing.ReviewMode())
     report = cli("report", "--json").json
     assert (report["passed"], report["failed"], report["people"]["score"]["mean"]) == (1, 2, 2)
     assert "tone" in [group["value"] for group in report["groups"]]

@@ -4,7 +4,7 @@ import pytest
 
 from evaltui.errors import EvaltuiError
 from evaltui.review import audit, reviewing
-from evaltui.review.open_assignment import Desk
+from evaltui.review.open_assignment import OpenAssignment
 from evaltui.store import reviews
 from evaltui.tui.keys import ACTIONS
 from evaltui.tui.review.audit import assignment_app
@@ -24,10 +24,10 @@ async def test_no_key_in_the_audit_gives_anything_away(project, ws, load, open_a
     load([row | {"output": "SECRET"} for row in rows], "SECRET")
     run = load(rows, "SECRET")
     other = Workspace(project, reviewer="SECRET")
-    subjects = reviewing.subjects_of(other, run.rows)
+    subjects = reviewing.case_refs(other, run.rows)
     give(other, run.rows, 1)
-    reviewing.note(other, subjects, "SECRET", reviewing.Sitting())
-    reviewing.tag(other, subjects, ["SECRETS"], [], reviewing.Sitting())
+    reviewing.note(other, subjects, "SECRET", reviewing.ReviewMode())
+    reviewing.tag(other, subjects, ["SECRETS"], [], reviewing.ReviewMode())
     async with open_app(run) as user:
         assert "SECRET" in user.text and "no source" in user.text
         await user.press("A", "enter")
@@ -84,24 +84,24 @@ def assigned(project, load, cli):
 
 def desk_at(path, name):
     (scratch := path.parent / name).mkdir()
-    return Desk(path, scratch)
+    return OpenAssignment(path, scratch)
 
 
 async def test_an_assignment_goes_out_redacted_and_lands_on_the_originals(assigned, cli, open_app):
     text = assigned.read_text()
     assert "kim" not in text and "SECRET" not in text and '"evaltui_assignment"' in text[:64]
-    desk = desk_at(assigned, "first")
-    async with open_app(app=assignment_app(desk), size=(80, 24)) as user:
+    opened = desk_at(assigned, "first")
+    async with open_app(app=assignment_app(opened), size=(80, 24)) as user:
         assert all(part in user.text for part in ("0 of 3", "spot on", "Mind the tone."))
         await user.press("3", "2")
-        assert len(desk.returned.read_text().splitlines()) == 2  # with no goodbye
-    desk = desk_at(assigned, "second")
-    async with open_app(app=assignment_app(desk)) as user:
+        assert len(opened.returned.read_text().splitlines()) == 2  # with no goodbye
+    opened = desk_at(assigned, "second")
+    async with open_app(app=assignment_app(opened)) as user:
         assert "2 of 3" in user.text
         await user.press("u", "1", "2")
         assert "send back for-dr-lee.reviews.jsonl" in user.text
     assert "for-dr-lee.reviews.jsonl" in cli("reviews", "import", assigned).err
-    assert cli("reviews", "import", desk.returned, "--json").json["waiting"] == 0
+    assert cli("reviews", "import", opened.returned, "--json").json["waiting"] == 0
     by_digest = {case["digest"]: case["reviews"] for case in cli("cases", "--json").rows}
     landed = [by_digest[item["digest"]][0] for item in json.loads(text)["cases"]]
     assert [given["score"] for given in landed] == [3, 1, 2]
@@ -114,9 +114,9 @@ async def test_an_assignment_goes_out_redacted_and_lands_on_the_originals(assign
 def test_two_windows_and_a_file_that_cannot_be_saved_lose_nothing(assigned, cli, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(assigned.parent))
     one, other = desk_at(assigned, "one"), desk_at(assigned, "other")
-    for number, desk in enumerate((one, other)):
-        give(desk.ws, [desk.view.rows[number]], 2)
-        desk.save()
+    for number, opened in enumerate((one, other)):
+        give(opened.ws, [opened.view.rows[number]], 2)
+        opened.save()
     give(other.ws, [other.view.rows[2]], 2)
     other.returned.unlink()
     other.returned.mkdir()
@@ -149,7 +149,7 @@ def test_an_assignment_is_the_audits_own_sample_unless_filtered(project, ws, loa
         found = json.loads((project / made["file"]).read_text())
         return found["drawn"], [item["digest"] for item in found["cases"]]
 
-    order = [s.digest for s in reviewing.subjects_of(ws, audit.view(ws, [run], 8).rows)]
+    order = [s.digest for s in reviewing.case_refs(ws, audit.view(ws, [run], 8).rows)]
     assert assign() == ("random", order[:4])
     assert assign("--skip", "4") == ("random", order[4:])
     assert assign("--filter", "tag:t1")[0] == "filter"

@@ -3,7 +3,7 @@
 import random
 
 from evaltui.review import position
-from evaltui.store.listing import View
+from evaltui.stored import View
 from evaltui.tui.app import ReviewApp
 from evaltui.tui.keys import ACTIONS
 from evaltui.workspace import Workspace

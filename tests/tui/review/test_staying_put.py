@@ -11,7 +11,7 @@ from evaltui.ingest import loader
 from evaltui.ingest.request import ImportOptions
 from evaltui.review import causes, reviewing
 from evaltui.store import cases, listing
-from evaltui.store.listing import View
+from evaltui.stored import Counts, View
 from evaltui.tui import launch
 from evaltui.tui.app import ReviewApp
 from evaltui.workspace import Workspace
@@ -112,7 +112,7 @@ async def test_a_reviewer_who_browses_keeps_their_place_in_the_list(open_app, lo
 async def test_leaving_a_screen_does_not_cancel_its_save(open_app, load, cli, large):
     async with open_app(load(numbered(4))) as user:
         await user.press("c", "t", "x")
-        with held_up(reviewing, "subjects_of"):
+        with held_up(reviewing, "case_refs"):
             await hurry(user, "enter", "escape")
             assert "Still saving" in user.text
         await user.settle()
@@ -140,11 +140,11 @@ async def test_a_teammates_verdict_shows_in_a_list_opened_from_a_count(open_app,
     async with open_app(load(numbered(2))) as user:
         await user.press("c", "enter")
         user.app.loading._watch()
-        bob, subject = (
+        bob, ref = (
             Workspace(project, reviewer="bob"),
-            reviewing.Subject.of(user.app.screen.case),
+            reviewing.CaseRef.of(user.app.screen.case),
         )
-        reviewing.decide(bob, [subject], "fail", reviewing.Sitting())
+        reviewing.decide(bob, [ref], "fail", reviewing.ReviewMode())
         user.app.loading._watch()
         await user.settle()
         assert "1 failing" in user.lines[0] and "team fail" in user.text
@@ -152,7 +152,7 @@ async def test_a_teammates_verdict_shows_in_a_list_opened_from_a_count(open_app,
 
 
 async def test_totals_of_a_half_checked_run_say_so(open_app, load, monkeypatch):
-    monkeypatch.setattr(listing, "counts", lambda *_: listing.Counts(failing=1, unchecked=1))
+    monkeypatch.setattr(listing, "counts", lambda *_: Counts(failing=1, unchecked=1))
     async with open_app(load(SHOP)) as user:
         assert "1 failing so far" in user.lines[0] and "unchecked" not in user.lines[0]
 
