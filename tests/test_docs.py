@@ -14,8 +14,8 @@ import pytest
 from evaltui.checks.rules import build_rules
 from evaltui.cli import cli as root_command
 from evaltui.config import FILE_NAME, SECTIONS
+from evaltui.golden.drafting import GoldenSection
 from evaltui.golden.gate import terms
-from evaltui.golden.promotion import GoldenSection
 from evaltui.llm.cost import price_of
 from evaltui.measure import kpis
 from evaltui.measure.trend import loading

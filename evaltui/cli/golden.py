@@ -105,7 +105,7 @@ def import_(
 ) -> None:
     """Add a list of questions, with any references and expectations. Outputs are not needed."""
     from evaltui.cli.options import parse_maps
-    from evaltui.golden.golden_set import import_questions
+    from evaltui.golden.manage import import_questions
 
     done, problems = import_questions(ws, file, parse_maps(maps), meta)
     for problem in problems[:_LISTED]:
@@ -169,15 +169,15 @@ def list_(ws: Workspace, as_json: bool) -> None:
 @with_workspace
 def edit(ws: Workspace, name: str, as_json: bool, **given: Any) -> None:
     """Change a golden case. With no option, it opens in $EDITOR."""
-    from evaltui.golden import editing, load
-    from evaltui.golden.cases import merge_expect
+    from evaltui.golden import edit_case, load
     from evaltui.golden.entry import expectations
-    from evaltui.golden.golden_set import entry_named
+    from evaltui.golden.manage import entry_named
+    from evaltui.golden.snapshot import merge_expect
 
-    editable = editing.of_entry(entry_named(load(ws.golden_path), name))
+    editable = edit_case.of_entry(entry_named(load(ws.golden_path), name))
     record = editable.record
     if all(value in (None, ()) for value in given.values()):
-        record = _edited(editing.to_document(record))
+        record = _edited(edit_case.to_document(record))
     else:
         asked = {
             "must_include": list(given["must_say"]),
@@ -188,20 +188,20 @@ def edit(ws: Workspace, name: str, as_json: bool, **given: Any) -> None:
         record = record | {"expect": merge_expect(expectations(record), asked)}
         record |= {} if given["reference"] is None else {"reference": given["reference"]}
     for word in given["redact"]:
-        editing.require_word(ws, record, word)
-    promoted, _ = editing.save(ws, *editing.redacted(ws, editable, record, given["redact"]))
+        edit_case.require_word(ws, record, word)
+    promoted, _ = edit_case.save(ws, *edit_case.redacted(ws, editable, record, given["redact"]))
     _acknowledge([promoted], as_json)
-    if fault := editing.reference_fault(ws, promoted.entry):
+    if fault := edit_case.reference_fault(ws, promoted.entry):
         warn(f"Its own reference would fail: {fault}")
 
 
 def _edited(text: str) -> dict[str, Any]:
-    from evaltui.golden import editing
+    from evaltui.golden import edit_case
 
     while True:
-        text = editing.in_editor(text) or text
+        text = edit_case.in_editor(text) or text
         try:
-            return editing.from_document(text)
+            return edit_case.from_document(text)
         except EvaltuiError as error:
             if not sys.stdin.isatty():
                 raise
@@ -216,9 +216,9 @@ def _edited(text: str) -> dict[str, Any]:
 @with_workspace
 def remove(ws: Workspace, ids: tuple[str, ...], as_json: bool) -> None:
     """Remove golden cases. --json prints them, in a form that `golden import` takes back."""
-    from evaltui.golden import golden_set
+    from evaltui.golden import manage
 
-    removed = golden_set.remove(ws, ids)
+    removed = manage.remove(ws, ids)
     if as_json:
         print_json_lines(change.before for change in removed)
     else:
@@ -230,11 +230,11 @@ def remove(ws: Workspace, ids: tuple[str, ...], as_json: bool) -> None:
 @with_workspace
 def redact(ws: Workspace, words: tuple[str, ...]) -> None:
     """Replace personal details that hand edits brought in, and these words, in every case."""
-    from evaltui.golden import golden_set
+    from evaltui.golden import manage
     from evaltui.redact.redactor import summary
 
-    golden_set.filled(ws)
-    done = golden_set.redact(ws, words)
+    manage.filled(ws)
+    done = manage.redact(ws, words)
     for item in done:
         say(f"{item.entry.id}: replaced {summary(item.replaced)}.")
     say("What was committed before stays in git's history." if done else "Nothing to replace.")
@@ -249,11 +249,11 @@ def diff(ws: Workspace, other: str, as_json: bool) -> None:
     from rich.text import Text
 
     from evaltui import records
-    from evaltui.golden import golden_set
+    from evaltui.golden import manage
     from evaltui.text.safe import one_line
     from evaltui.text.shown import question
 
-    found = golden_set.diff(ws, other)
+    found = manage.diff(ws, other)
     if as_json:
         print_json_lines(found)
         return
@@ -288,9 +288,9 @@ def diff(ws: Workspace, other: str, as_json: bool) -> None:
 def check(ws: Workspace, against: tuple[Path, ...], maps: tuple[str, ...], as_json: bool) -> int:
     """Find duplicates, personal details and cases with only guards. Exit 1 on a finding."""
     from evaltui.cli.options import parse_maps
-    from evaltui.golden import golden_set
+    from evaltui.golden import manage
 
-    current, faults = golden_set.check(ws, against, parse_maps(maps))
+    current, faults = manage.check(ws, against, parse_maps(maps))
     failing = [fault for fault in faults if fault.fails]
     notes = [fault for fault in faults if not fault.fails]
     if as_json:
@@ -299,7 +299,7 @@ def check(ws: Workspace, against: tuple[Path, ...], maps: tuple[str, ...], as_js
         return int(bool(failing))
     for kind in dict.fromkeys(fault.kind for fault in [*failing, *notes]):
         some = [fault for fault in faults if fault.kind == kind]
-        title, remedy = golden_set.FAULTS[kind]
+        title, remedy = manage.FAULTS[kind]
         click.secho(f"{title} ({len(some):,})", bold=True, fg="red" if some[0].fails else None)
         for fault in some:
             say(f"  {fault.id}  {fault.message}".replace("\n", " "))
@@ -321,12 +321,12 @@ def check(ws: Workspace, against: tuple[Path, ...], maps: tuple[str, ...], as_js
 @with_workspace
 def export(ws: Workspace, name: str, out: Path | None) -> None:
     """Write the set for another tool, and say what that format cannot carry."""
-    from evaltui.golden import golden_set
+    from evaltui.golden import manage
     from evaltui.golden.exports import FORMATS
 
     if out and out.resolve() in (ws.golden_path.resolve(), ws.db_path.resolve()):
         raise EvaltuiError(f"--out would overwrite {out.name}. Name another file.")
-    exported = golden_set.export(ws, name)
+    exported = manage.export(ws, name)
     if out:
         # Without the mark, Excel takes a CSV file for the local code page.
         out.write_bytes(exported.text.encode("utf-8-sig" if name == "csv" else "utf-8"))

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from evaltui import records
 from evaltui.errors import BadRecord, EvaltuiError
-from evaltui.golden.cases import GoldenSet
 from evaltui.golden.entry import Entry, Record
+from evaltui.golden.snapshot import GoldenSet
 from evaltui.model import Problem
 
 FILE_NAME = "golden.jsonl"

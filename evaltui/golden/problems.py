@@ -7,9 +7,9 @@ from typing import Literal
 from msgspec import Struct
 from rapidfuzz import fuzz
 
-from evaltui.golden.cases import GoldenSet
 from evaltui.golden.entry import Entry, Record, asked, spaced, wording_of
 from evaltui.golden.similar import NEAR, Neighbours, likeness, same_setting
+from evaltui.golden.snapshot import GoldenSet
 from evaltui.model import Case
 from evaltui.redact import stand_ins
 from evaltui.redact.redactor import Redactor, summary

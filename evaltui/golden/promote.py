@@ -6,11 +6,11 @@ from typing import NamedTuple
 from evaltui import golden
 from evaltui.errors import EvaltuiError
 from evaltui.golden import Entry
+from evaltui.golden.drafting import Candidate, Promoter
 from evaltui.golden.entry import asked
 from evaltui.golden.file import Change, Editing, editing
-from evaltui.golden.promotion import Candidate, Promoter
-from evaltui.golden.revise import rebase
 from evaltui.golden.similar import nearest
+from evaltui.golden.suggesting import rebase
 from evaltui.model import Event
 from evaltui.redact.redactor import Replaced, summary
 from evaltui.review import reviewing

@@ -221,7 +221,7 @@ def _assessor(
     assessor = Assessor(rules, reviews.dismissals(ws.db), opening)
     assessor.golden_from = run.rows.start + run.ranked
     if rows and rows[-1] >= assessor.golden_from and ws.golden_path.exists():
-        from evaltui.golden.golden_set import for_import
+        from evaltui.golden.manage import for_import
 
         assessor.golden = for_import(ws)
     return assessor

@@ -141,12 +141,12 @@ def open_files(
 
 def refresh(ws: Workspace, run_ids: tuple[int, ...], report: Report) -> tuple[bool, list[str]]:
     """Whether there was anything to finish, and the notes on these runs."""
-    from evaltui.golden import golden_marks
+    from evaltui.golden import matching
     from evaltui.ingest import checking, importing
 
     wanted = [run for run in ws.runs() if run.id in run_ids]
     finished = importing.finish(ws, wanted, report)
-    golden_marks.sync(ws, run_ids)
+    matching.sync(ws, run_ids)
     notes: dict[str, list[str]] = {}
     for run in finished:
         for note in checking.notes(ws, run):

@@ -67,7 +67,7 @@ def first_rows(ws: Workspace, view: View, limit: int | None) -> tuple[Sequence[i
 
 def prepare(ws: Workspace, view: View) -> None:
     if "golden" in view.filter.lower():
-        from evaltui.golden.golden_marks import sync
+        from evaltui.golden.matching import sync
 
         sync(ws, view.runs)
 

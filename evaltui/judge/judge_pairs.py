@@ -6,7 +6,7 @@ from functools import partial
 from statistics import fmean
 
 from evaltui.errors import EvaltuiError
-from evaltui.golden import golden_marks
+from evaltui.golden import matching
 from evaltui.judge.asking import Answer, Question
 from evaltui.judge.briefing import Skipped
 from evaltui.judge.judge_cases import sample
@@ -41,7 +41,7 @@ class PairJob(Job):
         self.ws, self.base, self.new, self.judge = ws, base, new, judge
         found = pairing.pair(_keys(ws, base, key), _keys(ws, new, key))
         if key is None:
-            found = golden_marks.pair_rest(ws, (base, new), (base.rows, new.rows), found)
+            found = matching.pair_rest(ws, (base, new), (base.rows, new.rows), found)
         if not found.pairs:
             raise EvaltuiError(f"{base.name} and {new.name} have no case in common. Try --key.")
         self.unmatched = len(found.only_base) + len(found.only_new)

@@ -5,7 +5,7 @@ import pytest
 
 from evaltui import golden
 from evaltui.errors import EvaltuiError
-from evaltui.golden import editing, revise
+from evaltui.golden import edit_case, suggesting
 from evaltui.golden.promote import acknowledgement, promote
 from evaltui.review import reviewing
 from evaltui.review.reviewing import ReviewMode
@@ -158,7 +158,7 @@ def test_the_list_marks_golden_cases_in_later_runs_too(ws, load, boots, golden_i
 
 
 def test_suggestions_come_from_the_evidence(ws, load, boots):
-    editable = editing.of_case(ws, load([boots | {"reference": "No, unless unworn."}]).rows[0])
+    editable = edit_case.of_case(ws, load([boots | {"reference": "No, unless unworn."}]).rows[0])
     assert [suggestion.expect for suggestion in editable.suggestions][:3] == [
         {"must_include": ["60 days"]},
         {"starts_with": ["No"]},
@@ -169,8 +169,8 @@ def test_suggestions_come_from_the_evidence(ws, load, boots):
 
 def test_taking_the_output_clears_what_counted_against_it(ws, load, boots, entries, decide):
     row = load([boots | {"reference": "60 days."}]).rows[0]
-    editable = editing.of_case(ws, row)
-    editing.save(ws, editable, revise.take_output(editable.record, editable.output))
+    editable = edit_case.of_case(ws, row)
+    edit_case.save(ws, editable, suggesting.take_output(editable.record, editable.output))
     (entry,) = entries()
     assert entry["reference"] == boots["output"]
     assert "expect" not in entry and "known_bad" not in entry["origin"]
@@ -181,8 +181,8 @@ def test_a_word_redacted_by_hand_stays_redacted_and_the_case_stays_golden(
 ):
     case = boots | {"input": "Can Zeb return boots?", "output": "Zeb has 90 days, says Quill."}
     run = load([case])
-    editable = editing.of_case(ws, run.rows[0])
-    editing.save(ws, *editing.redacted(ws, editable, editable.record, ["zeb", "Quill"]))
+    editable = edit_case.of_case(ws, run.rows[0])
+    edit_case.save(ws, *edit_case.redacted(ws, editable, editable.record, ["zeb", "Quill"]))
     promote(ws, run.rows)
     promote(ws, load([case | {"output": "Zeb has 120 days."}], "later").rows)
     assert len(entries()) == 1 and golden_ids(run) == ["q-1"]
@@ -193,9 +193,9 @@ def test_an_earlier_turn_can_be_the_test(ws, load, entries):
     said = zip(itertools.cycle(("user", "assistant")), ("Hats?", "No.", "Boots?"))
     turns = [{"role": role, "content": text} for role, text in said]
     row = load([{"input": turns, "output": "Yes.", "reference": "No."}]).rows[0]
-    editable = editing.of_case(ws, row)
-    record, answer = revise.at_turn(editable.record, 0)
-    editing.save(ws, editable, record)
+    editable = edit_case.of_case(ws, row)
+    record, answer = suggesting.at_turn(editable.record, 0)
+    edit_case.save(ws, editable, record)
     assert promote(ws, [row])[0].change == "unchanged"
     (entry,) = entries()
     assert (entry["input"], entry.get("reference"), answer) == (turns[:1], None, "No.")
@@ -203,13 +203,13 @@ def test_an_earlier_turn_can_be_the_test(ws, load, entries):
 
 def test_a_save_keeps_what_changed_while_the_editor_was_open(ws, write, entries):
     write("golden.jsonl", [{"id": "a", "input": "Hat?", "tags": ["x"]}])
-    editable = editing.of_entry(golden.load(ws.golden_path).entries[0])
+    editable = edit_case.of_entry(golden.load(ws.golden_path).entries[0])
     write("golden.jsonl", [{"id": "a", "input": "Hat?", "tags": ["x", "y"], "note": "pulled"}])
-    editing.save(ws, editable, editable.record | {"tags": ["z"], "reference": "a@b.com"})
+    edit_case.save(ws, editable, editable.record | {"tags": ["z"], "reference": "a@b.com"})
     expected = {"reference": "person1@example.com", "tags": ["y", "z"], "note": "pulled"}
     assert entries() == [{"id": "a", "input": "Hat?"} | expected]
     with pytest.raises(EvaltuiError, match=r"(?i)pattern"):
-        editing.save(ws, editable, editable.record | {"expect": {"matches": "("}})
+        edit_case.save(ws, editable, editable.record | {"expect": {"matches": "("}})
 
 
 def test_a_short_reference_can_pass_but_warns_where_answers_are_long(ws, load, boots):

@@ -115,7 +115,7 @@ def _match(
             raise EvaltuiError(f"No case of {side.name} has a value for --key {key}.")
     pairing, repeats = pair(*keys), {}
     if not key and pairing.only_base and pairing.only_new:
-        from evaltui.golden.golden_marks import pair_rest
+        from evaltui.golden.matching import pair_rest
 
         pairing = pair_rest(ws, (base.run, new.run), rows, pairing)
     for both in pairing.pairs:

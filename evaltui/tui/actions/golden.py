@@ -52,7 +52,7 @@ def acknowledge(screen: "BaseScreen", done: list[Promoted], remedy: str = "") ->
 
 
 def edit_golden(screen: ReviewScreen) -> None:
-    from evaltui.golden import editing
+    from evaltui.golden import edit_case
     from evaltui.tui.golden.editor import GoldenEditor, Saved
 
     def closed(saved: Saved | None) -> None:
@@ -62,12 +62,12 @@ def edit_golden(screen: ReviewScreen) -> None:
         else:
             screen.say("The golden set is unchanged.")
 
-    def ready(editable: editing.Editable) -> None:
+    def ready(editable: edit_case.Editable) -> None:
         screen.say("")
         screen.app.push_screen(GoldenEditor(editable, screen.mode), closed)
 
     ws, row = screen.ws, screen.case.row
-    _work(screen, [row], lambda: editing.of_case(ws, row), ready)
+    _work(screen, [row], lambda: edit_case.of_case(ws, row), ready)
 
 
 def open_golden(screen: ReviewScreen) -> None:

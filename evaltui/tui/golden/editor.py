@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from textual.app import ComposeResult, SuspendNotSupported
 
 from evaltui.errors import EvaltuiError
-from evaltui.golden import Entry, editing, revise
+from evaltui.golden import Entry, edit_case, suggesting
 from evaltui.golden.describe import describe
-from evaltui.golden.editing import Editable
+from evaltui.golden.edit_case import Editable
 from evaltui.golden.entry import EDGE_TAGS, Record, as_list, expectations, one_or_list
 from evaltui.golden.file import Change
 from evaltui.golden.promote import Promoted
@@ -67,7 +67,7 @@ class GoldenEditor(BaseScreen):
         hints = [("enter", "save")]
         hints += [("o", "output is right")] if self.editable.output else []
         hints += [("w", "redact a word")]
-        hints += [("T", "turn")] if len(revise.user_turns(self.record)) > 1 else []
+        hints += [("T", "turn")] if len(suggesting.user_turns(self.record)) > 1 else []
         return [*hints, ("e", "$EDITOR"), ("u", "undo"), ("j/k", "scroll"), ("esc", "cancel")]
 
     def press(self, key: str) -> bool:
@@ -91,7 +91,7 @@ class GoldenEditor(BaseScreen):
         if key in actions:
             actions[key]()
         elif key in [str(n + 1) for n in range(len(self.editable.suggestions))]:
-            self._set(revise.accept(self.record, self.editable.suggestions[int(key) - 1]))
+            self._set(suggesting.accept(self.record, self.editable.suggestions[int(key) - 1]))
         elif key in ("escape", "q") and self._earlier and not leaving:
             self._leaving = True
             self.say("Not saved. Enter saves your changes; Esc again drops them.", "warn")
@@ -100,12 +100,12 @@ class GoldenEditor(BaseScreen):
         return True
 
     def _set(self, record: Record, words: tuple[str, ...] = (), **changed: Any) -> None:
-        editable, record = editing.redacted(
+        editable, record = edit_case.redacted(
             self.ws, self.editable._replace(**changed), record, words
         )
         entry = Entry(record)
         if record.get("reference") != self.record.get("reference"):
-            offered = revise.renewed(editable.suggestions, entry.case())
+            offered = suggesting.renewed(editable.suggestions, entry.case())
             editable = editable._replace(suggestions=offered)
         self._earlier.append((self.editable, self.entry))
         if fresh := summary(editable.replaced[len(self.editable.replaced) :]):
@@ -175,26 +175,26 @@ class GoldenEditor(BaseScreen):
     def _take_output(self) -> None:
         if not self.editable.output:
             raise EvaltuiError("There is no output to take.")
-        self._set(revise.take_output(self.record, self.editable.output))
+        self._set(suggesting.take_output(self.record, self.editable.output))
         self.say("The output is now the reference.")
 
     def _ask_word(self) -> None:
         def accept(text: str) -> None:
             if text:
-                editing.require_word(self.ws, self.record, text)
+                edit_case.require_word(self.ws, self.record, text)
                 self._set(self.record, (text,))
 
         hint = "A word or phrase to replace in every field of this case."
         self.ask(Prompt("Redact", accept, "", hint))
 
     def _pick_turn(self) -> None:
-        places, record = revise.user_turns(self.record), self.record
+        places, record = suggesting.user_turns(self.record), self.record
         if len(places) < 2:
             raise EvaltuiError("This case has just one turn.")
 
         def chosen(place: int) -> None:
             if place != places[-1]:
-                cut, answer = revise.at_turn(record, place)
+                cut, answer = suggesting.at_turn(record, place)
                 self._set(cut, output=answer, suggestions=[])
                 self.say("The later turns are gone, with what was expected of them.")
 
@@ -204,12 +204,12 @@ class GoldenEditor(BaseScreen):
         pick(self, "Which turn is under test?", choices, chosen, at=len(choices) - 1)
 
     def _outside(self) -> None:
-        text = self._document or editing.to_document(self.record)
+        text = self._document or edit_case.to_document(self.record)
         outcome: str | EvaltuiError | None = None
         try:
             with self.app.suspend():
                 try:  # an exception that left `suspend` would leave the terminal broken
-                    outcome = editing.in_editor(text)
+                    outcome = edit_case.in_editor(text)
                 except EvaltuiError as error:
                     outcome = error
         except SuspendNotSupported:
@@ -218,7 +218,7 @@ class GoldenEditor(BaseScreen):
             raise outcome
         self._document = outcome or text
         try:
-            record = editing.from_document(self._document)
+            record = edit_case.from_document(self._document)
         except EvaltuiError as error:
             raise EvaltuiError(f"{error} Press e to go on with your text.") from None
         self._document = ""
@@ -226,7 +226,7 @@ class GoldenEditor(BaseScreen):
             self._set(record)
 
     def _save(self) -> None:
-        self.dismiss(Saved(*editing.save(self.ws, self.editable, self.record, self.mode)))
+        self.dismiss(Saved(*edit_case.save(self.ws, self.editable, self.record, self.mode)))
 
     def _draw(self) -> None:
         width, height = self.app.size.width - 2, self.app.size.height - 2
@@ -258,13 +258,13 @@ class GoldenEditor(BaseScreen):
         lines += field("Note", or_dash(self.entry.note), width, "n", most=3)
         lines += [[]] if self.editable.suggestions else []
         for number, suggestion in enumerate(self.editable.suggestions, 1):
-            box = ("[x] ", "good") if revise.holds(self.record, suggestion) else ("[ ] ", "dim")
+            box = ("[x] ", "good") if suggesting.holds(self.record, suggestion) else ("[ ] ", "dim")
             what = one_line(describe({"expect": suggestion.expect})[0], width * 3 // 5)
             lines.append([(f"{number} ", "key"), box, (what, ""), (f"  {suggestion.why}", "dim")])
         return [*lines, [], *draw.flow(self._standing(), width, indent=2)]
 
     def _standing(self) -> Line:
-        if fault := editing.reference_fault(self.ws, self.entry):
+        if fault := edit_case.reference_fault(self.ws, self.entry):
             return [(f"✗ The reference itself would fail: {fault}", "bad")]
         if self.entry.only_guards:
             return [("! No answer can pass yet. Say what it must say, or run a judge.", "warn")]

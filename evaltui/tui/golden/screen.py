@@ -8,10 +8,10 @@ from textual.app import ComposeResult
 
 from evaltui import golden
 from evaltui.errors import EvaltuiError
-from evaltui.golden import Entry, GoldenSet, editing, golden_marks, golden_set
+from evaltui.golden import Entry, GoldenSet, edit_case, manage, matching
 from evaltui.golden.entry import KINDS
 from evaltui.golden.file import Change
-from evaltui.golden.golden_marks import Outcome
+from evaltui.golden.matching import LastResult
 from evaltui.stored import StoredCase
 from evaltui.text import shown
 from evaltui.text.safe import one_line
@@ -47,7 +47,7 @@ class GoldenScreen(BaseScreen):
         super().__init__()
         self.golden = GoldenSet()
         self.listed: list[Entry] = []
-        self.history: dict[str, list[Outcome]] | None = None
+        self.history: dict[str, list[LastResult]] | None = None
         self._start = start
         self._group, self._search = "", ""
         self._counts: Counter[str] = Counter()
@@ -69,7 +69,7 @@ class GoldenScreen(BaseScreen):
     def on_mount(self) -> None:
         with self.explaining():
             current = golden.read(self.ws.golden_path)
-            at = self._start and golden_marks.entry_of(current, self._start)
+            at = self._start and matching.entry_of(current, self._start)
             self._reload(at.id if at else None)
         self.set_interval(1, self._watch)
 
@@ -88,9 +88,9 @@ class GoldenScreen(BaseScreen):
         self._id_width = min(24, max((draw.cells(e.id) for e in self.golden.entries), default=2))
         self._list(keep)
         ws = self.ws
-        self.in_background("history", lambda: golden_marks.history(ws), self._show_history)
+        self.in_background("history", lambda: matching.history(ws), self._show_history)
 
-    def _show_history(self, history: dict[str, list[Outcome]]) -> None:
+    def _show_history(self, history: dict[str, list[LastResult]]) -> None:
         self.history = history
         runs = {outcome.run.id for outcomes in history.values() for outcome in outcomes}
         self._runs_width = min(len(runs), _RUNS_IN_A_ROW)
@@ -138,7 +138,7 @@ class GoldenScreen(BaseScreen):
             ("esc", "back"),
         ]
 
-    def _runs(self, entry: Entry) -> list[Outcome]:
+    def _runs(self, entry: Entry) -> list[LastResult]:
         """One outcome a run. Of repeats, the worst counts."""
         outcomes = (self.history or {}).get(entry.fingerprint, [])
         order = ("fail", "unchecked", "pass").index
@@ -192,7 +192,7 @@ class GoldenScreen(BaseScreen):
             self._edit()
         elif key in ("d", "delete"):
             name = self.entry.id
-            self._done.append(golden_set.remove(self.ws, [name]))
+            self._done.append(manage.remove(self.ws, [name]))
             self._reload()
             self.say(f"Last: {one_line(name, 20)} removed; u undoes it")
         elif key == "u":
@@ -233,12 +233,12 @@ class GoldenScreen(BaseScreen):
                 self._reload(saved.promoted.entry.id)
                 acknowledge(self, [saved.promoted])
 
-        self.app.push_screen(GoldenEditor(editing.of_entry(self.entry)), closed)
+        self.app.push_screen(GoldenEditor(edit_case.of_entry(self.entry)), closed)
 
     def _undo(self) -> None:
         if not self._done:
             raise EvaltuiError("Nothing was changed on this screen.")
-        golden_set.take_back(self.ws, self._done[-1])
+        manage.take_back(self.ws, self._done[-1])
         name = Entry(self._done.pop()[0].before or {}).id
         self._reload(name)
         self.say(f"Undone: {one_line(name, 20)} is as it was")
@@ -255,7 +255,7 @@ class GoldenScreen(BaseScreen):
                 self.app.push_screen(page)
 
         def work() -> list[Line]:
-            faults = golden_set.check(ws)[1]
+            faults = manage.check(ws)[1]
             return [
                 [(f"{f.id}  ", "bad bold" if f.fails else "bold"), (f.message, "")] for f in faults
             ]

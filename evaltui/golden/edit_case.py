@@ -7,13 +7,13 @@ from typing import NamedTuple
 from evaltui import records
 from evaltui.checks.structure import unusable
 from evaltui.errors import BadRecord, EvaltuiError
-from evaltui.golden import Entry, promote, revise
+from evaltui.golden import Entry, promote, suggesting
+from evaltui.golden.drafting import Promoter, without
 from evaltui.golden.entry import Record, tidy
 from evaltui.golden.file import Change, editing, parse_record, preview
 from evaltui.golden.promote import Promoted
-from evaltui.golden.promotion import Promoter, without
-from evaltui.golden.revise import Suggestion
 from evaltui.golden.similar import nearest
+from evaltui.golden.suggesting import Suggestion
 from evaltui.model import RunInfo
 from evaltui.redact.redactor import Redactor, Replaced
 from evaltui.review.reviewing import CaseRef, ReviewMode
@@ -38,7 +38,7 @@ def of_case(ws: Workspace, row: int) -> Editable:
     draft = promoter.draft(preview(ws.golden_path), candidate)
     case = candidate.case
     case.reference = case.reference or records.from_record(draft.record).reference
-    offered = revise.suggestions(case, candidate.findings, candidate.standing == "fail")
+    offered = suggesting.suggestions(case, candidate.findings, candidate.standing == "fail")
     # A suggestion that redaction would change is a personal detail, or a piece of one.
     whole = json.dumps([draft.record, draft.output], ensure_ascii=False)
     offered = [
@@ -62,7 +62,7 @@ def _phrases(suggestion: Suggestion) -> list[str]:
 def of_entry(entry: Entry) -> Editable:
     case = entry.case()
     case.output = "".join(case.known_bad[-1:])
-    return Editable(entry, entry.record, case.output, revise.suggestions(case, [], failed=True))
+    return Editable(entry, entry.record, case.output, suggesting.suggestions(case, [], failed=True))
 
 
 def to_document(record: Record) -> str:
@@ -146,7 +146,7 @@ def save(
         was = editable.old
         now = edit.by_id.get(was.id) if was else edit.index.exactly(records.from_record(record))
         if now:
-            record = tidy(revise.rebase(was.record if was else {}, record, now.record))
+            record = tidy(suggesting.rebase(was.record if was else {}, record, now.record))
         if edit.by_id.get(Entry(record).id, now) is not now:
             raise EvaltuiError(f"Another golden case has the id {Entry(record).id}.")
         entry = edit.put(now, record)

@@ -105,8 +105,8 @@ def import_questions(
 ) -> tuple[list["Promoted"], list[Problem]]:
     from itertools import islice
 
+    from evaltui.golden.drafting import Candidate, Promoter
     from evaltui.golden.promote import Promoted
-    from evaltui.golden.promotion import Candidate, Promoter
 
     promoter = Promoter(ws.config, meta)
     problems: list[Problem] = []
@@ -167,9 +167,9 @@ def check(
 ) -> tuple[GoldenSet, list["Fault"]]:
     from evaltui.checks.structure import unusable
     from evaltui.golden import problems as audit
-    from evaltui.golden.editing import reference_fault
+    from evaltui.golden.drafting import GoldenSection
+    from evaltui.golden.edit_case import reference_fault
     from evaltui.golden.problems import Fault
-    from evaltui.golden.promotion import GoldenSection
 
     current = golden.read(ws.golden_path)
     if not current.problems:

@@ -16,7 +16,7 @@ from evaltui.workspace import Workspace
 _FEW = 8  # new entries, which SQLite can look for faster than we can read every case
 
 
-class Outcome(NamedTuple):
+class LastResult(NamedTuple):
     run: Run
     row: int
     verdict: str
@@ -95,12 +95,12 @@ def _words(entry: Entry) -> Sequence[str]:
     return sorted(set(found), key=lambda word: (word.isalpha(), -len(word), word))[:4]
 
 
-def history(ws: Workspace) -> dict[str, list[Outcome]]:
+def history(ws: Workspace) -> dict[str, list[LastResult]]:
     """By fingerprint, how each entry fared in every run that answered it, oldest first."""
     runs = {run.id: run for run in ws.runs()}
     sync(ws, runs)
-    found: dict[str, list[Outcome]] = {}
+    found: dict[str, list[LastResult]] = {}
     for entry, run_id, row, verdict, reason in stored_marks.outcomes(ws.db) if runs else ():
         if run_id in runs:
-            found.setdefault(entry, []).append(Outcome(runs[run_id], row, verdict, reason))
+            found.setdefault(entry, []).append(LastResult(runs[run_id], row, verdict, reason))
     return found

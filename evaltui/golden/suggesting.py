@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from evaltui import records
-from evaltui.golden.cases import merge_expect
+from evaltui.golden.drafting import with_unit, without, wording
 from evaltui.golden.entry import Record, as_list, expectations, one_or_list
-from evaltui.golden.promotion import with_unit, without, wording
+from evaltui.golden.snapshot import merge_expect
 from evaltui.model import Case, Finding
 from evaltui.redact import stand_ins
 from evaltui.text import shown

@@ -13,7 +13,6 @@ import msgspec
 from evaltui import records
 from evaltui.config import Config, Section
 from evaltui.errors import BadRecord
-from evaltui.golden.cases import merge_expect, union
 from evaltui.golden.entry import (
     MARK,
     Entry,
@@ -26,6 +25,7 @@ from evaltui.golden.entry import (
     tidy,
 )
 from evaltui.golden.file import Editing
+from evaltui.golden.snapshot import merge_expect, union
 from evaltui.model import Case, Finding
 from evaltui.redact import stand_ins
 from evaltui.redact.redactor import Redactor, Replaced
