@@ -12,6 +12,7 @@ import click
 from evaltui.cli.common import Command, warn
 from evaltui.render import terminal
 from evaltui.render.document import Document
+from evaltui.render.layout import Line, Piece
 from evaltui.text.safe import one_line
 
 _WIDEST = 160
@@ -19,12 +20,12 @@ _STYLES: dict[str, dict[str, Any]] = {
     "good": {"fg": "green"},
     "bad": {"fg": "red"},
     "warn": {"fg": "yellow"},
-    "bar": {"fg": "blue"},
+    "accent": {"fg": "blue"},
     "dim": {"dim": True},
-    "border": {"dim": True},
+    "faint": {"dim": True},
     "bold": {"bold": True},
-    "title": {"bold": True},
-    "badge": {"bold": True, "reverse": True},
+    "heading": {"bold": True},
+    "reverse": {"reverse": True},
 }
 
 
@@ -45,15 +46,15 @@ def width() -> int:
     return min(shutil.get_terminal_size((100, 24)).columns, _WIDEST)
 
 
-def print_lines(lines: Iterable[terminal.Line]) -> None:
+def print_lines(lines: Iterable[Line]) -> None:
     plain = os.environ.get("NO_COLOR") or not sys.stdout.isatty()
     for line in lines:
-        click.echo("".join(piece.text if plain else _styled(piece) for piece in line).rstrip())
+        click.echo("".join(piece[0] if plain else _styled(piece) for piece in line).rstrip())
 
 
 def print_document(document: Document) -> None:
-    title = terminal.Piece(f" {one_line(document.title)}", "bold")
-    about = terminal.Piece(f" · {one_line(document.subtitle)}" * bool(document.subtitle), "dim")
+    title = (f" {one_line(document.title)}", "bold")
+    about = (f" · {one_line(document.subtitle)}" * bool(document.subtitle), "dim")
     print_lines([[title, about], *terminal.lay_out(document, width())])
 
 
@@ -69,6 +70,7 @@ def deliver(document: Document, out: Path | None, form: str) -> None:
         click.echo(sharing.FORMATS[form](document).encode(), nl=False)
 
 
-def _styled(piece: terminal.Piece) -> str:
-    looks = {name: on for style in piece.style.split() for name, on in _STYLES[style].items()}
-    return click.style(piece.text, **looks) if looks else piece.text
+def _styled(piece: Piece) -> str:
+    text, style = piece
+    looks = {look: on for name in style.split() for look, on in _STYLES[name].items()}
+    return click.style(text, **looks) if looks else text

@@ -20,7 +20,7 @@ from evaltui.workspace import Workspace
 
 if TYPE_CHECKING:
     from evaltui.measure.trend.trend import Series, Trend
-    from evaltui.render.terminal import Line
+    from evaltui.render.layout import Line
 
 _CHART_HEIGHT = 12
 _WIDEST = 120
@@ -114,16 +114,16 @@ def _chosen(shown: "Trend", names: Sequence[str]) -> "list[Series]":
 
 def _lines(shown: "Trend", charts: "Sequence[Series]", width: int) -> "Iterator[Line]":
     from evaltui.render.chart import Plot
-    from evaltui.render.terminal import Piece, fit, wrap
+    from evaltui.render.layout import cut, wrap
 
     def part(title: str) -> "list[Line]":
-        return [[], [Piece(fit(title, width), "title")]]
+        return [[], [(cut(title, width), "heading")]]
 
     def sentence(words: str, style: str, first: str = "  ") -> "Iterator[Line]":
         for n, row in enumerate(wrap(words, width - 2)):
-            yield [Piece("  " if n else first, style), Piece(row, style)]
+            yield [("  " if n else first, style), (row, style)]
 
-    yield [Piece(fit(text.heading(shown), width), "bold")]
+    yield [(cut(text.heading(shown), width), "bold")]
     for series in charts:
         yield from part(text.title(series))
         yield from Plot(text.chart_of(shown, series), width, _CHART_HEIGHT).lines()
@@ -132,9 +132,9 @@ def _lines(shown: "Trend", charts: "Sequence[Series]", width: int) -> "Iterator[
     if shown.step == "run":
         count = len(shown.periods)
         yield from part(f"{shown.series[0].indicator.title} of the latest runs")
-        names = [fit(period.label, width // 3) for period in shown.periods[-_RUNS_LISTED:]]
+        names = [cut(period.label, width // 3) for period in shown.periods[-_RUNS_LISTED:]]
         for n, name in zip(range(count)[-_RUNS_LISTED:], names, strict=True):
-            padded = Piece("  " + name.ljust(max(map(len, names))))
+            padded = ("  " + name.ljust(max(map(len, names))), "")
             yield [padded, *text.point(shown, shown.series[0], n, changes=False)[1:]]
     if shown.changes:
         yield from part("Changes")

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from msgspec import Struct
 from rich.cells import cell_len
 
-from evaltui.render.terminal import Line, Piece, fit
+from evaltui.render.layout import Line, Piece, cut
 
 _DOTS = ((0x01, 0x02, 0x04, 0x40), (0x08, 0x10, 0x20, 0x80))  # Braille, by column and row
 _LEVELS = "▁▂▃▄▅▆▇█"
@@ -48,12 +48,12 @@ class Plot:
         self._points(grid, cursor)
         self._name_target(grid)
         names = {self._y(tick) // 4: self.chart.show(tick) for tick in self._ticks}
-        lines = [[Piece(" " * self.gutter), *self._marks()]] if self.chart.marks else []
+        lines = [[(" " * self.gutter, ""), *self._marks()]] if self.chart.marks else []
         for n, row in enumerate(grid):
-            name = Piece(names.get(n, "").rjust(self.gutter - 2) + " ", "dim")
-            lines.append([name, Piece("┤" if n in names else "│", "border"), *_joined(row)])
-        corner = Piece(" " * (self.gutter - 1) + "╰", "border")
-        return [*lines, [corner, *self._axis()], [Piece(" " * self.gutter), *self._labels(cursor)]]
+            name = (names.get(n, "").rjust(self.gutter - 2) + " ", "dim")
+            lines.append([name, ("┤" if n in names else "│", "faint"), *_joined(row)])
+        corner = (" " * (self.gutter - 1) + "╰", "faint")
+        return [*lines, [corner, *self._axis()], [(" " * self.gutter, ""), *self._labels(cursor)]]
 
     def _x(self, n: int) -> int:
         """In dots, of which a cell is two wide and four high."""
@@ -115,10 +115,10 @@ class Plot:
                 return
 
     def _tone(self, n: int) -> str:
-        return "bad" if n in self.chart.drifted else "bar"
+        return "bad" if n in self.chart.drifted else "accent"
 
     def _axis(self) -> Line:
-        cells = [("─", "border")] * self._columns
+        cells = [("─", "faint")] * self._columns
         for n in self.chart.drifted:
             reach = n + 1 if n + 1 in self.chart.drifted else n
             for column in range(self._x(n) // 2, self._x(reach) // 2 + 1):
@@ -132,9 +132,9 @@ class Plot:
         count, longest = len(labels), min(18, max(map(cell_len, labels)))
         needed = math.ceil((longest + 2) * count / self._columns)
         stride = next((step for step in (1, 2, 3, 7, 14) if step >= needed), needed)
-        wanted = [(n, fit(labels[n], longest), "dim") for n in range(0, count, stride)]
+        wanted = [(n, cut(labels[n], longest), "dim") for n in range(0, count, stride)]
         if cursor is not None:
-            wanted.insert(0, (cursor, fit(labels[cursor], 40), "bold gold"))
+            wanted.insert(0, (cursor, cut(labels[cursor], 40), "bold gold"))
         return self._placed(
             [(self._x(n) // 2 - cell_len(text) // 2, text, style) for n, text, style in wanted]
         )
@@ -148,11 +148,11 @@ class Plot:
             text, room = at[column], stop - column - 3
             left = cell_len(text) > room and column - used - 2 > room
             room = column - used - 2 if left else room
-            text = fit(text, room) if room >= 5 else ""
+            text = cut(text, room) if room >= 5 else ""
             shown = f"{text} ▾" if left else f"▾ {text}".rstrip()
             start = column - cell_len(shown) + 1 if left else column
             shown, start = (shown, start) if start >= used else ("▾", column)
-            line += [Piece(" " * (start - used)), Piece(shown, "warn")]
+            line += [(" " * (start - used), ""), (shown, "warn")]
             used = start + cell_len(shown)
         return line
 
@@ -163,11 +163,11 @@ class Plot:
             start = max(0, min(column, self._columns - cell_len(text)))
             stop = start + cell_len(text)
             if stop <= self._columns and all(stop < a or start > b for a, b, _ in kept):
-                kept.append((start, stop, Piece(text, style)))
+                kept.append((start, stop, (text, style)))
         line: Line = []
         used = 0
         for start, stop, piece in sorted(kept):
-            line += [Piece(" " * (start - used)), piece]
+            line += [(" " * (start - used), ""), piece]
             used = stop
         return line
 
@@ -181,12 +181,12 @@ def sparkline(chart: Chart, width: int, cursor: int | None = None) -> Line:
         first = column * count // size
         points = range(first, max(first + 1, (column + 1) * count // size))
         known = [value for n in points if (value := chart.values[n]) is not None]
-        tone = "bad" if any(n in chart.drifted for n in points) else "bar"
+        tone = "bad" if any(n in chart.drifted for n in points) else "accent"
         if known:
             height = (sum(known) / len(known) - low) / (high - low)
             char = _LEVELS[max(0, min(6, int(height * 7)))]  # a gap stays between rows
         else:
-            char, tone = "·", "border"
+            char, tone = "·", "faint"
         cells.append((char, "gold" if cursor in points else tone))
     return _joined(cells)
 
@@ -221,4 +221,4 @@ def _ticks(chart: Chart, rows: int) -> list[float]:
 
 def _joined(cells: Sequence[tuple[str, str]]) -> Line:
     runs = groupby(cells, key=lambda cell: cell[1])
-    return [Piece("".join(char for char, _ in same), style) for style, same in runs]
+    return [("".join(char for char, _ in same), style) for style, same in runs]

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise, zip_longest
-from typing import NamedTuple
 
-from rich.cells import cell_len, chop_cells, set_cell_size
-
+from evaltui.render import layout
 from evaltui.render.document import Cell, Document, Example, Section, Tile
+from evaltui.render.layout import FRAME, Line, Piece, cells, cut, width_of, wrap
 from evaltui.text.safe import one_line
 
-_FRAME = 4  # a border and a space, on both sides
 _GAP, _WIDEST_GAP = 2, 9
 _BAR = 10
 _WIDEST_TITLE = 24
@@ -18,14 +16,11 @@ _CHART_HEIGHT, _TALLEST_CHART, _WIDEST_STEP = 3, 8, 14
 _FILLS = "━╍═"  # so that the parts of a bar differ without colour
 
 
-class Piece(NamedTuple):
-    text: str
-    style: str = ""  # a tone, or border, title, bar; with "bold" before it where that applies
-    cell: Cell | None = None  # set where it opens cases
-    about: str = ""
+class Link(str):
+    """The text of a figure that opens cases."""
 
-
-Line = list[Piece]
+    cell: Cell
+    about: str  # names those cases
 
 
 def lay_out(document: Document, width: int) -> list[Line]:
@@ -33,46 +28,27 @@ def lay_out(document: Document, width: int) -> list[Line]:
     width = max(width, 24)
     lines = [*_lead(document, width), *_split(document.split, width)]
     for tiles in _tile_rows(document.tiles, width):
-        sizes = _shared([_tile_width(tile) for tile in tiles], width)
+        sizes = _stretched([_tile_width(tile) for tile in tiles], width)
         lines += _boxes([t.title for t in tiles], list(map(_tile, tiles, sizes)), sizes)
     for warning in document.warnings:
         for n, text in enumerate(wrap(warning, width - 4)):
-            lines.append([Piece("   " if n else " ! ", "bold warn"), Piece(text, "warn")])
+            lines.append([("   " if n else " ! ", "bold warn"), (text, "warn")])
     for sections in _section_rows(document.sections, width):
-        sizes = _shared([_section_width(section) for section in sections], width)
+        sizes = _stretched([_section_width(section) for section in sections], width)
         tall = max(map(_height, sections))
-        bodies = [_section(s, n - _FRAME, tall) for s, n in zip(sections, sizes, strict=True)]
+        bodies = [_section(s, n - FRAME, tall) for s, n in zip(sections, sizes, strict=True)]
         lines += _boxes([section.title for section in sections], bodies, sizes)
     for example in document.examples:
         lines += _example(example, width)
-    return lines + [[Piece(" " + text, "dim")] for text in wrap(document.footer, width - 2)]
-
-
-def wrap(text: str, width: int) -> list[str]:
-    lines: list[str] = []
-    for word in one_line(text, 2000).split():
-        if lines and cell_len(lines[-1]) + 1 + cell_len(word) <= width:
-            lines[-1] += " " + word
-        else:
-            lines += chop_cells(word, width)
-    return lines
-
-
-def length(line: Line) -> int:
-    return sum(cell_len(piece.text) for piece in line)
-
-
-def fit(text: str, width: int) -> str:
-    text = one_line(text)
-    return text if cell_len(text) <= width else set_cell_size(text, max(0, width - 1)) + "…"
+    return lines + [[(" " + text, "dim")] for text in wrap(document.footer, width - 2)]
 
 
 def _lead(document: Document, width: int) -> Iterator[Line]:
     badge = document.verdict
-    first = [Piece(" "), Piece(f" {badge.text.upper()} ", f"badge {badge.tone}")] if badge else []
-    indent = length(first)
+    first = [(" ", ""), (f" {badge.text.upper()} ", f"bold reverse {badge.tone}")] if badge else []
+    indent = width_of(first)
     for n, text in enumerate(wrap(document.lead, width - indent - 2)):
-        yield [*([Piece(" " * indent)] if n else first), Piece(" " + text)]
+        yield [*([(" " * indent, "")] if n else first), (" " + text, "")]
 
 
 def _split(parts: Sequence[Cell], width: int) -> Iterator[Line]:
@@ -85,11 +61,11 @@ def _split(parts: Sequence[Cell], width: int) -> Iterator[Line]:
     sizes = [
         end - start + bool(p.bar) for p, (start, end) in zip(parts, pairwise(ends), strict=True)
     ]
-    yield [Piece(" "), *(Piece(f * n, p.tone) for p, f, n in zip(parts, fills, sizes, strict=True))]
+    yield [(" ", ""), *((f * n, p.tone) for p, f, n in zip(parts, fills, sizes, strict=True))]
     legend: Line = []
     for part, fill in zip(parts, fills, strict=True):
-        key = [Piece(f" {fill * 2} ", part.tone), _piece(part, part.text, "", "bold"), Piece("  ")]
-        if legend and length(legend + key) > width:
+        key = [(f" {fill * 2} ", part.tone), _figure(part, part.text, "", "bold"), ("  ", "")]
+        if legend and width_of(legend + key) > width:
             yield legend
             legend = []
         legend += key
@@ -98,18 +74,16 @@ def _split(parts: Sequence[Cell], width: int) -> Iterator[Line]:
 
 def _example(example: Example, width: int) -> list[Line]:
     """The first excerpt in full width, and the others two by two."""
-    lines: list[Line] = [[], [Piece(" " + fit(example.id, width - 1), "bold")]]
-    lines += [
-        [Piece(f" {row}", "dim")] for said in example.findings for row in wrap(said, width - 1)
-    ]
+    lines: list[Line] = [[], [(" " + cut(example.id, width - 1), "bold")]]
+    lines += [[(f" {row}", "dim")] for said in example.findings for row in wrap(said, width - 1)]
     first, rest = example.excerpts[:1], example.excerpts[1:]
     for row in [first, *(rest[n : n + 2] for n in range(0, len(rest), 2))]:
-        sizes = _shared([0] * len(row), width)
+        sizes = _stretched([0] * len(row), width)
         bodies = [
             [
-                [Piece(text)]
+                [(text, "")]
                 for paragraph in excerpt.bracketed().split("\n")
-                for text in wrap(paragraph, size - _FRAME) or [""]
+                for text in wrap(paragraph, size - FRAME) or [""]
             ]
             for excerpt, size in zip(row, sizes, strict=True)
         ]
@@ -118,7 +92,7 @@ def _example(example: Example, width: int) -> list[Line]:
 
 
 def _tile_width(tile: Tile) -> int:
-    return max(map(cell_len, (tile.title + " ", tile.cell.text, tile.note))) + _FRAME
+    return max(map(cells, (tile.title + " ", tile.cell.text, tile.note))) + FRAME
 
 
 def _tile_rows(tiles: Sequence[Tile], width: int) -> list[Sequence[Tile]]:
@@ -132,12 +106,12 @@ def _tile_rows(tiles: Sequence[Tile], width: int) -> list[Sequence[Tile]]:
 
 
 def _tile(tile: Tile, size: int) -> list[Line]:
-    room = size - _FRAME
-    value = _piece(tile.cell, fit(tile.cell.text, room), tile.title, f"bold {tile.cell.tone}")
+    room = size - FRAME
+    value = _figure(tile.cell, cut(tile.cell.text, room), tile.title, f"bold {tile.cell.tone}")
     note = Cell("")
     if any(map(str.isdigit, tile.note)):
         note = (tile.behind_note or tile.cell).aside(tile.note)
-    return [[value], [_piece(note, fit(tile.note, room), f"{tile.title} · {tile.note}", "dim")]]
+    return [[value], [_figure(note, cut(tile.note, room), f"{tile.title} · {tile.note}", "dim")]]
 
 
 def _section_rows(sections: Sequence[Section], width: int) -> Iterator[list[Section]]:
@@ -163,9 +137,9 @@ def _section_width(section: Section) -> int:
     inner = sum(columns) + _GAP * (len(columns) - 1)
     if section.chart:
         inner = _chart_step(section) * len(section.rows)
-    longest_note = max(map(cell_len, section.notes), default=0)
-    inner = max(inner, cell_len(section.title) + 1, min(longest_note, _NARROWEST_NOTE))
-    return max(inner + _FRAME, _NARROWEST_BOX)
+    longest_note = max(map(cells, section.notes), default=0)
+    inner = max(inner, cells(section.title) + 1, min(longest_note, _NARROWEST_NOTE))
+    return max(inner + FRAME, _NARROWEST_BOX)
 
 
 def _height(section: Section) -> int:
@@ -173,7 +147,7 @@ def _height(section: Section) -> int:
     return body + len(section.notes)
 
 
-def _shared(needs: Sequence[int], width: int) -> list[int]:
+def _stretched(needs: Sequence[int], width: int) -> list[int]:
     """Fill `width`, giving spare room to the narrowest, so that boxes line up where they can."""
     sizes = [min(need, width) for need in needs]
     for _ in range(width - sum(sizes)):
@@ -182,19 +156,11 @@ def _shared(needs: Sequence[int], width: int) -> list[int]:
 
 
 def _boxes(titles: Sequence[str], bodies: list[list[Line]], sizes: Sequence[int]) -> list[Line]:
-    top: Line = []
-    for title, size in zip(titles, sizes, strict=True):
-        name = fit(title, size - _FRAME - 1)
-        rule = "─" * (size - _FRAME - 1 - cell_len(name))
-        top += [Piece("╭─ ", "border"), Piece(name, "title"), Piece(f" {rule}╮", "border")]
-    lines = [top]
-    for row in zip_longest(*bodies, fillvalue=[Piece("")]):
-        line: Line = []
-        for part, size in zip(row, sizes, strict=True):
-            padding = " " * (size - _FRAME - length(part))
-            line += [Piece("│ ", "border"), *part, Piece(padding + " │", "border")]
-        lines.append(line)
-    return [*lines, [Piece(f"╰{'─' * (size - 2)}╯", "border") for size in sizes]]
+    height = max(map(len, bodies), default=0) + 2
+    return layout.side_by_side(
+        layout.box((title, "heading"), body, size, height)
+        for title, body, size in zip(titles, bodies, sizes, strict=True)
+    )
 
 
 def _section(section: Section, width: int, height: int) -> list[Line]:
@@ -207,17 +173,17 @@ def _section(section: Section, width: int, height: int) -> list[Line]:
         lines = _prose(section, width)
     else:
         lines = _table(section, width)
-    return lines + [[Piece(text, "dim")] for note in section.notes for text in wrap(note, width)]
+    return lines + [[(text, "dim")] for note in section.notes for text in wrap(note, width)]
 
 
 def _column_widths(section: Section, bars: bool = True) -> list[int]:
     widths = []
     for n, column in enumerate(zip(*section.rows, strict=True)):
         text = max(
-            cell_len(one_line(cell.text)) + (_BAR + 1) * (bars and cell.bar is not None)
+            cells(one_line(cell.text)) + (_BAR + 1) * (bars and cell.bar is not None)
             for cell in column
         )
-        title = min(cell_len(one_line(section.heading[n])), _WIDEST_TITLE) if section.heading else 0
+        title = min(cells(one_line(section.heading[n])), _WIDEST_TITLE) if section.heading else 0
         widths.append(max(text, title))
     return widths
 
@@ -231,7 +197,7 @@ def _table(section: Section, width: int) -> list[Line]:
         gap = min(_WIDEST_GAP, (width - sum(block.values())) // max(1, len(block) - 1))
         columns = [_column(section, n, size, gap if n else 0, bars) for n, size in block.items()]
         lines += [[]] * bool(lines)
-        lines += [[piece for part in row for piece in part] for row in zip(*columns, strict=True)]
+        lines += layout.side_by_side(columns)
     return lines
 
 
@@ -253,30 +219,29 @@ def _blocks(widths: Sequence[int], width: int) -> list[dict[int, int]]:
 
 def _column(section: Section, n: int, width: int, gap: int, bars: bool) -> Iterator[Line]:
     def aligned(line: Line) -> Line:
-        padding = Piece(" " * (gap + width - length(line)))
+        padding = (" " * (gap + width - width_of(line)), "")
         return [padding, *line] if n else [*line, padding]
 
     heading = section.heading[n] if section.heading else ""
     if section.heading:
-        yield aligned([Piece(fit(heading, width), "dim")])
+        yield aligned([(cut(heading, width), "dim")])
     barred = (row[n].text for row in section.rows if row[n].bar is not None)
-    figures = max(map(cell_len, map(one_line, barred)), default=0)
+    figures = max(map(cells, map(one_line, barred)), default=0)
     for row in section.rows:
         cell = row[n]
         about = " · ".join(filter(None, [section.title, row[0].text, heading if n else ""]))
-        line = [_piece(cell, fit(cell.text, width), about, cell.tone)]
+        line = [_figure(cell, cut(cell.text, width), about, cell.tone)]
         if bars and cell.bar is not None and figures + _BAR < width:
             filled = min(_BAR, max(round(cell.bar * _BAR), cell.bar > 0))
-            space = " " * (1 + figures - length(line))
-            track = Piece("─" * (_BAR - filled) + space, "border")
-            line = [Piece("━" * filled, cell.tone or "bar"), track, *line]
+            space = " " * (1 + figures - width_of(line))
+            track = ("─" * (_BAR - filled) + space, "faint")
+            line = [("━" * filled, cell.tone or "accent"), track, *line]
         yield aligned(line)
 
 
 def _prose(section: Section, width: int) -> list[Line]:
-    widths = _column_widths(section)
-    while sum(widths) + _GAP * (len(widths) - 1) > width and max(widths) > 1:
-        widths[widths.index(max(widths))] -= 1
+    needs = _column_widths(section)
+    widths = layout.share(needs, width - _GAP * (len(needs) - 1))
     heading = [[Cell(text, "dim") for text in section.heading]] if section.heading else []
     lines = []
     for row in heading + section.rows:
@@ -285,14 +250,14 @@ def _prose(section: Section, width: int) -> list[Line]:
             line: Line = []
             for cell, text, size in zip(row, texts, widths, strict=True):
                 about = f"{section.title} · {row[0].text}"
-                piece = Piece(text, cell.tone) if depth else _piece(cell, text, about, cell.tone)
-                line += [piece, Piece(" " * (size - cell_len(text))), Piece(" " * _GAP)]
+                piece = (text, cell.tone) if depth else _figure(cell, text, about, cell.tone)
+                line += [piece, (" " * (size - cells(text)), ""), (" " * _GAP, "")]
             lines.append(line[:-1])
     return lines
 
 
 def _chart_step(section: Section) -> int:
-    return 1 + max((cell_len(cell.text) for row in section.rows for cell in row), default=0)
+    return 1 + max((cells(cell.text) for row in section.rows for cell in row), default=0)
 
 
 def _chart(section: Section, width: int, height: int) -> list[Line]:
@@ -306,16 +271,20 @@ def _chart(section: Section, width: int, height: int) -> list[Line]:
         eighths = max(round((cell.bar or 0) / tallest * height * 8), bool(cell.bar))
         for level in range(height):
             block = " ▁▂▃▄▅▆▇█"[min(8, max(0, eighths - level * 8))]
-            lines[height - level].append(Piece(block * (step - 1) + " ", cell.tone or "bar"))
-        name = fit(label.text, step)
-        count = _piece(cell, cell.text, f"{section.title} · {name}", "" if cell.bar else "dim")
-        for line, piece in zip((lines[0], lines[-1]), (count, Piece(name, "dim")), strict=True):
-            spare = step - cell_len(piece.text)
+            lines[height - level].append((block * (step - 1) + " ", cell.tone or "accent"))
+        name = cut(label.text, step)
+        count = _figure(cell, cell.text, f"{section.title} · {name}", "" if cell.bar else "dim")
+        for line, piece in zip((lines[0], lines[-1]), (count, (name, "dim")), strict=True):
+            spare = step - cells(piece[0])
             before = (spare - 1) // 2
-            line += [Piece(" " * before), piece, Piece(" " * (spare - before))]
-    indent = Piece(" " * ((width - step * bins + 1) // 2))
+            line += [(" " * before, ""), piece, (" " * (spare - before), "")]
+    indent = (" " * ((width - step * bins + 1) // 2), "")
     return [[indent, *line] for line in lines]
 
 
-def _piece(cell: Cell, text: str, about: str, style: str) -> Piece:
-    return Piece(text, style, cell if cell.cases or cell.pairs else None, cell.about or about)
+def _figure(cell: Cell, text: str, about: str, style: str) -> Piece:
+    if not (cell.cases or cell.pairs):
+        return text, style
+    link = Link(text)
+    link.cell, link.about = cell, cell.about or about
+    return link, style

@@ -22,7 +22,7 @@ from evaltui.tui.keys import ACTIONS, Action, Keymap
 from evaltui.tui.review.loading import Loading
 from evaltui.tui.review.queue import Queue
 from evaltui.tui.review.screen import ReviewScreen
-from evaltui.tui.theme import DARK, LIGHT, Palette
+from evaltui.tui.theme import DARK, LIGHT
 from evaltui.workspace import Workspace
 
 _SAVE_PLACE_AFTER = 0.4
@@ -60,7 +60,6 @@ class ReviewApp(App[None]):
         self.register_theme(LIGHT)
         chosen = state.get(ws.db, "theme", str) if ws.db_path.exists() else None
         self.theme = chosen if chosen in self.available_themes else _terminal_theme()
-        self.palette = Palette(self.current_theme)
 
     def get_default_screen(self) -> Screen[Any]:
         return self.home
@@ -75,7 +74,6 @@ class ReviewApp(App[None]):
         self.loading.stop()
 
     def _theme_changed(self, _: object) -> None:
-        self.palette = Palette(self.current_theme)
         if self.theme != (state.get(self.ws.db, "theme", str) or _terminal_theme()):
             state.put(self.ws.db, "theme", self.theme)
         for screen in self.screen_stack:

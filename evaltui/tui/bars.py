@@ -9,11 +9,11 @@ from evaltui.checks.bars import Bar, parse_bar
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import choices
 from evaltui.ingest.choices import Spread
+from evaltui.render import layout
+from evaltui.render.layout import Line
 from evaltui.text.safe import one_line
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.review.screen import ReviewScreen
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Line
 from evaltui.tui.widgets.prompt import Prompt
 from evaltui.tui.widgets.rows import Rows
 
@@ -59,7 +59,7 @@ class BarsScreen(BaseScreen):
         yield self.rows
 
     def top_lines(self, width: int) -> list[Line]:
-        rows = draw.flow([("Pass bars", "heading"), draw.DOT, (_ABOUT, "dim")], width - 2)
+        rows = layout.flow([("Pass bars", "heading"), layout.DOT, (_ABOUT, "dim")], width - 2)
         return [[(" ", ""), *row] for row in rows]
 
     def hints(self) -> list[tuple[str, str]]:
@@ -112,8 +112,8 @@ class BarsScreen(BaseScreen):
     def _line(self, index: int, width: int) -> Line:
         spread, bar, scale = self.spreads[index], self.bars[index], self.spreads[index].scale
         live = index == self.rows.cursor or scale.bar is not None
-        size = min(max(draw.cells(s.name) for s in self.spreads), width // 4)
-        line = [(f" {draw.fit(spread.name, size)} ", "bold"), (f"{scale.low:>4g} ", "dim")]
+        size = min(max(layout.cells(s.name) for s in self.spreads), width // 4)
+        line = [(f" {layout.fit(spread.name, size)} ", "bold"), (f"{scale.low:>4g} ", "dim")]
         line += [*_histogram(spread, bar if live else None), (f" {scale.high:<4g} ", "dim")]
         if not live:
             return [*line, ("no bar", "faint")]

@@ -11,10 +11,11 @@ from textual.app import ComposeResult
 from textual.screen import Screen
 
 from evaltui.errors import EvaltuiError
+from evaltui.render import layout
+from evaltui.render.layout import Line
 from evaltui.store.db import DatabaseError, explain
 from evaltui.text.safe import one_line
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Canvas, Line
+from evaltui.tui.widgets.canvas import Canvas
 from evaltui.tui.widgets.prompt import Prompt
 from evaltui.workspace import Workspace
 
@@ -107,11 +108,11 @@ class BaseScreen(Screen[Any]):
     def bottom_lines(self, width: int) -> list[Line]:
         if self.prompt:
             return self.prompt.lines(width)
-        room = width - draw.width_of(self.message) - 1
+        room = width - layout.width_of(self.message) - 1
         if room >= 28 and not any("\n" in text for text, _ in self.message):
-            hints = draw.key_hints(self.hints(), room)
-            return [draw.spread(hints, [*self.message, (" ", "")], width)]
-        rows = draw.flow(self.message, width - 2)[:_MESSAGE_ROWS]
+            hints = layout.key_hints(self.hints(), room)
+            return [layout.spread(hints, [*self.message, (" ", "")], width)]
+        rows = layout.flow(self.message, width - 2)[:_MESSAGE_ROWS]
         return [[(" ", ""), *row] for row in rows]
 
     def update_bars(self) -> None:

@@ -2,14 +2,14 @@
 
 from textual.app import ComposeResult
 
+from evaltui.render import layout
+from evaltui.render.layout import Line
 from evaltui.review import causes
 from evaltui.review.causes import Causes, Group
 from evaltui.stored import View
 from evaltui.text.safe import one_line
 from evaltui.tui.base import Bar, BaseScreen
 from evaltui.tui.review.screen import ReviewScreen
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Line
 from evaltui.tui.widgets.rows import Rows
 
 _TITLES = {"output": "similar outputs", "input": "similar inputs"}
@@ -61,7 +61,7 @@ class CausesScreen(BaseScreen):
 
     def heading(self) -> Line:
         query = [(f"/{self.view.filter}", "accent")] if self.view.filter else []
-        return draw.joined([[("Failures by cause", "heading")], [(self._of, "")], query])
+        return layout.joined([[("Failures by cause", "heading")], [(self._of, "")], query])
 
     def hints(self) -> list[tuple[str, str]]:
         keys = [("enter", "open"), ("tab", "count by"), ("v", "open and select all"), ("t", "tag")]
@@ -108,7 +108,7 @@ class CausesScreen(BaseScreen):
             for n, way in enumerate(self.ways)
         ]
         first = 0
-        while first < self.way and draw.width_of(tabs[first : self.way + 2]) > width - 4:
+        while first < self.way and layout.width_of(tabs[first : self.way + 2]) > width - 4:
             first += 1
         if self.found is None:
             note = "Counting…"

@@ -8,17 +8,15 @@ from textual import events
 from textual.app import ComposeResult
 
 from evaltui.errors import EvaltuiError
-from evaltui.render import terminal
+from evaltui.render import layout, terminal
 from evaltui.render.document import Cell, Document
+from evaltui.render.layout import Line
 from evaltui.store import reviews
 from evaltui.text.safe import one_line
 from evaltui.tui.base import BaseScreen
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Line
 from evaltui.tui.widgets.prompt import Prompt
 from evaltui.tui.widgets.rows import MOVES, PAGES, Rows
 
-_STYLES = {"border": "faint", "title": "heading", "bar": "accent", "badge": "bold reverse"}
 _SIDEWAYS = {"left": -1, "h": -1, "shift+tab": -1, "right": 1, "l": 1, "tab": 1}
 _MARGIN = 2  # rows around the cursor, which hold a box's title and headings
 _STEP = 4  # rows scrolled where the next number is far away
@@ -32,10 +30,6 @@ class Spot(NamedTuple):
     about: str
 
 
-def styled(piece: terminal.Piece) -> draw.Piece:
-    return piece.text, " ".join(_STYLES.get(name, name) for name in piece.style.split())
-
-
 class Figures(Rows):
     def __init__(self, opened: Callable[[], object]) -> None:
         super().__init__(self._drawn)
@@ -43,7 +37,7 @@ class Figures(Rows):
         self.spots: list[Spot] = []
         self.at = 0
         self._opened = opened
-        self._lines: list[terminal.Line] = []
+        self._lines: list[Line] = []
         self._laid_for = 0
 
     @property
@@ -58,10 +52,10 @@ class Figures(Rows):
         self.spots = []
         for y, line in enumerate(self._lines):
             x = 0
-            for text, _, cell, about in line:
-                if cell:
-                    self.spots.append(Spot(y, x, draw.cells(text), cell, about))
-                x += draw.cells(text)
+            for text, _ in line:
+                if isinstance(text, terminal.Link):
+                    self.spots.append(Spot(y, x, layout.cells(text), text.cell, text.about))
+                x += layout.cells(text)
         self.set(len(self._lines))
         self.at = min(self.at, max(0, len(self.spots) - 1))
         if before:
@@ -123,9 +117,9 @@ class Figures(Rows):
             self.refresh()
 
     def _drawn(self, y: int, width: int) -> Line:
-        line = [styled(piece) for piece in self._lines[y]]
+        line = self._lines[y].copy()
         if (spot := self.spot) and spot.y == y:
-            at = next(n for n, piece in enumerate(self._lines[y]) if piece.cell is spot.cell)
+            at = [getattr(text, "cell", None) is spot.cell for text, _ in line].index(True)
             look = f"{spot.cell.tone or 'accent'} bold reverse"
             (before, style), (after, next_style) = line[at - 1], [*line, (" ", "")][at + 1]
             # The cursor takes in a blank on each side, where there are both.
@@ -203,7 +197,7 @@ class FiguresScreen(BaseScreen):
             parts[0] = [(self._title, "heading")]
         state = [(" counting… ", "warn")] if self.busy_with("figures") else []
         state = state if self.ready else [(" waiting for the checks… ", "warn")]
-        return [draw.spread([(" ", ""), *draw.joined(parts)], state, width)]
+        return [layout.spread([(" ", ""), *layout.joined(parts)], state, width)]
 
     def more_hints(self) -> list[tuple[str, str]]:
         return []

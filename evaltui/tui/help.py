@@ -4,11 +4,11 @@ from functools import partial
 from itertools import zip_longest
 
 from evaltui.model import Rubric
+from evaltui.render import layout
+from evaltui.render.layout import Line
 from evaltui.store.filters import STATES
 from evaltui.tui.keys import GROUPS, Keymap
 from evaltui.tui.review.screen import ReviewScreen
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Line
 from evaltui.tui.widgets.picker import TextPage
 
 _COLUMN = 52
@@ -36,7 +36,7 @@ def open_help(screen: ReviewScreen) -> None:
     screen.app.push_screen(TextPage("Help", page, closes="?"))
 
 
-def _digits(rubric: Rubric) -> tuple[draw.Piece, str]:
+def _digits(rubric: Rubric) -> tuple[layout.Piece, str]:
     scores = [level.score for criterion in rubric.criteria for level in criterion.levels]
     keys = (f"{min(scores)}-{max(scores)}", "key")
     if len(rubric.criteria) > 1:
@@ -57,17 +57,17 @@ def _page(keymap: Keymap, rubric: Rubric, width: int) -> list[Line]:
         min(columns, key=len).extend(section)
     size = width // len(columns)
     lines = [
-        [piece for part in parts for piece in draw.clip(part, size)]
+        [piece for part in parts for piece in layout.clip(part, size)]
         for parts in zip_longest(*columns, fillvalue=[("", "")])
     ]
     lines.append([(" Filter", "heading")])
     lines += [[(f" {term:25}", "accent"), (does, "")] for term, does in _FILTERS]
-    return lines + draw.flow([(" is:", "accent"), (" ".join(STATES), "")], width, indent=4)
+    return lines + layout.flow([(" is:", "accent"), (" ".join(STATES), "")], width, indent=4)
 
 
-def _section(title: str, entries: list[tuple[draw.Piece, str]]) -> list[Line]:
+def _section(title: str, entries: list[tuple[layout.Piece, str]]) -> list[Line]:
     rows = [
-        [(" ", ""), (keys, style), (" " * max(1, 11 - draw.cells(keys)), ""), (does, "")]
+        [(" ", ""), (keys, style), (" " * max(1, 11 - layout.cells(keys)), ""), (does, "")]
         for (keys, style), does in entries
     ]
     return [[(f" {title}", "heading")], *rows, []]

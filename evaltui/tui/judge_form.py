@@ -13,11 +13,11 @@ from evaltui.judge.judging import Estimate
 from evaltui.judge.team_rubric import summaries
 from evaltui.llm.endpoint import Endpoint, resolve
 from evaltui.progress import Progress
+from evaltui.render import layout
 from evaltui.render.amounts import money
+from evaltui.render.layout import Line
 from evaltui.tui.actions.judging import Background
 from evaltui.tui.review.screen import ReviewScreen
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Line
 from evaltui.tui.widgets.picker import Choice, Picker, pick
 from evaltui.tui.widgets.prompt import Prompt
 
@@ -85,7 +85,11 @@ class JudgeForm(Picker):
     def choice_line(self, index: int, width: int) -> Line:
         name, about, (value, _) = self.choices[index]
         style = "bold" if index else "accent bold"
-        return [(f" {draw.fit(name, _LABEL)}", style), (value and f"{value}  ", ""), (about, "dim")]
+        return [
+            (f" {layout.fit(name, _LABEL)}", style),
+            (value and f"{value}  ", ""),
+            (about, "dim"),
+        ]
 
     def _fields(self) -> list[Choice]:
         plan, judge = self.plan, self.plan.judge

@@ -9,10 +9,11 @@ from evaltui.errors import AmbiguousColumns, EvaltuiError
 from evaltui.ingest.choices import remember_mapping
 from evaltui.ingest.request import ImportOptions
 from evaltui.readers.options import Doubt, Undecided
+from evaltui.render import layout
+from evaltui.render.layout import Line
 from evaltui.text.safe import one_line
 from evaltui.tui.base import BaseScreen
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Line, Panel
+from evaltui.tui.widgets.canvas import Panel
 from evaltui.tui.widgets.rows import Rows
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ class MappingScreen(BaseScreen):
             for column in columns
             if role in KEYS.values()
         }
-        self._name_width = max((draw.cells(one_line(c)) for c in self.columns), default=0)
+        self._name_width = max((layout.cells(one_line(c)) for c in self.columns), default=0)
         self.question, self.values = Panel(self._question), Panel(self._values)
         self.rows = Rows(self._column_line, self._clicked)
         texts = [c for c, values in doubt.samples.items() if any(" " in v for v in values)]
@@ -71,7 +72,7 @@ class MappingScreen(BaseScreen):
         self.rows.styles.height = min(len(self.columns), max(3, (height - above - 2) * 3 // 5))
 
     def heading(self) -> Line:
-        return [("Which column is which?", "heading"), draw.DOT, (self.doubt.file, "")]
+        return [("Which column is which?", "heading"), layout.DOT, (self.doubt.file, "")]
 
     def hints(self) -> list[tuple[str, str]]:
         return [("enter", "open the file"), ("j/k", "move"), ("esc", "quit")]
@@ -122,16 +123,16 @@ class MappingScreen(BaseScreen):
         titles = self._cells("role", "column", width)
         return [
             [],
-            *([(" ", ""), *row] for row in draw.flow(said, width - 2)),
+            *([(" ", ""), *row] for row in layout.flow(said, width - 2)),
             [],
-            *([(" ", ""), *row] for row in draw.flow(keys, width - 1)),
+            *([(" ", ""), *row] for row in layout.flow(keys, width - 1)),
             [],
             [(f" {''.join(titles)}first values", "dim underline")],
         ]
 
     def _cells(self, role: str, name: str, width: int) -> tuple[str, str]:
         size = max(len("column"), min(self._name_width, width // 3))
-        return draw.fit(f" {role}", _ROLE_WIDTH), draw.fit(one_line(name), size) + "  "
+        return layout.fit(f" {role}", _ROLE_WIDTH), layout.fit(one_line(name), size) + "  "
 
     def _column_line(self, index: int, width: int) -> Line:
         column = self.columns[index]
@@ -140,12 +141,12 @@ class MappingScreen(BaseScreen):
         label, name = self._cells(role or ("?" if asked else "·"), column, self.size.width)
         values = [[(one_line(value, 60), "dim")] for value in self.doubt.samples[column]]
         style = "good bold" if role else "warn bold" if asked else "faint"
-        return [(label, style), (name, "bold"), *(draw.joined(values) or [("(empty)", "faint")])]
+        return [(label, style), (name, "bold"), *(layout.joined(values) or [("(empty)", "faint")])]
 
     def _values(self, width: int) -> list[Line]:
         column = self.columns[self.rows.cursor]
         lines: list[Line] = [[], [(f"  {one_line(column)}", "heading")]]
         for number, value in enumerate(self.doubt.samples[column], 1):
             said = [(f"{number}  ", "faint"), (one_line(value, 3 * (width - 10)), "")]
-            lines += [[("  ", ""), *row] for row in draw.flow(said, width - 4, 3)]
+            lines += [[("  ", ""), *row] for row in layout.flow(said, width - 4, 3)]
         return lines

@@ -1,10 +1,10 @@
 """Switch, rename and remove runs."""
 
 from evaltui.ingest import manage_runs
+from evaltui.render import layout
+from evaltui.render.layout import Line
 from evaltui.stored import Counts, Run, View
 from evaltui.tui.review.screen import ReviewScreen
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Line
 from evaltui.tui.widgets.picker import Choice, Picker
 from evaltui.tui.widgets.prompt import Prompt
 
@@ -49,10 +49,10 @@ class RunsScreen(Picker):
 
     def choice_line(self, index: int, width: int) -> Line:
         run: Run = self.choices[index].value
-        size = min(max(draw.cells(choice.name) for choice in self.choices), width // 3)
+        size = min(max(layout.cells(choice.name) for choice in self.choices), width // 3)
         line = [
             ("● " if run.id in self.main.home.view.runs else "  ", "accent"),
-            (draw.fit(run.name, size), "bold"),
+            (layout.fit(run.name, size), "bold"),
             (f"{run.cases:>10,}", ""),
             (" cases", "dim"),
         ]

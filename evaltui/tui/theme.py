@@ -1,6 +1,9 @@
 """Colours, and the named styles that everything is drawn in."""
 
+from typing import Any
+
 from rich.style import Style
+from textual.app import App
 from textual.color import Color
 from textual.theme import Theme
 
@@ -85,3 +88,12 @@ class Palette(dict[str, Style]):
     def __missing__(self, names: str) -> Style:
         style = self[names] = sum((self._named[name] for name in names.split()), self._base)
         return style
+
+
+_palettes: dict[str, Palette] = {}
+
+
+def palette_of(app: App[Any]) -> Palette:
+    if app.theme not in _palettes:
+        _palettes[app.theme] = Palette(app.current_theme)
+    return _palettes[app.theme]

@@ -8,7 +8,7 @@ from evaltui.measure.compare import compare, sheet, sheet_document
 from evaltui.measure.compare import document as compare_document
 from evaltui.measure.report import document as report_document
 from evaltui.measure.report import report
-from evaltui.render import terminal
+from evaltui.render import layout, terminal
 
 SAMPLES = Path(__file__).parents[2] / "sample_runs"
 
@@ -42,10 +42,11 @@ def test_every_count_opens_as_many_cases_and_every_width_fits(ws):
         assert len(counts) > 5
         assert [len((c.cases or c.pairs)()) for c, _ in counts] == [n for _, n in counts]
         lines = terminal.lay_out(document, 158)
-        shares = [p for line in lines for p in line if re.fullmatch(r"[1-9][\d.]*%.{0,12}", p.text)]
-        assert shares and [p.text for p in shares if not p.cell] == []
+        texts = [text for line in lines for text, _ in line]
+        shares = [text for text in texts if re.fullmatch(r"[1-9][\d.]*%.{0,12}", text)]
+        assert shares and all(isinstance(share, terminal.Link) for share in shares)
         for width in (40, 78, 158):
-            assert max(map(terminal.length, terminal.lay_out(document, width))) <= width
+            assert max(map(layout.width_of, terminal.lay_out(document, width))) <= width
 
 
 async def test_the_report_opens_its_cases_and_follows_reviews(project, runs, open_app):

@@ -10,7 +10,7 @@ from evaltui.measure.trend.trend import Alarm, Series, Trend
 from evaltui.measure.units import show
 from evaltui.render.amounts import between
 from evaltui.render.chart import Chart, sparkline
-from evaltui.render.terminal import Line, Piece, fit
+from evaltui.render.layout import Line, cut
 
 
 def heading(trend: Trend) -> str:
@@ -49,20 +49,20 @@ def chart_of(trend: Trend, series: Series) -> Chart:
 def point(trend: Trend, series: Series, n: int, changes: bool = True) -> Line:
     """One period's figure, with its interval and what changed then."""
     figure, spell = series.figures[n], partial(show, series.indicator)
-    line = [Piece(fit(trend.periods[n].label, 40), "bold"), Piece("  ")]
+    line = [(cut(trend.periods[n].label, 40), "bold"), ("  ", "")]
     if figure.value is None:
-        line.append(Piece("no value" if trend.periods[n].rows else "no cases", "dim"))
+        line.append(("no value" if trend.periods[n].rows else "no cases", "dim"))
     else:
         ends = figure.interval
         around = f" ({between(ends, spell)})" if ends else ""
         per = series.indicator.per
-        counted = f"by {fit(per.removeprefix('meta.'), 20)}" if per else ""
+        counted = f"by {cut(per.removeprefix('meta.'), 20)}" if per else ""
         line += [
-            Piece(spell(figure.value), "bold"),
-            Piece(f"{around} of {figure.cases:,} {counted}".rstrip(), "dim"),
+            (spell(figure.value), "bold"),
+            (f"{around} of {figure.cases:,} {counted}".rstrip(), "dim"),
         ]
     changed = "; ".join(str(change) for change in trend.changes if change.period == n)
-    return [*line, Piece("  " + fit(changed, 200), "warn")] if changes and changed else line
+    return [*line, ("  " + cut(changed, 200), "warn")] if changes and changed else line
 
 
 def measure_rows(trend: Trend, width: int, cursor: int | None = None) -> list[Line]:
@@ -75,10 +75,10 @@ def measure_rows(trend: Trend, width: int, cursor: int | None = None) -> list[Li
         value = next(latest, None) if cursor is None else series.figures[cursor].value
         lines.append(
             [
-                Piece("▲ " if series.shifts else "  ", "bold bad"),
-                Piece(set_cell_size(fit(title(series, " ↓"), names), names + 2)),
+                ("▲ " if series.shifts else "  ", "bold bad"),
+                (set_cell_size(cut(title(series, " ↓"), names), names + 2), ""),
                 *spark,
-                Piece(show(series.indicator, value).rjust(10)),
+                (show(series.indicator, value).rjust(10), ""),
             ]
         )
     return lines

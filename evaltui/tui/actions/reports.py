@@ -16,12 +16,12 @@ from evaltui.measure.report import report
 from evaltui.redact.redactor import Redactor
 from evaltui.render.amounts import count
 from evaltui.render.document import Document
+from evaltui.render.layout import Line
 from evaltui.stored import Run, View
 from evaltui.tui.compare.pairs import PairsScreen
 from evaltui.tui.compare.vote import VoteScreen
 from evaltui.tui.figures import FiguresScreen
 from evaltui.tui.review.screen import ReviewScreen
-from evaltui.tui.widgets.draw import Line
 from evaltui.tui.widgets.picker import Choice, Picker, pick
 from evaltui.workspace import Workspace
 

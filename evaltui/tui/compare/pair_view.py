@@ -6,11 +6,11 @@ from typing import NamedTuple
 from textual.geometry import Region
 
 from evaltui.model import Case, Finding, Passage, Span
+from evaltui.render.layout import Line
 from evaltui.text import shown
 from evaltui.text.diff import word_diff
 from evaltui.tui.review import blocks
 from evaltui.tui.review.case_view import CaseView
-from evaltui.tui.widgets.draw import Line
 from evaltui.tui.widgets.pane import Block, Mark, Pane
 
 _DIFFED = 30_000  # characters

@@ -6,6 +6,8 @@ from evaltui.errors import EvaltuiError
 from evaltui.measure.compare import compare
 from evaltui.measure.pairs import Pair, Pairs
 from evaltui.measure.results import Results
+from evaltui.render import layout
+from evaltui.render.layout import Line
 from evaltui.store import cases
 from evaltui.stored import StoredCase, View, run_of
 from evaltui.text.safe import one_line
@@ -13,8 +15,6 @@ from evaltui.tui.compare.pair_view import Beside, PairView
 from evaltui.tui.review.case_rows import VERDICT_SIGNS
 from evaltui.tui.review.queue import Queue
 from evaltui.tui.review.screen import ReviewScreen
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Line
 from evaltui.workspace import Workspace
 
 _LOOKS = {"fail": "bad underline", "pass": "good underline", "unchecked": "second underline"}
@@ -87,7 +87,7 @@ class PairsScreen(ReviewScreen):
             [(compare.retrieval_words(change.retrieval)[:-1], "warn")] * any(change.retrieval),
             *moved,
         ]
-        return [[(" ", ""), *draw.joined(parts)], *lines]
+        return [[(" ", ""), *layout.joined(parts)], *lines]
 
     def top_lines(self, width: int) -> list[Line]:
         if len(self.lists) == 1:
@@ -99,9 +99,9 @@ class PairsScreen(ReviewScreen):
         chosen = list(self.lists).index(self.listed)
         place = f" {self.view.filter} " * bool(self.view.filter)
         right = [(place, "match"), (f" {self.queue.cursor + 1:,} of {len(self.queue):,} ", "dim")]
-        while chosen and sum(map(draw.width_of, tabs[: chosen + 1])) > width - 20:
+        while chosen and sum(map(layout.width_of, tabs[: chosen + 1])) > width - 20:
             tabs, chosen = tabs[1:], chosen - 1
-        return [draw.spread([(" ", ""), *(piece for tab in tabs for piece in tab)], right, width)]
+        return [layout.spread([(" ", ""), *(piece for tab in tabs for piece in tab)], right, width)]
 
     def hints(self) -> list[tuple[str, str]]:
         usual = super().hints()

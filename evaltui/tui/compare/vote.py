@@ -5,14 +5,14 @@ from textual.app import ComposeResult
 from evaltui.measure.compare import votes
 from evaltui.measure.compare.votes import Ballot, Booth, Choice
 from evaltui.model import Case, Message
+from evaltui.render import layout
+from evaltui.render.layout import Line
 from evaltui.stored import Run
 from evaltui.text import shown
 from evaltui.text.safe import one_line
 from evaltui.tui.actions.verdicts import Scoring
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.compare.pair_view import Beside, PairView
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Line
 from evaltui.workspace import Workspace
 
 _CHOICES: dict[str, Choice] = {
@@ -63,7 +63,7 @@ class VoteScreen(BaseScreen):
         if booth := self.booth:
             parts += [[(f"{booth.voted:,}", "bold"), (" voted", "dim")]]
             parts += [[(f"{booth.left:,}", "bold"), (" to go", "dim")]]
-        return draw.joined(parts)
+        return layout.joined(parts)
 
     def hints(self) -> list[tuple[str, str]]:
         voting = [("←", "left"), ("→", "right"), ("↓", "tie"), ("u", "undo"), ("s", "skip")]

@@ -14,13 +14,13 @@ from evaltui.golden.entry import EDGE_TAGS, Record, as_list, expectations, one_o
 from evaltui.golden.file import Change
 from evaltui.golden.promote import Promoted
 from evaltui.redact.redactor import summary
+from evaltui.render import layout
+from evaltui.render.layout import Line
 from evaltui.review.reviewing import ReviewMode
 from evaltui.text.safe import one_line
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.golden import lines as golden_lines
 from evaltui.tui.golden.lines import field, marked, or_dash, quoted
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Line
 from evaltui.tui.widgets.picker import Choice, pick
 from evaltui.tui.widgets.prompt import Prompt
 from evaltui.tui.widgets.rows import Rows
@@ -61,7 +61,7 @@ class GoldenEditor(BaseScreen):
         state = "edited" if self._earlier else "in the set" if self.editable.old else "new"
         replaced = summary(self.editable.replaced)
         parts = [[(f"Golden case {one_line(self.entry.id, 40)}", "heading")], [(state, "dim")]]
-        return draw.joined([*parts, [(f"replaced {replaced}", "second")] if replaced else []])
+        return layout.joined([*parts, [(f"replaced {replaced}", "second")] if replaced else []])
 
     def hints(self) -> list[tuple[str, str]]:
         hints = [("enter", "save")]
@@ -261,7 +261,7 @@ class GoldenEditor(BaseScreen):
             box = ("[x] ", "good") if suggesting.holds(self.record, suggestion) else ("[ ] ", "dim")
             what = one_line(describe({"expect": suggestion.expect})[0], width * 3 // 5)
             lines.append([(f"{number} ", "key"), box, (what, ""), (f"  {suggestion.why}", "dim")])
-        return [*lines, [], *draw.flow(self._standing(), width, indent=2)]
+        return [*lines, [], *layout.flow(self._standing(), width, indent=2)]
 
     def _standing(self) -> Line:
         if fault := edit_case.reference_fault(self.ws, self.entry):

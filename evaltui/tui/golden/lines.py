@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from evaltui.golden import Entry
 from evaltui.golden.describe import describe, phrases
 from evaltui.redact import stand_ins
+from evaltui.render import layout
+from evaltui.render.layout import Line
 from evaltui.text import shown
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Line
 
 LABEL_WIDTH = 16
 _SHOWN_CHARS = 4000
@@ -25,13 +25,13 @@ def marked(text: str, style: str = "") -> Line:
 
 
 def field(label: str, value: Line, width: int, key: str = "", most: int = 999) -> list[Line]:
-    rows = draw.flow(value, max(8, width - LABEL_WIDTH - 1)) or [[]]
+    rows = layout.flow(value, max(8, width - LABEL_WIDTH - 1)) or [[]]
     if len(rows) > most:
         rows = [
             *rows[: max(1, most - 1)],
             [(f"… {len(rows) - max(1, most - 1)} more lines", "dim")],
         ]
-    head = [(f"{key:1} ", "key"), (draw.fit(label, LABEL_WIDTH - 2), "dim")]
+    head = [(f"{key:1} ", "key"), (layout.fit(label, LABEL_WIDTH - 2), "dim")]
     return [[*(head if n == 0 else [(" " * LABEL_WIDTH, "")]), *row] for n, row in enumerate(rows)]
 
 

@@ -12,6 +12,8 @@ from evaltui.golden import Entry, GoldenSet, edit_case, manage, matching
 from evaltui.golden.entry import KINDS
 from evaltui.golden.file import Change
 from evaltui.golden.matching import LastResult
+from evaltui.render import layout
+from evaltui.render.layout import Line
 from evaltui.stored import StoredCase
 from evaltui.text import shown
 from evaltui.text.safe import one_line
@@ -20,8 +22,7 @@ from evaltui.tui.base import BaseScreen
 from evaltui.tui.golden import lines as golden_lines
 from evaltui.tui.golden.editor import GoldenEditor, Saved
 from evaltui.tui.review.case_rows import VERDICT_SIGNS
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Line, Panel
+from evaltui.tui.widgets.canvas import Panel
 from evaltui.tui.widgets.picker import TextPage
 from evaltui.tui.widgets.prompt import Prompt
 from evaltui.tui.widgets.rows import Rows
@@ -85,7 +86,7 @@ class GoldenScreen(BaseScreen):
         self.golden = golden.read(self.ws.golden_path)
         self._counts = Counter(entry.kind for entry in self.golden.entries)
         self._counts[_GUARDS] = sum(entry.only_guards for entry in self.golden.entries)
-        self._id_width = min(24, max((draw.cells(e.id) for e in self.golden.entries), default=2))
+        self._id_width = min(24, max((layout.cells(e.id) for e in self.golden.entries), default=2))
         self._list(keep)
         ws = self.ws
         self.in_background("history", lambda: matching.history(ws), self._show_history)
@@ -121,9 +122,9 @@ class GoldenScreen(BaseScreen):
             parts.append([(f"{n:,} {group}", "reverse" if group == self._group else style)])
         parts += [[(f"/{self._search}", "gold")]] if self._search else []
         version = [(f"version {self.golden.version} ", "dim")] if count and width >= 110 else []
-        lines = [draw.spread(draw.joined(parts), version, width)]
+        lines = [layout.spread(layout.joined(parts), version, width)]
         if self.golden.problems:
-            lines += draw.flow([(f" {golden.describe_problems(self.golden)}", "bad")], width, 1)
+            lines += layout.flow([(f" {golden.describe_problems(self.golden)}", "bad")], width, 1)
         return lines
 
     def hints(self) -> list[tuple[str, str]]:
@@ -148,19 +149,19 @@ class GoldenScreen(BaseScreen):
     def _row_line(self, index: int, width: int) -> Line:
         entry = self.listed[index]
         left = [
-            (draw.fit(one_line(entry.id), min(self._id_width, width // 5)) + "  ", "dim"),
+            (layout.fit(one_line(entry.id), min(self._id_width, width // 5)) + "  ", "dim"),
             (one_line(shown.question(entry.case())), ""),
         ]
         signs = [VERDICT_SIGNS[o.verdict] for o in self._runs(entry)[-_RUNS_IN_A_ROW:]]
         right = [("  needs a judge" if entry.only_guards else "", "warn")]
         right += [(f"  {entry.kind:11} ", "dim" if entry.kind == KINDS[0] else "second")]
         right += [(" " * (self._runs_width - len(signs)), ""), *signs, (" ", "")]
-        return draw.spread(left, right, width)
+        return layout.spread(left, right, width)
 
     def _detail_lines(self, width: int) -> list[Line]:
         if not self.listed:
             text = "No golden case matches." if self.golden.entries else _EMPTY
-            return [[], *draw.flow([(text, "dim")], width)]
+            return [[], *layout.flow([(text, "dim")], width)]
         entry = self.entry
         lines: list[Line] = [[("─" * width, "faint")], *golden_lines.input_lines(entry, width, 4)]
         lines += golden_lines.test_lines(entry, width)
@@ -174,7 +175,7 @@ class GoldenScreen(BaseScreen):
                 (f"  {said}", "dim"),
             ]
             lines += golden_lines.field(
-                "" if number else "History", draw.clip(line, width - 18), width
+                "" if number else "History", layout.clip(line, width - 18), width
             )
         if not runs:
             nothing = "…" if self.history is None else "No run has answered it yet."
@@ -249,7 +250,7 @@ class GoldenScreen(BaseScreen):
             if faults:
                 page = TextPage(
                     "Golden check",
-                    lambda width: [row for line in faults for row in draw.flow(line, width, 2)],
+                    lambda width: [row for line in faults for row in layout.flow(line, width, 2)],
                     "c",
                 )
                 self.app.push_screen(page)

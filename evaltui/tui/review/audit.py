@@ -3,14 +3,14 @@
 from typing import TYPE_CHECKING
 
 from evaltui.errors import EvaltuiError
+from evaltui.render import layout
+from evaltui.render.layout import Line
 from evaltui.review.reviewing import ReviewMode
 from evaltui.store import listing, reviews
 from evaltui.tui.app import ReviewApp
 from evaltui.tui.keys import Action
 from evaltui.tui.review.queue import Queue
 from evaltui.tui.review.screen import ReviewScreen
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Line
 
 if TYPE_CHECKING:
     from evaltui.review.open_assignment import OpenAssignment
@@ -50,7 +50,7 @@ class AuditScreen(ReviewScreen):
         filled = done * _BAR // self.total
         bar = [("━" * filled, "good"), ("─" * (_BAR - filled) + " ", "faint")]
         said = (self._finished, "good bold") if done == self.total else (self._note, "accent")
-        notes = draw.flow([said], width - 2)[:3] if said[0] else []
+        notes = layout.flow([said], width - 2)[:3] if said[0] else []
         return [[*first, *bar], *rest, *([(" ", ""), *row] for row in notes)]
 
     def hints(self) -> list[tuple[str, str]]:

@@ -5,9 +5,9 @@ from itertools import chain
 
 from evaltui.checks.scales import describe
 from evaltui.model import Case, Field, Finding, Message, Score, Span
+from evaltui.render import typeset
 from evaltui.text import shown
 from evaltui.text.safe import one_line
-from evaltui.tui.widgets import typeset
 from evaltui.tui.widgets.pane import FOLD, Block, Pane
 
 GAP = Block("")

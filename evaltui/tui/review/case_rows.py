@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from evaltui.render import layout
+from evaltui.render.layout import Line
 from evaltui.stored import ListRow, Run, run_of
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Line
 
 # An unchecked case gets no sign that could pass for approval.
 VERDICT_SIGNS = {"fail": ("✗", "bad"), "pass": ("✓", "good"), "unchecked": ("·", "dim")}
@@ -34,7 +34,7 @@ def row_line(row: ListRow, folded: int, columns: Columns, width: int) -> Line:
     chosen = ("●", "second") if row.row in columns.selected else (" ", "")
     if columns.blind:
         own = _review(row.own_verdict, row.own_score) if row.reviewed else []
-        return draw.spread([chosen, (f" {row.title}", "")], [*own, (" ", "")], width)
+        return layout.spread([chosen, (f" {row.title}", "")], [*own, (" ", "")], width)
     tone = "bad" if row.severity >= 70 else "warn" if row.severity >= 35 else "dim"
     sign, sign_style = VERDICT_SIGNS[row.verdict]
     name = f"×{folded:,}" if folded else row.case_id + (f"#{row.repeat}" if row.repeat else "")
@@ -49,11 +49,11 @@ def row_line(row: ListRow, folded: int, columns: Columns, width: int) -> Line:
         line.append(
             (_middle_cut(columns.run_names.get(run_of(row.row), ""), size) + "  ", "second")
         )
-    room = width - draw.width_of(line)
+    room = width - layout.width_of(line)
     title = "(the same error)" if folded else row.title or "(no input)"
-    line.append((draw.fit(title, room * 9 // 20 - 2) + "  ", "dim" if row.reviewed else ""))
+    line.append((layout.fit(title, room * 9 // 20 - 2) + "  ", "dim" if row.reviewed else ""))
     line.append((row.reason, "dim" if row.reviewed else tone))
-    return draw.spread(line, _people(row, width), width)
+    return layout.spread(line, _people(row, width), width)
 
 
 def waiting_line(position: int) -> Line:
@@ -64,7 +64,7 @@ def _people(row: ListRow, width: int) -> Line:
     line: Line = []
     if row.tags:
         tags = " ".join(f"#{tag}" for tag in row.tags.split())
-        line.append((" " + draw.fit(tags, width // 6).rstrip(), "second"))
+        line.append((" " + layout.cut(tags, width // 6), "second"))
     if row.noted:
         line.append((" ✎", "second"))
     if row.carried:
@@ -86,4 +86,4 @@ def _middle_cut(text: str, width: int) -> str:
     """Ids and run names tend to differ at the end, so that is the part to keep."""
     if len(text) > width > 4:
         text = text[: (width - 1) // 3] + "…" + text[(width - 1) // 3 + 1 - width :]
-    return draw.fit(text, width)
+    return layout.fit(text, width)

@@ -7,10 +7,11 @@ from textual import events
 from textual.geometry import Region
 
 from evaltui.model import Case, Finding, Score, Span
+from evaltui.render import layout
+from evaltui.render.layout import Line
 from evaltui.text import shown
 from evaltui.tui.review import blocks
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Canvas, Line
+from evaltui.tui.widgets.canvas import Canvas
 from evaltui.tui.widgets.pane import Mark, Pane
 
 WIDE = 100
@@ -144,8 +145,8 @@ class CaseView(Canvas):
     def _compose_lines(self, width: int, height: int) -> list[Line]:
         if not self.panes or width < 24 or height < 5:
             said = self.empty if not self.panes else [[("The window is too small.", "warn")]]
-            rows = [row for line in said for row in draw.flow(line, width - 4) or [[]]]
-            centred = [[(" " * ((width - draw.width_of(row)) // 2), ""), *row] for row in rows]
+            rows = [row for line in said for row in layout.flow(line, width - 4) or [[]]]
+            centred = [[(" " * ((width - layout.width_of(row)) // 2), ""), *row] for row in rows]
             return [[]] * (height // 3) + centred
         notes = self._footnotes(width)[: max(0, height - 8)]
         before = [place for _, place in self._places]

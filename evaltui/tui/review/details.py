@@ -8,13 +8,13 @@ import msgspec
 from evaltui.checks.scales import describe
 from evaltui.model import Assessment
 from evaltui.records import to_text
+from evaltui.render import layout
+from evaltui.render.layout import Line
 from evaltui.review.earlier import earlier_answer
 from evaltui.store import reviews
 from evaltui.text import shown
 from evaltui.tui.actions import verdicts
 from evaltui.tui.review.screen import ReviewScreen
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Line
 from evaltui.tui.widgets.picker import TextPage
 
 _MOST_ENTRIES = 300
@@ -90,13 +90,13 @@ def _history(screen: ReviewScreen) -> Iterator[Entry]:
 
 def _lines(title: str, entries: list[Entry], width: int) -> Iterator[Line]:
     yield [(f" {title}", "heading")]
-    size = min(max(18, *(draw.cells(name) for name, _ in entries)), width // 3)
+    size = min(max(18, *(layout.cells(name) for name, _ in entries)), width // 3)
     for name, value in entries[:_MOST_ENTRIES]:
         text = to_text(value)
         if len(text) > _MOST_CHARS:
             text = f"{text[:_MOST_CHARS]}… ({len(text) - _MOST_CHARS:,} more characters)"
-        for number, row in enumerate(draw.flow([(text, "")], width - size - 3)):
-            yield [(f" {draw.fit('' if number else name, size)}  ", "dim"), *row]
+        for number, row in enumerate(layout.flow([(text, "")], width - size - 3)):
+            yield [(f" {layout.fit('' if number else name, size)}  ", "dim"), *row]
     if len(entries) > _MOST_ENTRIES:
         yield [(f" Only the first {_MOST_ENTRIES}. `evaltui cases --json` has all.", "warn italic")]
     yield []

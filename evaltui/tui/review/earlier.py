@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from evaltui.render.layout import Line
 from evaltui.review.earlier import Earlier, earlier_answer, runs_before
 from evaltui.stored import Run, StoredCase
 from evaltui.text import shown
 from evaltui.text.safe import one_line
 from evaltui.tui.review.case_rows import VERDICT_SIGNS
-from evaltui.tui.widgets.draw import Line
 
 if TYPE_CHECKING:
     from evaltui.tui.review.screen import ReviewScreen

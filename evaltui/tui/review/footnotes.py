@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 
 from evaltui.checks.scales import badness, describe
 from evaltui.model import Finding, Scale
+from evaltui.render import layout
 from evaltui.render.amounts import duration, money
+from evaltui.render.layout import Line
 from evaltui.review.reviewing import Step
 from evaltui.store.reviews import InForce
 from evaltui.stored import StoredCase
 from evaltui.text import shown
 from evaltui.text.safe import one_line
 from evaltui.tui.review.case_rows import VERDICT_SIGNS
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Line
 
 _SCORES_SHOWN = 8
 _FINDING_ROWS = 2
@@ -28,13 +28,13 @@ def finding_lines(
         line = [badge, (" " + one_line(finding.message, 400), "dim" if finding.quiet else "")]
     else:
         line = [_without_findings(stored)]
-    lines = draw.flow(line, width - 2, indent=6)
+    lines = layout.flow(line, width - 2, indent=6)
     if len(lines) > _FINDING_ROWS:
         lines[_FINDING_ROWS - 1] += [(" ", ""), *lines[_FINDING_ROWS][1:]]
     return [[(" ", ""), *row] for row in lines[:_FINDING_ROWS]]
 
 
-def _without_findings(stored: StoredCase) -> draw.Piece:
+def _without_findings(stored: StoredCase) -> layout.Piece:
     failed = (s for s in stored.scores.values() if s.passed is False and s.explanation)
     if score := next(failed, None):
         return one_line(score.explanation or "", 400), ""
@@ -65,7 +65,7 @@ def facts_line(stored: StoredCase, said: InForce, scales: Mapping[str, Scale], m
         case.cost is not None and money(case.cost),
         " ".join(f"#{tag}" for tag in case.tags[:8]),
     )
-    return [(" ", ""), *draw.joined(parts + [[(text, "dim")] for text in others if text])]
+    return [(" ", ""), *layout.joined(parts + [[(text, "dim")] for text in others if text])]
 
 
 def _each_reviewer(said: InForce, me: str) -> list[Line]:
@@ -83,7 +83,7 @@ def people_line(said: InForce, me: str) -> Line:
     for note in said.notes:
         who = "" if note.reviewer == me else f"{note.reviewer}: "
         parts.append([(f"✎ {who}{one_line(note.text or '', 100)}", "second")])
-    return draw.joined(parts)
+    return layout.joined(parts)
 
 
 def rubric_lines(
@@ -99,7 +99,7 @@ def rubric_lines(
         parts.append([(f" {name} {score} ", "heading reverse" if number == at else "dim")])
     criterion = steps[at].criterion
     asked = criterion.question or (criterion.name if steps[at].item else "")
-    lines = [[(" ", ""), *draw.joined(parts[:12], ("", "")), (f"  {asked}", "italic")]]
+    lines = [[(" ", ""), *layout.joined(parts[:12], ("", "")), (f"  {asked}", "italic")]]
     levels = [
         [
             (f"{level.score}", "good bold" if level.score >= criterion.passing else "bad bold"),
@@ -107,5 +107,5 @@ def rubric_lines(
         ]
         for level in criterion.levels
     ]
-    guide = draw.flow(draw.joined(levels, ("   ", "")), width - 3)
+    guide = layout.flow(layout.joined(levels, ("   ", "")), width - 3)
     return lines + [[("  ", ""), *row] for row in guide]

@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from evaltui.progress import Progress
+from evaltui.render import layout
+from evaltui.render.layout import Line
 from evaltui.store import listing
 from evaltui.stored import Counts
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Line
 from evaltui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -62,23 +62,25 @@ class Header:
 
     def lines(self, width: int) -> list[Line]:
         view = self.screen.view
-        right = [(" ", ""), *draw.joined(self._state(width)), (" ", "")]
+        right = [(" ", ""), *layout.joined(self._state(width)), (" ", "")]
         parts = self._totals()
-        room = width - draw.width_of(right) - 1
+        room = width - layout.width_of(right) - 1
         name = self.name
         # The later totals matter least, and the name can be cut.
-        while len(parts) > 2 and draw.width_of(draw.joined(parts)) + min(len(name), 16) + 3 > room:
+        while (
+            len(parts) > 2 and layout.width_of(layout.joined(parts)) + min(len(name), 16) + 3 > room
+        ):
             parts.pop()
-        size = max(8, room - draw.width_of(draw.joined(parts)) - 3)
-        title = [(draw.fit(name, size).rstrip(), "heading")]
-        lines = [draw.spread([(" ", ""), *draw.joined([title, *parts])], right, width)]
+        size = max(8, room - layout.width_of(layout.joined(parts)) - 3)
+        title = [(layout.cut(name, size), "heading")]
+        lines = [layout.spread([(" ", ""), *layout.joined([title, *parts])], right, width)]
         if self.notes and not view.blind:
             more = f" (+{len(self.notes) - 1} in details)" if len(self.notes) > 1 else ""
-            rows = draw.flow([("! ", "warn bold"), (self.notes[0] + more, "warn")], width - 2, 2)
+            rows = layout.flow([("! ", "warn bold"), (self.notes[0] + more, "warn")], width - 2, 2)
             if len(rows) > 2:
                 rest = f" {self.screen.main.keymap.label('details')} shows all"
                 cut = [*rows[1], (" ", ""), *rows[2][1:]]
-                rows[1] = draw.spread(cut, [(rest, "dim")], width - 2)
+                rows[1] = layout.spread(cut, [(rest, "dim")], width - 2)
             lines += [[(" ", ""), *row] for row in rows[:2]]
         return lines
 
@@ -133,7 +135,7 @@ class Header:
             found = f"{queue.listing.cases:,}"
             if not queue.listing.whole:
                 found = f"{found}+" if queue.listing.cases else "…"
-            query = draw.fit(view.filter, width // 5).rstrip()
+            query = layout.cut(view.filter, width // 5)
             parts.append([(f"/{query} ", "accent"), (f"{found} found", "bold")])
         if view.sort:
             arrow = "↓" if view.sort.startswith("-") else "↑"

@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 
 from evaltui.errors import EvaltuiError
 from evaltui.model import Criterion
+from evaltui.render.layout import Line
 from evaltui.review.reviewing import ReviewMode
 from evaltui.store import cases, listing, reviews
 from evaltui.store.filters import Where, searched_words
@@ -20,7 +21,6 @@ from evaltui.tui.review.case_view import WIDE, CaseView
 from evaltui.tui.review.earlier import EarlierLine
 from evaltui.tui.review.header import Header
 from evaltui.tui.review.queue import Queue
-from evaltui.tui.widgets.draw import Line
 from evaltui.tui.widgets.rows import Rows
 
 T = TypeVar("T")

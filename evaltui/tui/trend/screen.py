@@ -9,11 +9,11 @@ from evaltui.errors import EvaltuiError
 from evaltui.measure.trend import loading, text
 from evaltui.measure.trend.periods import Step
 from evaltui.measure.trend.trend import Trend
+from evaltui.render import layout
+from evaltui.render.layout import Line
 from evaltui.stored import Run
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.trend.view import TrendView
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Line
 from evaltui.tui.widgets.rows import MOVES
 
 _NEXT_STEP: dict[str, Step] = {"day": "week", "week": "hour", "hour": "day"}
@@ -45,7 +45,7 @@ class TrendScreen(BaseScreen):
     def heading(self) -> Line:
         about = text.heading(self.board.trend) if self.board.trend else ""
         whose = [("with people's verdicts", "warn")] if self._people else []
-        return draw.joined([[("Trend", "heading")], [(about, "text")] if about else [], whose])
+        return layout.joined([[("Trend", "heading")], [(about, "text")] if about else [], whose])
 
     def hints(self) -> list[tuple[str, str]]:
         board, offered = self.board, self._log_at_hand()

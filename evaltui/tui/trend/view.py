@@ -1,17 +1,16 @@
 """Draws a trend: one measure's chart above, and below it every measure and the alarms."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from textual import events
 from textual.geometry import Region
 
 from evaltui.measure.trend import text as trend_text
 from evaltui.measure.trend.trend import Alarm, Series, Trend
-from evaltui.render import terminal
+from evaltui.render import layout
 from evaltui.render.chart import Plot
-from evaltui.tui.figures import styled
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Canvas, Line
+from evaltui.render.layout import Line
+from evaltui.tui.widgets.canvas import Canvas
 
 _SIDE_BY_SIDE = 130
 
@@ -63,7 +62,7 @@ class TrendView(Canvas):
         if not (trend := self.trend):
             return [
                 [],
-                *([("  ", ""), *row] for row in draw.flow([(self.waiting, "dim")], width - 4)),
+                *([("  ", ""), *row] for row in layout.flow([(self.waiting, "dim")], width - 4)),
             ]
         measures = len(trend.series) + 2
         if width >= _SIDE_BY_SIDE:
@@ -89,8 +88,8 @@ class TrendView(Canvas):
     def _chart(self, trend: Trend, area: Region) -> list[Line]:
         plot = Plot(trend_text.chart_of(trend, self.series), area.width - 4, area.height - 2)
         self._targets.append((area, lambda x, _: self.go_to_period(plot.point_at(x - 2))))
-        rows = [[(" ", ""), *_styled(line)] for line in plot.lines(self.period)]
-        point = _styled(trend_text.point(trend, self.series, self.period, area.width >= 100))
+        rows = [[(" ", ""), *line] for line in plot.lines(self.period)]
+        point = trend_text.point(trend, self.series, self.period, area.width >= 100)
         return _box(trend_text.title(self.series), rows, area, False, point)
 
     def _measures(self, trend: Trend, area: Region) -> list[Line]:
@@ -98,7 +97,7 @@ class TrendView(Canvas):
         first = _scrolled(self.measure, self.measure, len(rows), area.height - 2)
         self._targets.append((area, lambda _, y: self.go_to_measure(first + y - 1)))
         lines = [
-            _row(_styled(row), area.width - 2, n == self.measure, not self.on_alarms)
+            _row(row, area.width - 2, n == self.measure, not self.on_alarms)
             for n, row in enumerate(rows)
         ]
         more = _more(first, len(rows), area.height - 2)
@@ -126,32 +125,28 @@ class TrendView(Canvas):
     def _alarm_rows(self, trend: Trend, width: int, roomy: bool) -> list[tuple[int | None, Line]]:
         rows: list[tuple[int | None, Line]] = []
         whens = [trend_text.when(trend, incident[0]) for incident in self.incidents]
-        size = min(max(map(draw.cells, whens), default=0), width // 3)
+        size = min(max(map(layout.cells, whens), default=0), width // 3)
         for n, (incident, when) in enumerate(zip(self.incidents, whens, strict=True)):
             over = trend.step != "run" and not trend.holds(incident[0])
             line = [
                 ("△ ", "dim") if over else ("▲ ", "bold bad"),
-                (draw.fit(when, size + 2), "dim"),
+                (layout.fit(when, size + 2), "dim"),
                 (trend_text.what(incident[0]), "" if over else "bold"),
             ]
             about = [(trend_text.circumstances(trend, incident, brief=not roomy), "dim")]
             if roomy and about[0][0]:
-                below = draw.flow(about, width - size - 4)[:3]
+                below = layout.flow(about, width - size - 4)[:3]
                 rows += [(n, line), *((n, [(" " * (size + 4), ""), *row]) for row in below)]
             else:
                 rows.append((n, [*line, ("  ", ""), *about] if about[0][0] else line))
         notes = [(note, "dim") for note in trend.notes]
         for note in notes if rows else [(trend_text.no_drift(trend), "text"), *notes]:
-            rows += [(None, row) for row in draw.flow([note], width)]
+            rows += [(None, row) for row in layout.flow([note], width)]
         return rows
 
 
-def _styled(line: Iterable[terminal.Piece]) -> Line:
-    return list(map(styled, line))
-
-
 def _row(line: Line, width: int, chosen: bool, focused: bool) -> Line:
-    line = draw.clip([("▌" if chosen else " ", "accent" if focused else "dim"), *line], width)
+    line = layout.clip([("▌" if chosen else " ", "accent" if focused else "dim"), *line], width)
     return [(text, f"cursor {style}") for text, style in line] if chosen and focused else line
 
 
@@ -169,14 +164,14 @@ def _more(first: int, count: int, height: int) -> Line:
 
 def _box(title: str, rows: list[Line], area: Region, focused: bool, aside: Line) -> list[Line]:
     edge, inner = "accent" if focused else "faint", area.width - 2
-    name = [(f" {draw.fit(title, inner // 2).rstrip()} ", "heading" if focused else "bold")]
-    room = max(0, inner - draw.width_of(name) - 4)
-    aside = draw.clip(aside, min(room, draw.width_of(aside)))
+    name = [(f" {layout.cut(title, inner // 2)} ", "heading" if focused else "bold")]
+    room = max(0, inner - layout.width_of(name) - 4)
+    aside = layout.clip(aside, min(room, layout.width_of(aside)))
     aside = [(" ", ""), *aside, (" ", "")] if aside else []
-    rule = "─" * (inner - draw.width_of(name + aside))
+    rule = "─" * (inner - layout.width_of(name + aside))
     rows = (rows + [[]] * area.height)[: max(0, area.height - 2)]
     return [
         [("╭", edge), *name, (rule, edge), *aside, ("╮", edge)],
-        *([("│", edge), *draw.clip(row, inner), ("│", edge)] for row in rows),
+        *([("│", edge), *layout.clip(row, inner), ("│", edge)] for row in rows),
         [("╰" + "─" * inner + "╯", edge)],
     ]

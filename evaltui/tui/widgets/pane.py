@@ -9,10 +9,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from evaltui.model import Field, Span
+from evaltui.render import layout, typeset
+from evaltui.render.layout import Line
+from evaltui.render.typeset import Kind, Row
 from evaltui.text.safe import visible
-from evaltui.tui.widgets import draw, typeset
-from evaltui.tui.widgets.draw import Line
-from evaltui.tui.widgets.typeset import Kind, Row
 
 FOLD = "▸"
 
@@ -53,7 +53,7 @@ class Pane:
             self._rows = [
                 (block, row)
                 for block in self.blocks
-                for row in typeset.rows(block.kind, block.text, width - 4)
+                for row in typeset.rows(block.kind, block.text, width - layout.FRAME)
             ]
         return self._rows
 
@@ -74,17 +74,18 @@ class Pane:
         if self.goal:
             self._reveal(self.goal)
         self.scroll(0)
-        edge = "accent" if focused else "faint"
+        shown = rows[self.top : self.top + self.height]
         below = len(rows) - self.top - self.height
-        title = (f" {self.title} ", "heading reverse" if focused else "bold")
-        above = [(f" ↑ {self.top:,} ", "dim")] if self.top else []
-        beneath = [(f" ↓ {below:,} ", "dim")] if below > 0 else []
-        lines = [_border("╭─", [title], above, "─╮", width, edge)]
-        for block, row in rows[self.top : self.top + self.height]:
-            lines.append([("│ ", edge), *self._line(block, row, width - 4), (" │", edge)])
-        lines += [[(f"│{' ' * (width - 2)}│", edge)]] * (height - 1 - len(lines))
-        hint = [(" e", "key"), (" unfolds ", "dim")] if self._folded else []
-        return [*lines[: height - 1], _border("╰─", hint, beneath, "─╯", width, edge)]
+        return layout.box(
+            (self.title, "heading reverse" if focused else "bold"),
+            [self._line(block, row, width - layout.FRAME) for block, row in shown],
+            width,
+            height,
+            "accent" if focused else "faint",
+            top_right=[(f" ↑ {self.top:,} ", "dim")] if self.top else [],
+            bottom_left=[(" e", "key"), (" unfolds ", "dim")] if self._folded else [],
+            bottom_right=[(f" ↓ {below:,} ", "dim")] if below > 0 else [],
+        )
 
     def _reveal(self, span: Span) -> None:
         for number, (block, row) in enumerate(self._rows):
@@ -102,8 +103,9 @@ class Pane:
                     line += self._pieces(block, start, end, f"{block.style} {row.style}")
                 case str(text), str(style):
                     line.append((text, style))
-        line = draw.clip(line, width)
-        return [(text, f"code {style}") for text, style in line] if block.kind == "code" else line
+        if block.kind == "code":
+            return [(text, f"code {style}") for text, style in layout.clip(line, width)]
+        return line
 
     def _pieces(self, block: Block, start: int, end: int, base: str) -> Line:
         inside = [
@@ -134,10 +136,3 @@ def _harmless(block: Block) -> str:
     if block.kind == "code":
         return "\t".join(map(visible, block.text.split("\t")))
     return visible(block.text)
-
-
-def _border(opens: str, left: Line, right: Line, closes: str, width: int, edge: str) -> Line:
-    room = max(0, width - 4 - draw.width_of(right))
-    rule = room - draw.width_of(left)
-    middle = [*left, ("─" * rule, edge)] if rule >= 0 else draw.clip(left, room)
-    return draw.clip([(opens, edge), *middle, *right, (closes, edge)], width)

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from textual.app import ComposeResult
 
+from evaltui.render import layout
+from evaltui.render.layout import Line
 from evaltui.tui.base import BaseScreen
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Line
 from evaltui.tui.widgets.rows import Rows
 
 
@@ -35,9 +35,9 @@ class Picker(BaseScreen):
         return [("enter", "choose"), ("j/k", "move"), ("esc", "back")]
 
     def choice_line(self, index: int, width: int) -> Line:
-        size = min(max(draw.cells(choice.name) for choice in self.choices), width // 2)
+        size = min(max(layout.cells(choice.name) for choice in self.choices), width // 2)
         name, about, _ = self.choices[index]
-        return [(f" {draw.fit(name, size)}   ", "bold"), (about, "dim")]
+        return [(f" {layout.fit(name, size)}   ", "bold"), (about, "dim")]
 
     def press(self, key: str) -> bool:
         if key == "enter" and self.choices:

@@ -7,7 +7,7 @@ its own, and keys typed just as it opens or closes would land on the shortcuts.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from evaltui.tui.widgets.draw import Line, cells
+from evaltui.render.layout import Line, cells
 
 
 @dataclass

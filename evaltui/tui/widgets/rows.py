@@ -1,18 +1,15 @@
 """A list of any length with a cursor, which draws only the rows in view."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, cast
 
 from textual import events
 from textual.geometry import Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Line
-
-if TYPE_CHECKING:
-    from evaltui.tui.app import ReviewApp
+from evaltui.render.layout import Line
+from evaltui.tui.theme import palette_of
+from evaltui.tui.widgets.canvas import strip
 
 MOVES = {"j": 1, "down": 1, "k": -1, "up": -1}
 PAGES = {"pagedown": 1, "space": 1, "pageup": -1, "b": -1}
@@ -75,12 +72,12 @@ class Rows(ScrollView, can_focus=False):
 
     def render_line(self, y: int) -> Strip:
         index, width = int(self.scroll_y) + y, self.scrollable_content_region.width
-        palette = cast("ReviewApp", self.app).palette
+        palette = palette_of(self.app)
         if index >= self.count:
             return Strip.blank(width, palette[""])
         here = self._clicked is not None and index == self.cursor
         line = [("▌" if here else " ", "accent"), *self._line(index, width - 1)]
-        return draw.strip(line, width, palette, "cursor" if here else "")
+        return strip(line, width, palette, "cursor" if here else "")
 
     def on_click(self, event: events.Click) -> None:
         index = int(self.scroll_y) + event.y

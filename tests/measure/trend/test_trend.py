@@ -8,7 +8,7 @@ from evaltui.ingest.request import ImportOptions
 from evaltui.measure.compare import compare, document
 from evaltui.measure.trend import loading
 from evaltui.render.chart import Chart, Plot
-from evaltui.render.terminal import length
+from evaltui.render.layout import width_of
 from evaltui.workspace import Workspace
 
 SAMPLES = Path(__file__).parents[3] / "sample_runs"
@@ -162,7 +162,7 @@ def test_a_chart_fits_its_space(values, size):
     chart.links = {n + 1: n for n in range(len(values) - 1)}
     lines = Plot(chart, *size).lines(cursor=0)
     assert len(lines) == max(6, size[1])
-    assert max(map(length, lines)) <= size[0]
+    assert max(map(width_of, lines)) <= size[0]
 
 
 def test_the_demo_opens_on_a_plain_invented_number(cli, demo):

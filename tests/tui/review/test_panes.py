@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from evaltui.model import Score, Span
 from evaltui.records import from_record
+from evaltui.render import layout
 from evaltui.tui.review.blocks import panes
-from evaltui.tui.widgets import draw
 from evaltui.tui.widgets.pane import Mark
 
 TABLE = "Fees:\n\n| Way | Days | Note |\n|---|--:|---|\n| Shop | 60 | Bring the receipt |\n"
@@ -138,6 +138,6 @@ TEXTS = st.lists(st.sampled_from([*WORDS, "'", "\\", "\t"]), max_size=30).map(""
 def test_no_letter_is_ever_hidden(start, text, width):
     lines = drawn({"output": start + text}, width=width)
     seen = "".join(piece for line in lines for piece, _ in line)
-    assert {draw.width_of(line) for line in lines} == {width}
+    assert {layout.width_of(line) for line in lines} == {width}
     for letter in "w日本g":
         assert seen.count(letter) >= (start + text).count(letter), json.dumps(start + text)

@@ -1,26 +1,22 @@
-"""Lines as lists of (text, style name). No markup is ever parsed, so any text is safe in them."""
+"""Measure, cut, pad, wrap and frame styled lines, for the commands and the app alike.
+
+A line is a list of (text, style) pieces. A style is any number of names, such as "bad bold".
+"""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
-from typing import TYPE_CHECKING, cast
+from itertools import islice, zip_longest
 
 from rich.cells import cell_len, set_cell_size
-from rich.segment import Segment
-from textual.geometry import Region
-from textual.strip import Strip
-from textual.widget import Widget
 
-from evaltui.text.safe import visible
-from evaltui.tui.theme import Palette
-
-if TYPE_CHECKING:
-    from evaltui.tui.app import ReviewApp
+from evaltui.text.safe import one_line, visible
 
 Piece = tuple[str, str]
 Line = list[Piece]
 DOT: Piece = (" · ", "faint")
+SPACE: Piece = (" ", "")
+FRAME = 4  # cells that a box takes from its width: a border and a space on each side
 
 
 def cells(text: str) -> int:
@@ -37,6 +33,11 @@ def fit(text: str, width: int) -> str:
     if size <= width:
         return text + " " * (width - size)
     return set_cell_size(text, width - 1) + "…" if width > 0 else ""
+
+
+def cut(text: str, width: int) -> str:
+    """One harmless line of at most `width` cells."""
+    return fit(one_line(text), width).rstrip()
 
 
 def clip(line: Iterable[Piece], width: int) -> Line:
@@ -74,9 +75,13 @@ def key_hints(hints: Iterable[tuple[str, str]], width: int) -> Line:
     return [piece for part in parts for piece in part]
 
 
-def strip(line: Iterable[Piece], width: int, palette: Palette, under: str = "") -> Strip:
-    prefix = f"{under} " if under else ""
-    return Strip([Segment(t, palette[prefix + s]) for t, s in clip(line, width) if t], width)
+def share(needs: Sequence[int], room: int) -> list[int]:
+    """Widths of columns: narrow ones get what they need, and the others share the rest."""
+    widths = list(needs)
+    for done, column in enumerate(sorted(range(len(needs)), key=needs.__getitem__)):
+        widths[column] = min(needs[column], room // (len(needs) - done))
+        room -= widths[column]
+    return widths
 
 
 @lru_cache(32)
@@ -84,7 +89,7 @@ def _row_pattern(width: int) -> re.Pattern[str]:
     return re.compile(rf"(.{{0,{width}}})(?:\n|\Z)|(.{{1,{width}}}) +\n?|(.{{1,{width}}})")
 
 
-def wrap(text: str, width: int) -> Iterator[tuple[int, int]]:
+def row_spans(text: str, width: int) -> Iterator[tuple[int, int]]:
     """Where each row of `text` starts and ends. Rows break at spaces where there are any."""
     width = max(width, 2)
     position, narrow = 0, text.isascii()
@@ -105,14 +110,22 @@ def wrap(text: str, width: int) -> Iterator[tuple[int, int]]:
             return
 
 
+def wrap(text: str, width: int) -> list[str]:
+    """Harmless rows of running text, whatever line breaks it had."""
+    text = one_line(text, 2000)
+    return [text[start:end] for start, end in row_spans(text, width) if end > start]
+
+
 def flow(line: Sequence[Piece], width: int, indent: int = 0) -> list[Line]:
     """One long line as several, those after the first indented."""
     text = visible("".join(piece for piece, _ in line))
     rows: list[Line] = []
-    spans = list(islice(wrap(text, width), 2))
+    spans = list(islice(row_spans(text, width), 2))
     if len(spans) == 2:
         rest = spans.pop()[0]
-        spans += [(rest + start, rest + end) for start, end in wrap(text[rest:], width - indent)]
+        spans += [
+            (rest + start, rest + end) for start, end in row_spans(text[rest:], width - indent)
+        ]
     for start, end in spans:
         row: Line = [(" " * indent, "")] if rows else []
         at = 0
@@ -124,37 +137,43 @@ def flow(line: Sequence[Piece], width: int, indent: int = 0) -> list[Line]:
     return rows
 
 
-class Canvas(Widget):
-    """A widget that draws all its lines itself, so that a change costs no layout."""
-
-    ALLOW_SELECT = False
-    under = ""  # a style beneath every line
-
-    def lines(self, width: int, height: int) -> Sequence[Line]:
-        raise NotImplementedError
-
-    def render_lines(self, crop: Region) -> list[Strip]:
-        # Textual's own version adds borders, padding and a cache, none of which is used here.
-        palette = cast("ReviewApp", self.app).palette
-        width, height = self.size
-        lines = self.lines(width, height)
-        strips = []
-        for y in crop.line_range:
-            drawn = strip(lines[y] if y < len(lines) else [], width, palette, self.under)
-            for line_filter in self.get_line_filters():
-                drawn = drawn.apply_filter(line_filter, self.background_colors[1])
-            strips.append(drawn if crop.width == width else drawn.crop(crop.x, crop.right))
-        return strips
+def paragraph(line: Sequence[Piece], width: int, indent: int = 0) -> list[Line]:
+    """As `flow`, with a margin of one cell on each side."""
+    return [[SPACE, *row] for row in flow(line, width - 2, indent)]
 
 
-class Panel(Canvas):
-    """Fills the room that is left with lines built for its width."""
+def box(
+    title: Piece,
+    rows: Sequence[Line],
+    width: int,
+    height: int,
+    edge: str = "faint",
+    *,
+    top_right: Sequence[Piece] = (),
+    bottom_left: Sequence[Piece] = (),
+    bottom_right: Sequence[Piece] = (),
+) -> list[Line]:
+    """`rows` in a frame of this outer size, drawn in the style `edge`."""
+    inner = width - FRAME
+    name = (f" {cut(title[0], inner - width_of(top_right) - 1)} ", title[1])
+    lines = [_border("╭─", [name], top_right, "─╮", width, edge)]
+    for row in rows[: max(0, height - 2)]:
+        spare = inner - width_of(row)
+        fitted = row if spare >= 0 else clip(row, inner)
+        lines.append([("│ ", edge), *fitted, (" " * spare, ""), (" │", edge)])
+    lines += [[(f"│{' ' * (width - 2)}│", edge)]] * (height - 1 - len(lines))
+    return [*lines[: height - 1], _border("╰─", bottom_left, bottom_right, "─╯", width, edge)]
 
-    DEFAULT_CSS = "Panel { height: 1fr; }"
 
-    def __init__(self, build: Callable[[int], list[Line]]) -> None:
-        super().__init__()
-        self.build = build
+def _border(
+    opens: str, left: Sequence[Piece], right: Sequence[Piece], closes: str, width: int, edge: str
+) -> Line:
+    rule = width - 3 - width_of(left) - width_of(right)
+    end = (closes, edge) if rule > 0 else (closes[1], edge)
+    return clip([(opens, edge), *left, ("─" * (rule - 1), edge), *right, end], width)
 
-    def lines(self, width: int, height: int) -> Sequence[Line]:
-        return self.build(width)
+
+def side_by_side(columns: Iterable[Iterable[Line]]) -> list[Line]:
+    """Each column's lines must be of one width, and no column longer than those before it."""
+    rows = zip_longest(*columns, fillvalue=[("", "")])
+    return [[piece for part in row for piece in part] for row in rows]

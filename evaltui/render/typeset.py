@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
-from evaltui.tui.widgets import draw
-from evaltui.tui.widgets.draw import Piece
+from evaltui.render import layout
+from evaltui.render.layout import Piece
 
 Kind = Literal["prose", "json", "code", "table", "line"]
 Range = tuple[int, int]
@@ -88,20 +88,20 @@ def _wrapped(text: str, start: int, end: int, width: int, indent: int, hang: int
     """One line, with the rows after its first indented by `hang` more."""
     line = text[start:end]
     indent = min(indent, width // 2)
-    if draw.cells(line) <= width - indent:
+    if layout.cells(line) <= width - indent:
         yield Row(start, end, indent)
         return
-    first = next(draw.wrap(line, width - indent))[1]
+    first = next(layout.row_spans(line, width - indent))[1]
     yield Row(start, start + first, indent)
     rest = line[first:].lstrip(" ")
     indent, start = min(indent + hang, width // 2), end - len(rest)
-    for a, b in draw.wrap(rest, width - indent) if rest else ():
+    for a, b in layout.row_spans(rest, width - indent) if rest else ():
         yield Row(start + a, start + b, indent)
 
 
 def _prose(text: str, width: int) -> Iterator[Row]:
     if not _HAS_LEAD.search(text):
-        yield from (Row(start, end) for start, end in draw.wrap(text, width))
+        yield from (Row(start, end) for start, end in layout.row_spans(text, width))
         return
     for line in _LINE.finditer(text.removesuffix("\n")):
         lead = _LEAD.match(line[0])
@@ -149,8 +149,8 @@ def _table(text: str, width: int) -> Iterator[Row]:
     sizes = [1] * max(map(len, grid))
     for cells in grid:
         for column, (start, end) in enumerate(cells):
-            sizes[column] = max(sizes[column], draw.cells(text[start:end]))
-    widths = _shared(sizes, width - len(_RULE) * (len(sizes) - 1))
+            sizes[column] = max(sizes[column], layout.cells(text[start:end]))
+    widths = layout.share(sizes, width - len(_RULE) * (len(sizes) - 1))
     if any(room < min(size, _NARROWEST_COLUMN) for room, size in zip(widths, sizes, strict=True)):
         yield from _records(text, header, body, width)
         return
@@ -172,15 +172,6 @@ def _cells(text: str, start: int, end: int) -> list[Range]:
     return [cell for n, cell in enumerate(cells) if n not in outer]
 
 
-def _shared(sizes: list[int], room: int) -> list[int]:
-    """Narrow columns get what they need, and the others share the rest."""
-    widths = sizes.copy()
-    for done, column in enumerate(sorted(range(len(sizes)), key=sizes.__getitem__)):
-        widths[column] = min(sizes[column], room // (len(sizes) - done))
-        room -= widths[column]
-    return widths
-
-
 def _table_row(text: str, cells: list[Range], widths: list[int], style: str) -> Iterator[Row]:
     columns = [
         [(row.start, row.end) for row in _wrapped(text, *cell, room, 0, 0)]
@@ -191,7 +182,7 @@ def _table_row(text: str, cells: list[Range], widths: list[int], style: str) -> 
         for column, room in enumerate(widths):
             shown = columns[column][depth:] if column < len(columns) else []
             start, end = shown[0] if shown else (0, 0)
-            gap = " " * (room - draw.cells(text[start:end]))
+            gap = " " * (room - layout.cells(text[start:end]))
             parts += [(start, end), (gap + _RULE, "faint")]
         yield Row(cells[0][0], cells[-1][1], parts=tuple(parts[:-1]), style=style)
 
@@ -200,7 +191,7 @@ def _records(text: str, header: list[Range], body: list[list[Range]], width: int
     """A table too wide for its pane: each row becomes a list of names and values."""
     if not body:
         yield from _prose(text, width)
-    names = min(max((draw.cells(text[a:b]) for a, b in header), default=0), width // 2 - 1)
+    names = min(max((layout.cells(text[a:b]) for a, b in header), default=0), width // 2 - 1)
     widths = [max(names, 1), max(width - names - len(_RULE), 1)]
     for number, cells in enumerate(body):
         if number and cells:
