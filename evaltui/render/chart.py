@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 from msgspec import Struct
 from rich.cells import cell_len
@@ -27,14 +28,20 @@ class Chart(Struct):
     target: str = ""
 
 
+class _Scale(NamedTuple):
+    top: float  # the value in the middle of the first row
+    per_row: float
+    labels: dict[int, str]  # by row
+
+
 class Plot:
     """A chart at one size."""
 
     def __init__(self, chart: Chart, width: int, height: int) -> None:
         self.chart = chart
         self._rows = max(3, height - _AXIS_ROWS - bool(chart.marks))
-        self._ticks = _ticks(chart, self._rows)
-        self.gutter = max(5, *(len(chart.show(tick)) for tick in self._ticks)) + 2
+        self._scale = _scale(chart, self._rows)
+        self.gutter = max([5, *map(len, self._scale.labels.values())]) + 2
         self._columns = max(8, width - self.gutter)
 
     def point_at(self, column: int) -> int:
@@ -47,7 +54,7 @@ class Plot:
         self._curve(grid)
         self._points(grid, cursor)
         self._name_target(grid)
-        names = {self._y(tick) // 4: self.chart.show(tick) for tick in self._ticks}
+        names = self._scale.labels
         lines = [[(" " * self.gutter, ""), *self._marks()]] if self.chart.marks else []
         for n, row in enumerate(grid):
             name = (names.get(n, "").rjust(self.gutter - 2) + " ", "dim")
@@ -62,10 +69,9 @@ class Plot:
         return int(margin + (width - 1 - 2 * margin) * n / max(1, count - 1))
 
     def _y(self, value: float) -> int:
-        low, step = self._ticks[0], self._ticks[1] - self._ticks[0]
-        rows_up = (value - low) / step * ((self._rows - 1) // (len(self._ticks) - 1))
-        # A tick lies in the middle of its row, where its label is.
-        return round(1.5 + (self._rows - 1 - rows_up) * 4)
+        rows_down = (self._scale.top - value) / self._scale.per_row
+        # A row's value lies in its middle, where its label is.
+        return max(0, min(round(1.5 + rows_down * 4), self._rows * 4 - 1))
 
     def _guides(self, grid: list[list[tuple[str, str]]], cursor: int | None) -> None:
         if self.chart.goal is not None:
@@ -174,7 +180,7 @@ class Plot:
 
 def sparkline(chart: Chart, width: int, cursor: int | None = None) -> Line:
     """Where there are too many points, neighbours are averaged."""
-    count, (low, high) = len(chart.values), _extent(chart)
+    count, (low, high) = len(chart.values), extent(chart)
     size = min(count * min(8, max(1, width // count)), width)
     cells = []
     for column in range(size):
@@ -191,7 +197,7 @@ def sparkline(chart: Chart, width: int, cursor: int | None = None) -> Line:
     return _joined(cells)
 
 
-def _extent(chart: Chart) -> tuple[float, float]:
+def extent(chart: Chart) -> tuple[float, float]:
     """From the lowest to the highest of the points and the target."""
     known = [value for value in (*chart.values, chart.goal) if value is not None] or [0.0]
     low, high = min(known), max(known)
@@ -202,21 +208,38 @@ def _extent(chart: Chart) -> tuple[float, float]:
     return low, min(high, 1.0) if chart.share else high
 
 
-def _ticks(chart: Chart, rows: int) -> list[float]:
-    """Round values around the points, a whole number of rows apart, that waste the least height."""
-    low, high = _extent(chart)
-    power = 10.0 ** math.floor(math.log10((high - low) / 8))
-    scales = []
-    for step in (power * factor for factor in (1, 2, 5, 10, 20, 50, 100)):
-        first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
-        if last - first <= max(2, min(8, (rows - 1) // 2 + 1)):
-            rows_apart = (rows - 1) // (last - first)
-            # Rows that are left over continue the scale, above it unless that passes 100%.
-            spare = (rows - 1) // rows_apart - (last - first)
-            above = min(spare, round(1 / step) - last) if chart.share and step < 1 else spare
-            first, last = first - min(spare - above, max(0, first)), last + above
-            scales.append((rows_apart / step, -step, [n * step for n in range(first, last + 1)]))
-    return max(scales)[2]
+def _scale(chart: Chart, rows: int) -> _Scale:
+    """The finest scale that holds the points and has round steps between its labels.
+
+    It is counted from the target, if there is one, so that the target has a row of its own.
+    """
+    low, high = extent(chart)
+    origin = chart.goal or 0.0
+    power = 10.0 ** math.floor(math.log10((high - low) / rows))
+    spacings = sorted(
+        (power * factor / rows_apart, rows_apart)
+        for factor in (1, 2, 5, 10, 20, 50, 100)
+        for rows_apart in range(1 if rows < 7 else 2, min(4, (rows - 1) // 2) + 1)
+    )
+    for per_row, rows_apart in spacings:  # noqa: B007 (the first that fits is used below)
+        highest = round((high - origin) / per_row)  # in rows above the origin
+        spare = rows - 1 - (highest - round((low - origin) / per_row))
+        if spare >= 0:
+            break
+    least = 0.0 if low >= 0 else -math.inf
+    most = 1.0 if chart.share else math.inf
+    for _ in range(spare):  # rows that are left over go where the values could still lie
+        room_above = origin + (highest + 1) * per_row <= most + per_row / 2
+        too_low = origin + (highest - rows + 1) * per_row < least - per_row / 2
+        above = highest - (high - origin) / per_row
+        highest += room_above and (too_low or above + 1 <= spare / 2)
+    labels = {}
+    for row in range(rows):
+        value = origin + (highest - row) * per_row
+        value = 0.0 if abs(value) < per_row * 1e-6 else float(f"{value:.12g}")
+        if (highest - row) % rows_apart == 0 and least <= value <= most:
+            labels[row] = chart.show(value)
+    return _Scale(origin + highest * per_row, per_row, labels)
 
 
 def _joined(cells: Sequence[tuple[str, str]]) -> Line:
