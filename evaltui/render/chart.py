@@ -28,7 +28,15 @@ class Chart(Struct):
     target: str = ""
 
 
-class _Scale(NamedTuple):
+class _Size(NamedTuple):
+    width: int
+    height: int
+
+
+PAGE_SIZE = _Size(72, 12)  # of a chart in a document
+
+
+class Axis(NamedTuple):
     top: float  # the value in the middle of the first row
     per_row: float
     labels: dict[int, str]  # by row
@@ -40,7 +48,7 @@ class Plot:
     def __init__(self, chart: Chart, width: int, height: int) -> None:
         self.chart = chart
         self._rows = max(3, height - _AXIS_ROWS - bool(chart.marks))
-        self._scale = _scale(chart, self._rows)
+        self._scale = value_axis(chart, self._rows)
         self.gutter = max([5, *map(len, self._scale.labels.values())]) + 2
         self._columns = max(8, width - self.gutter)
 
@@ -180,7 +188,7 @@ class Plot:
 
 def sparkline(chart: Chart, width: int, cursor: int | None = None) -> Line:
     """Where there are too many points, neighbours are averaged."""
-    count, (low, high) = len(chart.values), extent(chart)
+    count, (low, high) = len(chart.values), _extent(chart)
     size = min(count * min(8, max(1, width // count)), width)
     cells = []
     for column in range(size):
@@ -197,7 +205,7 @@ def sparkline(chart: Chart, width: int, cursor: int | None = None) -> Line:
     return _joined(cells)
 
 
-def extent(chart: Chart) -> tuple[float, float]:
+def _extent(chart: Chart) -> tuple[float, float]:
     """From the lowest to the highest of the points and the target."""
     known = [value for value in (*chart.values, chart.goal) if value is not None] or [0.0]
     low, high = min(known), max(known)
@@ -208,12 +216,12 @@ def extent(chart: Chart) -> tuple[float, float]:
     return low, min(high, 1.0) if chart.share else high
 
 
-def _scale(chart: Chart, rows: int) -> _Scale:
+def value_axis(chart: Chart, rows: int) -> Axis:
     """The finest scale that holds the points and has round steps between its labels.
 
     It is counted from the target, if there is one, so that the target has a row of its own.
     """
-    low, high = extent(chart)
+    low, high = _extent(chart)
     origin = chart.goal or 0.0
     power = 10.0 ** math.floor(math.log10((high - low) / rows))
     spacings = sorted(
@@ -239,7 +247,7 @@ def _scale(chart: Chart, rows: int) -> _Scale:
         value = 0.0 if abs(value) < per_row * 1e-6 else float(f"{value:.12g}")
         if (highest - row) % rows_apart == 0 and least <= value <= most:
             labels[row] = chart.show(value)
-    return _Scale(origin + highest * per_row, per_row, labels)
+    return Axis(origin + highest * per_row, per_row, labels)
 
 
 def _joined(cells: Sequence[tuple[str, str]]) -> Line:

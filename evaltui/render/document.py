@@ -9,6 +9,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from evaltui.model import Verdict
+from evaltui.render.chart import Chart
 from evaltui.text.safe import visible
 
 Tone = Literal["", "good", "bad", "warn", "dim"]
@@ -45,6 +46,7 @@ class Section(Struct):
     notes: list[str] = []
     chart: bool = False  # each row is a label and one cell with a bar, drawn upright
     prose: bool = False  # the columns hold sentences, not numbers
+    plot: Chart | None = None  # a line chart, in place of rows
 
 
 class Excerpt(Struct):

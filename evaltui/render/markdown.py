@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from evaltui.render.chart import PAGE_SIZE, Plot
 from evaltui.render.document import Cell, Document, Example, Section
 from evaltui.text.safe import one_line
 
@@ -45,6 +46,9 @@ def _blocks(document: Document) -> Iterator[str]:
 
 def _section(section: Section) -> Iterator[str]:
     yield f"## {escape(section.title)}"
+    if section.plot:
+        lines = Plot(section.plot, *PAGE_SIZE).lines()
+        yield _fenced("\n".join("".join(text for text, _ in line).rstrip() for line in lines))
     if section.rows:
         heading = section.heading or [""] * len(section.rows[0])
         rows = [[_cell(cell, section.chart) for cell in row] for row in section.rows]
@@ -66,6 +70,9 @@ def _example(example: Example) -> Iterator[str]:
     yield f"### {escape(example.id)}: {example.verdict}, severity {example.severity:.0f}"
     yield "\n".join(f"- {escape(finding)}" for finding in example.findings)
     for excerpt in example.excerpts:
-        text = excerpt.bracketed()
-        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-        yield f"{escape(excerpt.title)}:\n\n{fence}text\n{text}\n{fence}"
+        yield f"{escape(excerpt.title)}:\n\n{_fenced(excerpt.bracketed())}"
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}text\n{text}\n{fence}"

@@ -4,12 +4,15 @@ import html
 from collections.abc import Iterator
 from importlib.resources import files
 
+from evaltui.render.chart import Chart, value_axis
 from evaltui.render.document import Cell, Document, Example, Excerpt, Section
+from evaltui.render.layout import cut
 from evaltui.text.safe import visible
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
 _TONES = {"pass": "good", "fail": "bad", "unchecked": "warn"}
 _WIDE_TABLE = 6  # columns
+_PLOT_ROWS, _PLOT_LABELS = 13, 7
 
 
 def render(document: Document) -> str:
@@ -72,8 +75,10 @@ def _body(document: Document) -> Iterator[str]:
 
 
 def _section(section: Section) -> Iterator[str]:
-    wide = section.prose or len(section.heading) >= _WIDE_TABLE
+    wide = section.prose or section.plot or len(section.heading) >= _WIDE_TABLE
     yield f'<section class="{"wide" if wide else ""}"><h2>{_text(section.title)}</h2>'
+    if section.plot:
+        yield from _plot(section.plot)
     if section.rows:
         yield from _chart(section) if section.chart else _table(section)
     yield from (f'<p class="note dim">{_text(note)}</p>' for note in section.notes)
@@ -106,6 +111,49 @@ def _chart(section: Section) -> Iterator[str]:
         yield f'<i class="{cell.tone}" style="height:{6 * (cell.bar or 0) / tallest:.2f}rem"></i>'
         yield f'<span class="dim">{_text(label.text)}</span></div>'
     yield "</div>"
+
+
+def _plot(chart: Chart) -> Iterator[str]:
+    """Places are percentages, so that it fills any width and its text keeps its size."""
+    axis, count = value_axis(chart, _PLOT_ROWS), len(chart.values)
+
+    def x(point: int) -> str:
+        return f"{(point + 0.5) / count:.2%}"
+
+    def y(value: float) -> str:
+        return f"{((axis.top - value) / axis.per_row + 0.5) / _PLOT_ROWS:.2%}"
+
+    def line(look: str, x1: str, y1: str, x2: str, y2: str) -> str:
+        return f'<line class="{look}" x1="{x1}" y1="{y1}" x2="{x2}" y2="{y2}"/>'
+
+    def label(look: str, x: str, y: str, text: str) -> str:
+        return f'<text class="{look}" x="{x}" y="{y}">{_text(text)}</text>'
+
+    yield '<div class="plot"><svg role="img">'
+    for row, name in axis.labels.items():
+        level = y(axis.top - row * axis.per_row)
+        yield line("grid", "0", level, "100%", level) + label("level", "-8", level, name)
+    if chart.goal is not None:
+        level = y(chart.goal)
+        yield line("goal", "0", level, "100%", level)
+        yield label("goal", "4", level, f"target {chart.target}")
+    for point in range(0, count, -(-count // _PLOT_LABELS)):
+        yield label("when", x(point), "108%", cut(chart.labels[point], 18))
+    for point, change in chart.marks.items():
+        yield f"<g><title>{_text(change)}</title>{line('warn', x(point), '0', x(point), '100%')}"
+        yield label("warn", x(point), "-6", "▾" if len(chart.marks) > 2 else cut(change, 40))
+        yield "</g>"
+    for point, value in enumerate(chart.values):
+        if value is None:
+            continue
+        look = "bad" if point in chart.drifted else ""
+        if point in chart.links and (earlier := chart.values[chart.links[point]]) is not None:
+            yield line(look, x(chart.links[point]), y(earlier), x(point), y(value))
+        says = _text(f"{chart.labels[point]}: {chart.show(value)}")
+        yield f'<circle class="{look}" cx="{x(point)}" cy="{y(value)}" r="3">'
+        yield f"<title>{says}</title></circle>"
+    yield from (label("bad", x(point), "100%", "▲") for point in chart.raised)
+    yield "</svg></div>"
 
 
 def _example(example: Example) -> Iterator[str]:

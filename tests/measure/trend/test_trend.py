@@ -7,6 +7,7 @@ from evaltui.ingest.importing import import_paths
 from evaltui.ingest.request import ImportOptions
 from evaltui.measure.compare import compare, document
 from evaltui.measure.trend import loading
+from evaltui.render.amounts import percent
 from evaltui.render.chart import Chart, Plot
 from evaltui.render.layout import width_of
 from evaltui.workspace import Workspace
@@ -163,6 +164,15 @@ def test_a_chart_fits_its_space(values, size):
     lines = Plot(chart, *size).lines(cursor=0)
     assert len(lines) == max(6, size[1])
     assert max(map(width_of, lines)) <= size[0]
+
+
+@pytest.mark.parametrize("height", range(5, 30))
+@pytest.mark.parametrize("values", [[0.96, 0.6], [0.9, 0.8], [0.2, 0.3], [0.99, 1.0]])
+def test_the_target_lies_on_the_row_that_is_labelled_with_it(values, height):
+    chart = Chart(values, ["a", "b"], percent, share=True, goal=0.85)
+    rows = ["".join(text for text, _ in line) for line in Plot(chart, 76, height).lines()]
+    assert [row.split()[0] for row in rows if "╌" in row] == ["85%"]
+    assert sum("┤" in row for row in rows) >= 2 or height == 5
 
 
 def test_the_demo_opens_on_a_plain_invented_number(cli, demo):
