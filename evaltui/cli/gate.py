@@ -7,7 +7,7 @@ from typing import Any, TextIO
 
 import click
 
-from evaltui.cli.common import json_option, print_json, progress_bar, with_workspace
+from evaltui.cli.common import filter_option, json_option, print_json, progress_bar, with_workspace
 from evaltui.cli.options import parse_maps
 from evaltui.errors import EvaltuiError
 from evaltui.golden.gate import gate as gating
@@ -32,6 +32,7 @@ _REPORT_SUFFIXES = ("", ".xml", ".md", ".markdown", ".txt")
 )
 @click.option("--baseline", metavar="RUN", help="Fail only on cases that are worse than there.")
 @click.option("--key", metavar="FIELD", help="Pair cases with the baseline by this field.")
+@filter_option
 @click.option("--kpis-only", is_flag=True, help="Hold the run only to the KPIs in evaltui.toml.")
 @click.option("--allow-unchecked", is_flag=True, help="Count unchecked cases as passes.")
 @click.option("--allow-missing", is_flag=True, help="Accept a run that lacks some cases.")

@@ -153,6 +153,25 @@ def test_kpis_are_enforced(cli, write, project):
     assert [cli("gate", log, *flags).code for flags in ([], ["--kpis-only"])] == [1, 0]
 
 
+def test_a_gate_on_kpis_alone_lists_no_case(cli, write, project):
+    (project / "evaltui.toml").write_text('[kpis.good]\nmeasure = "pass_rate"\ntarget = ">= 50%"')
+    log = write("log.jsonl", rows("ppfu"))
+    ran = cli("gate", log, "--kpis-only", "--junit", "gate.xml")
+    assert ran.code == 0
+    assert "c2" not in ran.out + (project / "gate.xml").read_text()
+    assert only(cli("gate", log, "--kpis-only", "--json"))["failures"] == []
+
+
+def test_a_filter_chooses_the_cases_that_are_held(cli, write):
+    cases = rows("pp--", tags=["easy"], score=1) + rows("--pf", tags=["hard"], score=0)
+    run, base = write("run.jsonl", cases), write("base.jsonl", rows("pppp"))
+    for terms in [], ["--baseline", base], ["--score", "score>=0.9"], ["--junit", "gate.xml"]:
+        codes = [cli("gate", run, "--filter", f"tag:{t}", *terms).code for t in ("easy", "hard")]
+        assert codes == [0, 1]
+    assert only(cli("gate", run, "--filter", "tag:hard", "--json"))["pass_rate"] == 0.5
+    assert cli("gate", run, "--filter", "nowhere").code == 1
+
+
 @pytest.mark.parametrize(
     ("before", "now", "code", "named"),
     [

@@ -76,7 +76,7 @@ class GatedRun:
         self._scores: dict[int, Scores] = {}
 
     def outcomes(self, terms: Terms, by_people: bool) -> list[Outcome]:
-        """In the run's order, as are `keys`, `scores` and `latencies`."""
+        """In the run's order, as are `keys`."""
         db, rows = self.ws.db, self.run.rows
         stored_results = zip(rows, figures.results(db, rows, _COLUMNS), strict=True)
         found = [Outcome(row, *_alike(*result)) for row, result in stored_results]
@@ -99,12 +99,12 @@ class GatedRun:
         stored = figures.results(self.ws.db, self.run.rows, _KEYS)
         return list(map(self._keys.get, self.run.rows, stored))
 
-    def scores(self) -> Iterator[Scores]:
-        for row, text in figures.results(self.ws.db, self.run.rows, ["row", "scores"]):
-            yield self._scores[row] if row in self._scores else json.decode(text)
+    def scores(self, outcomes: Sequence[Outcome]) -> Iterator[Scores]:
+        rows = [outcome.row for outcome in outcomes]
+        return map(self._scores.get, rows, columns.column(self.ws.db, "scores", rows))
 
-    def latencies(self) -> Iterator[float | None]:
-        return (ms for (ms,) in figures.results(self.ws.db, self.run.rows, ["latency_ms"]))
+    def latencies(self, outcomes: Sequence[Outcome]) -> list[float | None]:
+        return columns.column(self.ws.db, "latency_ms", [outcome.row for outcome in outcomes])
 
     def _update(
         self, outcome: Outcome, stored: StoredCase, entry: str | None, terms: Terms

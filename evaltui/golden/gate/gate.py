@@ -153,6 +153,8 @@ def _decide(run: GatedRun, base: GatedRun | None, terms: Terms, flags: Flags) ->
             result.changes = _changes(result, run, base, flags.people)
         _find_missing(result, run, base)
     result.conditions = [_completeness(result, run)]
+    if flags.query:
+        _narrow(result, run, flags.query)
     if not flags.kpis_only:
         result.conditions += _conditions(result, run)
     for kpi in promised:
@@ -160,6 +162,18 @@ def _decide(run: GatedRun, base: GatedRun | None, terms: Terms, flags: Flags) ->
         detail = str(kpi).removeprefix(title).strip()
         result.conditions.append(Condition(f"KPI {title}", not kpi.blocks, detail))
     return result
+
+
+def _narrow(result: Gate, run: GatedRun, query: str) -> None:
+    """Keep the cases that a filter finds. Pairing and completeness have seen the whole run."""
+    found = set(selecting.rows(run.ws, selecting.view_of([run.run], query)))
+    detail = f"{query} finds {len(found):,} of {count(len(result.outcomes), 'case')}"
+    result.conditions.append(Condition("Filter", bool(found), detail))
+    lists = [result.outcomes]
+    if changes := result.changes:
+        lists += [changes.broken, changes.new, changes.known, changes.fixed]
+    for outcomes in lists:
+        outcomes[:] = [outcome for outcome in outcomes if outcome.row in found]
 
 
 def _changes(result: Gate, run: GatedRun, baseline: GatedRun, by_people: bool) -> Changes:
@@ -241,7 +255,7 @@ def _conditions(result: Gate, run: GatedRun) -> Iterator[Condition]:
     for tag, least in terms.tags.items():
         tagged = [o for o in outcomes if tag.casefold() in map(str.casefold, o.tags)]
         yield _rate(f"Tag {tag}", result, tagged, least)
-    names = {name for scores in run.scores() for name in scores} if terms.means else set()
+    names = {name for scores in run.scores(outcomes) for name in scores} if terms.means else set()
     for bar in map(parse_bar, terms.means):
         yield _mean(Bar(spelled_as(bar.name, names), bar.sign, bar.value), run, outcomes, names)
     if changes := result.changes:
@@ -270,7 +284,7 @@ def _mean(bar: Bar, run: GatedRun, outcomes: Sequence[Outcome], names: set[str])
         others = f"; it has {', '.join(sorted(names))}" if names else ""
         return Condition(name, False, f"the run has no such score{others}")
     due, weighted, weights = 0, array("d"), array("d")
-    for outcome, scores in zip(outcomes, run.scores(), strict=True):
+    for outcome, scores in zip(outcomes, run.scores(outcomes), strict=True):
         due += bar.name in scores or outcome.call_failed
         if (value := scores.get(bar.name)) is not None:
             weighted.append(value * outcome.weight)

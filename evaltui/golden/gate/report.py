@@ -50,6 +50,7 @@ class GateReport:
     def __init__(self, gate: Gate, redactor: Redactor) -> None:
         self.gate, self._redactor = gate, redactor
         self._entries: dict[int, Entry] = {}
+        self._held = [] if gate.terms.kpis_only else gate.outcomes  # the cases that can fail it
         texts = [gate.name, gate.notes, [(c.name, c.detail) for c in gate.conditions]]
         self.name, self.notes, said = redactor.data(texts)[0]
         self.conditions = [
@@ -128,10 +129,10 @@ class GateReport:
         ]
 
     def _checks(self) -> Iterator[junit.Check]:
-        gate, outcomes = self.gate, self.gate.outcomes
+        gate, outcomes = self.gate, self._held
         known = {outcome.row for outcome in gate.changes.known} if gate.changes else set()
         self._explain(_worst((o for o in outcomes if not gate.passes(o)), MOST_EXPLAINED))
-        latencies = gate.source.latencies() if gate.source else ()
+        latencies = gate.source.latencies(outcomes) if gate.source else ()
         for outcome, name, ms in zip(outcomes, self._names(outcomes), latencies, strict=True):
             entry = self._entries.get(outcome.row, Entry(name, why=outcome.verdict))
             status: junit.Status = "error" if outcome.call_failed else "failure"
@@ -162,10 +163,10 @@ class GateReport:
             groups["known_failures"] = "Known failures", "dim", having("fail", changes.known)
             groups["fixed"] = "Fixed", "good", changes.fixed
         else:
-            groups["failures"] = "Failing", "bad", having("fail", gate.outcomes)
+            groups["failures"] = "Failing", "bad", having("fail", self._held)
         title = "Unchecked, and allowed" if gate.terms.allow_unchecked else "Unchecked"
-        groups["unchecked_cases"] = title, "warn", having("unchecked", gate.outcomes)
-        differing = [o for o in gate.outcomes if o.people and o.people != o.automatic]
+        groups["unchecked_cases"] = title, "warn", having("unchecked", self._held)
+        differing = [o for o in self._held if o.people and o.people != o.automatic]
         groups["people_differ"] = "People judged otherwise", "warn", differing
         return groups
 

@@ -32,6 +32,7 @@ class Flags(Struct):
     allow_missing: bool = False
     people: bool = False
     kpis_only: bool = False
+    query: str = ""  # only the cases that this filter finds are held to the terms
     golden: Path | None = None
     bars: Sequence[str] = ()
     mapping: dict[str, list[str]] = {}
@@ -45,6 +46,7 @@ class Terms(Struct):
     key: str | None = None
     allow_unchecked: bool = False
     allow_missing: bool = False
+    kpis_only: bool = False
 
     @property
     def every_case(self) -> bool:
@@ -80,6 +82,7 @@ def terms_of(config: Config, root: Path, flags: Flags) -> Terms:
         flags.key or section.key,
         flags.allow_unchecked or section.allow_unchecked,
         flags.allow_missing or section.allow_missing,
+        flags.kpis_only,
     )
 
 
