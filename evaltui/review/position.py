@@ -6,7 +6,8 @@ import msgspec
 
 from evaltui.errors import EvaltuiError
 from evaltui.store import listing, reviews, runs, state
-from evaltui.store.filters import FilterError, Where
+from evaltui.store.filters import Where
+from evaltui.store.terms import FilterError
 from evaltui.stored import View
 from evaltui.workspace import Workspace
 

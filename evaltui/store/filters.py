@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from evaltui import records
-from evaltui.errors import EvaltuiError
 from evaltui.store.db import Db, json_text
-from evaltui.store.terms import Term, parse
+from evaltui.store.terms import FilterError, Group, Term, parse
 from evaltui.stored import Run
 from evaltui.text import shown
 from evaltui.text.timestamps import to_epoch
@@ -75,10 +74,6 @@ KEYS = (
 )
 
 
-class FilterError(EvaltuiError):
-    """A term that cannot be understood. The message is the hint."""
-
-
 class Where:
     """A filter as one SQL condition, with its named parameters."""
 
@@ -87,9 +82,7 @@ class Where:
         self.patterns: list[str] = []  # the LIKE parameters of terms that read the cases' text
         self._runs = runs
         self._db = db
-        # Text comes last, since only it has to read the cases themselves.
-        terms = sorted(parse(query), key=lambda term: not term.key or term.key in FIELDS)
-        self.sql = " AND ".join(map(self._condition, terms)) or "1"
+        self.sql = self._condition(parse(query))
 
     def bind(self, value: Any) -> str:
         name = f"p{len(self.params)}"
@@ -117,11 +110,19 @@ class Where:
             return f"(SELECT value FROM json_each({column}) WHERE key = {self.bind(key)})"
         return f"""json_extract({column}, {self.bind(f'$."{key}"')})"""
 
-    def _condition(self, term: Term) -> str:
-        sql = self._positive(term)
-        return f"NOT coalesce({sql}, 0)" if term.negated else f"({sql})"
+    def _condition(self, part: Term | Group) -> str:
+        sql = self._term(part) if isinstance(part, Term) else self._group(part)
+        return f"NOT coalesce({sql}, 0)" if part.negated else f"({sql})"
 
-    def _positive(self, term: Term) -> str:
+    def _group(self, group: Group) -> str:
+        alternatives = []
+        for parts in group.alternatives:
+            # Text comes last, since only it has to read the cases themselves.
+            conditions = map(self._condition, sorted(parts, key=_reads_text))
+            alternatives.append(" AND ".join(conditions) or "1")
+        return " OR ".join(alternatives)
+
+    def _term(self, term: Term) -> str:
         key, op, value, _ = term
         if not key:
             noted = _MARKS.format("note", f"holds(m.text, {self.bind(value.casefold())})")
@@ -234,8 +235,14 @@ def score_names(runs: Sequence[Run]) -> list[str]:
 
 def searched_words(query: str) -> list[str]:
     """What the panes should mark."""
-    terms = parse(query)
-    return [t.value for t in terms if t.value and not t.negated and (not t.key or t.key in FIELDS)]
+    wanted = [term for term in parse(query).terms() if not term.negated]
+    return [term.value for term in wanted if term.value and _reads_text(term)]
+
+
+def _reads_text(part: Term | Group) -> bool:
+    if isinstance(part, Group):
+        return any(map(_reads_text, part.terms()))
+    return not part.key or part.key.lower() in FIELDS
 
 
 def _unknown(what: str, given: str, known: Sequence[str]) -> str:

@@ -1,16 +1,29 @@
-"""Split a filter such as `is:fail -tag:tone "worn boots" judge<0.5` into its terms."""
+"""Read a filter such as `is:fail -tag:tone ("worn boots" OR judge<0.5)` into a tree of terms."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
-_QUOTED = r'"(?:[^"\\]|\\.)*"?'
-_TERM = re.compile(
-    rf"""(?P<minus>-(?=[^\s\d]))?
-    (?:(?P<key>(?:[^\W\d][^\s:<>=!"]*)?{_QUOTED}|[^\W\d][^\s:<>=!"]*)(?P<op><=|>=|!=|[:<>=](?!//)))?
-    (?P<value>{_QUOTED}|\S*)""",
-    re.VERBOSE | re.DOTALL,
-)
+from evaltui.errors import EvaltuiError
+
+# SQLite refuses a condition that is much deeper or longer than these allow.
+MOST_LEVELS = 8
+MOST_TERMS = 300
+
+_NAME = r'[^\W\d][^\s:<>=!"]*'
+_OPEN_QUOTE = r'"(?:[^"\\]|\\.)*'
+_TERM_PATTERN = rf"""(?P<minus>-(?=[^\s\d]))?
+    (?:(?P<key>(?:{_NAME})?{_OPEN_QUOTE}"|{_NAME})(?P<op><=|>=|!=|[:<>=](?!//)))?
+    (?P<value>{_OPEN_QUOTE}(?P<closing_quote>")?|\S*)"""
+_TERM = re.compile(_TERM_PATTERN, re.VERBOSE | re.DOTALL)
+_TERM_IN_BRACKETS = re.compile(rf"(?:-?\()*{_TERM_PATTERN}", re.VERBOSE | re.DOTALL)
+_SMILEY = re.compile(r"[:;=]['-]?[()]")
 _PLAIN = re.compile(r"\w[\w.@/+-]*")
+_QUOTE_IT = "To find a bracket, put the text in quotes."
+
+
+class FilterError(EvaltuiError):
+    """A filter that cannot be understood. The message is the hint."""
 
 
 class Term(NamedTuple):
@@ -20,13 +33,71 @@ class Term(NamedTuple):
     negated: bool
 
 
-def parse(query: str) -> list[Term]:
-    """Never fails: a quote that is still open runs to the end, as it does while typing."""
-    return [
-        Term(_unquote(m["key"] or ""), m["op"] or "", _unquote(m["value"], True), bool(m["minus"]))
-        for m in _TERM.finditer(query)
-        if m["key"] or m["value"].strip('"')
-    ]
+class Group(NamedTuple):
+    """Holds when all the parts of any one alternative hold."""
+
+    alternatives: "list[list[Term | Group]]"
+    negated: bool = False
+
+    def terms(self) -> Iterator[Term]:
+        """Every term, negated if the minus signs around it come to that."""
+        for parts in self.alternatives:
+            for part in parts:
+                for term in part.terms() if isinstance(part, Group) else [part]:
+                    yield term._replace(negated=term.negated != self.negated)
+
+
+class _Brackets(NamedTuple):
+    """Positions in a filter. Brackets that belong to its text, as in `f(x)`, are in none."""
+
+    grouping: list[int]
+    unclosed: list[int]
+    unopened: list[int]
+
+
+def parse(query: str) -> Group:
+    """A quote that is still open runs to the end, as it does while typing."""
+    open_groups = [Group([[]])]
+    for token in _tokens(query):
+        group = open_groups[-1]
+        if isinstance(token, Term):
+            group.alternatives[-1].append(token)
+        elif token == "OR":
+            group.alternatives.append([])
+        elif token == ")":
+            _refuse_empty_alternative(open_groups.pop())
+        else:
+            inner = Group([[]], negated=token == "-(")
+            group.alternatives[-1].append(inner)
+            open_groups.append(inner)
+            if len(open_groups) > MOST_LEVELS + 1:
+                raise FilterError(f"Brackets in a filter go at most {MOST_LEVELS} deep.")
+    whole = open_groups[0]
+    if len(whole.alternatives) > 1:
+        _refuse_empty_alternative(whole)
+    if len(list(whole.terms())) > MOST_TERMS:
+        raise FilterError(f"A filter has at most {MOST_TERMS} terms.")
+    return whole
+
+
+def completed(typed: str) -> str:
+    """What a half-typed filter means so far: no `OR` or `(` at its end, and its groups closed."""
+    query = typed.strip()
+    if query.endswith('"') and _with_closing_quote(query) != query:  # a quote only just opened
+        query = query[:-1].rstrip()
+    while dangling := re.search(r"(?<![^\s(])(OR|AND|-?\()$", _without_literals(query)):
+        query = query[: dangling.start()].rstrip()
+    if unclosed := _brackets(query).unclosed:
+        return _with_closing_quote(query) + ")" * len(unclosed)
+    return query
+
+
+def both(first: str, second: str) -> str:
+    """The filter for the cases that match both. Side by side, an `OR` would take in too much."""
+    queries = [_with_closing_quote(query.strip()) for query in (first, second) if query.strip()]
+    if len(queries) == 2:
+        queries = [f"({q})" if len(parse(q).alternatives) > 1 else q for q in queries]
+    return " ".join(queries)
 
 
 def quote(text: str) -> str:
@@ -40,7 +111,97 @@ def quote_key(text: str) -> str:
     return f'"{text}"' if text[:1].isdigit() and quote(text) == text else quote(text)
 
 
-def _unquote(text: str, whole: bool = False) -> str:
-    if whole and not text.startswith('"'):
-        return text
-    return re.sub(r'\\(.)|"', lambda m: m[1] or "", text, flags=re.DOTALL)
+def _refuse_empty_alternative(group: Group) -> None:
+    if all(group.alternatives):
+        return
+    if len(group.alternatives) == 1:
+        raise FilterError(f"There is nothing between ( and ). {_QUOTE_IT}")
+    raise FilterError('OR needs a term on each side. To find the word, write "OR".')
+
+
+def _tokens(query: str) -> list[Term | str]:
+    """Terms, and the strings `(`, `-(`, `)` and `OR`."""
+    brackets = _brackets(query)
+    if brackets.unclosed:
+        raise FilterError(f"A ( in the filter is never closed. {_QUOTE_IT}")
+    tokens: list[Term | str] = []
+    start = 0
+    for position in brackets.grouping:
+        before, bracket = query[start:position], query[position]
+        if bracket == "(" and before.endswith("-"):
+            before, bracket = before[:-1], "-("
+        tokens += [*_words(before), bracket]
+        start = position + 1
+    tokens += _words(query[start:])
+    # Where nothing is grouped, a lone bracket is text, as in the list item `1)`.
+    if brackets.unopened and any(isinstance(token, str) for token in tokens if token != "AND"):
+        raise FilterError(f"A ) in the filter was never opened. {_QUOTE_IT}")
+    if tokens == ["AND"]:
+        return [Term("", "", "AND", False)]
+    return [token for token in tokens if token != "AND"]  # a space already says so
+
+
+def _words(text: str) -> Iterator[Term | str]:
+    for match in _TERM.finditer(text):
+        key, value = match["key"] or "", match["value"]
+        if match[0] in ("OR", "AND"):
+            yield match[0]
+        elif key or value.strip('"'):
+            value = _unquote(value) if value.startswith('"') else value
+            yield Term(_unquote(key), match["op"] or "", value, bool(match["minus"]))
+
+
+def _brackets(query: str) -> _Brackets:
+    """A pair of brackets groups if it opens at the start of a word and closes at the end of one."""
+    bare = _without_literals(query)
+    word_starts = {
+        position
+        for opening in re.finditer(r"(?<!\S)(?:-?\()+", bare)
+        for position in range(*opening.span())
+    }
+    word_ends = {
+        position
+        for closing in re.finditer(r"(?<!\))\)++(?!\S)", bare)
+        for position in range(*closing.span())
+    }
+    grouping, opened, unopened = [], [], []
+    for bracket in re.finditer(r"[()]", bare):
+        position = bracket.start()
+        if bracket[0] == "(":
+            opened.append(position)
+        elif not opened:
+            unopened.append(position)
+        else:
+            start = opened.pop()
+            if start in word_starts and position in word_ends and position > start + 1:
+                grouping += [start, position]
+            elif " OR " in bare[start:position]:
+                raise FilterError("A group needs a space on each side, as in (tag:a OR tag:b).")
+    unclosed = [position for position in opened if position in word_starts]
+    return _Brackets(sorted(grouping), unclosed, unopened)
+
+
+def _without_literals(query: str) -> str:
+    """The same length, with quoted text and smileys blanked out: their brackets never group."""
+    characters = list(query)
+    for match in _TERM_IN_BRACKETS.finditer(query):
+        literals = [match.span("key")] if '"' in (match["key"] or "") else []
+        if match["value"].startswith('"'):
+            literals.append(match.span("value"))
+        elif smiley := _SMILEY.match(query, match.start("value")):
+            literals.append(smiley.span())
+        for start, end in literals:
+            characters[start:end] = "_" * (end - start)
+    return "".join(characters)
+
+
+def _with_closing_quote(query: str) -> str:
+    is_open = any(
+        match["value"].startswith('"') and not match["closing_quote"]
+        for match in _TERM_IN_BRACKETS.finditer(query)
+    )
+    return f'{query}"' if is_open else query
+
+
+def _unquote(text: str) -> str:
+    return re.sub(r'\\(.)|"', lambda match: match[1] or "", text, flags=re.DOTALL)

@@ -7,7 +7,8 @@ from evaltui.model import Score
 from evaltui.review import causes, reviewing
 from evaltui.review.reviewing import CaseRef, ReviewMode
 from evaltui.store import cases, terms
-from evaltui.store.filters import KEYS, STATES, FilterError
+from evaltui.store.filters import KEYS, STATES
+from evaltui.store.terms import FilterError
 from evaltui.stored import Addition, View
 from tests.shop import POLICY
 
@@ -121,7 +122,8 @@ def test_any_filter_gives_cases_or_a_hint(find, query):
 @settings(derandomize=True)
 @given(st.text(min_size=1), st.text(min_size=1))
 def test_quoting_reads_back(key, value):
-    assert terms.parse(f"{terms.quote_key(key)}:{terms.quote(value)}") == [(key, ":", value, False)]
+    parsed = terms.parse(f"{terms.quote_key(key)}:{terms.quote(value)}")
+    assert list(parsed.terms()) == [(key, ":", value, False)]
 
 
 def test_counts_by_cause_equal_their_cases(find, ws):

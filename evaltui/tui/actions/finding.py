@@ -4,12 +4,12 @@ from msgspec.structs import replace
 
 from evaltui.store import groups, reviews
 from evaltui.store.filters import KEYS, NUMBERS, STATES, score_names
-from evaltui.store.terms import quote, quote_key
+from evaltui.store.terms import completed, quote, quote_key
 from evaltui.tui.review.screen import ReviewScreen
 from evaltui.tui.widgets.picker import Choice, pick
 from evaltui.tui.widgets.prompt import Prompt
 
-_HINT = 'Words, or terms such as is:fail  tag:tone  judge<0.5  -is:reviewed  "a phrase"'
+_HINT = 'Words, or terms such as is:fail  judge<0.5  -is:reviewed  "a phrase"  (a OR b)'
 _SORTS = {
     "-cost": "dearest first",
     "-latency": "slowest first",
@@ -25,15 +25,17 @@ def start_filter(screen: ReviewScreen) -> None:
     known: dict[str, list[str]] = {}
 
     def apply(text: str) -> None:
-        if text.strip() != screen.view.filter:
-            screen.open(replace(screen.view, filter=text.strip()))
+        query = completed(text)
+        if query != screen.view.filter:
+            screen.open(replace(screen.view, filter=query))
 
     def complete(word: str) -> list[str]:
-        if not word:
+        start = word.lstrip("-(")
+        if not start or start == "OR":
             return []
         if not known:
             known.update(_vocabulary(screen))
-        sign, start = ("-", word[1:]) if word.startswith("-") else ("", word)
+        sign = word.removesuffix(start)
         key, colon, _ = start.partition(":")
         if colon:
             options = [f"{key}:{quote(value)}" for value in known.get(key.replace('"', ""), [])]
