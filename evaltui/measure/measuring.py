@@ -16,7 +16,7 @@ from evaltui.ingest import selecting
 from evaltui.measure.results import VERDICTS, Results, Table
 from evaltui.model import Case, Scale
 from evaltui.render.document import Cell, Tone
-from evaltui.store import cases, columns, figures
+from evaltui.store import cases, columns
 from evaltui.stored import Run, View
 from evaltui.workspace import Workspace
 
@@ -42,7 +42,7 @@ def load(ws: Workspace, view: View, *, whole: bool = True, people: bool = True) 
     selecting.prepare(ws, view)
     names = _REPORTED if whole else _COMPARED
     table = Table(partial(columns.column, ws.db, "id"))
-    for rows in figures.rows(ws.db, view, ws.reviewer if view.filter else ""):
+    for rows in columns.rows(ws.db, view, ws.reviewer if view.filter else ""):
         for part in columns.chunks(ws.db, rows, [*names, "scores", "weight", "repeat"]):
             _add_weights(ws, table, part)
             _add_scores(table, part["scores"])
@@ -50,7 +50,7 @@ def load(ws: Workspace, view: View, *, whole: bool = True, people: bool = True) 
                 _extend(getattr(table, name), part[name])
     if table.key and table.key[-1] - table.key[0] + 1 == len(table.key):
         table.key = range(table.key[0], table.key[-1] + 1)  # which takes no memory
-    reviewed: list[Any] = figures.people(ws.db, view)
+    reviewed: list[Any] = columns.people(ws.db, view)
     for key, verdict, criterion, score in reviewed:
         if (at := position(table, key)) is None:
             continue

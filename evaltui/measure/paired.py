@@ -18,7 +18,7 @@ class Evidence(NamedTuple):
     losses: int
     win_rate: float | None  # of the decided pairs
     win_interval: stats.Interval | None
-    change: stats.Estimate | None  # the mean difference, with the paired t test
+    change: stats.Difference | None  # the mean difference, with the paired t test
     p: float
     test: str
     verdict: Call

@@ -20,7 +20,7 @@ class Sample(NamedTuple):
     variance: float  # over n - 1; zero for a single value
 
 
-class Estimate(NamedTuple):
+class Difference(NamedTuple):
     """A mean or a difference, with its interval and its p-value against zero."""
 
     value: float
@@ -100,14 +100,14 @@ def summarise(values: Sequence[float]) -> Sample:
     return Sample(n, mean, squares / (n - 1) if n > 1 else 0.0)
 
 
-def mean_test(sample: Sample, confidence: float = CONFIDENCE) -> Estimate | None:
+def mean_test(sample: Sample, confidence: float = CONFIDENCE) -> Difference | None:
     """Student's interval of a mean; on differences, the paired t test. None below two values."""
     if sample.n < 2:
         return None
     return _student(sample.mean, sample.variance / sample.n, sample.n - 1, confidence)
 
 
-def welch_test(base: Sample, new: Sample, confidence: float = CONFIDENCE) -> Estimate | None:
+def welch_test(base: Sample, new: Sample, confidence: float = CONFIDENCE) -> Difference | None:
     """New mean minus base mean, for unrelated cases. None below two values a side."""
     if base.n < 2 or new.n < 2:
         return None
@@ -134,12 +134,12 @@ def _lowest_share(wins: int, losses: int, tail: float) -> float:
     return low
 
 
-def _student(value: float, variance: float, df: float, confidence: float) -> Estimate:
+def _student(value: float, variance: float, df: float, confidence: float) -> Difference:
     error = math.sqrt(variance)
     if not error:
-        return Estimate(value, value, value, 0.0 if value else 1.0)
+        return Difference(value, value, value, 0.0 if value else 1.0)
     half = t_ppf((1 + confidence) / 2, df) * error
-    return Estimate(value, value - half, value + half, 2 * t_cdf(-abs(value) / error, df))
+    return Difference(value, value - half, value + half, 2 * t_cdf(-abs(value) / error, df))
 
 
 def _beta(a: float, b: float, x: float, y: float) -> float:

@@ -21,7 +21,7 @@ from evaltui.golden.gate.terms import Terms
 from evaltui.ingest import checking, selecting
 from evaltui.measure.pairing import Keys, keys_by, pair_keys
 from evaltui.model import Verdict
-from evaltui.store import cases, columns, figures
+from evaltui.store import cases, columns
 from evaltui.store.cases import GOLDEN
 from evaltui.stored import Run, StoredCase
 from evaltui.workspace import Workspace
@@ -78,12 +78,12 @@ class GatedRun:
     def outcomes(self, terms: Terms, by_people: bool) -> list[Outcome]:
         """In the run's order, as are `keys`."""
         db, rows = self.ws.db, self.run.rows
-        stored_results = zip(rows, figures.results(db, rows, _COLUMNS), strict=True)
+        stored_results = zip(rows, columns.results(db, rows, _COLUMNS), strict=True)
         found = [Outcome(row, *_alike(*result)) for row, result in stored_results]
         every = terms.key or self._other_bars
         for stored, entry in self.load(rows if every else self._golden_rows()):
             self._update(found[rows.index(stored.row)], stored, entry, terms)
-        for row, said, _, _ in figures.people(db, selecting.view_of([self.run])):
+        for row, said, _, _ in columns.people(db, selecting.view_of([self.run])):
             if said:
                 outcome = found[rows.index(row)]
                 outcome.people = "pass" if said == "pass" else "fail"
@@ -96,7 +96,7 @@ class GatedRun:
         return [self._ids.get(row, name) for row, name in stored]
 
     def keys(self) -> list[Keys]:
-        stored = figures.results(self.ws.db, self.run.rows, _KEYS)
+        stored = columns.results(self.ws.db, self.run.rows, _KEYS)
         return list(map(self._keys.get, self.run.rows, stored))
 
     def scores(self, outcomes: Sequence[Outcome]) -> Iterator[Scores]:
@@ -126,7 +126,7 @@ class GatedRun:
     def _golden_rows(self) -> list[int]:
         """Those that answer a golden case now, or did when they were imported."""
         db, rows = self.ws.db, self.run.rows
-        found = figures.rows_with_addition(db, self.run.span, GOLDEN)
+        found = columns.rows_with_addition(db, self.run.span, GOLDEN)
         for some, bodies in cases.chunks(db, rows) if self.golden.entries else ():
             found.update(compress(some, map(self.golden.concerns, bodies)))
         return sorted(found)

@@ -15,7 +15,7 @@ class Contrast(NamedTuple):
     readings: Readings
     a: Figure
     b: Figure
-    difference: stats.Estimate | None  # b minus a
+    difference: stats.Difference | None  # b minus a
     verdict: Outcome = "unclear"  # for b, allowing for the number of measures compared
 
     @property
@@ -55,7 +55,7 @@ def overall(contrasts: Sequence[Contrast]) -> Outcome | Literal["mixed"]:
     return "better" if "better" in verdicts else "worse" if verdicts else "unclear"
 
 
-def _difference(readings: Readings, a: Figure, b: Figure) -> stats.Estimate | None:
+def _difference(readings: Readings, a: Figure, b: Figure) -> stats.Difference | None:
     if a.value is None or b.value is None or not (a.interval and b.interval):
         return None
     if min(a.moments.n, b.moments.n) < _FEWEST:
@@ -74,4 +74,4 @@ def _difference(readings: Readings, a: Figure, b: Figure) -> stats.Estimate | No
     above = math.hypot(b.interval.high - b.value, a.value - a.interval.low)
     error = (below if value > 0 else above) / stats.normal_ppf((1 + stats.CONFIDENCE) / 2)
     p = 2 * stats.normal_cdf(-abs(value) / error) if error else float(not value)
-    return stats.Estimate(value, value - below, value + above, p)
+    return stats.Difference(value, value - below, value + above, p)

@@ -15,7 +15,7 @@ from evaltui.measure.pairing import Keys, keys_by, pair
 from evaltui.measure.pairs import Pair, Pairs
 from evaltui.measure.results import Results, Table
 from evaltui.model import Scale
-from evaltui.store import cases, columns, figures
+from evaltui.store import cases, columns
 from evaltui.stored import Run
 from evaltui.text.timestamps import to_epoch
 from evaltui.workspace import Workspace
@@ -52,7 +52,7 @@ def matching(ws: Workspace, side: Side, query: str) -> bytes:
     """For each case, whether the filter keeps it."""
     view = selecting.view_of([side.run], query)
     selecting.prepare(ws, view)
-    kept = set[int]().union(*figures.rows(ws.db, view, ws.reviewer))
+    kept = set[int]().union(*columns.rows(ws.db, view, ws.reviewer))
     return bytes(map(kept.__contains__, side.table.key))
 
 

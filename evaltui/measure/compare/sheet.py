@@ -25,7 +25,7 @@ from evaltui.measure.results import Results
 from evaltui.model import Case, Expect
 from evaltui.redact.redactor import Redactor
 from evaltui.render.amounts import count
-from evaltui.store import cases, figures
+from evaltui.store import cases, columns
 from evaltui.stored import Run
 from evaltui.text import shown
 from evaltui.text.refusal import is_refusal
@@ -56,7 +56,7 @@ class _Run:
         self.traits = bytearray()
         self.tasks: list[str | None] = []
         self.references, self.contexts = array("q"), array("q")  # hashes; 0 where there is none
-        for case in figures.texts(ws.db, side.table.key):
+        for case in columns.texts(ws.db, side.table.key):
             task = case.meta.get("task")
             self.traits.append(_traits(case))
             self.tasks.append(sys.intern(task) if isinstance(task, str) else None)
@@ -207,7 +207,7 @@ def _habit(ws: Workspace, run: _Run, name: str, lines: Sequence[int]) -> Measure
     holds: Iterator[object]
     if name == "declines_off_topic":
         agreed = checking.rules_for(ws, run.side.run).refusals
-        answers = figures.texts(ws.db, some.keys())
+        answers = columns.texts(ws.db, some.keys())
         holds = (is_refusal(shown.output_text(case), agreed) for case in answers)
     else:
         bit = _CITES if name == "cites" else _OPENS
@@ -267,7 +267,7 @@ def _stale(ws: Workspace, so_far: Sequence[_Run]) -> list[tuple[Pair, Stale]]:
             Results(earlier.side.table, suspects.values()),
             Results(run.side.table, suspects),
         )
-        texts = (figures.texts(ws.db, some.keys()) for some in (before, after))
+        texts = (columns.texts(ws.db, some.keys()) for some in (before, after))
         for old, now, old_case, case in zip(before, after, *texts, strict=True):
             if stale := find_stale(old_case, case, now.verdict):
                 pair = Pair(Results(old.table, [old.at]), Results(now.table, [now.at]))

@@ -13,7 +13,7 @@ from evaltui.measure.compare.pairs import Side, load
 from evaltui.measure.measuring import without_collection
 from evaltui.measure.pairs import Pairs
 from evaltui.review import reviewing
-from evaltui.store import cases, figures, judging, reviews
+from evaltui.store import cases, columns, judging, reviews
 from evaltui.stored import Run, StoredCase
 from evaltui.text import shown
 from evaltui.workspace import Workspace
@@ -56,7 +56,7 @@ def preferences(
         return None, {}
     decided = [*votes, *(both for found in verdicts.values() for both in found)]
     chosen = {digest for both in decided for digest in both}
-    ours, theirs = (figures.digests(ws.db, side.run.span, chosen) for side in (base, new))
+    ours, theirs = (columns.digests(ws.db, side.run.span, chosen) for side in (base, new))
     pairs = pairs.touching(
         bytes(len(base.table.key)), bytes(map(theirs.__contains__, new.table.key))
     )
@@ -130,7 +130,7 @@ def open_booth(ws: Workspace, base: Run, new: Run, key: str | None = None) -> "B
     with without_collection():
         pairs = load(ws, [base, new], key)[1][0].pairs
         return Booth(
-            ws, pairs, figures.digests(ws.db, base.span) | figures.digests(ws.db, new.span)
+            ws, pairs, columns.digests(ws.db, base.span) | columns.digests(ws.db, new.span)
         )
 
 

@@ -19,7 +19,7 @@ from evaltui.measure.results import Table
 from evaltui.model import Rubric, Scale
 from evaltui.redact.redactor import Redactor
 from evaltui.review import reviewing
-from evaltui.store import cases, columns, figures
+from evaltui.store import cases, columns
 from evaltui.store.listing import runs_of
 from evaltui.stored import Run, View
 from evaltui.workspace import Workspace
@@ -83,7 +83,7 @@ def build(
 
 def fields(ws: Workspace, runs: Sequence[Run]) -> list[str]:
     """What a report can be split by."""
-    meta = (f"meta.{name}" for run in runs for name in figures.meta_fields(ws.db, run.rows))
+    meta = (f"meta.{name}" for run in runs for name in columns.common_meta_fields(ws.db, run.rows))
     return list(dict.fromkeys([*_COLUMNS, *meta]))
 
 
@@ -133,7 +133,7 @@ def _values(ws: Workspace, view: View, runs: Sequence[Run], field: str, table: T
         else:
             found = found if field in _COLUMNS else [meta.get(inside) for meta in found]
             values += (sys.intern(value) if isinstance(value, str) else value for value in found)
-    for key, tag in figures.people_tags(ws.db, view) if field == "tag" else ():
+    for key, tag in columns.people_tags(ws.db, view) if field == "tag" else ():
         if (at := measuring.position(table, key)) is not None:
             values[at] += (tag,)
     return values

@@ -1,0 +1,316 @@
+"""The one table of results: the cases of runs without their text, as columns.
+
+Every figure is counted from it. A column is read from the store when it is first asked for, a few
+thousand cases at a time. A number that is missing is NaN.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evaltui.measure import estimate
+from evaltui.measure.estimate import ALONE, Estimate, Floats, Ints, Mask
+from evaltui.model import Verdict
+from evaltui.store import columns
+from evaltui.stored import Run, View
+from evaltui.workspace import Workspace
+
+VERDICTS: tuple[Verdict, ...] = ("fail", "unchecked", "pass")
+FAIL, UNCHECKED, PASS = range(3)
+
+# The named columns of the cases with some keys, in parts.
+Reader = Callable[[Sequence[int], Sequence[str]], Iterable[dict[str, list[Any]]]]
+
+_PART = 10_000
+_POINTS = np.array([0.0, np.nan, 1.0])  # for each of the verdicts
+_NUMBERS = frozenset(
+    {"verdict", "severity", "weight", "repeat", "time", "cost", "latency_ms", "length_ratio"}
+    | {"findings", "errors", "thumbs_up"}
+)
+
+
+class Coded(NamedTuple):
+    """A column of any values, each held once. None is always the first."""
+
+    codes: Ints  # for each case, the place of its value
+    values: list[Any]
+
+    def numbers(self, convert: Callable[[Any], float | None]) -> Floats:
+        """`convert` is called once for each distinct value."""
+        return np.array([convert(value) for value in self.values], float)[self.codes]
+
+    def having(self, wanted: Callable[[Any], object]) -> Mask:
+        return np.array([bool(wanted(value)) for value in self.values])[self.codes]
+
+    def groups(self) -> Ints:
+        """As `repeats` or `clusters` of an estimate: a case with no value is on its own."""
+        return np.where(self.having(lambda value: value in (None, "")), ALONE, self.codes)
+
+
+class Table:
+    def __init__(self, key: Ints, read: Reader) -> None:
+        self.key = key  # finds the case in the store; ascending
+        self.read = read
+        self.people_count = False  # whether their verdict overrides the automatic one
+        self.people = np.full(len(key), UNCHECKED, np.int8)  # their verdict
+        self.people_scores: dict[str, Floats] = {}  # the mean over reviewers, by criterion
+        self.cluster_by: str | None = None  # the column that ties cases, such as a conversation's
+        self._numbers: dict[str, Floats] = {}
+        self._coded: dict[str, Coded] = {}
+        self._scores: dict[str, Floats] | None = None
+
+    def __len__(self) -> int:
+        return len(self.key)
+
+    def all(self) -> "Results":
+        return Results(self, np.arange(len(self), dtype=np.int32))
+
+    def where(self, wanted: Mask) -> "Results":
+        return Results(self, np.flatnonzero(wanted).astype(np.int32))
+
+    def of_run(self, run: Run) -> "Results":
+        start, stop = np.searchsorted(self.key, [run.rows.start, run.rows.stop])
+        return Results(self, np.arange(start, stop, dtype=np.int32))
+
+    def among(self, keys: Any) -> Mask:
+        return np.isin(self.key, keys)
+
+    def number(self, name: str) -> Floats:
+        """One of `_NUMBERS`, `pass_rate` or `scores.NAME`. Do not write to it."""
+        if name == "pass_rate":
+            return self.passed
+        if name.startswith("scores."):
+            return self.scores.get(name.removeprefix("scores."), np.broadcast_to(np.nan, len(self)))
+        self.fetch(name)
+        return self._numbers[name]
+
+    def coded(self, name: str) -> Coded:
+        """Any other column of the store, such as `model`, or `meta.FIELD`."""
+        self.fetch(name)
+        return self._coded[name]
+
+    @property
+    def scores(self) -> dict[str, Floats]:
+        self.fetch("scores")
+        assert self._scores is not None
+        return self._scores
+
+    @cached_property
+    def automatic(self) -> Ints:
+        """The checks' verdicts, as places in `VERDICTS`."""
+        self.fetch("verdict")
+        return np.nan_to_num(self._numbers.pop("verdict"), nan=UNCHECKED).astype(np.int8)
+
+    @property
+    def verdict(self) -> Ints:
+        """The ones that count."""
+        if not self.people_count:
+            return self.automatic
+        return np.where(self.people == UNCHECKED, self.automatic, self.people)
+
+    @property
+    def passed(self) -> Floats:
+        """1 or 0, and missing where a case is unchecked."""
+        return _POINTS[self.verdict]
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        """None where no case stands for more than itself."""
+        weights = np.nan_to_num(self.number("weight"), nan=1.0)
+        return None if (weights == 1).all() else weights
+
+    @cached_property
+    def repeats(self) -> Ints | None:
+        """A number that the repeats of a case share. None where there is none."""
+        shared = np.full(len(self), ALONE, np.int64)
+        for at, part in self.parts(["repeats"]):
+            shared[at] = [hash(case) if case else ALONE for case in part["repeats"]]
+        named = np.sort(shared[shared != ALONE])
+        return shared if (named[1:] == named[:-1]).any() else None
+
+    @cached_property
+    def clusters(self) -> Ints | None:
+        if self.cluster_by is None or len(self.coded(self.cluster_by).values) == 1:
+            return None
+        return self.coded(self.cluster_by).groups()
+
+    def parts(self, names: Sequence[str]) -> Iterator[tuple[Ints, dict[str, list[Any]]]]:
+        """Columns as the store has them, with the positions of their cases. Nothing is kept."""
+        for start in range(0, len(self), _PART):
+            keys = self.key[start : start + _PART]
+            first, last = int(keys[0]), int(keys[-1])
+            rows = range(first, last + 1) if last - first + 1 == len(keys) else keys.tolist()
+            for part in self.read(rows, ["key", *names]):
+                yield start + np.searchsorted(keys, part["key"]), part
+
+    def fetch(self, *names: str) -> None:
+        """Read several columns in one pass, which is quicker than asking for each in turn."""
+        wanted = {_stored_as(name) for name in names} - self._numbers.keys() - self._coded.keys()
+        if self._scores is not None:
+            wanted.discard("scores")
+        if "automatic" in vars(self):
+            wanted.discard("verdict")
+        if not wanted:
+            return
+        numbers = {name: np.full(len(self), np.nan) for name in wanted & _NUMBERS}
+        coders = {name: _Coder(len(self)) for name in wanted - _NUMBERS - {"scores"}}
+        scores: dict[str, Floats] = {}
+        for at, part in self.parts(sorted({name.partition(".")[0] for name in wanted})):
+            for name, column in numbers.items():
+                column[at] = np.array(part[name], float)
+            for name, coder in coders.items():
+                source, _, field = name.partition(".")
+                coder.add(at, [meta.get(field) for meta in part[source]] if field else part[name])
+            for name in sorted(set[str]().union(*part.get("scores", ()))):
+                if name not in scores:
+                    scores[name] = np.full(len(self), np.nan)
+                scores[name][at] = np.array([each.get(name) for each in part["scores"]], float)
+        self._numbers |= {name: _compact(column) for name, column in numbers.items()}
+        self._coded |= {name: Coded(coder.codes, coder.values) for name, coder in coders.items()}
+        if "scores" in wanted:
+            self._scores = scores
+
+    def correct(self, name: str, at: Sequence[int], values: Sequence[float | None]) -> None:
+        """Put other numbers in place of those that the store has for some cases."""
+        column = self.number(name).copy()
+        column[list(at)] = np.array(values, float)
+        if name.startswith("scores."):
+            self.scores[name.removeprefix("scores.")] = column
+        else:
+            self._numbers[name] = column
+
+
+class Results:
+    """Some cases of a table, by their positions. Every figure keeps those that it counted."""
+
+    def __init__(self, table: Table, at: Ints | Sequence[int]) -> None:
+        self.table = table
+        self.at: Ints = np.asarray(at, np.int32)
+
+    def __len__(self) -> int:
+        return len(self.at)
+
+    def __add__(self, other: "Results") -> "Results":
+        return Results(self.table, np.concatenate([self.at, other.at]))
+
+    def __getitem__(self, which: Mask | Ints | slice) -> "Results":
+        """By a flag for each of these cases, or by their places among them."""
+        return Results(self.table, self.at[which])
+
+    def where(self, wanted: Mask) -> "Results":
+        """By a flag for each case of the table."""
+        return self[wanted[self.at]]
+
+    def having(self, column: Floats) -> "Results":
+        there = ~np.isnan(column[self.at])
+        return self if there.all() else self[there]
+
+    def grouped(self, codes: Ints) -> dict[int, "Results"]:
+        """By a whole number for each case of the table. Each group keeps its order."""
+        own = codes[self.at]
+        order = np.argsort(own, kind="stable")
+        found, starts = np.unique(own[order], return_index=True)
+        groups = np.split(self.at[order], starts[1:])
+        return {int(code): Results(self.table, at) for code, at in zip(found, groups, strict=False)}
+
+    def mask(self) -> Mask:
+        """For each case of the table, whether it is among these."""
+        among = np.zeros(len(self.table), bool)
+        among[self.at] = True
+        return among
+
+    def keys(self) -> list[int]:
+        keys: list[int] = self.table.key[self.at].tolist()
+        return keys
+
+    def stored(self, name: str) -> list[Any]:
+        """A column of these cases only, straight from the store."""
+        return [value for part in self.table.read(self.keys(), [name]) for value in part[name]]
+
+    def ids(self, limit: int | None = None) -> list[str]:
+        return self[:limit].stored("id")
+
+    def mean(self, column: Floats, scale: tuple[float, float] | None = None) -> Estimate:
+        """Of a column of the table. A rate is the mean of ones and zeros."""
+        return estimate.mean(column[self.at], *self._design(), scale=scale)
+
+    def quantile(self, column: Floats, share: float) -> Estimate:
+        return estimate.quantile(column[self.at], share, *self._design())
+
+    def percentiles(self, column: Floats, *shares: float) -> list[float]:
+        weights, repeats, _ = self._design()
+        return estimate.percentiles(column[self.at], shares, weights, repeats)
+
+    def total(self, column: Floats) -> float:
+        """Over the whole log, if this is a sample. Every repeat counts."""
+        weights = self.table.weights
+        return float(np.nansum(column[self.at] * (1 if weights is None else weights[self.at])))
+
+    def _design(self) -> tuple[Floats | None, Ints | None, Ints | None]:
+        weights, repeats, clusters = self.table.weights, self.table.repeats, self.table.clusters
+        return (
+            None if weights is None else weights[self.at],
+            None if repeats is None else repeats[self.at],
+            None if clusters is None else clusters[self.at],
+        )
+
+
+def load(ws: Workspace, view: View, people: bool = False) -> Table:
+    """The view's checked cases. With `people`, their verdict counts where they gave one."""
+    parts = columns.rows(ws.db, view, ws.reviewer if view.filter else "")
+    keys = [np.arange(p.start, p.stop) if isinstance(p, range) else np.array(p) for p in parts]
+    table = Table(np.concatenate([np.empty(0, np.int64), *keys]), partial(columns.chunks, ws.db))
+    table.people_count, table.cluster_by = people, _cluster_column(ws)
+    for key, verdict, criterion, score in columns.people(ws.db, view):
+        at = np.searchsorted(table.key, key)
+        if at == len(table) or table.key[at] != key:
+            continue
+        table.people[at] = VERDICTS.index(verdict or "unchecked")
+        if score is not None:
+            if (name := criterion or "") not in table.people_scores:
+                table.people_scores[name] = np.full(len(table), np.nan)
+            table.people_scores[name][at] = score
+    return table
+
+
+def load_runs(ws: Workspace, runs: Sequence[Run], people: bool = False) -> Table:
+    return load(ws, View(tuple(run.id for run in runs)), people)
+
+
+def _cluster_column(ws: Workspace) -> str | None:
+    """What ties cases together, such as a conversation's id, as far as the KPIs tell."""
+    kpis = ws.config.section("kpis", dict[str, dict[str, Any]])
+    field = next((str(kpi["per"]) for kpi in kpis.values() if kpi.get("per")), None)
+    return field and "meta." + field.strip().removeprefix("meta.")
+
+
+def _stored_as(name: str) -> str:
+    if name == "pass_rate":
+        return "verdict"
+    return "scores" if name.startswith("scores.") else name
+
+
+def _compact(column: Floats) -> Floats:
+    """A column of one value throughout takes no memory."""
+    if len(column) and (np.isnan(column).all() or (column == column[0]).all()):
+        return np.broadcast_to(column[0], len(column))
+    return column
+
+
+class _Coder:
+    def __init__(self, size: int) -> None:
+        self.codes = np.zeros(size, np.int32)
+        self.values: list[Any] = [None]
+        self._known: dict[Any, int] = {None: 0}
+
+    def add(self, at: Ints, values: Sequence[Any]) -> None:
+        self.codes[at] = [self._code(value) for value in values]
+
+    def _code(self, value: Any) -> int:
+        name = (value,) if isinstance(value, bool) else value  # or False would be taken for 0
+        code = self._known.setdefault(name, len(self.values))
+        if code == len(self.values):
+            self.values.append(value)
+        return code
