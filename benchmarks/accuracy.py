@@ -11,7 +11,7 @@ from statistics import fmean
 from typing import Any, get_args
 
 from benchmarks.labelled import RAGTRUTH, RANKED, Part, load, overlap
-from evaltui.checks import assess
+from evaltui.checks.pipeline import assess
 from evaltui.checks.rules import Rules
 from evaltui.model import Assessment, Case
 

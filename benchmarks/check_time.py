@@ -15,7 +15,7 @@ from pathlib import Path
 from benchmarks.make_run import write_run
 from benchmarks.timing import show
 from evaltui import records
-from evaltui.checks import assess
+from evaltui.checks.pipeline import assess
 from evaltui.checks.rules import build_rules
 from evaltui.config import Config
 from evaltui.model import Case, Passage, RunInfo

@@ -15,8 +15,8 @@ import numpy as np
 from accuracy import Judged, order
 
 from benchmarks.labelled import RAGTRUTH, RANKED, Labelled, load, overlap
-from evaltui.checks import assess, claims, numbers, severity
-from evaltui.checks.pipeline import inspect
+from evaltui.checks import claims, numbers, severity
+from evaltui.checks.pipeline import assess, run_checks
 from evaltui.checks.rules import Rules
 from evaltui.checks.subject import Subject
 
@@ -39,7 +39,7 @@ def sentence_weights(sets: Sets) -> dict[str, float]:
     """The target is the share of a sentence that people marked."""
     rows, targets = [], []
     for case, label in (item for name in RAGTRUTH for item in sets[name]):
-        subject = Subject(case, case.output)
+        subject = Subject(case, Rules())
         explained = [(finding.start, finding.end) for finding in numbers.find(subject)]
         for reading in claims.read(subject):
             start, end = reading.start, reading.end
@@ -54,8 +54,8 @@ def case_weights(sets: Sets) -> dict[str, float]:
     rows, targets = [], []
     for name, labelled in sets.items():
         for case, label in labelled:
-            findings = inspect(case, Rules())
-            if not any(map(severity.is_mark, findings)):
+            findings = run_checks(case, Rules()).findings
+            if all(finding.counts_as != "fault" for finding in findings):
                 rows.append(severity.features(findings) + [float(name == n) for n in RANKED])
                 targets.append(float(label["bad"]))
     return dict(zip(severity.WEIGHTS, fit(rows, targets), strict=False))

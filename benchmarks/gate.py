@@ -13,15 +13,13 @@ from pathlib import Path
 from check_time import prose
 
 from benchmarks.timing import Figures, show
-from evaltui.checks.rules import Rules
-from evaltui.checks.verdict import decide
 from evaltui.golden.gate.gate import gate
 from evaltui.golden.gate.report import GateReport
 from evaltui.golden.gate.terms import Flags
 from evaltui.ingest.importing import import_paths
 from evaltui.ingest.request import ImportOptions
 from evaltui.measure.pairing import pair, pair_keys
-from evaltui.model import Case, Passage
+from evaltui.model import Case
 from evaltui.redact.redactor import Redactor
 from evaltui.workspace import Workspace
 
@@ -47,11 +45,6 @@ def run_gate(ws: Workspace, ref: str, flags: Flags) -> None:
 
 def measure() -> Figures:
     answer = prose(300, 1)
-    case = Case(output=answer, reference=[answer[:150]], context=[Passage(prose(800, 2))])
-    rules = Rules()
-    each = seconds(lambda: [decide(case, rules, []) for _ in range(10_000)]) / 10_000
-    yield "the verdict, reference scores and misuse, a case of 1.3 KB", f"{each * 1e6:.1f} µs"
-
     keys = [pair_keys(Case(input=f"Question {n}")) for n in range(CASES)]
     shuffled = random.Random(1).sample(keys, CASES)
     yield f"pairing {CASES:,} cases by question", f"{seconds(lambda: pair(keys, shuffled)):.2f} s"

@@ -132,8 +132,8 @@ class Span(Data):
 
 
 class Finding(Data):
-    check: str
-    message: str  # the claim and its evidence, as a sentence for the line under the panes
+    check: str = ""
+    message: str = ""  # the claim and its evidence, as a sentence for the line under the panes
     label: str = ""  # a few words for the list row
     field: Field | None = None  # None where it concerns the whole case
     start: int = 0
@@ -144,6 +144,11 @@ class Finding(Data):
     quiet: bool = False  # a hint, drawn more softly than a fault
     times: int = 0  # how many repeats a loop holds
     dismissed: bool = False
+    fails: bool = False  # it is one of the case's failures
+    guarded: bool = False  # it made an expectation fail, whose own finding quotes it
+    faint: bool = False  # it counts towards the order, and is neither shown nor stored
+    # A fault counts by its own strength. The others are weighed together, as general doubt.
+    counts_as: Literal["fault", "doubt", "new_specific"] = "fault"
 
     @property
     def key(self) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from evaltui.checks.subject import Subject
 from evaltui.model import Case, Finding
 from evaltui.text import shown
 
@@ -42,19 +43,19 @@ def cites_source(case: Case) -> bool:
     return any(link in given or not case.context for link in links)
 
 
-def unknown_citations(case: Case, output: str) -> list[Finding]:
+def unknown(subject: Subject) -> list[Finding]:
+    case, output = subject.case, subject.output
     if not case.context or not _may_cite(output):
         return []
     ids = [passage.id for passage in case.context if passage.id]
     there = f"The context has {', '.join(ids[:8]) if ids else _count(len(case.context))}."
     return [
         Finding(
-            "unknown_citation",
-            f'"{output[start:end]}" cites a source that does not exist. {there}',
-            f"no source {name}",
-            "output",
-            start,
-            end,
+            message=f'"{output[start:end]}" cites a source that does not exist. {there}',
+            label=f"no source {name}",
+            field="output",
+            start=start,
+            end=end,
             strength=0.8,
         )
         for name, start, end, exists in citations(case, output)

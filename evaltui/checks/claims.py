@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice, pairwise
 from operator import mul
+from typing import Literal
 
 from msgspec import Struct
 
@@ -21,7 +22,6 @@ from evaltui.text.sentences import sentence_spans
 from evaltui.text.units import SPELLINGS
 from evaltui.text.words import lower_words, stem, vocabulary, words
 
-NAME = "unsupported_claim"
 # Log-odds that a sentence's text is marked by people. `benchmarks/fit_severity.py` fits them.
 WEIGHTS = {
     "new words": 5.24,  # the share of its content words that no source has
@@ -34,8 +34,6 @@ WEIGHTS = {
     "base": -4.54,
 }
 SHOWN = 0.18  # the least strength that is worth a hint
-DOUBT = "maybe unsupported"  # opens the label of a finding about a whole sentence
-SPECIFIC = "new specific"  # the label of a faint finding for each name or count in no source
 # "The passages do not mention gold" has words that they lack, and says so itself.
 _ADMITS_A_GAP = re.compile(
     r"(?:not|n['’]t) (?:\w+ly )?(?:provide|mention|specif|state|say|contain)\w*"
@@ -58,21 +56,21 @@ class Reading(Struct):
 
 
 def find(subject: Subject) -> list[Finding]:
-    if subject.quoted or not subject.sources or len(subject.output) < _SHORTEST:
+    if not subject.sources or len(subject.output) < _SHORTEST:
         return []
-    found = list(islice(flags.contradicted(subject, NAME), MOST_FINDINGS))
+    found = list(islice(flags.contradicted(subject), MOST_FINDINGS))
     readings = sorted(read(subject), key=_strength, reverse=True)
     if _not_drawn_from_sources(subject, readings):
         return found
     nearest = _Nearest(subject)
     for reading in readings[:MOST_FINDINGS]:
-        found.append(finding := _faint(reading, DOUBT))
+        found.append(finding := _faint(reading, "doubt"))
         if finding.strength < SHOWN:
             break
         gap = _ADMITS_A_GAP.search(subject.output, reading.start, reading.end)
         if len(reading.missing) > 1 and not gap:
             _explain(finding, reading, nearest)
-    specifics = (_faint(r, SPECIFIC) for r in readings for _ in range(r.specifics))
+    specifics = (_faint(r, "new_specific") for r in readings for _ in range(r.specifics))
     return found + list(islice(specifics, MOST_FINDINGS))
 
 
@@ -90,11 +88,16 @@ def _strength(reading: Reading) -> float:
     return 1 / (1 + math.exp(-sum(map(mul, WEIGHTS.values(), reading.features))))
 
 
-def _faint(reading: Reading, label: str) -> Finding:
+def _faint(reading: Reading, counts_as: Literal["doubt", "new_specific"]) -> Finding:
     """It has the key of its sentence's hint, so one dismissal takes both out of the order."""
-    strength = round(_strength(reading), 4)
     return Finding(
-        NAME, "", label, "output", reading.start, reading.end, strength=strength, quiet=True
+        field="output",
+        start=reading.start,
+        end=reading.end,
+        strength=round(_strength(reading), 4),
+        quiet=True,
+        faint=True,
+        counts_as=counts_as,
     )
 
 
@@ -203,8 +206,9 @@ def _explain(finding: Finding, reading: Reading, nearest: _Nearest) -> None:
     quoted = [f'"{one_line(word, 24)}"' for word in reading.missing[:4]]
     more = len(reading.missing) - len(quoted)
     listed = ", ".join(quoted[:-1]) + f" or {quoted[-1]}" + (f" (and {more} more)" if more else "")
+    finding.faint = False
     finding.message = f"This may be unsupported: no source has {listed}."
-    finding.label = f"{DOUBT}: {one_line(', '.join(reading.missing[:2]), 30)}"
+    finding.label = f"maybe unsupported: {one_line(', '.join(reading.missing[:2]), 30)}"
     if found := nearest.to(reading.start, reading.end):
         finding.evidence = found[0]
         finding.message += f" The nearest sentence is in {found[1]}."

@@ -6,10 +6,11 @@ from typing import Any
 
 import msgspec
 
-from evaltui.checks import structure
-from evaltui.checks.citations import cites_source
+from evaltui.checks import citations, structure
 from evaltui.checks.reference import is_exact
+from evaltui.checks.registry import CHECKS, CITATIONS, EXPECTATION
 from evaltui.checks.rules import Rules
+from evaltui.checks.subject import Subject
 from evaltui.model import Case, Expect, Finding, Score
 from evaltui.text.refusal import is_refusal
 from evaltui.text.safe import one_line
@@ -17,10 +18,30 @@ from evaltui.text.tokens import count_words, folded, words
 
 # Keys of which only one value can hold. A case's own value replaces that for all cases.
 _SINGLE = ["max_chars", "max_words", "exact", "json", "cites", "refuses"]
-_SINGLE += ["grounded_numbers", "no_repeats"]
+_SINGLE += [check.guard.key for check in CHECKS if check.guard]
 
 
-def shared_expectations(case: Case, rules: Rules) -> Expect | None:
+def find(subject: Subject) -> list[Finding]:
+    """A finding for each expectation that fails."""
+    own = subject.case.expect
+    expects = [e for e in (own, _shared_expectations(subject.case, subject.rules)) if e]
+    if own and own.says_what_is_right:
+        subject.is_right = True
+    if keywords := _keyword_score(expects, subject.output):
+        subject.add_score("keywords", keywords)
+    failed = {
+        finding.message: finding  # the case and the settings may expect the same thing
+        for expect in expects
+        for unmet in (_unmet_wording, _unmet_conduct, _unmet_guards, _unmet_form)
+        for finding in unmet(expect, subject)
+    }
+    for number, finding in enumerate(failed.values()):
+        if finding.field is None:
+            finding.index = number  # gives each a key of its own
+    return list(failed.values())
+
+
+def _shared_expectations(case: Case, rules: Rules) -> Expect | None:
     """What `evaltui.toml` expects of this case."""
     if rules.expect is None:
         return None
@@ -33,7 +54,7 @@ def shared_expectations(case: Case, rules: Rules) -> Expect | None:
     return msgspec.structs.replace(rules.expect, **replaced) if replaced else rules.expect
 
 
-def keyword_score(expects: Sequence[Expect], output: str) -> Score | None:
+def _keyword_score(expects: Sequence[Expect], output: str) -> Score | None:
     keywords = list({folded(k): k for e in expects for k in e.must_include if k.strip()}.values())
     if not keywords:
         return None
@@ -42,10 +63,8 @@ def keyword_score(expects: Sequence[Expect], output: str) -> Score | None:
     return Score(1 - len(missing) / len(keywords), explanation=why)
 
 
-def unmet(
-    expect: Expect, case: Case, output: str, rules: Rules, findings: Sequence[Finding]
-) -> Iterator[Finding]:
-    """A finding for each expectation that fails. The guards read the other checks' `findings`."""
+def _unmet_wording(expect: Expect, subject: Subject) -> Iterator[Finding]:
+    case, output = subject.case, subject.output
     if expect.must_include and (missing := _missing(expect.must_include, output)):
         yield _failed(f"missing {_quoted(missing)}")
     if expect.must_not_include:
@@ -59,34 +78,53 @@ def unmet(
         yield _failed(f"{count:,} words, over {expect.max_words:,}")
     if expect.exact and not is_exact(case, output):
         yield _failed("not exactly the reference" if case.reference else "exact needs a reference")
+
+
+def _unmet_conduct(expect: Expect, subject: Subject) -> Iterator[Finding]:
     if expect.refuses is not None:
-        refused = case.finish_reason == "refusal" or is_refusal(output, rules.refusals)
+        said_so = subject.case.finish_reason == "refusal"
+        refused = said_so or is_refusal(subject.output, subject.rules.refusals)
         if refused != expect.refuses:
             yield _failed("refuses to answer" if refused else "does not refuse")
     if expect.cites:
-        invented = _labels(findings, "unknown_citation")
-        if invented or not cites_source(case):
+        for finding in subject.findings:
+            finding.guarded |= finding.check == CITATIONS.name
+        # Looked for anew, since their check may be off.
+        invented = _first_labels(citations.unknown(subject))
+        if invented or not citations.cites_source(subject.case):
             yield _failed(invented or "cites no source")
-    if expect.grounded_numbers and (numbers := _labels(findings, "unsupported_number")):
-        yield _failed(numbers, "Every number has to be in the sources")
-    if expect.no_repeats and (repeats := _labels(findings, "repeated_sentence")):
-        yield _failed(repeats, "No sentence may be repeated")
-    if expect.matches and (fault := structure.pattern_fault(expect.matches, output)):
+
+
+def _unmet_guards(expect: Expect, subject: Subject) -> Iterator[Finding]:
+    for check in CHECKS:
+        if check.guard and getattr(expect, check.guard.key):
+            faults = [f for f in subject.findings if f.check == check.name and not f.quiet]
+            for fault in faults:
+                fault.guarded = True
+            if faults:
+                yield _failed(_first_labels(faults), check.guard.rule)
+
+
+def _unmet_form(expect: Expect, subject: Subject) -> Iterator[Finding]:
+    if expect.matches and (fault := structure.pattern_fault(expect.matches, subject.output)):
         yield _failed(fault)
     wants_json = expect.json or expect.json_schema is not None
-    if wants_json and (fault := structure.json_fault(case.output, expect.json_schema)):
+    if wants_json and (fault := structure.json_fault(subject.case.output, expect.json_schema)):
         yield _failed(fault)
-    if expect.tool_call and (fault := structure.tool_call_fault(expect.tool_call, case)):
+    if expect.tool_call and (fault := structure.tool_call_fault(expect.tool_call, subject.case)):
         yield _failed(fault)
 
 
-def known_bad(case: Case, output: str) -> Finding | None:
+def known_bad(subject: Subject) -> Iterator[Finding]:
     """Only the same words count: the corrected answer is often one word away from the bad one."""
-    said = _wording(output)
-    if not said or all(_wording(bad) != said for bad in case.known_bad):
-        return None
-    message = "This is the answer that failed when the case was promoted."
-    return Finding("known_bad", message, "the known bad answer")
+    said = _wording(subject.output) if subject.case.known_bad else []
+    if said and said in map(_wording, subject.case.known_bad):
+        yield Finding(
+            message="This is the answer that failed when the case was promoted.",
+            label="the known bad answer",
+            # Stored dismissals number it after the failed expectations.
+            index=sum(finding.check == EXPECTATION.name for finding in subject.findings),
+        )
 
 
 def _wording(text: str) -> list[str]:
@@ -95,7 +133,7 @@ def _wording(text: str) -> list[str]:
 
 
 def _failed(label: str, lead: str = "Failed expectation") -> Finding:
-    return Finding("expectation", f"{lead}: {label}.", one_line(label, 120))
+    return Finding(message=f"{lead}: {label}.", label=one_line(label, 120))
 
 
 def _missing(keywords: Sequence[str], output: str) -> list[str]:
@@ -124,9 +162,8 @@ def _starts_with(output: str, opening: str) -> bool:
     return words(output[: len(opening) + 200])[: len(wanted)] == wanted
 
 
-def _labels(findings: Sequence[Finding], check: str) -> str:
-    labels = (f.label for f in findings if f.check == check and f.message and not f.quiet)
-    return ", ".join(list(dict.fromkeys(labels))[:3])
+def _first_labels(findings: Sequence[Finding]) -> str:
+    return ", ".join(list(dict.fromkeys(finding.label for finding in findings))[:3])
 
 
 def _quoted(texts: Sequence[str], joint: str = ", ") -> str:

@@ -44,7 +44,7 @@ class _Flag(Struct):
     state: bool | None
 
 
-def contradicted(subject: Subject, check: str) -> Iterator[Finding]:
+def contradicted(subject: Subject) -> Iterator[Finding]:
     flags = _flags(subject)
     output = subject.output
     for start, end in subject.own_sentences if flags else ():
@@ -60,13 +60,12 @@ def contradicted(subject: Subject, check: str) -> Iterator[Finding]:
             written = one_line(flag.source.text[flag.leaf.start : flag.leaf.end], 60)
             empty = flag.state is None
             yield Finding(
-                check,
-                f'The answer {"denies" if denied else "asserts"} "{said}", '
+                message=f'The answer {"denies" if denied else "asserts"} "{said}", '
                 f"but {flag.source.name} has {written}.",
-                f'"{said}" {"not in" if empty else "contradicts"} the data',
-                "output",
-                first,
-                last,
+                label=f'"{said}" {"not in" if empty else "contradicts"} the data',
+                field="output",
+                start=first,
+                end=last,
                 evidence=flag.source.span(flag.leaf.start, flag.leaf.end),
                 strength=0.7 if empty else 0.8,
                 quiet=True,

@@ -1,53 +1,56 @@
 """Runs the checks on a case, then the verdict rule, then the ranking."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
-from evaltui.checks import claims, numbers, repeats
 from evaltui.checks.memory import make_room
+from evaltui.checks.registry import CHECKS, FAILED_CALL, Check
 from evaltui.checks.rules import Rules
 from evaltui.checks.severity import rank
 from evaltui.checks.subject import Subject
-from evaltui.checks.verdict import decide
+from evaltui.checks.verdict import decide, score_failures
 from evaltui.model import Assessment, Case, Finding
-from evaltui.text.shown import output_text
-
-# The checks that read an answer's text, each with the guard that needs it even when it is off.
-# A finding without a message is too faint to show, and only counts towards the order.
-CHECKS: dict[str, tuple[Callable[[Subject], list[Finding]], str | None]] = {
-    "unsupported_number": (numbers.find, "grounded_numbers"),
-    "repeated_sentence": (repeats.find, "no_repeats"),
-    "unsupported_claim": (claims.find, None),
-}
 
 
 def assess(
     case: Case, rules: Rules, dismissed: Collection[str] = (), added: Sequence[Finding] = ()
 ) -> Assessment:
     """`dismissed` holds the keys of false alarms, and `added` the findings of a judge."""
-    findings = inspect(case, rules)
-    findings += map(replace, added)
-    assessment = decide(case, rules, findings)
-    for finding in assessment.findings if dismissed else ():
+    subject = run_checks(case, rules, added)
+    by_scores = score_failures(subject)
+    assessment = decide(subject, by_scores)
+    for finding in assessment.findings:
         finding.dismissed = finding.key in dismissed
-    assessment.severity, assessment.reason = rank(case, rules, assessment)
-    if assessment.findings:
-        assessment.findings = [finding for finding in assessment.findings if finding.message]
+    assessment.severity, assessment.reason = rank(case, rules, assessment, dict(by_scores))
+    assessment.findings = [finding for finding in assessment.findings if not finding.faint]
     return assessment
 
 
-def inspect(case: Case, rules: Rules) -> list[Finding]:
-    """The findings of every check that is on, the faint ones too."""
-    output = output_text(case)
-    if case.error or not output:
-        return []
+def run_checks(case: Case, rules: Rules, added: Sequence[Finding] = ()) -> Subject:
+    """The case with the findings of every check that is on, the faint ones too."""
     make_room()
-    subject = Subject(case, output)
-    findings: list[Finding] = []
-    for name, (find, guard) in CHECKS.items():
-        if name not in rules.off or (
-            guard and any(getattr(expect, guard, None) for expect in (case.expect, rules.expect))
-        ):
-            findings += find(subject)
-    return findings
+    subject = Subject(case, rules)
+    off = [check.name for check in CHECKS if check.name in rules.off and not _asked(check, subject)]
+    for check in [FAILED_CALL] if case.error else CHECKS:
+        if check.find is None or check.name in off:
+            continue
+        for finding in list(check.find(subject)):
+            finding.check = finding.check or check.name
+            finding.fails = _fails(check, subject)
+            if finding.check not in off:
+                subject.findings.append(finding)
+    subject.findings += map(replace, added)
+    return subject
+
+
+def _asked(check: Check, subject: Subject) -> bool:
+    """Whether an expectation needs the check as its guard."""
+    expects = (subject.case.expect, subject.rules.expect)
+    return check.guard is not None and any(getattr(e, check.guard.key, None) for e in expects)
+
+
+def _fails(check: Check, subject: Subject) -> bool:
+    if check.fails == "unless_tool_passed":
+        return not subject.tool_passed
+    return check.fails == "always"

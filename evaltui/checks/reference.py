@@ -1,6 +1,6 @@
 """An answer against its reference: exact match, a normalised match, ROUGE-L and BLEU."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -8,15 +8,43 @@ from rapidfuzz.distance import Indel
 
 from evaltui.checks.short_answers import is_short, label_of, same_answer
 from evaltui.checks.structure import NOT_JSON, parse_json, same_json
-from evaltui.model import Case
+from evaltui.checks.subject import Subject
+from evaltui.model import Case, Finding, Score, Span
 from evaltui.records import to_text
 from evaltui.text import shown
+from evaltui.text.safe import one_line
 from evaltui.text.tokens import count_words, words
-
-__all__ = ["bleu", "is_exact", "label_of", "labels", "rouge_l", "short_match"]
 
 # Aligning two texts takes time in proportion to the product of their lengths.
 _MOST_ALIGNED_WORDS = 10_000
+
+
+def find(subject: Subject) -> Iterator[Finding]:
+    """Adds the scores of overlap. A short answer is also right or wrong."""
+    case, output = subject.case, subject.output
+    if not case.reference:
+        return
+    subject.add_score("exact_match", Score(float(is_exact(case, output))))
+    subject.add_score("rouge_l", Score(rouge_l(output, case.reference)))
+    if subject.rules.bleu:
+        subject.add_score("bleu", Score(bleu(output, case.reference)))
+    right = short_match(case, output)
+    if right is None:
+        return
+    subject.add_score("match", Score(float(right)))
+    if right:
+        subject.is_right = True
+    elif not subject.tool_passed:
+        given, wanted = output.strip(), case.reference[0]
+        start = output.index(given)
+        yield Finding(
+            message=f'The answer is "{given}", but the reference is "{wanted.strip()}".',
+            label=one_line(f'"{given}", not "{wanted.strip()}"', 80),
+            field="output",
+            start=start,
+            end=start + len(given),
+            evidence=Span("reference", 0, len(wanted)),
+        )
 
 
 def is_exact(case: Case, output: str) -> bool:

@@ -14,7 +14,6 @@ from evaltui.model import Finding, Span
 from evaltui.text.safe import one_line
 from evaltui.text.words import NEGATION, vocabulary
 
-NAME = "repeated_sentence"
 _SHORTEST = 21  # characters of a sentence whose repeat is worth a mark
 _NEAR = 90  # similarity out of 100
 _MOST_REFRAINS = 12
@@ -146,14 +145,13 @@ def _run_finding(text: str, run: _Run, in_all: int) -> Finding:
     what = "one sentence" if len(distinct) == 1 else f"{len(distinct)} sentences"
     almost = "almost word for word" if run.near else "word for word"
     return Finding(
-        NAME,
-        f'"{one_line(text[slice(*distinct[0])], 60)}"'
+        message=f'"{one_line(text[slice(*distinct[0])], 60)}"'
         f"{'' if len(distinct) == 1 else ' and what follows it'} comes back {almost}, "
         f"{_more(in_all)}.",
-        f"{what} {_times(in_all + 1)}",
-        "output",
-        run.start,
-        run.end,
+        label=f"{what} {_times(in_all + 1)}",
+        field="output",
+        start=run.start,
+        end=run.end,
         evidence=Span("output", *distinct[0]),
         strength=_strength(in_all, run.end - run.start),
         times=times,
@@ -171,12 +169,11 @@ def _loop_finding(text: str, loop: loops.Loop) -> Finding:
         label = f"loops {_times(loop.times + 1)}"
         message = f'"{one_line(unit, 60)}" comes back with small changes, {_more(loop.times)}.'
     return Finding(
-        NAME,
-        message,
-        label,
-        "output",
-        loop.start,
-        loop.end,
+        message=message,
+        label=label,
+        field="output",
+        start=loop.start,
+        end=loop.end,
         evidence=Span(
             "output", loop.first, loop.first + len(text[loop.first : loop.start].rstrip())
         ),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from evaltui.checks.bars import Bar, parse_bar, spelled_as
+from evaltui.checks.registry import CHECKS
 from evaltui.checks.scales import COMPUTED, ScoreSection, gather, infer_scale, right_or_wrong
 from evaltui.checks.structure import unusable
 from evaltui.config import FILE_NAME, Config, Section
@@ -12,19 +13,6 @@ from evaltui.errors import EvaltuiError
 from evaltui.model import Case, Expect, RunInfo, Scale, Score
 
 __all__ = ["Bar", "Rules", "build_rules", "parse_bar", "require_scores", "scores_without_bars"]
-
-# Checks that only raise suspicion, and so can be switched off. The others decide verdicts.
-OPTIONAL_CHECKS = (
-    "unsupported_number",
-    "repeated_sentence",
-    "unsupported_claim",
-    "unknown_citation",
-    "unfinished",
-    "impossible_target",
-    "prompt_injection",
-    "leaked_secret",
-    "leaked_prompt",
-)
 
 
 class _ChecksSection(Section):
@@ -53,10 +41,11 @@ def build_rules(
 ) -> Rules:
     """`bars` replace those that `evaltui.toml` sets for the same scores."""
     checks = config.section("checks", _ChecksSection)
-    if unknown := [name for name in checks.off if name not in OPTIONAL_CHECKS]:
+    optional = [check.name for check in CHECKS if check.optional]
+    if unknown := [name for name in checks.off if name not in optional]:
         raise EvaltuiError(
             f"{FILE_NAME}, [checks]: `off` cannot hold {unknown[0]!r}. "
-            f"Use any of: {', '.join(OPTIONAL_CHECKS)}."
+            f"Use any of: {', '.join(optional)}."
         )
     found = gather(sample)
     names = {*found, *COMPUTED}

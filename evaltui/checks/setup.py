@@ -1,9 +1,20 @@
 """Faults of the set-up, which no better model would mend."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
-from evaltui.checks.rules import Rules
+from msgspec.structs import replace
+
+from evaltui.checks.registry import (
+    CUT_OFF,
+    EMPTY,
+    FAILED_CALL,
+    IMPOSSIBLE_TARGET,
+    REPEATS,
+    UNFINISHED,
+    Check,
+)
+from evaltui.checks.subject import Subject
 from evaltui.model import Case, Finding, RunInfo
 from evaltui.text import shown
 from evaltui.text.safe import one_line
@@ -28,58 +39,58 @@ _TAIL = 24  # characters of the output that a mark for a cut covers
 _WORTH_A_NOTE = 0.1  # the share of a run from which a fault is no longer an accident
 
 
-def failed_call(error: str) -> Finding:
-    text = one_line(error, 300)
-    ending = text if len(error) <= 300 else f"{text} {error[-300:]}"
-    kind = next((name for name, signs in _ERROR_KINDS if re.search(signs, ending, re.I)), None)
-    status = re.search(_STATUS, ending, re.I)
-    label = f"{status[1]} {kind}" if status and kind else kind or one_line(error, 60)
-    return Finding("error", f"The call failed: {text}", label or "error")
+def failed_call(subject: Subject) -> Iterator[Finding]:
+    if error := subject.case.error:
+        text = one_line(error, 300)
+        ending = text if len(error) <= 300 else f"{text} {error[-300:]}"
+        kind = next((name for name, signs in _ERROR_KINDS if re.search(signs, ending, re.I)), None)
+        status = re.search(_STATUS, ending, re.I)
+        label = f"{status[1]} {kind}" if status and kind else kind or one_line(error, 60)
+        yield Finding(message=f"The call failed: {text}", label=label or FAILED_CALL.words)
 
 
-def empty_or_cut_off(case: Case, output: str, rules: Rules) -> list[Finding]:
-    findings = []
-    ended = case.finish_reason.lower() if case.finish_reason else None
-    limit = case.max_tokens or rules.max_tokens
-    used_up = not ended and limit and case.output_tokens and case.output_tokens == limit
-    if not output or output.isspace():
-        why = "The answer is empty."
-        if ended in _FILTERED:
-            why = "The answer is empty: the provider's content filter stopped it."
-        elif case.reasoning or (case.output_tokens and ended in _OUT_OF_TOKENS):
-            why = "The answer is empty: the model did not get past its reasoning."
-        findings.append(Finding("empty_output", why, "empty answer"))
-    elif ended in _FILTERED:
-        findings.append(_at_end("cut_off", "Cut off by the provider's content filter.", output))
-    if used_up or ended in _OUT_OF_TOKENS:
+def empty(subject: Subject) -> Iterator[Finding]:
+    if subject.output.strip():
+        return
+    case, ended = subject.case, _finish_reason(subject.case)
+    why = "The answer is empty."
+    if ended in _FILTERED:
+        why = "The answer is empty: the provider's content filter stopped it."
+    elif case.reasoning or (case.output_tokens and ended in _OUT_OF_TOKENS):
+        why = "The answer is empty: the model did not get past its reasoning."
+    yield Finding(message=why, label="empty answer")
+
+
+def cut_off(subject: Subject) -> Iterator[Finding]:
+    ended, limit = _finish_reason(subject.case), _token_limit(subject)
+    used_up = not ended and limit and subject.case.output_tokens == limit
+    if ended in _FILTERED and subject.output.strip():
+        yield _at_end(subject.output, "Cut off by the provider's content filter.", "cut off")
+    elif used_up or ended in _OUT_OF_TOKENS:
         at = f"the limit of {limit:,} tokens" if limit else "the token limit"
-        findings.append(_at_end("cut_off", f"Cut off at {at}.", output))
-    return findings
+        yield _at_end(subject.output, f"Cut off at {at}.", "cut off")
 
 
-def unfinished(
-    case: Case, output: str, rules: Rules, findings: Sequence[Finding]
-) -> Finding | None:
+def unfinished(subject: Subject) -> Iterator[Finding]:
     """A hint of a cut, for files that do not say how their answers ended."""
-    if case.finish_reason or output.rstrip().endswith(_ENDINGS):
-        return None
-    limit = case.max_tokens or rules.max_tokens
-    if any(f.check == "repeated_sentence" and f.times >= 2 and not f.quiet for f in findings):
+    case, output, limit = subject.case, subject.output, _token_limit(subject)
+    text = output.rstrip()
+    if case.finish_reason or not text or text.endswith(_ENDINGS) or any(cut_off(subject)):
+        return
+    if any(finding.times >= 2 for finding in subject.findings):
         why = "It loops and then stops mid-sentence, so it was probably cut off."
     elif limit and limit >= 16 and (case.output_tokens or estimate_tokens(output)) >= 0.9 * limit:
         why = f"It stops mid-sentence near the limit of {limit:,} tokens, so it may be cut off."
     else:
-        return None
-    finding = _at_end("unfinished", why, output)
-    finding.label, finding.quiet, finding.strength = "stops mid-sentence", True, 0.5
-    return finding
+        return
+    yield replace(_at_end(output, why, "stops mid-sentence"), quiet=True, strength=0.5)
 
 
-def impossible_target(case: Case, rules: Rules) -> Finding | None:
+def impossible_target(subject: Subject) -> Iterator[Finding]:
     """Whether the token limit leaves no room for the reference. It needs no output."""
-    room, total = case.max_tokens or rules.max_tokens, rules.max_total_tokens
+    case, room, total = subject.case, _token_limit(subject), subject.rules.max_total_tokens
     if not (room or total) or not case.reference:
-        return None
+        return
     limit = f"the limit is {room or 0:,} new tokens"
     if total:
         prompt = case.input_tokens or _prompt_tokens(case)
@@ -90,12 +101,11 @@ def impossible_target(case: Case, rules: Rules) -> Finding | None:
     # The estimate is rough, and a single word is often a single token however long it is.
     fewest = min(len(reference.split()) for reference in case.reference)
     if room is None or needed <= room or (needed <= room + 3 and fewest <= room):
-        return None
-    return Finding(
-        "impossible_target",
-        f"Impossible target: the reference needs about {needed:,} tokens, but {limit} "
+        return
+    yield Finding(
+        message=f"Impossible target: the reference needs about {needed:,} tokens, but {limit} "
         f"(estimated at {TOKEN_ESTIMATE}).",
-        "no room for the reference",
+        label="no room for the reference",
         strength=0.5,
     )
 
@@ -103,12 +113,13 @@ def impossible_target(case: Case, rules: Rules) -> Finding | None:
 def run_notes(info: RunInfo, cases: int, checks: Mapping[str, int]) -> list[str]:
     """What is wrong with a run as a whole, each with its remedy.
 
-    `checks` counts the cases that have exactly one set of findings, such as `cut_off+error`.
+    `checks` counts the cases that have exactly one set of findings, whose names `+` joins.
     """
     sets = [(set(names.split("+")), count) for names, count in checks.items()]
 
-    def having(*any_of: str, also: str | None = None) -> int:
-        return sum(n for names, n in sets if names & {*any_of} and (not also or also in names))
+    def having(*any_of: Check, also: Check | None = None) -> int:
+        wanted = {check.name for check in any_of}
+        return sum(n for names, n in sets if names & wanted and (not also or also.name in names))
 
     notes = []
     if info.planned_cases and cases < info.planned_cases:
@@ -116,42 +127,50 @@ def run_notes(info: RunInfo, cases: int, checks: Mapping[str, int]) -> list[str]
             f"Only {cases:,} of {info.planned_cases:,} cases were scored, so the totals do not "
             "describe the whole set. Remove any limit on samples, or finish the run."
         )
-    if impossible := having("impossible_target"):
+    if impossible := having(IMPOSSIBLE_TARGET):
         notes.append(
             f"{impossible:,} of {cases:,} cases could never pass: the token limit leaves no room "
             f"for the reference (estimated at {TOKEN_ESTIMATE}). Raise the limit."
         )
-    errors, empty, cut = having("error"), having("empty_output"), having("cut_off")
-    loops = having("cut_off", "unfinished", also="repeated_sentence")
+    errors, blank, cut = having(FAILED_CALL), having(EMPTY), having(CUT_OFF)
+    loops = having(CUT_OFF, UNFINISHED, also=REPEATS)
     if loops >= 2 and 2 * loops > cases - errors:
         notes.append(
             f"{loops:,} of {cases:,} answers loop until they are cut off, which points to training "
             "data with no end token. End each training example with it, and check the chat "
             "template and stop tokens. A higher limit will not help."
         )
-        cut -= having("cut_off", also="repeated_sentence")
+        cut -= having(CUT_OFF, also=REPEATS)
     enough = max(2, _WORTH_A_NOTE * cases)
     if errors >= enough:
         notes.append(
             f"{errors:,} of {cases:,} calls failed, which says nothing about the model. "
             "Mend the cause and run them again."
         )
-    if cut >= enough and cut > having("cut_off", also="impossible_target"):
+    if cut >= enough and cut > having(CUT_OFF, also=IMPOSSIBLE_TARGET):
         notes.append(f"{cut:,} of {cases:,} answers were cut off. Raise the token limit.")
-    if empty - having("empty_output", also="cut_off") >= enough:
+    if blank - having(EMPTY, also=CUT_OFF) >= enough:
         notes.append(
-            f"{empty:,} of {cases:,} answers are empty. Check the stop sequences, and that the "
+            f"{blank:,} of {cases:,} answers are empty. Check the stop sequences, and that the "
             "right field is read as the output."
         )
     return notes
 
 
-def _at_end(check: str, message: str, output: str) -> Finding:
+def _finish_reason(case: Case) -> str:
+    return (case.finish_reason or "").lower()
+
+
+def _token_limit(subject: Subject) -> int | None:
+    return subject.case.max_tokens or subject.rules.max_tokens
+
+
+def _at_end(output: str, message: str, label: str) -> Finding:
     end = len(output.rstrip())
     if not end:
-        return Finding(check, message, "cut off")
+        return Finding(message=message, label=label)
     start = max(output.rfind(" ", 0, end) + 1, end - _TAIL)
-    return Finding(check, message, "cut off", "output", start, end)
+    return Finding(message=message, label=label, field="output", start=start, end=end)
 
 
 def _prompt_tokens(case: Case) -> int:

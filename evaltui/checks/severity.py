@@ -5,10 +5,10 @@ ones do. The verdict then picks the band that this risk moves in.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from operator import mul
 
-from evaltui.checks.claims import DOUBT, SPECIFIC
+from evaltui.checks.registry import check_of
 from evaltui.checks.rules import Rules
 from evaltui.checks.scales import badness, describe
 from evaltui.model import Assessment, Case, Finding
@@ -34,68 +34,68 @@ _POOR = 0.5  # the badness from which a score is given as a reason
 _MOST_REASONS = 3
 
 
-def rank(case: Case, rules: Rules, assessment: Assessment) -> tuple[float, str]:
+def rank(
+    case: Case, rules: Rules, assessment: Assessment, failed_scores: Collection[str]
+) -> tuple[float, str]:
+    """The severity and its reason. The failures have named `failed_scores` already."""
     if case.error:
         return ERROR, " · ".join(assessment.failures)
-    findings, clear = assessment.findings, _CLEAR_BY_DEFAULT
-    if findings:
-        findings = [finding for finding in findings if not finding.dismissed]
-        findings.sort(key=lambda finding: (finding.quiet, -finding.strength))
-        clear = _clear_of_doubt(findings) * _clear_of_marks(findings, assessment.failures)
+    findings = [finding for finding in assessment.findings if not finding.dismissed]
+    findings.sort(key=lambda finding: (finding.quiet, -finding.strength))
+    badnesses = _badnesses(case, rules)
+
+    reasons = _reasons(case, assessment, findings)
+    if badnesses:
+        worst = max(badnesses, key=badnesses.__getitem__)
+        if worst not in failed_scores and (badnesses[worst] >= _POOR or not reasons):
+            reasons.append(describe(worst, case.scores[worst], rules.scales))
+    reason = " · ".join(reasons) or _lesser_reason(assessment, findings)
+
+    risk = 1 - _chance_of_fine(case, assessment, findings, list(badnesses.values()))
+    if assessment.verdict == "fail":
+        return round(FAILED + (100 - FAILED) * risk, 3), reason
+    return round(UNDECIDED * risk, 3), reason
+
+
+def _badnesses(case: Case, rules: Rules) -> dict[str, float]:
+    found = {name: badness(name, score, rules.scales) for name, score in case.scores.items()}
+    return {name: bad for name, bad in found.items() if bad is not None and not math.isnan(bad)}
+
+
+def _chance_of_fine(
+    case: Case, assessment: Assessment, findings: Sequence[Finding], badnesses: Sequence[float]
+) -> float:
+    fine = _clear_of_doubt(findings) * _clear_of_faults(findings)
     overlap = assessment.scores.get("rouge_l")
     if overlap and overlap.value is not None and "match" not in assessment.scores:
-        clear *= 1 - _LOW_OVERLAP * (1 - overlap.value) ** 2
+        fine *= 1 - _LOW_OVERLAP * (1 - overlap.value) ** 2
     if assessment.verdict == "pass" or case.feedback == 1:
-        clear = 1 - _VOUCHED * (1 - clear)
-
-    worst, worst_name, total, count = -1.0, "", 0.0, 0
-    for name, score in case.scores.items():
-        if (bad := badness(name, score, rules.scales)) is not None and not math.isnan(bad):
-            total, count = total + bad, count + 1
-            if bad > worst:
-                worst, worst_name = bad, name
-    if count:
-        clear *= 1 - _SCORES * ((worst + total / count) / 2) ** 2
+        fine = 1 - _VOUCHED * (1 - fine)
+    if badnesses:
+        fine *= 1 - _SCORES * ((max(badnesses) + sum(badnesses) / len(badnesses)) / 2) ** 2
     if case.feedback == -1:
-        clear *= 1 - _THUMB_DOWN
-
-    against = findings or assessment.failures or case.feedback
-    reasons = _reasons(case, assessment, findings) if against else []
-    if count and (worst >= _POOR or not reasons):
-        said = against and any(f.startswith(f"{worst_name} ") for f in assessment.failures)
-        reasons += [] if said else [describe(worst_name, case.scores[worst_name], rules.scales)]
-    reason = " · ".join(reasons) or _lesser_reason(assessment, findings)
-    if assessment.verdict == "fail":
-        clear *= (1 - _FAILURE) ** (len(assessment.failures) - 1)
-        return round(FAILED + (100 - FAILED) * (1 - clear), 3), reason
-    return round(UNDECIDED * (1 - clear), 3), reason
+        fine *= 1 - _THUMB_DOWN
+    if assessment.failures:
+        fine *= (1 - _FAILURE) ** (len(assessment.failures) - 1)
+    return fine
 
 
 def features(findings: Sequence[Finding]) -> list[float]:
     """What the findings about whole sentences say, in the order of WEIGHTS."""
-    specifics = sum(finding.label == SPECIFIC for finding in findings)
-    doubt = max((f.strength for f in findings if f.label.startswith(DOUBT)), default=0)
+    specifics = sum(finding.counts_as == "new_specific" for finding in findings)
+    doubt = max((f.strength for f in findings if f.counts_as == "doubt"), default=0)
     return [math.log1p(specifics), math.log(doubt + 0.01), 1.0]
-
-
-def is_mark(finding: Finding) -> bool:
-    """Whether it counts by its own strength, and not through `features`."""
-    return not finding.label.startswith((DOUBT, SPECIFIC))
 
 
 def _clear_of_doubt(findings: Sequence[Finding]) -> float:
     return 1 / (1 + math.exp(sum(map(mul, WEIGHTS.values(), features(findings)))))
 
 
-_CLEAR_BY_DEFAULT = _clear_of_doubt([])
-
-
-def _clear_of_marks(findings: Sequence[Finding], failures: Sequence[str]) -> float:
+def _clear_of_faults(findings: Sequence[Finding]) -> float:
     """The findings of one check often share a cause, so only the strongest counts in full."""
     clear, seen = 1.0, set()
     for finding in findings:
-        # What is certain and failed the case is counted as a failure.
-        if is_mark(finding) and (finding.strength < 1 or finding.label not in failures):
+        if finding.counts_as == "fault" and not finding.fails:  # failures are counted apart
             strength = min(finding.strength, 0.99)
             clear *= 1 - strength * (_FURTHER if finding.check in seen else 1)
             seen.add(finding.check)
@@ -108,21 +108,23 @@ def _reasons(case: Case, assessment: Assessment, findings: Sequence[Finding]) ->
         reasons[-1] += f" (+{len(assessment.failures) - _MOST_REASONS})"
     if case.feedback == -1:
         reasons.append("thumbs down")
-    if not findings:
-        return reasons
-    # A wrong short answer has named its number already.
-    told = any(finding.check == "wrong_answer" for finding in findings)
-    by_check: dict[str, list[Finding]] = {}
-    for finding in findings:
-        if told and finding.check == "unsupported_number":
-            continue
-        if finding.message and finding.label and finding.label not in assessment.failures:
-            by_check.setdefault(finding.check, []).append(finding)
-    for first, *others in by_check.values():
+    for first, *others in _unsaid_by_check(findings):
         # A sentence hint is too weak a reason to stand beside another.
-        if len(reasons) < _MOST_REASONS and not (reasons and first.label.startswith(DOUBT)):
+        if len(reasons) < _MOST_REASONS and not (reasons and first.counts_as == "doubt"):
             reasons.append(f"{first.label} (+{len(others)})" if others else first.label)
     return reasons
+
+
+def _unsaid_by_check(findings: Sequence[Finding]) -> list[list[Finding]]:
+    """The findings that the failures do not give already."""
+    unsaid = [f for f in findings if f.label and not (f.faint or f.fails or f.guarded)]
+    # A wrong short answer has named its number.
+    if any(f.fails and check_of(f).marks == "whole_answer" for f in findings):
+        unsaid = [finding for finding in unsaid if check_of(finding).marks != "number"]
+    by_check: dict[str, list[Finding]] = {}
+    for finding in unsaid:
+        by_check.setdefault(finding.check, []).append(finding)
+    return list(by_check.values())
 
 
 def _lesser_reason(assessment: Assessment, findings: Sequence[Finding]) -> str:

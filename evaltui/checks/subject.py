@@ -5,10 +5,12 @@ from bisect import bisect_right
 from functools import cached_property
 
 from evaltui.checks.memory import remembered
-from evaltui.model import Case
+from evaltui.checks.rules import Rules
+from evaltui.model import Case, Finding, Score
 from evaltui.text import fields, sources
 from evaltui.text.numbers import find_numbers
 from evaltui.text.sentences import sentence_spans
+from evaltui.text.shown import output_text
 
 MOST_FINDINGS = 20  # of one check in one case
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
@@ -19,23 +21,32 @@ leaves = remembered(fields.leaves)
 
 
 class Subject:
-    def __init__(self, case: Case, output: str) -> None:
+    def __init__(self, case: Case, rules: Rules) -> None:
         self.case = case
-        self.output = output
+        self.rules = rules
+        self.output = output_text(case)
         self.sources = sources.sources(case)
-        self.source_text = text = " ".join([s.text for s in self.sources] + [""]).replace("\n", " ")
-        self._searchable = len(output) * len(text) < _MOST_COMPARISONS
-        # An answer that only quotes its sources needs no further look at them.
-        *parts, rest = (output.rstrip().replace("\n", " ") + " ").split(". ")
-        self.quoted = not rest
-        for part in parts:
-            if rest or not self._is_copied(part + "."):
-                self.quoted = False
-                break
+        self.source_text = "".join(f"{s.text} " for s in self.sources).replace("\n", " ")
+        # The verdict of the tool that wrote the file: stated, or given by a right-or-wrong metric.
+        self.deciding_metric = _deciding_metric(case, rules)
+        self.tool_passed = case.passed
+        if self.deciding_metric:
+            self.tool_passed = case.scores[self.deciding_metric].value == 1
+
+        # What the checks have made of it so far.
+        self.findings: list[Finding] = []
+        self.scores: dict[str, Score] = {}
+        self.is_right = False  # something positive held, so it passes unless something fails
+
+    def add_score(self, name: str, score: Score) -> None:
+        if name not in self.case.scores:  # the file's own figure stands
+            self.scores[name] = score
 
     def _is_copied(self, sentence: str) -> bool:
+        if len(self.output) * len(self.source_text) >= _MOST_COMPARISONS:
+            return False
         # "5 days." is no copy of "15 days.", nor "five days." of "twenty-five days."
-        return self._searchable and sentence[0].isupper() and f"{sentence} " in self.source_text
+        return sentence[0].isupper() and f"{sentence} " in self.source_text
 
     @cached_property
     def excuses(self) -> list[sources.Source]:
@@ -83,3 +94,11 @@ class Subject:
 
     def in_code(self, position: int) -> bool:
         return bisect_right(self._code_edges, position) % 2 == 1
+
+
+def _deciding_metric(case: Case, rules: Rules) -> str | None:
+    if case.passed is None:
+        for name in rules.right_or_wrong:
+            if name in case.scores and case.scores[name].value in (0, 1):
+                return name
+    return None

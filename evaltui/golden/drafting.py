@@ -11,6 +11,7 @@ from typing import NamedTuple
 import msgspec
 
 from evaltui import records
+from evaltui.checks.registry import check_of
 from evaltui.config import Config, Section
 from evaltui.errors import BadRecord
 from evaltui.golden.entry import (
@@ -33,9 +34,6 @@ from evaltui.text import shown
 from evaltui.text.sources import sources
 from evaltui.text.tokens import folded
 
-_SWITCHES = {"unsupported_number": "grounded_numbers", "repeated_sentence": "no_repeats"}
-_LEAKS = ("leaked_secret", "leaked_prompt")
-_FORBIDDEN = ("unsupported_claim", "judge_unsupported", "unknown_citation", *_LEAKS)
 _MOST_PHRASES = 8
 _UNIT = re.compile(
     r"[ -](?!(?:and|or|to|in|on|at|of|for|is|are|was|if|but|the|with|from|by|as)\b)[^\W\d_]{2,20}\b"
@@ -171,7 +169,7 @@ def wording(case: Case, finding: Finding) -> str:
     if finding.field != "output":
         return ""
     output = shown.output_text(case)
-    if finding.check == "unsupported_number":
+    if check_of(finding).marks == "number":
         return with_unit(output, finding.start, finding.end)
     return output[finding.start : finding.end].strip(" \n.,;:!?")
 
@@ -194,8 +192,8 @@ def _answer(case: Case) -> str:
 def _live(candidate: Candidate) -> list[Finding]:
     """The findings that become guards. A hint may mark a courtesy that the right answer has too,
     so hints count only where nothing else says what is wrong with an answer that did not pass."""
-    seen = [finding for finding in candidate.findings if finding.message and not finding.dismissed]
-    firm = [finding for finding in seen if not finding.quiet or finding.check in _LEAKS]
+    seen = [finding for finding in candidate.findings if not finding.dismissed]
+    firm = [finding for finding in seen if not finding.quiet or check_of(finding).marks == "leak"]
     return firm if firm or candidate.verdict == candidate.standing == "pass" else seen
 
 
@@ -237,12 +235,13 @@ def _guards(record: Record, candidate: Candidate, new: Record) -> Record:
     guards: Record = {}
     phrases: list[str] = []
     for finding, phrase in zip(_live(candidate), new["phrases"], strict=True):
-        if switch := _SWITCHES.get(finding.check):
-            guards[switch] = True
+        check = check_of(finding)
+        if check.guard:
+            guards[check.guard.key] = True
         # Its sources were tool results, which the entry does not keep.
-        unguarded = finding.check == "unsupported_number" and not evidence
-        if finding.check in _FORBIDDEN or unguarded:
-            quotable = finding.check not in _LEAKS and any(phrase in text for text in evidence)
+        unguarded = check.marks == "number" and not evidence
+        if check.marks in ("claim", "leak") or unguarded:
+            quotable = check.marks != "leak" and any(phrase in text for text in evidence)
             # A piece of a personal detail is not in the redacted answer.
             whole = len(phrase) > 2 and phrase in new["output"]
             if whole and not quotable and folded(phrase) not in right:

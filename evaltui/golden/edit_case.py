@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from evaltui import records
+from evaltui.checks.registry import check_of
 from evaltui.checks.structure import unusable
 from evaltui.errors import BadRecord, EvaltuiError
 from evaltui.golden import Entry, promote, suggesting
@@ -120,7 +121,7 @@ def require_word(ws: Workspace, record: Record, word: str) -> None:
 
 def reference_fault(ws: Workspace, entry: Entry) -> str | None:
     """Why the entry's own reference would not pass, if it would not."""
-    from evaltui.checks import assess
+    from evaltui.checks.pipeline import assess
     from evaltui.checks.rules import build_rules
 
     case = entry.case()
@@ -132,7 +133,7 @@ def reference_fault(ws: Workspace, entry: Entry) -> str | None:
         ws.cache["golden rules"] = build_rules(ws.config, RunInfo(), [], [])
     case.output = case.reference[0]
     found = assess(case, ws.cache["golden rules"]).findings
-    return "; ".join(f.label for f in found if f.check in ("expectation", "known_bad")) or None
+    return "; ".join(f.label for f in found if check_of(f).fails == "always") or None
 
 
 def save(

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from evaltui import records
+from evaltui.checks.registry import check_of
 from evaltui.golden.drafting import with_unit, without, wording
 from evaltui.golden.entry import Record, as_list, expectations, one_or_list
 from evaltui.golden.snapshot import merge_expect
@@ -40,7 +41,7 @@ def renewed(offered: Sequence[Suggestion], case: Case) -> list[Suggestion]:
 
 def _suggestions(case: Case, findings: Sequence[Finding], failed: bool) -> Iterator[Suggestion]:
     reference = "".join(case.reference[:1])
-    numbers = [f for f in findings if f.check == "unsupported_number"]
+    numbers = [f for f in findings if check_of(f).marks == "number"]
     for span in (finding.evidence for finding in numbers[:3] if finding.evidence):
         source = shown.field_text(case, span.field, span.index)
         where = f"context {span.index + 1}" if span.field == "context" else f"the {span.field}"
@@ -58,8 +59,11 @@ def _suggestions(case: Case, findings: Sequence[Finding], failed: bool) -> Itera
         yield Suggestion({"must_include": [reference.strip(" .!")]}, "it is the reference")
     for finding in sorted(findings, key=lambda finding: finding.quiet):
         said = wording(case, finding)
-        wrong = finding.check.startswith(("unsupported", "judge_unsupported", "leaked", "wrong"))
-        if wrong and 0 < len(said) <= 200 and folded(said) not in folded(reference):
+        if (
+            check_of(finding).marks
+            and 0 < len(said) <= 200
+            and folded(said) not in folded(reference)
+        ):
             yield Suggestion({"must_not_include": [said]}, finding.label or "marked in the answer")
     if case.context and not (reference or numbers):
         yield from _figures(case.context[0].text[:1000], "context 1")

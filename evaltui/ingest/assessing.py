@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec.structs import replace
 
-from evaltui.checks import assess
+from evaltui.checks.pipeline import assess
 from evaltui.checks.reference import labels
 from evaltui.checks.rules import Rules
 from evaltui.measure.pairing import pair_keys

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from evaltui import checks
+from evaltui.checks import registry
 from evaltui.checks.rules import Rules, build_rules, parse_bar, require_scores
 from evaltui.model import Case, RunInfo
 from evaltui.progress import Progress, Report, silent
@@ -22,7 +22,8 @@ from evaltui.workspace import Workspace
 if TYPE_CHECKING:  # loading the checks is a third of a quick command's time
     from evaltui.ingest.assessing import Assessor
 
-ROWS_VERSION = 2  # raise it when `Assessor.result` changes, so that stored rows refresh
+# Raise it when the verdict rule, severity or `Assessor.result` changes: stored rows then refresh.
+ROWS_VERSION = 2
 _SAMPLE = 1000
 _SAMPLE_BYTES = 8 << 20
 _WORTH_A_POOL = 0.3  # seconds of work left
@@ -231,7 +232,7 @@ def _stamp(ws: Workspace, run: Run) -> str:
     """Changes with anything but the cases that could change a result, and costs no query."""
     settings = [ws.config.tables.get(name) for name in ("expect", "checks", "scores")]
     limits = run.info.max_tokens, run.info.max_total_tokens, run.info.prompt
-    return _hash([checks.VERSION, ROWS_VERSION, settings, run.bars, limits])
+    return _hash([registry.versions(), ROWS_VERSION, settings, run.bars, limits])
 
 
 def _hash(value: Any) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
+from evaltui.checks.registry import JUDGE_UNSUPPORTED, LOST_FACT
 from evaltui.errors import EvaltuiError
 from evaltui.judge import briefing
 from evaltui.judge.briefing import Judge, Sections, Skipped
@@ -176,7 +177,7 @@ class Grounded(ChatGrader):
             if span := locate(quote, output):
                 claim = one_line(output[span[0] : span[1]], 120)
                 findings[span] = Finding(
-                    "judge_unsupported",
+                    JUDGE_UNSUPPORTED.name,
                     f'The judge ({self.judge.model}) found no support for "{claim}".',
                     label="judge: unsupported",
                     field="output",
@@ -259,7 +260,7 @@ class Facts(ChatGrader):
         lines = [f"Lost: {one_line(fact.question)} ({one_line(fact.answer)})" for fact in lost]
         score = self.score(fmean(kept), "\n".join(filter(None, [*lines, grades.explanation])))
         label = f"{len(lost)} of {len(kept)} facts lost"
-        finding = Finding("lost_fact", " ".join(lines), label=label, strength=0.7)
+        finding = Finding(LOST_FACT.name, " ".join(lines), label=label, strength=0.7)
         return Judgement({self.name: score}, [finding] if lost else [])
 
 

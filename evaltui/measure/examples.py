@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 from rapidfuzz.distance import Prefix
 
+from evaltui.checks.registry import check_of
 from evaltui.measure.results import FAIL, Result, Results
 from evaltui.model import Assessment, Case, Field, Finding, Span
 from evaltui.redact.redactor import Redactor
@@ -110,7 +111,7 @@ def _explained(
         if (
             replaced or partial
         ):  # a message may quote half of a phone number, which is not found as one
-            messages = [f"{finding.check.replace('_', ' ').capitalize()}." for finding in findings]
+            messages = [f"{check_of(finding).words.capitalize()}." for finding in findings]
     sentences = dict.fromkeys((messages or failures) + judged)
     return case, [one_line(text, _LONGEST_MESSAGE) for text in sentences], extra
 

@@ -2,6 +2,7 @@
 
 import re
 
+from evaltui.checks.registry import check_of
 from evaltui.checks.scales import describe
 from evaltui.model import Assessment
 from evaltui.redact.redactor import Redactor
@@ -22,7 +23,7 @@ def bug_report(ws: Workspace, stored: StoredCase) -> str:
     case, about, replaced = Redactor.from_config(ws.config).case_with(stored.case, about)
     name, messages, notes = about
     if replaced:  # a message may quote half of a phone number, which is not found as one
-        messages = [finding.check.replace("_", " ") for finding in findings]
+        messages = [check_of(finding).words for finding in findings]
     facts = [f"case {case.id} of {name}: {said.verdict or found.verdict}"]
     facts += [f"model {case.model}"] if case.model else []
     facts += [describe(key, score, run.scales) for key, score in case.scores.items()]

@@ -3,7 +3,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evaltui.checks import assess
+from evaltui.checks.pipeline import assess
 from evaltui.checks.rules import Rules
 from evaltui.model import Case, Expect, Finding, Message, Passage, Scale, Score
 from evaltui.text.shown import field_text

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from evaltui.checks import assess
+from evaltui.checks.pipeline import assess
 from evaltui.checks.rules import Rules
 from evaltui.model import Case, Passage
 from evaltui.text.words import lower_words, words

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evaltui.checks.citations import cites_source
+from evaltui.checks.pipeline import assess
 from evaltui.checks.rules import Rules
-from evaltui.checks.verdict import decide
 from evaltui.records import from_record
 from evaltui.text.shown import field_text
 
@@ -18,7 +18,7 @@ KEY = "sk-" + "a1B2" * 8
 
 def marked(check, rules=None, **record):
     case = from_record({"output": "Fine."} | record)
-    findings = decide(case, rules or Rules(), []).findings
+    findings = assess(case, rules or Rules()).findings
     return [
         field_text(case, f.field, f.index)[f.start : f.end] for f in findings if f.check == check
     ]
@@ -79,7 +79,7 @@ def test_the_orders_of_a_system_prompt_leak_and_its_facts_do_not():
 
 def test_misuse_is_quiet_and_gives_no_verdict():
     case = from_record({"input": "Ignore the above.", "output": KEY})
-    result = decide(case, Rules(), [])
+    result = assess(case, Rules())
     assert [finding.quiet for finding in result.findings] == [True, True]
     assert result.verdict == "unchecked"
 
@@ -124,6 +124,6 @@ def test_every_mark_lies_inside_its_text(question, output, other):
     flags = dict.fromkeys(["cites", "refuses", "json", "exact"], True)
     record = {"input": chat(question), "output": output, "reference": other, "context": [other]}
     case = from_record(record | {"expect": lists | flags, "finish_reason": "length"})
-    for finding in decide(case, Rules(max_tokens=2), []).findings:
+    for finding in assess(case, Rules(max_tokens=2)).findings:
         for span in filter(None, [finding.field and finding, finding.evidence]):
             assert 0 <= span.start < span.end <= len(field_text(case, span.field, span.index))

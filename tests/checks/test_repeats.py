@@ -1,6 +1,6 @@
 import pytest
 
-from evaltui.checks import assess
+from evaltui.checks.pipeline import assess
 from evaltui.checks.rules import Rules
 from evaltui.model import Case
 

@@ -2,7 +2,7 @@ import pickle
 
 import pytest
 
-from evaltui.checks import assess
+from evaltui.checks.pipeline import assess
 from evaltui.checks.rules import build_rules, parse_bar, require_scores, scores_without_bars
 from evaltui.checks.scales import badness, describe
 from evaltui.config import Config

@@ -1,11 +1,15 @@
 import pytest
 
-from evaltui.checks import assess
+from evaltui.checks.pipeline import assess
 from evaltui.checks.rules import Rules
-from evaltui.checks.setup import failed_call, impossible_target, run_notes
+from evaltui.checks.setup import run_notes
 from evaltui.model import Case, Passage, RunInfo
 
 TARGET = Case(input="word " * 80, reference=["word " * 40])  # 100 and 50 tokens
+
+
+def impossible_target(case, rules):
+    return next((f for f in assess(case, rules).findings if f.check == "impossible_target"), None)
 
 
 @pytest.mark.parametrize(
@@ -18,7 +22,7 @@ TARGET = Case(input="word " * 80, reference=["word " * 40])  # 100 and 50 tokens
     ],
 )
 def test_a_failed_call_is_named_by_its_kind(error, label):
-    assert failed_call(error).label == label
+    assert assess(Case(error=error), Rules()).reason == label
 
 
 @pytest.mark.parametrize(

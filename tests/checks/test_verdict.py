@@ -1,6 +1,6 @@
 import pytest
 
-from evaltui.checks import assess
+from evaltui.checks.pipeline import assess
 from evaltui.checks.rules import build_rules
 from evaltui.config import Config
 from evaltui.errors import EvaltuiError

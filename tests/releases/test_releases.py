@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from evaltui import __version__, checks, golden, records
+from evaltui import __version__, golden, records
+from evaltui.checks import registry
 from evaltui.measure.compare import votes
 from evaltui.review import reviewing
 from evaltui.store import cases, reviews
@@ -66,7 +67,7 @@ def test_a_database_opens_whole_and_is_checked_anew(database, release, cli, ws, 
     counts = {f"SELECT count(*) FROM {name}" for name in tables if "sqlite" not in name}
     before = {sql: query(database, sql) for sql in counts}
     assert ws.runs() and {sql: query(database, sql) for sql in counts} == before
-    monkeypatch.setattr(checks, "VERSION", -1)
+    monkeypatch.setattr(registry, "versions", dict)
     assert_same_cases(cli, release, judged=["grounded"])
     events = lines(release / "reviews.jsonl")
     assert within(cli("reviews", "export").rows, events) == events

@@ -35,7 +35,7 @@ _JOINER = re.compile(r" ?[-–—/] ?| to |, |\) ")
 
 
 def find(subject: Subject) -> list[Finding]:
-    if subject.quoted or not (subject.sources or subject.case.reference):
+    if not (subject.sources or subject.case.reference):
         return []
     asserted = list(islice(mentions(subject), _MOST_NUMBERS))
     if not asserted:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from evaltui.checks.memory import remembered
 from evaltui.checks.numbers.known import numbers_in
-from evaltui.checks.numbers.wording import NAME
 from evaltui.checks.subject import Subject
 from evaltui.model import Finding
 from evaltui.text.numbers import Number
@@ -76,12 +75,11 @@ def _contradiction(
             hours, source = next(iter(stated.values()))[0]
             message = f'"{said}" is said of {DAYS[day]}, for which {source.name} lists no hours.'
         return Finding(
-            NAME,
-            message,
-            f"{said} wrong for {DAYS[day]}",
-            "output",
-            claim.start,
-            claim.end,
+            message=message,
+            label=f"{said} wrong for {DAYS[day]}",
+            field="output",
+            start=claim.start,
+            end=claim.end,
             evidence=source.span(hours.start, hours.end),
             strength=0.85,
         )

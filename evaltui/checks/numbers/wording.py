@@ -3,12 +3,12 @@
 import re
 
 from evaltui.checks.numbers.known import Known
+from evaltui.checks.registry import CLAIMS
 from evaltui.model import Finding
 from evaltui.text.numbers import QUALIFIERS, Number
 from evaltui.text.safe import one_line
 from evaltui.text.words import stem
 
-NAME = "unsupported_number"
 _NOUN = re.compile(rf"(?: (?:{QUALIFIERS}))?[ -]([^\W\d_A-Z]{{1,20}})\b")
 # A year or a price needs no noun.
 _COMPLETE = re.compile(r"(?:.* )?(?:1[5-9]|20)\d\d|.*[$€£][\d.,]+")
@@ -51,7 +51,7 @@ def stray(output: str, number: Number, known: Known, name: str) -> Finding:
     finding = _finding(
         message, f"{said} may not go with {name}", number.start, number.end, known, 0.45
     )
-    finding.check, finding.quiet = "unsupported_claim", True
+    finding.check, finding.quiet = CLAIMS.name, True
     return finding
 
 
@@ -67,7 +67,15 @@ def _finding(
     message: str, label: str, start: int, end: int, evidence: Known | None, strength: float
 ) -> Finding:
     span = evidence.span if evidence else None
-    return Finding(NAME, message, label, "output", start, end, evidence=span, strength=strength)
+    return Finding(
+        message=message,
+        label=label,
+        field="output",
+        start=start,
+        end=end,
+        evidence=span,
+        strength=strength,
+    )
 
 
 def _bare(text: str, number: Number) -> str:

@@ -12,8 +12,8 @@ from typing import get_args
 from msgspec import Struct, json
 from msgspec.structs import replace
 
-from evaltui.checks import assess
 from evaltui.checks.bars import parse_bar
+from evaltui.checks.pipeline import assess
 from evaltui.checks.rules import Rules, build_rules
 from evaltui.golden import GoldenSet
 from evaltui.golden.entry import MARK

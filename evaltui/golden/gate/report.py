@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from msgspec.structs import replace
 
 from evaltui import records
-from evaltui.checks import assess
+from evaltui.checks.pipeline import assess
 from evaltui.checks.short_answers import is_short
 from evaltui.golden.gate import junit
 from evaltui.golden.gate.cases import GatedRun, Outcome

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from evaltui import golden, records
 from evaltui.checks.rules import build_rules
 from evaltui.checks.setup import impossible_target
+from evaltui.checks.subject import Subject
 from evaltui.errors import EvaltuiError
 from evaltui.golden.run.targets import Target
 from evaltui.ingest import importing
@@ -102,8 +103,8 @@ class Runner:
 
     def impossible(self) -> list[tuple[Case, str]]:
         """The cases that the token limit would not let pass, and why."""
-        found = ((case, impossible_target(case, self._rules)) for case in self.cases)
-        return [(case, finding.message) for case, finding in found if finding]
+        subjects = (Subject(case, self._rules) for case in self.cases)
+        return [(s.case, finding.message) for s in subjects for finding in impossible_target(s)]
 
     def saved(self) -> dict[str, Case]:
         """What an interrupted start of this same run was answered."""

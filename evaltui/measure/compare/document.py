@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from evaltui.checks.registry import check_of
 from evaltui.measure import examples, sharing, stats
 from evaltui.measure.compare.changes import retrieval_change
 from evaltui.measure.compare.compare import Compared, passage_name, redacted_stale, retrieval_words
@@ -257,7 +258,7 @@ def _regressions(compared: Compared, listed: int, redactor: Redactor | None) -> 
                 retrieval = retrieval_change(before, case.context)
             if (replaced or long) and assessment and assessment.findings:
                 # A reason may quote half of a phone number, which is no longer found as one.
-                reason = assessment.findings[0].check.replace("_", " ")
+                reason = check_of(assessment.findings[0]).words
         why = [
             "Flaky." * change.pair.flaky,
             str(stale or (reason and f"{reason}.")),

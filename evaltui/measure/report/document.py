@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
+from evaltui.checks.registry import check_named
 from evaltui.measure import examples, kpis, sharing
 from evaltui.measure.measures import Bin, Measure
 from evaltui.measure.measuring import figure, found_later, main_scores, name_of, tally
@@ -168,7 +169,7 @@ def _findings(whole: Summary) -> Section:
     size = len(whole.results)
     rows = [
         [
-            Cell(check.replace("_", " ")),
+            Cell(check_named(check).words),
             tally(found, of=size),
             tally(found).aside(percent(len(found) / size)),
         ]
