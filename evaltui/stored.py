@@ -4,11 +4,23 @@ A case is known by its row, `run << ROW_BITS | position`.
 """
 
 from array import array
+from statistics import fmean
 from typing import Literal, NamedTuple
 
 import msgspec
 
-from evaltui.model import Assessment, Case, Data, Drawn, Expect, Finding, RunInfo, Scale, Score
+from evaltui.model import (
+    Assessment,
+    Case,
+    Data,
+    Drawn,
+    Event,
+    Expect,
+    Finding,
+    RunInfo,
+    Scale,
+    Score,
+)
 
 ROW_BITS = 32
 
@@ -160,3 +172,25 @@ class Counts(NamedTuple):
     unchecked: int = 0
     reviewed: int = 0
     carried: int = 0
+
+
+class InForce(msgspec.Struct):
+    """What people have said of one answer, after undos and changes of mind."""
+
+    verdicts: list[Event] = []
+    notes: list[Event] = []  # each reviewer's latest
+    tags: list[Event] = []
+    dismissals: list[Event] = []
+
+    @property
+    def verdict(self) -> str | None:
+        """Any failing criterion or reviewer fails it. A rubric passes only once it is full."""
+        if any(event.verdict == "fail" for event in self.verdicts):
+            return "fail"
+        passed = any(e.verdict == "pass" and not e.data.get("partial") for e in self.verdicts)
+        return "pass" if passed else None
+
+    @property
+    def score(self) -> float | None:
+        scores = [event.score for event in self.verdicts if event.score is not None]
+        return fmean(scores) if scores else None

@@ -1,15 +1,18 @@
 """A project's database, golden file and settings, and who is reviewing."""
 
 import os
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from evaltui.config import Config
 from evaltui.errors import EvaltuiError
-from evaltui.store import runs
-from evaltui.store.db import Db
-from evaltui.stored import Run
+from evaltui.store import cases, runs
+from evaltui.store.db import DatabaseError, Db, damage, explain
+from evaltui.stored import Run, StoredCase
 
 FOLDER = ".evaltui"
 GOLDEN_FILE = "golden.jsonl"
@@ -35,11 +38,14 @@ class Workspace:
         self._reviewer = reviewer
 
     @classmethod
-    def find(cls, db: str | None = None, reviewer: str | None = None) -> "Workspace":
-        named = db or os.environ.get("EVALTUI_DB")
+    def find(
+        cls, db: str | None = None, reviewer: str | None = None, root: Path | None = None
+    ) -> "Workspace":
+        """What is not given comes from the environment and the working directory."""
+        named = db or (None if root else os.environ.get("EVALTUI_DB"))
         # Path.expanduser would raise for a name such as ~old.db.
         path = Path(os.path.expanduser(named)).absolute() if named else None  # noqa: PTH111
-        return cls(project_root(Path.cwd()), path, reviewer)
+        return cls(root.absolute() if root else project_root(Path.cwd()), path, reviewer)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Another process opens a connection of its own.
@@ -87,6 +93,38 @@ class Workspace:
         if run := runs.get(self.db, run_id):
             return run
         raise EvaltuiError("That run has been removed.")
+
+    def case(self, row: int) -> StoredCase | None:
+        """None once its run has been removed."""
+        return cases.get(self.db, row)
+
+    def cancellable(self, cancelled: threading.Event) -> AbstractContextManager[None]:
+        """A block that ends quietly once `cancelled` is set, even in the middle of a query."""
+        return self.db.until(cancelled)
+
+    @contextmanager
+    def plain_errors(
+        self, prefix: str = "", besides: Sequence[type[Exception]] = ()
+    ) -> Iterator[None]:
+        """Say in plain words that the database is locked, full or damaged.
+
+        Damage can cause an error of any kind, so all are looked into but those in `besides`.
+        """
+        try:
+            yield
+        except Exception as error:
+            if isinstance(error, (EvaltuiError, OSError, MemoryError, EOFError, *besides)):
+                raise
+            if cause := explain(error, self.db_path) or damage(error, self.db_path):
+                raise EvaltuiError(prefix + cause) from None
+            if isinstance(error, DatabaseError):
+                raise EvaltuiError(f"{prefix}The database says: {error}.") from None
+            raise
+
+    def close(self) -> None:
+        """Close this thread's connection. The next query opens another."""
+        if self.db_path.exists():
+            self.db.close()
 
 
 def _git_name(root: Path) -> str:

@@ -3,6 +3,7 @@
 from evaltui.ingest.importing import import_paths
 from evaltui.ingest.request import ImportOptions
 from evaltui.review import reviewing
+from evaltui.review.events import ReviewMode, case_refs
 from evaltui.store import cases
 from evaltui.workspace import Workspace
 
@@ -28,8 +29,8 @@ def teammate(folder, name, *files):
 
 def give(ws, rows, score, drawn="worst"):
     step = reviewing.steps(reviewing.rubric(ws), cases.get(ws.db, rows[0]))[0]
-    mode = reviewing.ReviewMode(drawn, blind=drawn == "random")
-    reviewing.score(ws, reviewing.case_refs(ws, rows), step, score, mode)
+    mode = ReviewMode(drawn, blind=drawn == "random")
+    reviewing.score(ws, case_refs(ws, rows), step, score, mode)
 
 
 def scores(cli, *arguments):

@@ -7,14 +7,19 @@ from pathlib import Path
 
 import click
 
-from evaltui.cli.common import filter_option, json_option, print_json, say, with_workspace
-from evaltui.cli.reviews import view_named
+from evaltui.cli.common import (
+    filter_option,
+    json_option,
+    print_json,
+    say,
+    with_project,
+)
 from evaltui.errors import EvaltuiError
 from evaltui.judge.calibration.confusion import FIRST_AUDIT
+from evaltui.project import Project
 from evaltui.redact import redactor as redact
 from evaltui.render.amounts import count
 from evaltui.review import assignment, exchange
-from evaltui.workspace import Workspace
 
 
 @click.command()
@@ -40,9 +45,9 @@ from evaltui.workspace import Workspace
 )
 @click.option("--keep-personal", is_flag=True, help="Leave personal details in.")
 @json_option
-@with_workspace
+@with_project
 def assign(
-    ws: Workspace,
+    project: Project,
     run: str | None,
     name: str | None,
     size: int,
@@ -63,8 +68,9 @@ def assign(
         raise click.UsageError("Say who is to review it, with --to NAME.")
     if out and out.exists():
         raise EvaltuiError(f"{out} exists. Remove it, or choose another name.")
+    ws = project.workspace
     redactor = None if keep_personal else redact.Redactor.from_config(ws.config)
-    view = view_named(ws, run, query)
+    view = project.view(run, query)
     made, replaced = assignment.draw(ws, view, name, size, skip, rubric, redactor)
     made.note = note.strip()
     out = out or _free_name(name)
@@ -103,7 +109,7 @@ def open_assignment(path: Path) -> None:
         finally:
             opened.close()
         done, total = opened.done, len(opened.assignment.cases)
-        opened.ws.db.close()
+        opened.ws.close()
     say(f"{done:,} of {total:,} reviewed, and saved.")
     if done < total:
         say(f"To go on later:  evaltui {shlex.quote(str(path))}")

@@ -4,11 +4,10 @@ import math
 
 import click
 
-from evaltui.cli.common import filter_option, json_option, print_json, with_workspace
-from evaltui.cli.reviews import view_named
+from evaltui.cli.common import filter_option, json_option, print_json, with_project
 from evaltui.judge.calibration import calibrate as workflow
 from evaltui.judge.calibration import document
-from evaltui.workspace import Workspace
+from evaltui.project import Project
 
 
 @click.command()
@@ -19,9 +18,9 @@ from evaltui.workspace import Workspace
 @click.option("--all-reviews", is_flag=True, help="Use hand-picked reviews besides the audit.")
 @filter_option
 @json_option
-@with_workspace
+@with_project
 def calibrate(
-    ws: Workspace,
+    project: Project,
     run: str | None,
     score: str | None,
     criterion: str | None,
@@ -37,7 +36,7 @@ def calibrate(
     if threshold is not None and not math.isfinite(threshold):
         raise click.UsageError("--threshold takes a number.")
     options = workflow.Options(score, criterion, threshold, all_reviews)
-    found = workflow.build(ws, view_named(ws, run, query), options)
+    found = workflow.build(project.workspace, project.view(run, query), options)
     if as_json:
         _, sentence = document.conclusion(found)
         print_json(workflow.as_json(found, sentence, list(document.warnings(found))))

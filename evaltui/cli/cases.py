@@ -1,5 +1,7 @@
 """`evaltui cases` and `evaltui causes`."""
 
+from collections.abc import Sequence
+
 import click
 
 from evaltui.cli.common import (
@@ -7,15 +9,14 @@ from evaltui.cli.common import (
     json_option,
     print_json_lines,
     print_table,
-    progress_bar,
     say,
-    with_workspace,
+    with_project,
 )
 from evaltui.cli.runs import NO_RUNS
-from evaltui.ingest import importing, selecting
-from evaltui.review.case_records import case_records
-from evaltui.store import listing
-from evaltui.stored import run_of
+from evaltui.ingest import selecting
+from evaltui.project import Project
+from evaltui.review.case_list import CaseList
+from evaltui.stored import Run, View, run_of
 from evaltui.text.safe import one_line
 from evaltui.workspace import Workspace
 
@@ -37,9 +38,9 @@ _VERDICT_STYLES = {"fail": "red", "pass": "green", "unchecked": "dim"}
     help=f"Default: all, or {_TABLE_ROWS} in a table.",
 )
 @json_option
-@with_workspace
+@with_project
 def cases(
-    ws: Workspace,
+    project: Project,
     run: str | None,
     every: bool,
     query: str,
@@ -50,40 +51,39 @@ def cases(
     """List a run's cases, worst first. RUN is a name or a result file; default: the last import."""
     if every and run:
         raise click.UsageError("Give RUN or --all, not both.")
-    with progress_bar() as report:
-        found = (
-            importing.finish(ws, ws.runs(), report) if every else selecting.resolve(ws, run, report)
-        )
+    found = project.all_runs() if every else project.find_runs(run)
     if not found:
         if not as_json:
             say(NO_RUNS)
         return
     view = selecting.view_of(found, query, sort)
     if as_json:
-        print_json_lines(case_records(ws, selecting.whole_cases(ws, view, limit)))
-        return
-    shown, total = selecting.first_rows(ws, view, _TABLE_ROWS if limit is None else limit)
-    rows, names = listing.rows(ws.db, shown, ws.reviewer), {each.id: each.name for each in found}
+        print_json_lines(project.cases(view, limit=limit))
+    else:
+        _print_cases(project.workspace, view, found, _TABLE_ROWS if limit is None else limit)
+
+
+def _print_cases(ws: Workspace, view: View, runs: Sequence[Run], limit: int) -> None:
+    shown, total = selecting.first_rows(ws, view, limit)
+    rows, names = CaseList(ws, view).rows(shown), {run.id: run.name for run in runs}
     table: list[list[str | tuple[str, str]]] = [
         [
             f"{row.severity:.0f}",
             (row.verdict, _VERDICT_STYLES[row.verdict]),
-            *([names[run_of(row.row)]] if len(found) > 1 else []),
+            *([names[run_of(row.row)]] if len(runs) > 1 else []),
             (row.case_id, "bold"),
             one_line(row.title, 50),
             one_line(row.reason, 70),
         ]
         for row in (rows[key] for key in shown)
     ]
-    columns = ["severity", "verdict", *(["run"] if len(found) > 1 else []), "id", "input", "why"]
+    columns = ["severity", "verdict", *(["run"] if len(runs) > 1 else []), "id", "input", "why"]
     if table:
         print_table(columns, table, "severity")
-    if len(shown) < total or not total:
-        say(
-            f"{len(shown):,} of {total:,} cases. --limit shows more."
-            if total
-            else "No case matches."
-        )
+    if not total:
+        say("No case matches.")
+    elif len(shown) < total:
+        say(f"{len(shown):,} of {total:,} cases. --limit shows more.")
 
 
 @click.command()
@@ -96,13 +96,12 @@ def cases(
 )
 @filter_option
 @json_option
-@with_workspace
-def causes(ws: Workspace, run: str | None, by: str, query: str, as_json: bool) -> None:
+@with_project
+def causes(project: Project, run: str | None, by: str, query: str, as_json: bool) -> None:
     """Count cases by cause. `output` and `input` group them by similar text."""
     from evaltui.review.causes import groups
 
-    with progress_bar() as report:
-        view = selecting.view_of(selecting.resolve(ws, run, report), query)
+    ws, view = project.workspace, project.view(run, query)
     selecting.prepare(ws, view)
     found = groups(ws, view, by).groups
     if as_json:

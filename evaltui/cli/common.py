@@ -1,4 +1,4 @@
-"""What commands share: the workspace, usual options, and safe output."""
+"""What commands share: the project, usual options, and safe output."""
 
 import functools
 import sys
@@ -10,20 +10,15 @@ from typing import TYPE_CHECKING, Any
 import click
 import msgspec
 
-from evaltui.errors import EvaltuiError
 from evaltui.progress import Progress, Report, silent
-from evaltui.store.db import damage, explain
+from evaltui.project import Project
 from evaltui.text.safe import one_line, safe_json, visible
-from evaltui.workspace import Workspace
 
 if TYPE_CHECKING:
     from rich.console import Console
 
 Command = Callable[..., Any]
-_NOT_THE_DATABASE = (
-    *(EvaltuiError, OSError, MemoryError, EOFError),
-    *(click.ClickException, click.Abort, click.exceptions.Exit),
-)
+_CLICKS_OWN = (click.ClickException, click.Abort, click.exceptions.Exit)
 _BAR_AFTER = 0.3  # seconds; quicker jobs show no bar
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
@@ -32,25 +27,30 @@ filter_option = click.option(
 )
 
 
-def with_workspace(command: Command) -> Command:
-    """Add --db and --reviewer, and pass the workspace as the first argument."""
+def with_project(command: Command) -> Command:
+    """Add --db and --reviewer, and pass the project as the first argument."""
 
     @click.option("--db", metavar="FILE", help="The database. Default: .evaltui/evaltui.db")
     @click.option("--reviewer", metavar="NAME", help="Who is reviewing. Default: git's user.name")
     @functools.wraps(command)
     def wrapper(*args: Any, db: str | None, reviewer: str | None, **options: Any) -> Any:
         given = click.get_current_context().meta
-        ws = Workspace.find(db or given.get("db"), reviewer or given.get("reviewer"))
-        try:
-            return command(ws, *args, **options)
-        except _NOT_THE_DATABASE:
-            raise
-        except Exception as error:
-            if known := explain(error, ws.db_path) or damage(error, ws.db_path):
-                raise EvaltuiError(known) from None
-            raise
+        db, reviewer = db or given.get("db"), reviewer or given.get("reviewer")
+        project = Project(db=db, reviewer=reviewer, progress_bar=progress_bar)
+        with project.workspace.plain_errors(besides=_CLICKS_OWN):
+            return command(project, *args, **options)
 
     return wrapper
+
+
+def with_workspace(command: Command) -> Command:
+    """The same for a command that names no run, and needs only the project's files."""
+
+    @functools.wraps(command)
+    def wrapper(project: Project, /, *args: Any, **options: Any) -> Any:
+        return command(project.workspace, *args, **options)
+
+    return with_project(wrapper)
 
 
 def print_json(value: Any) -> None:

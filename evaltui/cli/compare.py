@@ -9,30 +9,20 @@ from evaltui.cli.common import (
     filter_option,
     json_option,
     print_json,
-    progress_bar,
     say,
-    with_workspace,
+    with_project,
 )
 from evaltui.cli.figures import deliver, output_options
-from evaltui.ingest import selecting
 from evaltui.measure import sharing
 from evaltui.measure.compare import compare as comparing
 from evaltui.measure.compare import document
+from evaltui.project import Project
 from evaltui.redact.redactor import Redactor
-from evaltui.stored import Run
-from evaltui.workspace import Workspace
 
 _key_option = click.option("--key", metavar="FIELD", help="Pair cases by this field.")
 _people_option = click.option(
     "--people", is_flag=True, help="Let people's verdicts count, where they gave one."
 )
-
-
-def _both(ws: Workspace, base: str, new: str) -> tuple[Run, Run]:
-    with progress_bar() as progress:
-        found = [selecting.resolve_one(ws, ref, progress) for ref in (base, new)]
-    # Importing the second file renames the first, if they share a stem.
-    return ws.run(found[0].id), ws.run(found[1].id)
 
 
 @click.command()
@@ -55,9 +45,9 @@ def _both(ws: Workspace, base: str, new: str) -> tuple[Run, Run]:
 @click.option("--diff", is_flag=True, help="Print both answers of those, as --out does.")
 @output_options
 @json_option
-@with_workspace
+@with_project
 def compare(
-    ws: Workspace,
+    project: Project,
     base: str,
     new: str,
     score: str | None,
@@ -79,13 +69,11 @@ def compare(
     """
     if sum(map(bool, (score, votes, judge))) > 1:
         raise click.UsageError("Give only one of --score, --votes and --judge.")
-    if out:
-        sharing.format_of(out)
-    options = comparing.Options(score, key, people, votes, judge, query)
-    found = comparing.build(
-        ws, *_both(ws, base, new), options, max(limit, comparing.MOST_EXPLAINED)
+    explained = max(limit, comparing.MOST_EXPLAINED)
+    found = project.compare(
+        base, new, query, explained, score=score, key=key, people=people, votes=votes, judge=judge
     )
-    redactor = None if keep_personal else Redactor.from_config(ws.config)
+    redactor = None if keep_personal else Redactor.from_config(project.workspace.config)
     if out or not as_json:
         diffs = diff or bool(out) or form != "text"
         deliver(document.shared(found, limit, redactor, diffs), out, form)
@@ -100,9 +88,9 @@ def compare(
 @filter_option
 @output_options
 @json_option
-@with_workspace
+@with_project
 def sheet(
-    ws: Workspace,
+    project: Project,
     runs: Sequence[str],
     key: str | None,
     people: bool,
@@ -119,11 +107,8 @@ def sheet(
     from evaltui.measure.compare import sheet as sheets
     from evaltui.measure.compare import sheet_document
 
-    if out:
-        sharing.format_of(out)
     named: Sequence[str | None] = runs or (None,)
-    with progress_bar() as progress:
-        ids = [run.id for ref in named for run in selecting.resolve(ws, ref, progress)]
+    ws, ids = project.workspace, [run.id for ref in named for run in project.find_runs(ref)]
     found = sheets.build(ws, [ws.run(run_id) for run_id in ids], key, people, query)
     redactor = None if keep_personal else Redactor.from_config(ws.config)
     if redactor:
@@ -139,19 +124,21 @@ def sheet(
 @click.argument("new")
 @_key_option
 @json_option
-@with_workspace
-def vote(ws: Workspace, base: str, new: str, key: str | None, as_json: bool) -> None:
+@with_project
+def vote(project: Project, base: str, new: str, key: str | None, as_json: bool) -> None:
     """Choose the better of two answers, blind. With --json, print the votes so far."""
     if not as_json:
         from evaltui.cli.review import take_terminal
 
         take_terminal()
-    runs = _both(ws, base, new)
+    ids = project.find_run(base).id, project.find_run(new).id
+    # Importing the second file renames the first, if they share a stem.
+    before, after = map(project.workspace.run, ids)
     if not as_json:
         from evaltui.tui.compare.vote import vote_alone
 
-        vote_alone(ws, *runs, key)
-    found = comparing.build(ws, *runs, comparing.Options(key=key), explained=0)
+        vote_alone(project.workspace, before, after, key)
+    found = project.compare(before, after, explained=0, key=key)
     if as_json:
         print_json(comparing.votes_json(found))
     elif found.votes:

@@ -36,10 +36,25 @@ def output_options(command: Command) -> Command:
     for option in (
         click.option("--keep-personal", is_flag=True, help="Leave personal details in."),
         click.option("--format", "form", type=forms, default="text", help="What to print."),
-        click.option("--out", type=out, metavar="FILE", help="Write a .md or .html file instead."),
+        click.option(
+            "--out",
+            type=out,
+            callback=_known_form,
+            metavar="FILE",
+            help="Write a .md or .html file instead.",
+        ),
     ):
         command = option(command)
     return command
+
+
+def _known_form(_: click.Context, __: click.Parameter, out: Path | None) -> Path | None:
+    """A name that tells no format is refused before any work is done."""
+    from evaltui.measure import sharing
+
+    if out:
+        sharing.format_of(out)
+    return out
 
 
 def width() -> int:

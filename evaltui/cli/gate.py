@@ -7,16 +7,18 @@ from typing import Any, TextIO
 
 import click
 
-from evaltui.cli.common import filter_option, json_option, print_json, progress_bar, with_workspace
+from evaltui.cli.common import (
+    filter_option,
+    json_option,
+    print_json,
+    with_project,
+)
 from evaltui.cli.options import parse_maps
 from evaltui.errors import EvaltuiError
-from evaltui.golden.gate import gate as gating
 from evaltui.golden.gate import junit
-from evaltui.golden.gate.report import GateReport, headline
-from evaltui.golden.gate.terms import Flags
-from evaltui.redact.redactor import Redactor
+from evaltui.golden.gate.report import GateReport, headline, result_of
+from evaltui.project import Project
 from evaltui.text.safe import one_line
-from evaltui.workspace import Workspace
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _COLOURS = {"good": "green", "bad": "red", "warn": "yellow"}
@@ -43,9 +45,9 @@ _REPORT_SUFFIXES = ("", ".xml", ".md", ".markdown", ".txt")
 @click.option("--junit", "junit_path", type=_FILE, help="Write JUnit XML.")
 @click.option("--markdown", "markdown_path", type=_FILE, help="Write a summary in Markdown.")
 @json_option
-@with_workspace
+@with_project
 def gate(
-    ws: Workspace,
+    project: Project,
     run: str | None,
     maps: Sequence[str],
     junit_path: Path | None,
@@ -61,11 +63,8 @@ def gate(
     for path in filter(None, (junit_path, markdown_path)):
         if path.suffix.lower() not in _REPORT_SUFFIXES:
             raise EvaltuiError(f"{path.name} is no name for a report. End it in .xml or .md.")
-    redactor = Redactor.from_config(ws.config)
-    given = Flags(mapping=parse_maps(maps), **flags)
-    with progress_bar() as progress, gating.gate(ws, run, given, progress) as gates:
-        reports = [GateReport(each, redactor) for each in gates]
-        holds = all(each.holds for each in gates)
+    with project.gate_reports(run, mapping=parse_maps(maps), **flags) as reports:
+        holds = all(report.gate.holds for report in reports)
         if junit_path:
             with _create(junit_path) as out:
                 junit.write((suite for report in reports for suite in report.as_junit()), out)
@@ -73,7 +72,7 @@ def gate(
             with _create(markdown_path) as out:
                 out.write("\n".join(report.as_markdown() for report in reports))
         if as_json:
-            print_json({"holds": holds, "runs": [report.as_json() for report in reports]})
+            print_json(result_of(reports))
             return 0 if holds else 1
         lines = [line for report in reports for line in _lines(report)]
     click.echo("\n".join(lines))

@@ -16,12 +16,13 @@ from evaltui.cli.common import (
     print_json,
     print_json_lines,
     print_table,
-    progress_bar,
     say,
     warn,
+    with_project,
     with_workspace,
 )
 from evaltui.errors import EvaltuiError
+from evaltui.project import Project
 from evaltui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -49,9 +50,14 @@ def golden() -> None:
 @filter_option
 @_meta_option
 @json_option
-@with_workspace
+@with_project
 def add(
-    ws: Workspace, run: str, ids: tuple[str, ...], query: str, meta: tuple[str, ...], as_json: bool
+    project: Project,
+    run: str,
+    ids: tuple[str, ...],
+    query: str,
+    meta: tuple[str, ...],
+    as_json: bool,
 ) -> None:
     """Promote cases of a run, as g does in the app. Personal details are replaced."""
     from evaltui.golden import promote
@@ -59,8 +65,7 @@ def add(
 
     if bool(ids) == bool(query):
         raise click.UsageError("Name the cases by their ids, or with --filter.")
-    with progress_bar() as report:
-        found = selecting.resolve(ws, run, report)
+    ws, found = project.workspace, project.find_runs(run)
     rows = [row for name in dict.fromkeys(ids) for row in selecting.by_id(ws, found, name)]
     if not (rows := rows or list(selecting.rows(ws, selecting.view_of(found, query)))):
         raise EvaltuiError("No case matches the filter.")

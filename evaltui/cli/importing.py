@@ -3,26 +3,23 @@
 from collections.abc import Sequence
 from pathlib import Path
 from shlex import quote
-from typing import Any
 
 import click
+from msgspec.structs import asdict
 
 from evaltui.cli.common import (
     json_option,
     print_json_lines,
-    progress_bar,
     say,
     warn,
-    with_workspace,
+    with_project,
 )
 from evaltui.cli.options import import_options
-from evaltui.cli.runs import run_record
-from evaltui.ingest import checking, choices
-from evaltui.ingest.importing import import_paths
-from evaltui.ingest.request import Imported, ImportedRun, ImportOptions
+from evaltui.ingest.manage_runs import ImportOverview, import_overview
+from evaltui.ingest.request import Imported, ImportOptions
 from evaltui.ingest.spool import spooled
+from evaltui.project import Project
 from evaltui.render.amounts import count
-from evaltui.workspace import Workspace
 
 _PROBLEMS_SHOWN = 20
 
@@ -31,9 +28,9 @@ _PROBLEMS_SHOWN = 20
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @import_options
 @json_option
-@with_workspace
+@with_project
 def import_(
-    ws: Workspace, paths: Sequence[str], options: ImportOptions, follow: bool, as_json: bool
+    project: Project, paths: Sequence[str], options: ImportOptions, follow: bool, as_json: bool
 ) -> int:
     """Import and check files, folders or `-` for standard input.
 
@@ -45,13 +42,13 @@ def import_(
 
         if len(paths) != 1:
             raise click.UsageError("--follow takes one file.")
-        follow_log(ws, Path(paths[0]), options, as_json)
+        follow_log(project.workspace, Path(paths[0]), options, as_json)
         return 0
-    with spooled(paths) as files, progress_bar() as report:
-        done = import_paths(ws, files, options, report)
+    with spooled(paths) as files:
+        done = project.import_files(files, **asdict(options))
     for file in done:
         _warn_of_problems(file)
-        found = [_record(ws, file, run) for run in file.runs]
+        found = [import_overview(project.workspace, file, run) for run in file.runs]
         if as_json:
             print_json_lines(found)
         else:
@@ -71,37 +68,22 @@ def _warn_of_problems(file: Imported) -> None:
         warn(f"{name}: {file.skipped - _PROBLEMS_SHOWN:,} more records were skipped.")
 
 
-def _record(ws: Workspace, file: Imported, imported: ImportedRun) -> dict[str, Any]:
-    run = ws.run(imported.id)
-    record = run_record(ws, run)
-    unsettled = record["unchecked"] and not record["passed"]
-    return record | {
-        "added": imported.added,
-        "new": imported.new,
-        "problems": file.problems,
-        "assumed": {name: scale.assumed for name, scale in run.scales.items() if scale.assumed},
-        "proposed_bars": choices.proposed_bars(ws, run.id) if unsettled else [],
-        "notes": checking.notes(ws, run),
-    }
-
-
-def _print(found: Sequence[dict[str, Any]]) -> None:
+def _print(found: Sequence[ImportOverview]) -> None:
     for run in found:
-        change = (
-            "" if run["new"] else f" ({run['added']:,} new)" if run["added"] else " (unchanged)"
-        )
-        verdicts = f"{run['failed']:,} failing, {run['passed']:,} passing"
-        if not run["failed"] and not run["passed"]:
+        added = f" ({run.added:,} new)" if run.added else " (unchanged)"
+        change = "" if run.new else added
+        verdicts = f"{run.failed:,} failing, {run.passed:,} passing"
+        if not run.failed and not run.passed:
             verdicts = "no verdicts"
-        elif run["unchecked"]:
-            verdicts += f", {run['unchecked']:,} unchecked"
-        say(f"{run['name']}: {count(run['cases'], 'case')}{change}, {verdicts}")
-        for note in run["notes"]:
+        elif run.unchecked:
+            verdicts += f", {run.unchecked:,} unchecked"
+        say(f"{run.name}: {count(run.cases, 'case')}{change}, {verdicts}")
+        for note in run.notes:
             say(f"  ! {note}")
     if found:
         run = found[0]
-        say(f"  Read as {': '.join(filter(None, [run['format'], run['mapping']]))}")
-        for name, assumed in run["assumed"].items():
+        say(f"  Read as {': '.join(filter(None, [run.format, run.mapping]))}")
+        for name, assumed in run.assumed.items():
             say(f"  Assumed of {name}: {assumed}")
-        for bar in run["proposed_bars"][:1]:
+        for bar in run.proposed_bars[:1]:
             say(f"  To let a score decide pass or fail, set a bar, as in: --pass {quote(bar)}")

@@ -91,8 +91,6 @@ def ending_well() -> Iterator[None]:
 
 
 def _cause(error: Exception) -> str | None:
-    from evaltui.store.db import explain
-
     if isinstance(error, EvaltuiError):
         return str(error)
     if isinstance(error, OSError):
@@ -103,7 +101,7 @@ def _cause(error: Exception) -> str | None:
     if isinstance(error, UnicodeEncodeError) and error.reason == "surrogates not allowed":
         near = error.object[max(0, error.start - 20) : error.end + 20]
         return f"A name or an argument is not UTF-8: {near}. Rename or retype it."
-    return explain(error)
+    return None
 
 
 def _end(message: str, code: int = 2) -> NoReturn:

@@ -4,14 +4,17 @@ from pathlib import Path
 
 import click
 
-from evaltui.cli.common import filter_option, json_option, print_json, progress_bar, with_workspace
+from evaltui.cli.common import (
+    filter_option,
+    json_option,
+    print_json,
+    with_project,
+)
 from evaltui.cli.figures import deliver, output_options
-from evaltui.ingest import selecting
-from evaltui.measure import sharing
 from evaltui.measure.report import document
 from evaltui.measure.report import report as reports
+from evaltui.project import Project
 from evaltui.redact.redactor import Redactor
-from evaltui.workspace import Workspace
 
 
 @click.command()
@@ -28,9 +31,9 @@ from evaltui.workspace import Workspace
 )
 @output_options
 @json_option
-@with_workspace
+@with_project
 def report(
-    ws: Workspace,
+    project: Project,
     run: str | None,
     by: str | None,
     query: str,
@@ -41,12 +44,9 @@ def report(
     as_json: bool,
 ) -> None:
     """Pass rate, scores, findings, labels, cost and latency of a run."""
-    if out:
-        sharing.format_of(out)
-    with progress_bar() as progress:
-        view = selecting.view_of(selecting.resolve(ws, run, progress), query)
+    ws = project.workspace
     redactor = None if keep_personal else Redactor.from_config(ws.config)
-    found = reports.build(ws, view, by, redactor)
+    found = project.report(run, query, by, redact=not keep_personal)
     if out or not as_json:
         in_full = worst if out or form != "text" else 0
         deliver(document.shared(ws, found, in_full, redactor), out, form)

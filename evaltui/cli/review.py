@@ -92,8 +92,7 @@ def _is_assignment(path: Path) -> bool:
 
 def _names_a_run(ws: Workspace, name: str) -> bool:
     found = bool(ws.runs_named(name))
-    if ws.db_path.exists():
-        ws.db.close()  # a connection must not be carried into the loader's process
+    ws.close()  # a connection must not be carried into the loader's process
     return found
 
 
@@ -118,7 +117,7 @@ def demo(keep: str | None) -> None:
     take_terminal()
     with tempfile.TemporaryDirectory(prefix="evaltui-demo-") as scratch:
         ws, first, others = lay_out(Path(keep or scratch).absolute())
-        with closing(Loader(ws)) as beside:
+        with ws.plain_errors(), closing(Loader(ws)) as beside:
             beside.submit(open_first)
             from evaltui.tui import launch
 

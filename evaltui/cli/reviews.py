@@ -13,13 +13,13 @@ from evaltui.cli.common import (
     json_option,
     print_json,
     print_json_lines,
-    progress_bar,
     say,
     warn,
-    with_workspace,
+    with_project,
 )
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import selecting
+from evaltui.project import Project
 from evaltui.render.amounts import count
 from evaltui.stored import View
 from evaltui.workspace import Workspace
@@ -28,11 +28,6 @@ if TYPE_CHECKING:
     from evaltui.review.exchange import Merged
 
 _PROBLEMS_SHOWN = 10
-
-
-def view_named(ws: Workspace, run: str | None, query: str) -> View:
-    with progress_bar() as report:
-        return selecting.view_of(selecting.resolve(ws, run, report), query)
 
 
 @click.group()
@@ -53,9 +48,9 @@ def reviews() -> None:
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write a file.")
 @click.option("--redact", is_flag=True, help="In a table, replace personal details.")
 @click.option("--json", "as_json", is_flag=True, hidden=True)
-@with_workspace
+@with_project
 def export(
-    ws: Workspace,
+    project: Project,
     run: str | None,
     query: str,
     by: Sequence[str],
@@ -73,16 +68,17 @@ def export(
         raise click.UsageError("A table has a column for every reviewer, and is not JSON.")
     if redact and not table:
         raise click.UsageError("--redact is for --format csv. The lines hold no case text.")
+    ws = project.workspace
     if table:
-        _write_table(ws, view_named(ws, run, query), out, redact)
+        _write_table(ws, project.view(run, query), out, redact)
         return
     from evaltui.review import exchange, review_file
-    from evaltui.store import results
+    from evaltui.review.events import case_refs
 
     digests = None
     if run or query:
-        rows = selecting.rows(ws, view_named(ws, run, query))
-        digests = {digest for digest, _ in results.identities(ws.db, rows).values()}
+        rows = selecting.rows(ws, project.view(run, query))
+        digests = {ref.digest for ref in case_refs(ws, rows)}
     events = exchange.exported(ws, by, digests)
     if out:
         warn(f"{out} holds {count(exchange.write(ws, events, out), 'event')}.")
@@ -119,9 +115,9 @@ def _write_table(ws: Workspace, view: View, out: Path | None, redact: bool) -> N
 @click.option("--run", metavar="RUN", help="The run of plain rows. Default: the last import.")
 @click.option("--random", is_flag=True, help="The plain rows are a random sample of that run.")
 @json_option
-@with_workspace
+@with_project
 def import_(
-    ws: Workspace, paths: Sequence[str], run: str | None, random: bool, as_json: bool
+    project: Project, paths: Sequence[str], run: str | None, random: bool, as_json: bool
 ) -> int:
     """Merge reviews from files, folders or `-`, in any order and any number of times.
 
@@ -132,10 +128,10 @@ def import_(
     from evaltui.review import exchange
     from evaltui.review.plain_reviews import Target
 
+    ws = project.workspace
     is_file = bool(run and not ws.runs_named(run) and Path(run).is_file())
     imported = ws.runs_named(run) if run else ws.runs()
-    with progress_bar() as report:
-        found = selecting.resolve(ws, run, report) if imported or is_file else []
+    found = project.find_runs(run) if imported or is_file else []
     context = click.get_current_context()
     named = context.params["reviewer"] or context.meta.get("reviewer")
     name = found[0].source.name if is_file else run or ""
@@ -179,14 +175,15 @@ def _summary(file: "Merged") -> str:
 @click.option("--criterion", metavar="C", help="Only this criterion of the rubric.")
 @filter_option
 @json_option
-@with_workspace
+@with_project
 def agreement(
-    ws: Workspace, run: str | None, criterion: str | None, query: str, as_json: bool
+    project: Project, run: str | None, criterion: str | None, query: str, as_json: bool
 ) -> None:
     """How far reviewers agree: Krippendorff's alpha, and weighted kappa for each pair."""
     from evaltui.review import agreement as workflow
 
-    found = workflow.build(ws, view_named(ws, run, query), criterion)
+    ws = project.workspace
+    found = workflow.build(ws, project.view(run, query), criterion)
     if as_json:
         print_json(workflow.as_json(ws, found))
         return

@@ -17,7 +17,7 @@ from evaltui.golden.similar import nearest
 from evaltui.golden.suggesting import Suggestion
 from evaltui.model import RunInfo
 from evaltui.redact.redactor import Redactor, Replaced
-from evaltui.review.reviewing import CaseRef, ReviewMode
+from evaltui.review.events import CaseRef, ReviewMode
 from evaltui.text.safe import safe_json
 from evaltui.workspace import Workspace
 

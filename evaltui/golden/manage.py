@@ -48,12 +48,6 @@ FAULTS = {
 }
 
 
-def for_import(ws: Workspace) -> GoldenSet | None:
-    """A broken line must not keep anybody from reviewing, so the readable entries serve."""
-    current = golden.read(ws.golden_path)
-    return current if current.entries else None
-
-
 def filled(ws: Workspace) -> GoldenSet:
     current = golden.load(ws.golden_path)
     if not current.entries:

@@ -11,14 +11,14 @@ from evaltui.golden.entry import asked
 from evaltui.golden.file import Change, Editing, editing
 from evaltui.golden.similar import nearest
 from evaltui.golden.suggesting import rebase
+from evaltui.ingest import checking
 from evaltui.model import Event
 from evaltui.redact.redactor import Replaced, summary
-from evaltui.review import reviewing
-from evaltui.review.reviewing import CaseRef, ReviewMode
+from evaltui.review import events
+from evaltui.review.events import CaseRef, ReviewMode
 from evaltui.store import cases, reviews
 from evaltui.store import golden as stored_marks
 from evaltui.store.cases import GOLDEN
-from evaltui.stored import StoredCase
 from evaltui.text.safe import one_line
 from evaltui.workspace import Workspace
 
@@ -77,7 +77,7 @@ def remember(
     with ws.db.write():
         stored_marks.mark(ws.db, marks)
         if changes:
-            reviewing.save(
+            events.save(
                 ws, [("golden", s, {"data": c._asdict()}) for s, c in changes], mode or ReviewMode()
             )
 
@@ -85,7 +85,7 @@ def remember(
 def candidates(ws: Workspace, rows: Sequence[int]) -> Iterator[tuple[CaseRef, Candidate]]:
     names = {run.id: run.stem for run in ws.runs()}
     for stored in cases.load(ws.db, rows):
-        stored = _checked(ws, stored)
+        stored = checking.checked(ws, stored)
         said = reviews.in_force(ws.db, stored.digest)
         case = stored.case
         if GOLDEN in stored.added:  # what the entry said at the import may be out of date
@@ -107,16 +107,6 @@ def candidates(ws: Workspace, rows: Sequence[int]) -> Iterator[tuple[CaseRef, Ca
                 [event.text for event in said.tags if event.text],
             ),
         )
-
-
-def _checked(ws: Workspace, stored: StoredCase) -> StoredCase:
-    """In a large run, a case can be on screen before its turn to be checked."""
-    if stored.assessment:
-        return stored
-    from evaltui.ingest import checking
-
-    checking.recheck(ws, [stored.row])
-    return cases.get(ws.db, stored.row) or stored
 
 
 def _borrow_reference(

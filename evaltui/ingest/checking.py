@@ -15,7 +15,7 @@ from evaltui.model import Case, RunInfo
 from evaltui.progress import Progress, Report, silent
 from evaltui.store import cases, results, reviews, runs, state
 from evaltui.store.cases import GOLDEN
-from evaltui.stored import Addition, Run, run_of
+from evaltui.stored import Addition, Run, StoredCase, run_of
 from evaltui.text.titles import shared_opening
 from evaltui.workspace import Workspace
 
@@ -172,6 +172,14 @@ def recheck(ws: Workspace, rows: Iterable[int]) -> None:
                 results.save(ws.db, [assessor.result(stored)])
 
 
+def checked(ws: Workspace, stored: StoredCase) -> StoredCase:
+    """In a large run, a case can be on screen before its turn to be checked."""
+    if stored.assessment:
+        return stored
+    recheck(ws, [stored.row])
+    return ws.case(stored.row) or stored
+
+
 def check_first(ws: Workspace, run: Run, count: int) -> None:
     """Rank the start of a run that is still loading, so that there is something to review."""
     from evaltui.ingest.assessing import Batch
@@ -222,9 +230,11 @@ def _assessor(
     assessor = Assessor(rules, reviews.dismissals(ws.db), opening)
     assessor.golden_from = run.rows.start + run.ranked
     if rows and rows[-1] >= assessor.golden_from and ws.golden_path.exists():
-        from evaltui.golden.manage import for_import
+        from evaltui import golden
 
-        assessor.golden = for_import(ws)
+        # A broken line must not keep anybody from reviewing, so the readable entries serve.
+        current = golden.read(ws.golden_path)
+        assessor.golden = current if current.entries else None
     return assessor
 
 

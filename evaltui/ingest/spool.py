@@ -1,9 +1,12 @@
 """Save standard input and other pipes to files, since readers look ahead and may read twice."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+import msgspec
 
 from evaltui.errors import EvaltuiError
 
@@ -27,3 +30,19 @@ def spooled(given: Sequence[str]) -> Iterator[list[Path]]:
             with paths[n].open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
         yield paths
+
+
+@contextmanager
+def spooled_rows(rows: Iterable[Mapping[str, Any]]) -> Iterator[Path]:
+    """Rows from Python, so that they are read just as the same rows in a file would be."""
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="evaltui-") as folder:
+        path = Path(folder, "cases.jsonl")
+        with path.open("wb") as file:
+            for number, row in enumerate(rows, 1):
+                try:
+                    file.write(msgspec.json.encode(row) + b"\n")
+                except (TypeError, ValueError) as error:
+                    raise EvaltuiError(f"Row {number} cannot be saved as JSON: {error}.") from None
+        yield path

@@ -14,6 +14,7 @@ from evaltui.ingest import selecting
 from evaltui.model import Case, Data, Rubric
 from evaltui.redact.redactor import Redactor, Replaced
 from evaltui.review import audit, review_file, reviewing
+from evaltui.review.events import run_uid
 from evaltui.store import cases, listing, people
 from evaltui.stored import View
 from evaltui.text.safe import safe_json
@@ -67,9 +68,7 @@ def draw(
             done.add(stored.digest)
             # Redacted whole, since a name in the metadata gives away that name in the text.
             case, details = redactor.case(stored.case) if redactor else (stored.case, [])
-            items.append(
-                Item(stored.digest, reviewing.run_uid(ws, found[stored.run_id]), _seen(case))
-            )
+            items.append(Item(stored.digest, run_uid(ws, found[stored.run_id]), _seen(case)))
             replaced.append(details)
     if not items:
         why = f"{reviewer} has reviewed those already, so add --skip {skip + size}" if rows else ""

@@ -4,7 +4,8 @@ import heapq
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
 
-from evaltui.review import draws, reviewing
+from evaltui.review import draws
+from evaltui.review.events import run_uid
 from evaltui.store import listing, people, state
 from evaltui.stored import Run, View, run_of
 from evaltui.workspace import Workspace
@@ -16,7 +17,7 @@ def order(ws: Workspace, found: Sequence[Run]) -> Iterator[int]:
     """All cases, at random. Any start of it is a random sample of each run, in proportion."""
 
     def keyed(run: Run) -> Iterator[tuple[float, int]]:
-        seed = f"{reviewing.run_uid(ws, run)} {run.info.label}"
+        seed = f"{run_uid(ws, run)} {run.info.label}"
         for place, row in enumerate(_order_of(ws, run)):
             # Taking turns in a fixed order would tell which run a case is from.
             yield (place + draws.random_number(seed, place) / 2**64) / run.cases, row
@@ -26,7 +27,7 @@ def order(ws: Workspace, found: Sequence[Run]) -> Iterator[int]:
 
 def _order_of(ws: Workspace, run: Run) -> Iterator[int]:
     start = run.rows.start
-    return (start + position for position in draws.shuffled(reviewing.run_uid(ws, run), run.cases))
+    return (start + position for position in draws.shuffled(run_uid(ws, run), run.cases))
 
 
 def view(ws: Workspace, found: Sequence[Run], size: int) -> View:
@@ -59,14 +60,14 @@ def resume(ws: Workspace, found: Sequence[Run]) -> View | None:
 
 
 def _key(ws: Workspace, found: Sequence[Run]) -> str:
-    return " ".join(["audit", ws.reviewer, *sorted(reviewing.run_uid(ws, run) for run in found)])
+    return " ".join(["audit", ws.reviewer, *sorted(run_uid(ws, run) for run in found)])
 
 
 def sample(ws: Workspace, run: Run, reviewed: Mapping[int, str]) -> tuple[Collection[int], int]:
     """Which of a run's reviewed cases (row → digest) are a random sample, and how many it skips."""
     if len(reviewed) == run.cases:
         return reviewed.keys(), 0
-    digests = people.drawn_at_random(ws.db, reviewing.run_uid(ws, run))
+    digests = people.drawn_at_random(ws.db, run_uid(ws, run))
     drawn = {row for row, digest in reviewed.items() if digest in digests}
     reached = draws.reached(_order_of(ws, run), drawn, reviewed) if drawn else []
     rows = {row for row in reached if row in reviewed}

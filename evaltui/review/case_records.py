@@ -1,80 +1,126 @@
-"""Cases as the objects that `cases --json` prints."""
+"""Cases with all that is known of them, under the names that `cases --json` prints."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from evaltui.model import Assessment, Finding
+from msgspec import Struct
+
+from evaltui.model import Assessment, Drawn, Event, Expect, Field, Finding, Span, Verdict
 from evaltui.store import reviews
-from evaltui.store.reviews import InForce
-from evaltui.stored import StoredCase
+from evaltui.stored import InForce, StoredCase
 from evaltui.text import shown
 from evaltui.workspace import Workspace
 
-_OPTIONAL = (
-    *("model", "prompt_version", "timestamp", "latency_ms", "cost", "input_tokens"),
-    *("output_tokens", "finish_reason", "feedback", "comment", "repeat", "expect"),
+
+class FindingRecord(Struct):
+    check: str
+    field: Field | None
+    index: int
+    start: int
+    end: int
+    message: str
+    evidence: Span | None
+    quiet: bool
+
+
+class ReviewRecord(Struct):
+    reviewer: str
+    criterion: str | None
+    item: int | None
+    score: float | None
+    verdict: str | None
+    blind: bool
+    drawn: Drawn
+    at: str
+
+
+class NoteRecord(Struct):
+    reviewer: str
+    text: str
+
+
+class CaseRecord(Struct):
+    id: str
+    run: str
+    input: str
+    output: str
+    reference: str | None
+    context: list[str]
+    error: str | None
+    meta: dict[str, Any]
+    scores: dict[str, float | None]
+    explanations: dict[str, str]
+    source_failed: bool | None
+    verdict: str  # people's, where they gave one
+    auto_verdict: Verdict
+    failures: list[str]
+    severity: float
+    reason: str
+    findings: list[FindingRecord]
+    reviews: list[ReviewRecord]
+    tags: list[str]
+    notes: list[NoteRecord]
+    digest: str
+    model: str | None
+    prompt_version: str | None
+    timestamp: str | float | None
+    latency_ms: float | None
+    cost: float | None
+    input_tokens: int | None
+    output_tokens: int | None
+    finish_reason: str | None
+    feedback: int | None
+    comment: str | None
+    repeat: int
+    expect: Expect | None
+
+
+_FROM_CASE = (
+    *("id", "error", "meta", "source_failed", "model", "prompt_version", "timestamp", "latency_ms"),
+    *("cost", "input_tokens", "output_tokens", "finish_reason", "feedback", "comment", "repeat"),
+    "expect",
 )
 
 
-def case_records(ws: Workspace, found: Iterable[StoredCase]) -> Iterator[dict[str, Any]]:
+def case_records(ws: Workspace, found: Iterable[StoredCase]) -> Iterator[CaseRecord]:
     names = {run.id: run.name for run in ws.runs()}
     touched, nothing = reviews.digests_in_force(ws.db), InForce()
     for stored in found:
-        case, assessment = stored.case, stored.assessment or Assessment()
         said = reviews.in_force(ws.db, stored.digest) if stored.digest in touched else nothing
-        scores = stored.scores
-        yield {
-            "id": case.id,
-            "run": names[stored.run_id],
-            "input": shown.input_text(case),
-            "output": shown.output_text(case),
-            "reference": shown.reference_text(case) or None,
-            "context": [passage.text for passage in case.context],
-            "error": case.error,
-            "meta": case.meta,
-            "scores": {name: score.value for name, score in scores.items()},
-            "explanations": {
-                name: why for name, s in scores.items() if (why := s.explanation or s.error)
-            },
-            "source_failed": case.source_failed,
-            "verdict": said.verdict or assessment.verdict,
-            "auto_verdict": assessment.verdict,
-            "failures": assessment.failures,
-            "severity": assessment.severity,
-            "reason": assessment.reason,
-            "findings": [_finding(f) for f in assessment.findings if not f.dismissed],
-            "reviews": [
-                {
-                    "reviewer": event.reviewer,
-                    "criterion": event.criterion,
-                    "item": event.item,
-                    "score": _whole(event.score),
-                    "verdict": event.verdict,
-                    "blind": event.blind,
-                    "drawn": event.drawn,
-                    "at": event.at,
-                }
-                for event in said.verdicts
-            ],
-            "tags": list(dict.fromkeys([*case.tags, *(event.text for event in said.tags)])),
-            "notes": [{"reviewer": event.reviewer, "text": event.text} for event in said.notes],
-            "digest": stored.digest,
-            **{name: getattr(case, name) for name in _OPTIONAL},
-        }
+        yield _case(stored, names[stored.run_id], said)
 
 
-def _finding(finding: Finding) -> dict[str, Any]:
-    return {
-        "check": finding.check,
-        "field": finding.field,
-        "index": finding.index,
-        "start": finding.start,
-        "end": finding.end,
-        "message": finding.message,
-        "evidence": finding.evidence,
-        "quiet": finding.quiet,
-    }
+def _case(stored: StoredCase, run: str, said: InForce) -> CaseRecord:
+    case, scores = stored.case, stored.scores
+    assessment = stored.assessment or Assessment()
+    return CaseRecord(
+        run=run,
+        input=shown.input_text(case),
+        output=shown.output_text(case),
+        reference=shown.reference_text(case) or None,
+        context=[passage.text for passage in case.context],
+        scores={name: score.value for name, score in scores.items()},
+        explanations={name: why for name, s in scores.items() if (why := s.explanation or s.error)},
+        verdict=said.verdict or assessment.verdict,
+        auto_verdict=assessment.verdict,
+        failures=assessment.failures,
+        severity=assessment.severity,
+        reason=assessment.reason,
+        findings=[_finding(f) for f in assessment.findings if not f.dismissed],
+        reviews=[_review(event) for event in said.verdicts],
+        tags=list(dict.fromkeys([*case.tags, *(event.text or "" for event in said.tags)])),
+        notes=[NoteRecord(event.reviewer, event.text or "") for event in said.notes],
+        digest=stored.digest,
+        **{name: getattr(case, name) for name in _FROM_CASE},
+    )
 
 
-def _whole(score: float | None) -> float | None:
-    return int(score) if score is not None and score == int(score) else score
+def _finding(finding: Finding) -> FindingRecord:
+    return FindingRecord(*(getattr(finding, name) for name in FindingRecord.__struct_fields__))
+
+
+def _review(event: Event) -> ReviewRecord:
+    review = ReviewRecord(*(getattr(event, name) for name in ReviewRecord.__struct_fields__))
+    if review.score is not None and review.score == int(review.score):
+        review.score = int(review.score)
+    return review

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from evaltui.measure.pairing import pair, pair_keys
 from evaltui.store import cases, results, reviews
-from evaltui.store.reviews import InForce
-from evaltui.stored import Run, StoredCase
+from evaltui.stored import InForce, Run, StoredCase
 from evaltui.workspace import Workspace
 
 _RUNS_BACK = 5

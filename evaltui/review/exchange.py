@@ -9,6 +9,7 @@ import msgspec
 from evaltui.errors import BadRecord, EvaltuiError
 from evaltui.model import Event, Problem
 from evaltui.review import plain_reviews, review_file, reviewing
+from evaltui.review.events import case_refs
 from evaltui.review.plain_reviews import Plain, Target
 from evaltui.store import people, reviews
 from evaltui.workspace import Workspace
@@ -190,7 +191,7 @@ def merge(ws: Workspace, contents: Contents, name: str, target: Target) -> Merge
     if contents.plain and merged.problems:
         merged.notes.append("None of its plain rows were imported.")
     merged.reviewers = sorted(names)
-    if said := reviewing.follow_golden(ws, reviewing.case_refs(ws, changed)):
+    if said := reviewing.follow_golden(ws, case_refs(ws, changed)):
         merged.notes.append(said[0].upper() + said[1:].rstrip(".") + ".")
     return merged
 

@@ -15,9 +15,9 @@ from evaltui import records
 from evaltui.errors import BadRecord
 from evaltui.model import Criterion, Data, Event, EventKind, Problem
 from evaltui.render.amounts import count
-from evaltui.review import reviewing
+from evaltui.review import events, reviewing
+from evaltui.review.events import CaseRef, ReviewMode, case_refs
 from evaltui.review.opinions import criterion_named
-from evaltui.review.reviewing import CaseRef, ReviewMode
 from evaltui.store import people, state
 from evaltui.store.people import Named
 from evaltui.stored import Run, run_of
@@ -218,7 +218,7 @@ def land_waiting(ws: Workspace, found: Sequence[Run]) -> None:
                     landed_on += landed.rows
         if sheets:
             state.put(ws.db, WAITING, [sheet for sheet in sheets if sheet.rows])
-    reviewing.follow_golden(ws, reviewing.case_refs(ws, landed_on))
+    reviewing.follow_golden(ws, case_refs(ws, landed_on))
 
 
 def _waiting(ws: Workspace) -> list[_Sheet]:
@@ -315,4 +315,4 @@ def _save(
     for reviewer, own in changes.items():
         theirs = copy.copy(ws)
         vars(theirs).update(vars(ws), reviewer=reviewer)
-        reviewing.save(theirs, own, mode)
+        events.save(theirs, own, mode)

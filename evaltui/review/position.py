@@ -1,4 +1,4 @@
-"""Where a reviewer left off, and whether anything has changed around them."""
+"""Where a reviewer left off and in what theme, and whether anything has changed since."""
 
 from typing import NamedTuple
 
@@ -59,6 +59,14 @@ def _saved(ws: Workspace) -> _Place | None:
     except FilterError:
         return None  # it names a score or a run that is gone
     return place
+
+
+def theme(ws: Workspace) -> str | None:
+    return state.get(ws.db, "theme", str) if ws.db_path.exists() else None
+
+
+def save_theme(ws: Workspace, name: str) -> None:
+    state.put(ws.db, "theme", name)
 
 
 def pulse(ws: Workspace, view: View) -> Pulse:

@@ -5,7 +5,7 @@ from typing import Any
 
 from evaltui.ingest import selecting
 from evaltui.redact.redactor import Redactor
-from evaltui.review.case_records import case_records
+from evaltui.review.case_records import ReviewRecord, case_records
 from evaltui.store import cases, listing, people
 from evaltui.store.filters import score_names
 from evaltui.stored import View
@@ -28,30 +28,29 @@ def rows(ws: Workspace, view: View, redactor: Redactor | None = None) -> Iterato
     heading += [f"review.{reviewer}" + f".{name}" * bool(name) for reviewer, name in steps]
     yield list(map(_cell, [*heading, "tags", "notes"]))
     for record in case_records(ws, cases.load(ws.db, wanted)):
-        said = {
-            **{name: record[name] for name in (*_FIRST, *_VERDICTS)},
-            "context": "\n\n".join(record["context"]),
-            "severity": round(record["severity"], 1),
-            "findings": "\n".join(finding["message"] for finding in record["findings"]),
-            "tags": " ".join(record["tags"]),
-            "notes": [note["text"] for note in record["notes"]],
+        said: dict[str, Any] = {
+            **{name: getattr(record, name) for name in (*_FIRST, *_VERDICTS)},
+            "context": "\n\n".join(record.context),
+            "severity": round(record.severity, 1),
+            "findings": "\n".join(finding.message for finding in record.findings),
+            "tags": " ".join(record.tags),
+            "notes": [note.text for note in record.notes],
         }
         if redactor:
-            said, _ = redactor.data(said, hints=record["meta"])
-        names = (note["reviewer"] for note in record["notes"])
+            said, _ = redactor.data(said, hints=record.meta)
+        names = (note.reviewer for note in record.notes)
         notes = "\n".join(map("{}: {}".format, names, said["notes"]))
         values = [said[name] for name in (*_FIRST, *_VERDICTS, "findings")]
-        values += [record["scores"].get(name) for name in scores]
-        values += [_given(record["reviews"], *step) for step in steps]
+        values += [record.scores.get(name) for name in scores]
+        values += [_given(record.reviews, *step) for step in steps]
         yield list(map(_cell, [*values, said["tags"], notes]))
 
 
-def _given(reviews: Sequence[dict[str, Any]], reviewer: str, criterion: str) -> str:
-    own = [r for r in reviews if (r["reviewer"], r["criterion"] or "") == (reviewer, criterion)]
+def _given(reviews: Sequence[ReviewRecord], reviewer: str, criterion: str) -> str:
+    own = [r for r in reviews if (r.reviewer, r.criterion or "") == (reviewer, criterion)]
     return "\n".join(
-        f"item {r['item']}: " * bool(r["item"])
-        + str(r["verdict" if r["score"] is None else "score"])
-        for r in sorted(own, key=lambda review: review["item"] or 0)
+        f"item {r.item}: " * bool(r.item) + str(r.verdict if r.score is None else r.score)
+        for r in sorted(own, key=lambda review: review.item or 0)
     )
 
 

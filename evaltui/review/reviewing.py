@@ -1,39 +1,16 @@
 """What a reviewer does to cases. Each call is saved before it returns, and is one step to undo."""
 
-import hashlib
-import os
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime, timedelta
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from evaltui.config import DEFAULT_RUBRIC, FILE_NAME, Section
 from evaltui.errors import EvaltuiError
-from evaltui.model import Criterion, Drawn, Event, EventKind, Finding, Rubric
+from evaltui.model import Criterion, Event, EventKind, Finding, Rubric
+from evaltui.review.events import CaseRef, ReviewMode, new_uid, record, save, timestamp
 from evaltui.store import cases, results, reviews
-from evaltui.stored import Run, StoredCase, run_of
+from evaltui.stored import StoredCase
 from evaltui.text import shown
 from evaltui.workspace import Workspace
-
-_UID_SAMPLE = 64
-
-
-class ReviewMode(NamedTuple):
-    """How the reviewer came to a case, which decides what its review is evidence of."""
-
-    drawn: Drawn = "worst"
-    blind: bool = False
-
-
-class CaseRef(NamedTuple):
-    """What an event needs of a case, which is little enough to hold for a whole run."""
-
-    row: int
-    digest: str
-    case_id: str
-
-    @classmethod
-    def of(cls, stored: StoredCase) -> "CaseRef":
-        return cls(stored.row, stored.digest, stored.case.id)
 
 
 class Step(NamedTuple):
@@ -51,13 +28,6 @@ class Undone(NamedTuple):
 
 class _ReviewSection(Section):
     rubric: str | None = None
-
-
-def case_refs(ws: Workspace, rows: Sequence[int]) -> list[CaseRef]:
-    known = results.identities(ws.db, rows)
-    unchecked = cases.load(ws.db, [row for row in rows if row not in known])
-    known |= {stored.row: (stored.digest, stored.case.id) for stored in unchecked}
-    return [CaseRef(row, *known[row]) for row in rows if row in known]
 
 
 def rubric(ws: Workspace, name: str | None = None) -> Rubric:
@@ -145,6 +115,18 @@ def spread_dismissals(ws: Workspace, digests: Iterable[str]) -> None:
         _recheck(ws, results.rows_with_digests(ws.db, wanted))
 
 
+def rows_to_undo(ws: Workspace) -> set[int]:
+    return {row for _, row in reviews.last_action(ws.db, ws.reviewer)}
+
+
+def events_to_undo(ws: Workspace) -> int:
+    return reviews.last_action_size(ws.db, ws.reviewer)
+
+
+def tags_in_use(ws: Workspace, only_own: bool = False) -> list[str]:
+    return reviews.tags_in_use(ws.db, ws.reviewer if only_own else None)
+
+
 def undo(ws: Workspace) -> Undone | None:
     with ws.db.write():
         last = reviews.last_action(ws.db, ws.reviewer)
@@ -158,7 +140,7 @@ def undo(ws: Workspace) -> Undone | None:
 
             kept = promote.undo(ws, events)
         uid = new_uid()
-        at = _now(ws, {event.digest for event in events})
+        at = timestamp(ws, {event.digest for event in events})
         event = Event(uid=uid, action=uid, kind="undo", reviewer=ws.reviewer, at=at)
         event.text = first.action
         reviews.append(ws.db, [event], rows[:1])
@@ -167,63 +149,6 @@ def undo(ws: Workspace) -> Undone | None:
     if first.kind == "verdict":
         follow_golden(ws, [CaseRef(row, event.digest, event.case_id) for event, row in last])
     return Undone(events, rows, kept)
-
-
-def record(
-    ws: Workspace, kind: EventKind, refs: Sequence[CaseRef], mode: ReviewMode, **fields: Any
-) -> None:
-    save(ws, [(kind, ref, fields) for ref in refs], mode)
-
-
-def save(
-    ws: Workspace, changes: Sequence[tuple[EventKind, CaseRef, dict[str, Any]]], mode: ReviewMode
-) -> None:
-    """Save several events as one action."""
-    action = new_uid()
-    origins = {i: ws.run(i) for i in {run_of(ref.row) for _, ref, _ in changes}}
-    uids = {run_id: run_uid(ws, run) for run_id, run in origins.items()}
-    with ws.db.write():
-        at = _now(ws, {ref.digest for _, ref, _ in changes})
-        events = [
-            Event(
-                uid=f"{action}.{number}",
-                action=action,
-                kind=kind,
-                reviewer=ws.reviewer,
-                at=at,
-                digest=ref.digest,
-                run=origins[run_of(ref.row)].stem,
-                run_uid=uids[run_of(ref.row)],
-                case_id=ref.case_id,
-                drawn=mode.drawn,
-                blind=mode.blind,
-                **fields,
-            )
-            for number, (kind, ref, fields) in enumerate(changes)
-        ]
-        reviews.append(ws.db, events, [ref.row for _, ref, _ in changes])
-
-
-def run_uid(ws: Workspace, run: Run) -> str:
-    """The same for the same file on any machine, and another once the run grows."""
-    key = "uid", run.id, run.cases
-    if key not in ws.cache:
-        some = cases.load(ws.db, run.rows[:: -(-run.cases // _UID_SAMPLE) or 1])
-        text = " ".join([str(run.cases), *(stored.digest for stored in some)])
-        ws.cache[key] = hashlib.sha256(text.encode()).hexdigest()[:16]
-    return str(ws.cache[key])
-
-
-def new_uid() -> str:
-    return os.urandom(10).hex()
-
-
-def _now(ws: Workspace, digests: Iterable[str]) -> str:
-    """Later than all that it follows, even if a clock was set back or a teammate's runs ahead."""
-    now = datetime.now(UTC)
-    if latest := reviews.latest_time(ws.db, digests):
-        now = max(now, datetime.fromisoformat(latest) + timedelta(microseconds=1))
-    return now.isoformat(timespec="microseconds")
 
 
 def _recheck(ws: Workspace, rows: Sequence[int]) -> None:

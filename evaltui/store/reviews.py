@@ -1,39 +1,16 @@
 """Review events, and what is in force as a result of them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from statistics import fmean
 
 import msgspec
 
 from evaltui.model import Event
 from evaltui.store.db import Db, json_text
-from evaltui.stored import ROW_BITS
+from evaltui.stored import ROW_BITS, InForce
 
 _decode = msgspec.json.Decoder(Event).decode
 _LAST_ACTION = """SELECT action FROM live_events WHERE reviewer = ? AND row IS NOT NULL
                   ORDER BY seq DESC LIMIT 1"""
-
-
-class InForce(msgspec.Struct):
-    """What people have said of one answer, after undos and changes of mind."""
-
-    verdicts: list[Event] = []
-    notes: list[Event] = []  # each reviewer's latest
-    tags: list[Event] = []
-    dismissals: list[Event] = []
-
-    @property
-    def verdict(self) -> str | None:
-        """Any failing criterion or reviewer fails it. A rubric passes only once it is full."""
-        if any(event.verdict == "fail" for event in self.verdicts):
-            return "fail"
-        passed = any(e.verdict == "pass" and not e.data.get("partial") for e in self.verdicts)
-        return "pass" if passed else None
-
-    @property
-    def score(self) -> float | None:
-        scores = [event.score for event in self.verdicts if event.score is not None]
-        return fmean(scores) if scores else None
 
 
 def append(db: Db, events: Sequence[Event], rows: Sequence[int | None] = ()) -> list[Event]:

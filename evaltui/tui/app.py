@@ -13,9 +13,8 @@ from textual.screen import Screen
 
 from evaltui.errors import EvaltuiError
 from evaltui.ingest.loader import Loader
+from evaltui.project import Project
 from evaltui.review import position, reviewing
-from evaltui.store import state
-from evaltui.store.db import DatabaseError
 from evaltui.stored import View, run_of
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.keys import ACTIONS, Action, Keymap
@@ -43,6 +42,7 @@ class ReviewApp(App[None]):
         """With no view, it waits for `loading.expect_files` to bring one."""
         super().__init__()
         self.ws = ws
+        self.project = Project.of(ws)
         self.keymap = Keymap(ws.config)
         self.rubric = reviewing.rubric(ws)
         self.selected: set[int] = set()
@@ -58,7 +58,7 @@ class ReviewApp(App[None]):
         self._place_due = False
         self.register_theme(DARK)
         self.register_theme(LIGHT)
-        chosen = state.get(ws.db, "theme", str) if ws.db_path.exists() else None
+        chosen = position.theme(ws)
         self.theme = chosen if chosen in self.available_themes else _terminal_theme()
 
     def get_default_screen(self) -> Screen[Any]:
@@ -74,8 +74,8 @@ class ReviewApp(App[None]):
         self.loading.stop()
 
     def _theme_changed(self, _: object) -> None:
-        if self.theme != (state.get(self.ws.db, "theme", str) or _terminal_theme()):
-            state.put(self.ws.db, "theme", self.theme)
+        if self.theme != (position.theme(self.ws) or _terminal_theme()):
+            position.save_theme(self.ws, self.theme)
         for screen in self.screen_stack:
             for widget in screen.walk_children():
                 widget.refresh()
@@ -161,7 +161,8 @@ class ReviewApp(App[None]):
     def save_place(self) -> None:
         self._place_due = False
         if self.home.runs and not self.home.view.blind:
-            with suppress(EvaltuiError, DatabaseError):  # losing one's place is no reason to stop
+            # Losing one's place is no reason to stop.
+            with suppress(EvaltuiError), self.ws.plain_errors():
                 position.save(self.ws, self.home.view, self.home.queue.current)
 
 

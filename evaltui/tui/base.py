@@ -13,7 +13,6 @@ from textual.screen import Screen
 from evaltui.errors import EvaltuiError
 from evaltui.render import layout
 from evaltui.render.layout import Line
-from evaltui.store.db import DatabaseError, explain
 from evaltui.text.safe import one_line
 from evaltui.tui.widgets.canvas import Canvas
 from evaltui.tui.widgets.prompt import Prompt
@@ -146,35 +145,31 @@ class BaseScreen(Screen[Any]):
             return
         before = prompt.text
         try:
-            if key in ("escape", "ctrl+c"):
-                self.prompt = None
-                if prompt.cancel:
-                    prompt.cancel(prompt.text)
-            elif key == "enter":
-                self.prompt = None
-                prompt.accept(prompt.text)
-            else:
-                prompt.edit(key, character)
-                if prompt.text != before:
-                    prompt.problem = ""
-                    if prompt.changed:
-                        prompt.changed(prompt.text)
+            with self.ws.plain_errors():
+                if key in ("escape", "ctrl+c"):
+                    self.prompt = None
+                    if prompt.cancel:
+                        prompt.cancel(prompt.text)
+                elif key == "enter":
+                    self.prompt = None
+                    prompt.accept(prompt.text)
+                else:
+                    prompt.edit(key, character)
+                    if prompt.text != before:
+                        prompt.problem = ""
+                        if prompt.changed:
+                            prompt.changed(prompt.text)
         except EvaltuiError as error:
             self.prompt, prompt.problem = prompt, str(error)
-        except DatabaseError as error:
-            self.prompt, prompt.problem = prompt, explain(error) or str(error)
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
         """Turn a failure that is meant for users into a message, and carry on."""
         try:
-            yield
+            with self.ws.plain_errors("Not saved. "):
+                yield
         except EvaltuiError as error:
             self.say(str(error), "bad")
-        except DatabaseError as error:
-            if not (known := explain(error)):
-                raise
-            self.say(f"Not saved. {known}", "bad")
 
     def in_background(self, name: str, work: Callable[[], T], then: Callable[[T], object]) -> None:
         """Run `work` in a thread and `then` here. Later work of the same name cancels this."""
@@ -193,7 +188,7 @@ class BaseScreen(Screen[Any]):
                 raise error
 
             try:
-                with ws.db.until(cancelled):
+                with ws.cancellable(cancelled):
                     self.call_later(deliver, partial(then, work()))
             except Exception as error:
                 self.call_later(deliver, partial(fail, error))

@@ -11,7 +11,7 @@ from evaltui.errors import EvaltuiError
 from evaltui.render import layout, terminal
 from evaltui.render.document import Cell, Document
 from evaltui.render.layout import Line
-from evaltui.store import reviews
+from evaltui.review.events import last_saved
 from evaltui.text.safe import one_line
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.widgets.prompt import Prompt
@@ -160,7 +160,7 @@ class FiguresScreen(BaseScreen):
         yield self.figures
 
     def on_screen_resume(self) -> None:
-        if self.ready and self._built_at != reviews.last_seq(self.ws.db):
+        if self.ready and self._built_at != last_saved(self.ws):
             self.rebuild()
 
     def start(self) -> None:
@@ -171,7 +171,7 @@ class FiguresScreen(BaseScreen):
     def rebuild(self) -> None:
         if not self.ready:
             return
-        self._built_at = reviews.last_seq(self.ws.db)
+        self._built_at = last_saved(self.ws)
         self.in_background("figures", self._build, self.arrived)
         self.update_bars()
 

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from evaltui.model import Rubric
 from evaltui.render import layout
 from evaltui.render.layout import Line
-from evaltui.store.filters import STATES
+from evaltui.review.case_list import FILTER_STATES
 from evaltui.tui.keys import GROUPS, Keymap
 from evaltui.tui.review.screen import ReviewScreen
 from evaltui.tui.widgets.picker import TextPage
@@ -62,7 +62,7 @@ def _page(keymap: Keymap, rubric: Rubric, width: int) -> list[Line]:
     ]
     lines.append([(" Filter", "heading")])
     lines += [[(f" {term:25}", "accent"), (does, "")] for term, does in _FILTERS]
-    return lines + layout.flow([(" is:", "accent"), (" ".join(STATES), "")], width, indent=4)
+    return lines + layout.flow([(" is:", "accent"), (" ".join(FILTER_STATES), "")], width, indent=4)
 
 
 def _section(title: str, entries: list[tuple[layout.Piece, str]]) -> list[Line]:

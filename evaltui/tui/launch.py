@@ -12,8 +12,7 @@ from msgspec.structs import replace
 from evaltui.ingest import loader
 from evaltui.ingest.loader import Loader
 from evaltui.ingest.request import ImportOptions
-from evaltui.review import position, reviewing
-from evaltui.store import listing, reviews
+from evaltui.review import events, position, reviewing
 from evaltui.tui.app import ReviewApp
 from evaltui.workspace import Workspace
 
@@ -77,7 +76,7 @@ def add_demo(app: ReviewApp, others: list[Path]) -> None:
 def run(app: ReviewApp) -> str:
     """Raises whatever ended the app, once the terminal is restored."""
     ws = app.ws
-    since = reviews.last_seq(ws.db) if ws.db_path.exists() else 0
+    since = events.last_saved(ws)
     _guard_keyboard()
     try:
         app.run()
@@ -88,9 +87,9 @@ def run(app: ReviewApp) -> str:
     if not app.home.runs:
         return ""
     app.save_place()
-    reviewed = reviews.done_since(ws.db, ws.reviewer, since, "verdict")
-    promoted = reviews.done_since(ws.db, ws.reviewer, since, "golden")
-    left = app.home.total - listing.counts(ws.db, app.home.view, ws.reviewer).reviewed
+    reviewed = events.answers_since(ws, since, "verdict")
+    promoted = events.answers_since(ws, since, "golden")
+    left = app.home.total - app.home.queue.cases.counts().reviewed
     return f"{reviewed:,} reviewed, {promoted:,} promoted, {left:,} remaining."
 
 

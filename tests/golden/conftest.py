@@ -4,6 +4,7 @@ import pytest
 
 from evaltui.ingest import selecting
 from evaltui.review import reviewing
+from evaltui.review.events import ReviewMode, case_refs
 
 
 @pytest.fixture
@@ -20,7 +21,7 @@ def entries(ws):
 @pytest.fixture
 def decide(ws):
     def give(row, verdict):
-        reviewing.decide(ws, reviewing.case_refs(ws, [row]), verdict, reviewing.ReviewMode())
+        reviewing.decide(ws, case_refs(ws, [row]), verdict, ReviewMode())
 
     return give
 

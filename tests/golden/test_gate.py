@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 import pytest
 
 from evaltui.review import reviewing
+from evaltui.review.events import ReviewMode, case_refs
 
 RESULTS = {
     "p": {"output": "Fine.", "passed": True},
@@ -248,7 +249,7 @@ def test_a_case_removed_from_the_golden_set_is_not_missing(cli, write):
 
 def test_people_move_the_gate_only_when_asked(cli, load, ws):
     run = load(rows("pf"))
-    reviewing.decide(ws, reviewing.case_refs(ws, run.rows[1:]), "pass", reviewing.ReviewMode())
+    reviewing.decide(ws, case_refs(ws, run.rows[1:]), "pass", ReviewMode())
     ran = cli("gate", "--json")
     assert (ran.code, only(ran)["people_differ"]) == (1, ["c1"])
     assert cli("gate", "--people").code == 0

@@ -8,7 +8,7 @@ from evaltui.errors import EvaltuiError
 from evaltui.golden import edit_case, suggesting
 from evaltui.golden.promote import acknowledgement, promote
 from evaltui.review import reviewing
-from evaltui.review.reviewing import ReviewMode
+from evaltui.review.events import CaseRef, ReviewMode, case_refs
 
 
 def test_a_failure_becomes_guards_and_a_known_bad_answer(ws, load, boots, entries):
@@ -28,7 +28,7 @@ def test_a_dismissed_finding_is_no_guard(ws, load, boots, entries):
 
     stored = cases.get(ws.db, load([boots]).rows[0])
     for finding in stored.assessment.findings:
-        reviewing.dismiss(ws, reviewing.CaseRef.of(stored), finding, ReviewMode())
+        reviewing.dismiss(ws, CaseRef.of(stored), finding, ReviewMode())
     promote(ws, [stored.row])
     assert "expect" not in entries()[0]
 
@@ -112,7 +112,7 @@ def test_no_personal_detail_reaches_any_field(ws, load, boots, entries):
         "meta": {"user_name": "Kwabena", "plan": "gold", "ip": "10.1.2.3"},
     }
     rows = load([case]).rows
-    reviewing.note(ws, reviewing.case_refs(ws, rows), "Kwabena rang from 4155552671", ReviewMode())
+    reviewing.note(ws, case_refs(ws, rows), "Kwabena rang from 4155552671", ReviewMode())
     done = promote(ws, rows, meta=["ip"])
     text = ws.golden_path.read_text()
     assert not any(detail in text for detail in ("Kwabena", "2671", "corp.io", "10.1.2", "gold"))
@@ -224,5 +224,5 @@ def test_a_verdict_is_saved_and_says_so_when_the_file_cannot_follow(ws, load, bo
     row = load([boots]).rows[0]
     promote(ws, [row])
     ws.golden_path.write_bytes(ws.golden_path.read_bytes() + b"=======\n")
-    said = reviewing.decide(ws, reviewing.case_refs(ws, [row]), "pass", ReviewMode())
+    said = reviewing.decide(ws, case_refs(ws, [row]), "pass", ReviewMode())
     assert "verdict is saved" in said and "line 2" in said

@@ -6,7 +6,7 @@ import pytest
 from evaltui.ingest import importing, loader
 from evaltui.ingest.request import ImportOptions
 from evaltui.review import reviewing
-from evaltui.review.reviewing import CaseRef, ReviewMode
+from evaltui.review.events import CaseRef, ReviewMode
 from evaltui.store import cases
 from tests.shop import SHOP, numbered, scores_given
 

@@ -13,7 +13,7 @@ from evaltui import __version__
 from evaltui.golden import promote
 from evaltui.measure.compare import votes
 from evaltui.review import reviewing
-from evaltui.review.reviewing import CaseRef, ReviewMode
+from evaltui.review.events import CaseRef, ReviewMode
 from evaltui.store import cases
 from evaltui.workspace import Workspace
 from tests.hardening.outside import run

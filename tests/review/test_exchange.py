@@ -7,6 +7,7 @@ import pytest
 
 from evaltui.measure.compare import votes
 from evaltui.review import exchange, review_file, reviewing
+from evaltui.review.events import CaseRef, ReviewMode, case_refs
 from evaltui.review.plain_reviews import Target
 from evaltui.store import cases, reviews
 from tests.team import POLICY, answers, give, scores, teammate
@@ -38,7 +39,7 @@ def lines_of(ws):
 
 def act(ws, rng):
     rows = rng.sample(ws.runs()[0].rows, rng.choice((1, 1, 3)))
-    refs, mode = reviewing.case_refs(ws, rows), reviewing.ReviewMode()
+    refs, mode = case_refs(ws, rows), ReviewMode()
     wrong = cases.get(ws.db, ws.runs()[0].rows[-1])
     finding = wrong.assessment.findings[0]
     rng.choice(
@@ -47,7 +48,7 @@ def act(ws, rng):
             lambda: reviewing.decide(ws, refs, rng.choice(("pass", "fail")), mode),
             lambda: reviewing.note(ws, refs, rng.choice(("", "tone\u2028ü", "long")), mode),
             lambda: reviewing.tag(ws, refs, *rng.sample([["a"], ["b"]], 2), mode),
-            lambda: reviewing.dismiss(ws, reviewing.CaseRef.of(wrong), finding, mode),
+            lambda: reviewing.dismiss(ws, CaseRef.of(wrong), finding, mode),
         ]
     )()
 
@@ -87,7 +88,7 @@ def test_reviews_and_dismissals_wait_for_their_cases_and_hold_no_text(project, w
     stored = cases.get(bo.db, bo.runs()[0].rows[0])
     give(bo, [stored.row], 2)
     for finding in stored.assessment.findings:
-        reviewing.dismiss(bo, reviewing.CaseRef.of(stored), finding, reviewing.ReviewMode())
+        reviewing.dismiss(bo, CaseRef.of(stored), finding, ReviewMode())
     assert cli("golden", "add", "run", "days", "--db", "bo.db").code == 0
     exported = cli("reviews", "export", "--db", "bo.db")
     assert {row["kind"] for row in exported.rows} == {"verdict", "dismiss"}
@@ -241,7 +242,7 @@ def test_the_table_covers_the_whole_filter_and_keeps_formulas_as_text(project, w
     output = "=HYPERLINK(1)\x1b[2J mail jo.smith@corp.example.org"
     run = load(answers(450, output=output, scores={"gain": -2}, tags=lambda n: [f"t{n % 2}"]))
     give(ws, [run.rows[0]], 2)
-    reviewing.note(ws, reviewing.case_refs(ws, run.rows[:1]), "@bo, see", reviewing.ReviewMode())
+    reviewing.note(ws, case_refs(ws, run.rows[:1]), "@bo, see", ReviewMode())
     printed = cli("reviews", "export", "--format", "csv", "--filter", "tag:t0").out
     table = {row["id"]: row for row in csv.DictReader(io.StringIO(printed))}
     assert len(table) == 225 and "\x1b" not in printed

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from evaltui.ingest import checking, selecting
 from evaltui.model import Score
 from evaltui.review import causes, reviewing
-from evaltui.review.reviewing import CaseRef, ReviewMode
+from evaltui.review.events import CaseRef, ReviewMode
 from evaltui.store import cases, terms
 from evaltui.store.filters import KEYS, STATES
 from evaltui.store.terms import FilterError

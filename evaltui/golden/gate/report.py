@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from evaltui import records
@@ -273,6 +274,18 @@ def remedy(case: Case, answers_entry: bool) -> str:
 
 def _numeric(case: Case) -> Iterator[str]:
     return (name for name, score in case.scores.items() if score.value is not None)
+
+
+class GateResult(Struct):
+    """What `gate --json` prints."""
+
+    holds: bool
+    runs: list[dict[str, Any]]
+
+
+def result_of(reports: Sequence[GateReport]) -> GateResult:
+    holds = all(report.gate.holds for report in reports)
+    return GateResult(holds, [report.as_json() for report in reports])
 
 
 def headline(reports: Sequence[GateReport]) -> str:

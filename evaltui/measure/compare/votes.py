@@ -12,7 +12,8 @@ from evaltui.measure.compare.comparison import Contrast, preference
 from evaltui.measure.compare.pairs import Side, load
 from evaltui.measure.measuring import without_collection
 from evaltui.measure.pairs import Pairs
-from evaltui.review import reviewing
+from evaltui.review import events, reviewing
+from evaltui.review.events import CaseRef, ReviewMode
 from evaltui.store import cases, columns, judging, reviews
 from evaltui.stored import Run, StoredCase
 from evaltui.text import shown
@@ -168,10 +169,10 @@ class Booth:
         winner = {"left": ballot.left.digest, "right": ballot.right.digest}.get(choice)
         data = {"against": ballot.right.digest, "winner": winner}
         ref, mode = (
-            reviewing.CaseRef.of(ballot.left),
-            reviewing.ReviewMode("random", blind=True),
+            CaseRef.of(ballot.left),
+            ReviewMode("random", blind=True),
         )
-        reviewing.record(self._ws, "vote", [ref], mode, data=data)
+        events.record(self._ws, "vote", [ref], mode, data=data)
         self._waiting.pop()
         self.voted += 1
 

@@ -1,10 +1,10 @@
 """Filter as you type, and sort."""
 
+from functools import cache
+
 from msgspec.structs import replace
 
-from evaltui.store import groups, reviews
-from evaltui.store.filters import KEYS, NUMBERS, STATES, score_names
-from evaltui.store.terms import completed, quote, quote_key
+from evaltui.review.case_list import FilterTerms, typed_filter
 from evaltui.tui.review.screen import ReviewScreen
 from evaltui.tui.widgets.picker import Choice, pick
 from evaltui.tui.widgets.prompt import Prompt
@@ -22,45 +22,21 @@ _SORTS = {
 
 def start_filter(screen: ReviewScreen) -> None:
     before, row = screen.view, screen.queue.current
-    known: dict[str, list[str]] = {}
+    terms = cache(lambda: FilterTerms(screen.queue.cases))  # read only once it is needed
 
     def apply(text: str) -> None:
-        query = completed(text)
+        query = typed_filter(text)
         if query != screen.view.filter:
             screen.open(replace(screen.view, filter=query))
 
     def complete(word: str) -> list[str]:
-        start = word.lstrip("-(")
-        if not start or start == "OR":
-            return []
-        if not known:
-            known.update(_vocabulary(screen))
-        sign = word.removesuffix(start)
-        key, colon, _ = start.partition(":")
-        if colon:
-            options = [f"{key}:{quote(value)}" for value in known.get(key.replace('"', ""), [])]
-        else:
-            options = [f"{quote_key(key)}:" for key in dict.fromkeys([*KEYS, *known])]
-            options += [f"{quote_key(name)}<" for name in [*score_names(screen.runs), *NUMBERS]]
-        typed = start.replace('"', "").casefold()
-        return [sign + o for o in options if o.replace('"', "").casefold().startswith(typed)]
+        return [] if word.lstrip("-(") in ("", "OR") else terms().complete(word)
 
     def cancel(_: str) -> None:
         if screen.view != before:
             screen.open(before, keep=row)
 
     screen.ask(Prompt("/", apply, before.filter, _HINT, apply, cancel, complete))
-
-
-def _vocabulary(screen: ReviewScreen) -> dict[str, list[str]]:
-    found = groups.vocabulary(screen.ws.db, screen.view)
-    return found | {
-        "is": list(STATES),
-        "tag": list(dict.fromkeys(reviews.tags_in_use(screen.ws.db) + found["tag"])),
-        "run": [run.name for run in screen.runs],
-        "has": score_names(screen.runs),
-        "auto": ["fail", "pass", "unchecked"],
-    }
 
 
 def choose_sort(screen: ReviewScreen) -> None:

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from evaltui.review import reviewing
-from evaltui.review.reviewing import CaseRef, ReviewMode
-from evaltui.store import reviews
+from evaltui.review.events import CaseRef, ReviewMode
 from evaltui.text.safe import one_line
 from evaltui.tui.actions.verdicts import apply, name_of, spread
 from evaltui.tui.base import BaseScreen
@@ -91,7 +90,7 @@ def ask_tags(
     mode: ReviewMode = ReviewMode("filter"),  # noqa: B008  a tuple
 ) -> None:
     ws = screen.ws
-    known = reviews.tags_in_use(ws.db, ws.reviewer if mode.blind else None)
+    known = reviewing.tags_in_use(ws, only_own=mode.blind)
 
     def accept(text: str) -> None:
         words = [word.lstrip("#") for word in text.replace(",", " ").split()]

@@ -13,6 +13,7 @@ from evaltui.measure.compare import document as compare_document
 from evaltui.measure.compare.compare import Options
 from evaltui.measure.report import document as report_document
 from evaltui.measure.report import report
+from evaltui.project import Project
 from evaltui.redact.redactor import Redactor
 from evaltui.render.amounts import count
 from evaltui.render.document import Document
@@ -28,7 +29,7 @@ from evaltui.workspace import Workspace
 
 def open_report(screen: ReviewScreen) -> None:
     view = screen.view
-    _once_checked(screen, view.runs, lambda: ReportScreen(screen.ws, view))
+    _once_checked(screen, view.runs, lambda: ReportScreen(screen.main.project, view))
 
 
 def open_compare(screen: ReviewScreen) -> None:
@@ -38,7 +39,7 @@ def open_compare(screen: ReviewScreen) -> None:
 
     def chosen(other: Run) -> None:
         ids = other.id, here.id
-        _once_checked(screen, ids, lambda: CompareScreen(ws, *map(ws.run, ids)))
+        _once_checked(screen, ids, lambda: CompareScreen(screen.main.project, *map(ws.run, ids)))
 
     choices = _others(ws, here)
     if len(choices) == 1:
@@ -108,17 +109,18 @@ def _once_checked(
 class ReportScreen(FiguresScreen):
     STARTS_AT = ("Failed",)
 
-    def __init__(self, ws: Workspace, view: View) -> None:
+    def __init__(self, project: Project, view: View) -> None:
+        ws = project.workspace
         self.by: str | None = None
         self._view = replace(view, sort="")
 
         def save() -> Document:
             redactor = Redactor.from_config(ws.config)
-            found = report.build(ws, self._view, self.by, redactor)
+            found = project.report(self._view, by=self.by, redact=True)
             return report_document.shared(ws, found, report_document.WORST, redactor)
 
         super().__init__(
-            "Report", lambda: report_document.document(report.build(ws, self._view, self.by)), save
+            "Report", lambda: report_document.document(project.report(self._view, by=self.by)), save
         )
 
     def more_hints(self) -> list[tuple[str, str]]:
@@ -137,30 +139,29 @@ class ReportScreen(FiguresScreen):
             self.arrived(document)
             self.figures.find(lambda spot: spot.about.startswith(f"By {field} "), to_top=True)
 
-        ws, view = self.ws, self._view
+        project, view = self.main.project, self._view
         self.in_background(
-            "figures", lambda: report_document.document(report.build(ws, view, field)), arrived
+            "figures", lambda: report_document.document(project.report(view, by=field)), arrived
         )
 
 
 class CompareScreen(FiguresScreen):
     STARTS_AT = ("Broken", "Newly failing", "Lost")
 
-    def __init__(self, ws: Workspace, base: Run, new: Run) -> None:
+    def __init__(self, project: Project, base: Run, new: Run) -> None:
         self.runs, self.options = (base, new), Options()
         self.compared: compare.Compared | None = None
 
         def build() -> Document:
             asked = self.runs, self.options
-            before, after = (ws.run(run.id) for run in asked[0])
-            compared = compare.build(ws, before, after, asked[1])
+            compared = project.compare(*asked[0], **asked[1]._asdict())
             if asked == (self.runs, self.options):  # a count that was overtaken still runs on
                 self.compared = compared
             return compare_document.document(compared)
 
         def save() -> Document:
             assert self.compared
-            redactor = Redactor.from_config(ws.config)
+            redactor = Redactor.from_config(project.workspace.config)
             return compare_document.shared(self.compared, compare_document.LISTED, redactor, True)
 
         super().__init__("Comparison", build, save)

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Literal
 
 from evaltui.errors import EvaltuiError
 from evaltui.model import Event
-from evaltui.review import reviewing
-from evaltui.review.reviewing import CaseRef, Step, Undone
-from evaltui.store import cases, reviews
-from evaltui.stored import run_of
+from evaltui.review import events, reviewing
+from evaltui.review.events import CaseRef
+from evaltui.review.reviewing import Step, Undone
 from evaltui.tui.base import BaseScreen
 
 if TYPE_CHECKING:
@@ -149,7 +148,7 @@ def apply(
     screen.finish_saving_first()
 
     def work() -> str:
-        refs = reviewing.case_refs(ws, rows)
+        refs = events.case_refs(ws, rows)
         if not refs:
             raise EvaltuiError("This case's run has been removed. Nothing was saved.")
         save(refs)
@@ -188,7 +187,7 @@ def _go_on(screen: "ReviewScreen") -> str:
 def undo(screen: "ReviewScreen") -> None:
     screen.finish_saving_first()
     ws, then = screen.ws, partial(_undone, screen, screen.queue.current)
-    if reviews.last_action_size(ws.db, ws.reviewer) <= _SAVED_AT_ONCE:
+    if reviewing.events_to_undo(ws) <= _SAVED_AT_ONCE:
         then(reviewing.undo(ws))
     else:
         screen.say("Undoing…")
@@ -202,7 +201,7 @@ def _undone(screen: "ReviewScreen", start: int | None, undone: Undone | None) ->
     ws, first = screen.ws, undone.events[0]
     row = screen.queue.nearest_of(undone.rows)
     screen.scoring.step = None
-    if screen.queue.current == start and cases.get(ws.db, row):  # unless they moved meanwhile
+    if screen.queue.current == start and ws.case(row):  # unless they moved meanwhile
         screen.go_to(row)
     screen.changed()
     screen.main.save_place()
@@ -240,14 +239,8 @@ def describe(event: Event) -> str:
 
 
 def step_back(screen: "ReviewScreen") -> None:
-    ws, view, here = screen.ws, screen.view, screen.queue.current
-    trail = [row for row in reviews.trail(ws.db, ws.reviewer) if run_of(row) in view.runs]
-    if view.rows is not None:
-        listed = set(view.rows)
-        trail = [row for row in trail if row in listed]
-    if here is not None and here in trail:
-        trail = trail[trail.index(here) + 1 :]
-    if (row := next((row for row in trail if cases.get(ws.db, row)), None)) is None:
+    row = screen.queue.cases.reviewed_before(screen.queue.current)
+    if row is None:
         screen.say("There is no earlier review to step back to.", "warn")
     else:
         screen.go_to(row)

@@ -8,7 +8,6 @@ from evaltui.measure.pairs import Pair, Pairs
 from evaltui.measure.results import Results
 from evaltui.render import layout
 from evaltui.render.layout import Line
-from evaltui.store import cases
 from evaltui.stored import StoredCase, View, run_of
 from evaltui.text.safe import one_line
 from evaltui.tui.compare.pair_view import Beside, PairView
@@ -51,7 +50,7 @@ class PairsScreen(ReviewScreen):
             self.lists[name][at[new.row]] for name, at in self._places.items() if new.row in at
         )
         pair = next(found, None)
-        base = cases.get(self.ws.db, pair.telling()[0].key) if pair else None
+        base = self.ws.case(pair.telling()[0].key) if pair else None
         if not (pair and base):  # an undo can bring up a case from elsewhere
             self.change = None
             return None

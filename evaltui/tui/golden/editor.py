@@ -16,7 +16,7 @@ from evaltui.golden.promote import Promoted
 from evaltui.redact.redactor import summary
 from evaltui.render import layout
 from evaltui.render.layout import Line
-from evaltui.review.reviewing import ReviewMode
+from evaltui.review.events import ReviewMode
 from evaltui.text.safe import one_line
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.golden import lines as golden_lines

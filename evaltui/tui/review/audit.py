@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from evaltui.errors import EvaltuiError
 from evaltui.render import layout
 from evaltui.render.layout import Line
-from evaltui.review.reviewing import ReviewMode
-from evaltui.store import listing, reviews
+from evaltui.review import reviewing
+from evaltui.review.events import ReviewMode
 from evaltui.tui.app import ReviewApp
 from evaltui.tui.keys import Action
 from evaltui.tui.review.queue import Queue
@@ -34,14 +34,12 @@ class AuditScreen(ReviewScreen):
         return super().mode if self._sizes() == self._drawn_from else ReviewMode("filter", True)
 
     def _sizes(self) -> list[int]:
-        return [run.cases for run in listing.runs_of(self.queue.ws.db, self.view)]
+        return [run.cases for run in self.queue.cases.runs()]
 
     def perform(self, action: Action) -> None:
-        if action.id == "undo":
-            # Undo returns to its case, which would then be reviewed as if it had been drawn.
-            last = {row for _, row in reviews.last_action(self.ws.db, self.ws.reviewer)}
-            if not last <= set(self.view.rows or ()):
-                raise EvaltuiError("There is nothing to undo in this sample.")
+        # Undo returns to its case, which would then be reviewed as if it had been drawn.
+        if action.id == "undo" and not reviewing.rows_to_undo(self.ws) <= set(self.view.rows or ()):
+            raise EvaltuiError("There is nothing to undo in this sample.")
         super().perform(action)
 
     def top_lines(self, width: int) -> list[Line]:

@@ -10,8 +10,8 @@ from evaltui.model import Assessment
 from evaltui.records import to_text
 from evaltui.render import layout
 from evaltui.render.layout import Line
+from evaltui.review import events
 from evaltui.review.earlier import earlier_answer
-from evaltui.store import reviews
 from evaltui.text import shown
 from evaltui.tui.actions import verdicts
 from evaltui.tui.review.screen import ReviewScreen
@@ -79,7 +79,7 @@ def _scores(screen: ReviewScreen) -> Iterator[Entry]:
 
 
 def _history(screen: ReviewScreen) -> Iterator[Entry]:
-    for event, undone in reversed(reviews.history(screen.ws.db, screen.case.digest)):
+    for event, undone in reversed(events.history(screen.ws, screen.case.digest)):
         what = f"note: {event.text}" if event.kind == "note" else verdicts.describe(event)
         how = f"in {event.run}, {'blind, ' * event.blind}drawn: {event.drawn}"
         yield (

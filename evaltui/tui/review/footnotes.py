@@ -8,8 +8,7 @@ from evaltui.render import layout
 from evaltui.render.amounts import duration, money
 from evaltui.render.layout import Line
 from evaltui.review.reviewing import Step
-from evaltui.store.reviews import InForce
-from evaltui.stored import StoredCase
+from evaltui.stored import InForce, StoredCase
 from evaltui.text import shown
 from evaltui.text.safe import one_line
 from evaltui.tui.review.case_rows import VERDICT_SIGNS

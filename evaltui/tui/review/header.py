@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from evaltui.progress import Progress
 from evaltui.render import layout
 from evaltui.render.layout import Line
-from evaltui.store import listing
 from evaltui.stored import Counts
 from evaltui.workspace import Workspace
 
@@ -46,11 +45,11 @@ class Header:
 
     def _count(self) -> None:
         screen = self.screen
-        ws, view = screen.ws, screen.view
+        ws, cases = screen.ws, screen.queue.cases
         self._due = self._stale = False
 
         def count() -> Totals:
-            return Totals(listing.counts(ws.db, view, ws.reviewer), _golden_count(ws))
+            return Totals(cases.counts(), _golden_count(ws))
 
         def counted(totals: Totals) -> None:
             self.totals = totals

@@ -15,7 +15,6 @@ from evaltui.ingest import loader
 from evaltui.ingest.loader import Finished, Loader, News, Showable
 from evaltui.progress import Progress
 from evaltui.review import position
-from evaltui.store import listing
 from evaltui.stored import View
 
 if TYPE_CHECKING:
@@ -150,7 +149,7 @@ class Loading:
             else:
                 home.header.progress = news
                 if home.runs:
-                    home.runs = listing.runs_of(self.app.ws.db, home.view)
+                    home.runs = home.queue.cases.runs()
                     self.reload_soon()
                 else:
                     home.show()

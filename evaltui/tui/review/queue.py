@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Sequence
 from itertools import chain
 
-from evaltui.store import listing
+from evaltui.review.case_list import CaseList
 from evaltui.stored import Listing, ListRow, View
 from evaltui.workspace import Workspace
 
@@ -22,6 +22,10 @@ class Queue:
 
     def __len__(self) -> int:
         return len(self.listing.rows)
+
+    @property
+    def cases(self) -> CaseList:
+        return CaseList(self.ws, self.view)
 
     @property
     def current(self) -> int | None:
@@ -42,11 +46,11 @@ class Queue:
         if here is None or here in new.folds:
             self.adopt(new, here)
             return
-        working_down = self._first_unreviewed(self.listing.rows[:at]) is None
+        working_down = self.cases.first_unreviewed(self.listing.rows[:at]) is None
         if here in new.rows:
             new.rows.remove(here)
         # Worse cases that land above the cursor would be passed over until the list went round.
-        if working_down and (overtaker := self._first_unreviewed(new.rows[:at])) is not None:
+        if working_down and (overtaker := self.cases.first_unreviewed(new.rows[:at])) is not None:
             at = overtaker
         self.cursor = min(at, len(new.rows))
         new.rows.insert(self.cursor, here)
@@ -81,7 +85,7 @@ class Queue:
             if len(self._rows) > _ROWS_CACHED:
                 self.forget()
             near = [row for row in rows[max(0, index - 5) : index + 25] if row not in self._rows]
-            self._rows |= dict.fromkeys(near) | listing.rows(self.ws.db, near, self.ws.reviewer)
+            self._rows |= dict.fromkeys(near) | self.cases.rows(near)
         return self._rows[rows[index]]
 
     def forget(self) -> None:
@@ -91,14 +95,11 @@ class Queue:
         """The index of the first unreviewed case from `start` on, going round at the end."""
         rows = memoryview(self.listing.rows)
         for offset, part in ((start, rows[start:]), (0, rows[:start])):
-            if (found := self._first_unreviewed(part)) is not None:
+            if (found := self.cases.first_unreviewed(part)) is not None:
                 return offset + found
         return None
 
     @property
     def folds_hide_unreviewed(self) -> bool:
         folded = [row for group in self.listing.folds.values() for row in group]
-        return self._first_unreviewed(folded) is not None
-
-    def _first_unreviewed(self, rows: Sequence[int]) -> int | None:
-        return listing.first_unreviewed(self.ws.db, rows, self.ws.reviewer)
+        return self.cases.first_unreviewed(folded) is not None

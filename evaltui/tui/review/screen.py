@@ -8,11 +8,10 @@ from textual.app import ComposeResult
 from evaltui.errors import EvaltuiError
 from evaltui.model import Criterion
 from evaltui.render.layout import Line
-from evaltui.review.reviewing import ReviewMode
-from evaltui.store import cases, listing, reviews
-from evaltui.store.filters import Where, searched_words
-from evaltui.store.reviews import InForce
-from evaltui.stored import Listing, Run, StoredCase, View, position_of, run_of
+from evaltui.review import events
+from evaltui.review.case_list import CaseList
+from evaltui.review.events import ReviewMode
+from evaltui.stored import InForce, Listing, Run, StoredCase, View, position_of, run_of
 from evaltui.tui.actions import verdicts
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.keys import ACTIONS, Action
@@ -134,12 +133,11 @@ class ReviewScreen(BaseScreen):
 
     def open(self, view: View, keep: int | None = None, resume: bool = False) -> None:
         """Show another set of cases from its top, from `keep`, or from the first unreviewed."""
-        db, me = self.ws.db, self.ws.reviewer
-        found = listing.runs_of(db, view)
-        Where(db, view.filter, found, me)  # a wrong term leaves the list as it was
+        cases = CaseList(self.ws, view)
+        cases.check_filter()  # a wrong term leaves the list as it was
         other_runs = view.runs != self.view.runs or not self.runs
-        self.queue.view, self.runs = view, found
-        self.case_view.search_for(searched_words(view.filter))
+        self.queue.view, self.runs = view, cases.runs()
+        self.case_view.search_for(cases.searched_words())
 
         def arrived(first: Listing) -> None:
             self._opening = False
@@ -151,7 +149,7 @@ class ReviewScreen(BaseScreen):
                 if resume and keep is None:
                     self.queue.cursor = self.queue.next_unreviewed(0) or 0
             self._show_list()
-            if not first.whole and keep is None and searched_words(view.filter):
+            if not first.whole and keep is None and cases.searched_words():
                 self._relist(self.queue.reorder_around)  # its first finds need not be the worst
             elif not first.whole:
                 self._relist(lambda whole: self.queue.adopt(whole, self.queue.current))
@@ -162,23 +160,23 @@ class ReviewScreen(BaseScreen):
         # Until the new list arrives the old one stays, and its count is not this view's.
         self.queue.listing = self.queue.listing._replace(cases=0, whole=False)
         if small or not (view.filter or view.sort or view.rows is not None):
-            arrived(listing.listing(db, view, me, head=not small))
+            arrived(cases.order(head=not small))
         else:
-            self.in_background("list", lambda: listing.listing(db, view, me, head=True), arrived)
+            self.in_background("list", lambda: cases.order(head=True), arrived)
         if other_runs:
             self.header.start()
             self.main.loading.bring_up_to_date(self)
 
     def _relist(self, take: Callable[[Listing], None]) -> None:
         """Fetch the whole order, for a `take` that leaves the case on screen."""
-        db, view, me = self.ws.db, self.view, self.ws.reviewer
-        self.runs = listing.runs_of(db, view)
+        cases = self.queue.cases
+        self.runs = cases.runs()
 
         def arrived(whole: Listing) -> None:
             take(whole)
             self._show_list()
 
-        self.query_store("list", lambda: listing.listing(db, view, me), arrived)
+        self.query_store("list", cases.order, arrived)
 
     def _show_list(self) -> None:
         self._size_list()
@@ -240,7 +238,7 @@ class ReviewScreen(BaseScreen):
         row, before = self.queue.current, self.stored
         self.stored = stored = None if row is None else self._checked_case(row)
         same = bool(stored and before and stored.row == before.row)
-        self.said = reviews.in_force(self.ws.db, stored.digest) if stored else InForce()
+        self.said = events.in_force(self.ws, stored.digest) if stored else InForce()
         if not same:
             self.scoring.step = None
             self.main.moved(self)
@@ -259,13 +257,12 @@ class ReviewScreen(BaseScreen):
         self.update_bars()
 
     def _checked_case(self, row: int) -> StoredCase | None:
-        stored = cases.get(self.ws.db, row)
+        stored = self.ws.case(row)
         if stored and stored.assessment is None:
-            from evaltui.ingest.checking import recheck
+            from evaltui.ingest.checking import checked
 
-            recheck(self.ws, [row])
+            stored = checked(self.ws, stored)
             self.queue.forget()
-            return cases.get(self.ws.db, row)
         return stored
 
     def _measure_columns(self) -> None:

@@ -9,6 +9,7 @@ from evaltui.measure.compare import pairs
 from evaltui.measure.pairing import pair
 from evaltui.model import RunInfo
 from evaltui.review import reviewing
+from evaltui.review.events import ReviewMode, case_refs
 from evaltui.store import runs
 
 SAMPLES = Path(__file__).parents[3] / "sample_runs"
@@ -104,7 +105,7 @@ def test_a_run_against_itself_shows_no_change(cli):
 def test_reviewing_does_not_move_the_measurement(ws, load, cli):
     load(run("pp"), "base")
     new = load([row | {"output": "Other."} for row in run("pp")], "new")
-    reviewing.decide(ws, reviewing.case_refs(ws, new.rows[:1]), "fail", reviewing.ReviewMode())
+    reviewing.decide(ws, case_refs(ws, new.rows[:1]), "fail", ReviewMode())
     found = cli("compare", "base", "new", "--json").json
     assert (found["broken"], found["people_differ"]) == ([], ["q0"])
     assert cli("compare", "base", "new", "--json", "--people").json["broken"] == ["q0"]

@@ -7,6 +7,7 @@ from markdown_it import MarkdownIt
 from pytest import approx
 
 from evaltui.review import reviewing
+from evaltui.review.events import ReviewMode, case_refs
 
 HOSTILE = (
     "</p><script>alert(1)</script> [x](http://example.com) ``` | **b** __b__ \x1b[2J\u202e @team"
@@ -87,11 +88,9 @@ def test_by_a_field_and_within_a_filter(load, cli):
 
 
 def test_peoples_verdicts_scores_and_tags_count(ws, load, cli):
-    subjects = reviewing.case_refs(ws, load(shop()).rows[:1])
-    reviewing.score(
-        ws, subjects, reviewing.Step(reviewing.rubric(ws).criteria[0]), 2, reviewing.ReviewMode()
-    )
-    reviewing.tag(ws, subjects, ["tone"], [], reviewing.ReviewMode())
+    subjects = case_refs(ws, load(shop()).rows[:1])
+    reviewing.score(ws, subjects, reviewing.Step(reviewing.rubric(ws).criteria[0]), 2, ReviewMode())
+    reviewing.tag(ws, subjects, ["tone"], [], ReviewMode())
     report = cli("report", "--json").json
     assert (report["passed"], report["failed"], report["people"]["score"]["mean"]) == (1, 2, 2)
     assert "tone" in [group["value"] for group in report["groups"]]

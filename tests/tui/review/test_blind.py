@@ -4,6 +4,7 @@ import pytest
 
 from evaltui.errors import EvaltuiError
 from evaltui.review import audit, reviewing
+from evaltui.review.events import ReviewMode, case_refs
 from evaltui.review.open_assignment import OpenAssignment
 from evaltui.store import reviews
 from evaltui.tui.keys import ACTIONS
@@ -24,10 +25,10 @@ async def test_no_key_in_the_audit_gives_anything_away(project, ws, load, open_a
     load([row | {"output": "SECRET"} for row in rows], "SECRET")
     run = load(rows, "SECRET")
     other = Workspace(project, reviewer="SECRET")
-    subjects = reviewing.case_refs(other, run.rows)
+    subjects = case_refs(other, run.rows)
     give(other, run.rows, 1)
-    reviewing.note(other, subjects, "SECRET", reviewing.ReviewMode())
-    reviewing.tag(other, subjects, ["SECRETS"], [], reviewing.ReviewMode())
+    reviewing.note(other, subjects, "SECRET", ReviewMode())
+    reviewing.tag(other, subjects, ["SECRETS"], [], ReviewMode())
     async with open_app(run) as user:
         assert "SECRET" in user.text and "no source" in user.text
         await user.press("A", "enter")
@@ -149,7 +150,7 @@ def test_an_assignment_is_the_audits_own_sample_unless_filtered(project, ws, loa
         found = json.loads((project / made["file"]).read_text())
         return found["drawn"], [item["digest"] for item in found["cases"]]
 
-    order = [s.digest for s in reviewing.case_refs(ws, audit.view(ws, [run], 8).rows)]
+    order = [s.digest for s in case_refs(ws, audit.view(ws, [run], 8).rows)]
     assert assign() == ("random", order[:4])
     assert assign("--skip", "4") == ("random", order[4:])
     assert assign("--filter", "tag:t1")[0] == "filter"

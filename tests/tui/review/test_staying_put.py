@@ -10,6 +10,8 @@ from textual import events
 from evaltui.ingest import loader
 from evaltui.ingest.request import ImportOptions
 from evaltui.review import causes, reviewing
+from evaltui.review import events as review_events
+from evaltui.review.events import CaseRef, ReviewMode
 from evaltui.store import cases, listing
 from evaltui.stored import Counts, View
 from evaltui.tui import launch
@@ -112,7 +114,7 @@ async def test_a_reviewer_who_browses_keeps_their_place_in_the_list(open_app, lo
 async def test_leaving_a_screen_does_not_cancel_its_save(open_app, load, cli, large):
     async with open_app(load(numbered(4))) as user:
         await user.press("c", "t", "x")
-        with held_up(reviewing, "case_refs"):
+        with held_up(review_events, "case_refs"):
             await hurry(user, "enter", "escape")
             assert "Still saving" in user.text
         await user.settle()
@@ -142,9 +144,9 @@ async def test_a_teammates_verdict_shows_in_a_list_opened_from_a_count(open_app,
         user.app.loading._watch()
         bob, ref = (
             Workspace(project, reviewer="bob"),
-            reviewing.CaseRef.of(user.app.screen.case),
+            CaseRef.of(user.app.screen.case),
         )
-        reviewing.decide(bob, [ref], "fail", reviewing.ReviewMode())
+        reviewing.decide(bob, [ref], "fail", ReviewMode())
         user.app.loading._watch()
         await user.settle()
         assert "1 failing" in user.lines[0] and "team fail" in user.text

@@ -1,0 +1,179 @@
+"""A project as its user sees it: import results, list them, and measure them.
+
+The commands and the app are its callers. Each feature is imported when it is first used, so that
+opening a project costs nothing.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from evaltui.progress import Report, silent
+from evaltui.stored import Run, View
+from evaltui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from evaltui.golden.gate.report import GateReport, GateResult
+    from evaltui.ingest.manage_runs import RunOverview
+    from evaltui.ingest.request import Imported
+    from evaltui.measure.compare.compare import Compared
+    from evaltui.measure.report.report import Report as RunReport
+    from evaltui.review.case_records import CaseRecord
+
+FileName = str | os.PathLike[str]
+# A run's name, the name of a file with several runs, or a result file. None is the last import.
+RunName = FileName | None
+ProgressBar = Callable[[], AbstractContextManager[Report]]
+
+
+class Project:
+    """With no `root`, the one that a command would find from the working directory."""
+
+    def __init__(
+        self,
+        root: FileName | None = None,
+        *,
+        db: FileName | None = None,
+        reviewer: str | None = None,
+        progress_bar: ProgressBar = lambda: nullcontext(silent),
+    ) -> None:
+        self.workspace = Workspace.find(_text(db), reviewer, None if root is None else Path(root))
+        self._progress_bar = progress_bar
+
+    @classmethod
+    def of(cls, workspace: Workspace) -> "Project":
+        project = cls(workspace.root)
+        project.workspace = workspace
+        return project
+
+    def import_cases(
+        self, source: FileName | Iterable[Mapping[str, Any]], **options: Any
+    ) -> list["Imported"]:
+        """Import and check a file, a folder, or rows as a JSON Lines file would hold them.
+
+        `options` are the fields of `ImportOptions`, such as `name`.
+        """
+        from evaltui.ingest.spool import spooled_rows
+
+        if isinstance(source, str | os.PathLike):
+            return self.import_files([Path(source)], **options)
+        with spooled_rows(source) as path:
+            return self.import_files([path], **options)
+
+    def import_files(self, paths: Sequence[Path], **options: Any) -> list["Imported"]:
+        """Several as one import. One that cannot be used has an `error`, and the rest go in."""
+        from evaltui.ingest.importing import import_paths
+        from evaltui.ingest.request import ImportOptions
+
+        with self._progress_bar() as progress:
+            return import_paths(self.workspace, paths, ImportOptions(**options), progress)
+
+    def runs(self) -> list["RunOverview"]:
+        """Oldest first."""
+        from evaltui.ingest.manage_runs import overview
+
+        return [overview(self.workspace, run) for run in self.workspace.runs()]
+
+    def cases(
+        self,
+        run: RunName | View = None,
+        filter: str = "",
+        sort: str = "",
+        limit: int | None = None,
+    ) -> Iterator["CaseRecord"]:
+        """Worst first, unless `sort` names a score, cost, latency or time."""
+        from evaltui.ingest.selecting import whole_cases
+        from evaltui.review.case_records import case_records
+
+        view = self.view(run, filter, sort)
+        return case_records(self.workspace, whole_cases(self.workspace, view, limit))
+
+    def report(
+        self,
+        run: RunName | View = None,
+        filter: str = "",
+        by: str | None = None,
+        redact: bool = False,
+    ) -> "RunReport":
+        """Pass rate, scores, findings and cost. `redact` takes personal details out of names."""
+        from evaltui.measure.report import report
+        from evaltui.redact.redactor import Redactor
+
+        redactor = Redactor.from_config(self.workspace.config) if redact else None
+        return report.build(self.workspace, self.view(run, filter), by, redactor)
+
+    def compare(
+        self,
+        base: FileName | Run,
+        new: FileName | Run,
+        filter: str = "",
+        explained: int | None = None,
+        **options: Any,
+    ) -> "Compared":
+        """Whether `new` is better, and what broke. `options` are the fields of `compare.Options`.
+
+        `explained` is how many regressions to read in full, the worst first.
+        """
+        from evaltui.measure.compare import compare
+
+        runs = [self.find_run(base), self.find_run(new)]
+        # Importing the second file renames the first, if they share a stem.
+        before, after = (self.workspace.run(run.id) for run in runs)
+        asked = compare.Options(query=filter)._replace(**options)
+        most = compare.MOST_EXPLAINED if explained is None else explained
+        return compare.build(self.workspace, before, after, asked, most)
+
+    def gate(self, run: RunName = None, **flags: Any) -> "GateResult":
+        """Whether a run may ship. `flags` are the fields of `Flags`, such as `min_pass`."""
+        from evaltui.golden.gate.report import result_of
+
+        with self.gate_reports(run, **flags) as reports:
+            return result_of(reports)
+
+    @contextmanager
+    def gate_reports(self, run: RunName = None, **flags: Any) -> Iterator[list["GateReport"]]:
+        """One for each run, to write out in any form. They can be read until the block ends."""
+        from evaltui.golden.gate.gate import gate
+        from evaltui.golden.gate.report import GateReport
+        from evaltui.golden.gate.terms import Flags
+        from evaltui.redact.redactor import Redactor
+
+        ws = self.workspace
+        redactor = Redactor.from_config(ws.config)
+        with self._progress_bar() as bar, gate(ws, _text(run), Flags(**flags), bar) as gates:
+            yield [GateReport(each, redactor) for each in gates]
+
+    def view(self, run: RunName | View = None, filter: str = "", sort: str = "") -> View:
+        """The cases that these name. A view is taken as it is."""
+        from evaltui.ingest.selecting import view_of
+
+        return run if isinstance(run, View) else view_of(self.find_runs(run), filter, sort)
+
+    def find_runs(self, run: RunName = None) -> list[Run]:
+        """Fully checked. A file is imported first."""
+        from evaltui.ingest.selecting import resolve
+
+        with self._progress_bar() as progress:
+            return resolve(self.workspace, _text(run), progress)
+
+    def find_run(self, run: RunName | Run = None) -> Run:
+        """The same, where it has to be just one."""
+        from evaltui.ingest.selecting import resolve_one
+
+        if isinstance(run, Run):
+            return run
+        with self._progress_bar() as progress:
+            return resolve_one(self.workspace, _text(run), progress)
+
+    def all_runs(self) -> list[Run]:
+        """Oldest first, and fully checked."""
+        from evaltui.ingest.importing import finish
+
+        with self._progress_bar() as progress:
+            return finish(self.workspace, self.workspace.runs(), progress)
+
+
+def _text(name: FileName | None) -> str | None:
+    return None if name is None else os.fspath(name)
