@@ -12,7 +12,7 @@ from evaltui.cli.common import filter_option, say, with_workspace
 from evaltui.cli.options import import_options
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import loader
-from evaltui.ingest.loader import Loader
+from evaltui.ingest.jobs import Runner
 from evaltui.ingest.request import ImportOptions
 from evaltui.ingest.spool import spooled
 from evaltui.workspace import Workspace
@@ -61,13 +61,14 @@ def review(
             raise EvaltuiError(_unknown(run_name))
         take_terminal()
         ws.config  # noqa: B018  a bad file is refused before anything starts
-        # The loader starts first, so that it reads the file while Textual is being imported.
-        with closing(Loader(ws)) as beside:
+        # The import starts first, so that it reads the file while Textual is being imported.
+        with closing(Runner(ws)) as runner:
+            job = None
             if files and not follow:
-                beside.submit(loader.open_files, files, options)
+                job = runner.submit(loader.open_files, files, options)
             from evaltui.tui import launch
 
-            app = launch.prepare(ws, beside, files, options, run_name, follow, query, rubric)
+            app = launch.prepare(ws, runner, job, files, options, run_name, follow, query, rubric)
             if summary := launch.run(app):
                 say(summary)
 
@@ -92,7 +93,7 @@ def _is_assignment(path: Path) -> bool:
 
 def _names_a_run(ws: Workspace, name: str) -> bool:
     found = bool(ws.runs_named(name))
-    ws.close()  # a connection must not be carried into the loader's process
+    ws.close()  # a connection must not be carried into the worker's process
     return found
 
 
@@ -117,11 +118,11 @@ def demo(keep: str | None) -> None:
     take_terminal()
     with tempfile.TemporaryDirectory(prefix="evaltui-demo-") as scratch:
         ws, first, others = lay_out(Path(keep or scratch).absolute())
-        with ws.plain_errors(), closing(Loader(ws)) as beside:
-            beside.submit(open_first)
+        with ws.plain_errors(), closing(Runner(ws)) as runner:
+            job = runner.submit(open_first)
             from evaltui.tui import launch
 
-            app = launch.prepare(ws, beside, [first], ImportOptions())
+            app = launch.prepare(ws, runner, job, [first], ImportOptions())
             launch.add_demo(app, others)
             summary = launch.run(app)
     where = f"It is all in {keep}." if keep else "The demo's workspace is gone."

@@ -37,6 +37,6 @@ def lay_out(folder: Path) -> tuple[Workspace, Path, list[Path]]:
 
 
 def open_first(ws: Workspace, report: Callable[[Any], None]) -> list[Imported]:
-    """A job for the loader. The older version goes in first, as it would have in life."""
+    """A job for the runner. The older version goes in first, as it would have in life."""
     loader.add_files(ws, [ws.root / _BEFORE], report)
     return loader.open_files(ws, [ws.root / FIRST], ImportOptions(), report)

@@ -156,19 +156,16 @@ class Follower:
         return [_half_written(self._tail.unfinished.pop(head)) for head in late]
 
 
-def take_turn(
-    ws: Workspace, path: Path, options: ImportOptions, _: Report
-) -> Arrived | EvaltuiError:
-    """A job for the loader: one block of the log, or word that there is none."""
-    try:
-        if ("follow", path) not in ws.cache:
-            ws.cache["follow", path] = Follower(ws, path, options), iter(())
-        follower, blocks = ws.cache["follow", path]
-        if (arrived := next(blocks, None)) is None:
-            ws.cache["follow", path] = follower, (blocks := follower.poll())
-            arrived = next(blocks, None)
-    except EvaltuiError as error:
-        return error
+def next_block(ws: Workspace, path: Path, options: ImportOptions, _: Report) -> Arrived:
+    """A job that takes in one block of the log, if there is one. Its worker keeps the log open."""
+    if ("follow", path) not in ws.cache:
+        ws.cache["follow", path] = Follower(ws, path, options), iter(())
+    follower, blocks = ws.cache["follow", path]
+    arrived: Arrived | None = next(blocks, None)
+    if arrived is None:
+        blocks = follower.poll()
+        ws.cache["follow", path] = follower, blocks
+        arrived = next(blocks, None)
     return arrived or Arrived(follower.run_ids, 0, [])
 
 

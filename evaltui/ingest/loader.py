@@ -1,120 +1,23 @@
-"""Import and check beside the app, in a process that takes none of the keyboard's time."""
+"""The app's jobs that import and check. `jobs.Runner` runs them."""
 
-import os
-import signal
-import sys
-import threading
-import time
 from collections.abc import Callable
-from contextlib import suppress
-from multiprocessing import Pipe
-from multiprocessing.connection import Connection
-from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from evaltui.errors import EvaltuiError
-from evaltui.ingest import process_pool
 from evaltui.progress import Progress, Report
-from evaltui.store.db import damage, explain
 from evaltui.workspace import Workspace
 
 if TYPE_CHECKING:
     from evaltui.ingest.request import Imported, ImportOptions
 
-# A job is called as job(workspace, *arguments, report), and has to be a module's own function.
-Job = Callable[..., Any]
 SMALL_RUN = 1500  # cases; up to here a run is ranked before it is shown
 _FIRST_SCREEN = 60
-_REPORT_EVERY = 0.1
 
 
 class Showable(NamedTuple):
     """A large run has enough of its cases stored to start on."""
 
     run_id: int
-
-
-class Finished(NamedTuple):
-    result: Any = None
-    error: Exception | None = None
-
-
-News = Progress | Showable | Finished
-
-
-class Loader:
-    """Runs jobs one after another. Start it before the app's threads and before any query."""
-
-    def __init__(self, ws: Workspace, own_process: bool = True) -> None:
-        self._pipe, far = Pipe()
-        self._process: BaseProcess | None = None
-        if own_process:
-            self._process = process_pool.context().Process(
-                target=_serve_alone, args=(ws, far, self._pipe)
-            )
-            self._process.start()
-            far.close()
-        else:
-            threading.Thread(target=_serve, args=(ws, far), daemon=True).start()
-
-    def submit(self, job: Job, *arguments: Any) -> None:
-        """Each job ends with one `Finished`."""
-        try:
-            self._pipe.send((job, arguments))
-        except OSError:
-            raise EvaltuiError("Loading has stopped. Start evaltui again to go on.") from None
-
-    def news(self, timeout: float) -> News | None:
-        """Raises EOFError once the loader has gone."""
-        try:
-            return self._pipe.recv() if self._pipe.poll(timeout) else None
-        except OSError:
-            raise EOFError from None
-
-    def close(self) -> None:
-        """Whatever it was doing is taken up again by the next start."""
-        if self._process:
-            self._process.kill()
-            self._process.join()
-        else:
-            with suppress(OSError):
-                self._pipe.send(None)
-
-
-def _serve_alone(ws: Workspace, pipe: Connection, near: Connection) -> None:
-    near.close()  # or the app's death would not end this process
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    sys.stdout = sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115  the app has the terminal
-    _serve(ws, pipe)
-
-
-def _serve(ws: Workspace, pipe: Connection) -> None:
-    with suppress(EOFError, OSError):
-        while order := pipe.recv():
-            job, arguments = order
-            try:
-                finished = Finished(job(ws, *arguments, _throttled(pipe)))
-            except EvaltuiError as error:
-                finished = Finished(error=error)
-            except Exception as error:
-                known = explain(error, ws.db_path) or damage(error, ws.db_path)
-                cause = known or f"Loading failed: {type(error).__name__}: {error}"
-                finished = Finished(error=EvaltuiError(cause))
-            pipe.send(finished)
-
-
-def _throttled(pipe: Connection) -> Callable[[Progress | Showable], None]:
-    last = 0.0
-
-    def send(news: Progress | Showable) -> None:
-        nonlocal last
-        is_step = isinstance(news, Progress) and news.done not in (0, news.total)
-        if not is_step or time.monotonic() - last > _REPORT_EVERY:
-            last = time.monotonic()
-            pipe.send(news)
-
-    return send
 
 
 def open_files(

@@ -20,9 +20,13 @@ MOST_PROCESSES = 6  # the one process that writes to SQLite cannot keep more of 
 _work: Callable[[Any], Any]
 
 
-def context() -> "ForkContext | SpawnContext":
+def can_fork() -> bool:
     """Forking skips a second start-up, and is safe only on Linux and with no other thread."""
-    if sys.platform == "linux" and threading.active_count() == 1:
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
+def context() -> "ForkContext | SpawnContext":
+    if can_fork():
         return multiprocessing.get_context("fork")
     return multiprocessing.get_context("spawn")
 

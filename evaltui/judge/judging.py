@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from evaltui.judge.asking import Answer, Asker, JudgeSettings, Question
 from evaltui.judge.briefing import Skipped
-from evaltui.llm import thread_pool
+from evaltui.llm import concurrency
 from evaltui.llm.cost import BudgetReached, Spent
 from evaltui.progress import Progress, Report, silent
 from evaltui.render.amounts import count, money
@@ -139,7 +139,7 @@ class Judging:
                 await self.asker.close()
 
         with self.ws.db.bulk():
-            thread_pool.complete(closing())
+            concurrency.complete(closing())
 
     async def _record(self, live: bool) -> None:
         outcome, job = self.outcome, self.job
@@ -164,7 +164,7 @@ class Judging:
                 save()
 
         async def ask_all() -> None:
-            await thread_pool.each(job.tasks(), work, self.asker.settings.concurrency)
+            await concurrency.each(job.tasks(), work, self.asker.settings.concurrency)
             finished.set()
 
         async def keep_saving() -> None:
@@ -174,7 +174,7 @@ class Judging:
                     await asyncio.wait_for(finished.wait(), _SAVE_SECONDS)
 
         try:
-            await thread_pool.together(ask_all(), keep_saving())
+            await concurrency.together(ask_all(), keep_saving())
         finally:
             job.save()
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 from typing import NamedTuple
 
 from evaltui.errors import EvaltuiError
@@ -48,10 +49,10 @@ class Group(NamedTuple):
 
 
 class _Brackets(NamedTuple):
-    """Positions in a filter. Brackets that belong to its text, as in `f(x)`, are in none."""
+    """Positions in a filter. A pair that belongs to its text, as in `f(x)`, is in none."""
 
     grouping: list[int]
-    unclosed: list[int]
+    unclosed: list[int]  # from the first that would open a group
     unopened: list[int]
 
 
@@ -177,7 +178,7 @@ def _brackets(query: str) -> _Brackets:
                 grouping += [start, position]
             elif " OR " in bare[start:position]:
                 raise FilterError("A group needs a space on each side, as in (tag:a OR tag:b).")
-    unclosed = [position for position in opened if position in word_starts]
+    unclosed = list(dropwhile(lambda position: position not in word_starts, opened))
     return _Brackets(sorted(grouping), unclosed, unopened)
 
 

@@ -12,7 +12,7 @@ from textual.command import CommandPalette
 from textual.screen import Screen
 
 from evaltui.errors import EvaltuiError
-from evaltui.ingest.loader import Loader
+from evaltui.ingest.jobs import Runner
 from evaltui.project import Project
 from evaltui.review import position, reviewing
 from evaltui.stored import View, run_of
@@ -37,7 +37,7 @@ class ReviewApp(App[None]):
         ws: Workspace,
         view: View | None = None,
         start_at: int | None = None,
-        loader: Loader | None = None,
+        runner: Runner | None = None,
     ) -> None:
         """With no view, it waits for `loading.expect_files` to bring one."""
         super().__init__()
@@ -54,7 +54,7 @@ class ReviewApp(App[None]):
         self.failure: BaseException | None = None  # why the app ended, if not by choice
         self.after_change: list[Callable[[], object]] = []  # called once a review is saved
         self.home = ReviewScreen(Queue(ws, view or View()), start_at)
-        self.loading = Loading(self, loader or Loader(ws, own_process=False))
+        self.loading = Loading(self, runner or Runner(ws, own_process=False))
         self._place_due = False
         self.register_theme(DARK)
         self.register_theme(LIGHT)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import selecting
 from evaltui.judge.asking import JudgeChoice, JudgeSettings
-from evaltui.judge.judge_process import Ended, News, Order
+from evaltui.judge.background import JudgeRequest
 from evaltui.judge.judging import Estimate
 from evaltui.judge.team_rubric import summaries
 from evaltui.llm.endpoint import Endpoint, resolve
@@ -16,7 +16,7 @@ from evaltui.progress import Progress
 from evaltui.render import layout
 from evaltui.render.amounts import money
 from evaltui.render.layout import Line
-from evaltui.tui.actions.judging import Background
+from evaltui.tui.judge_job import EstimateStatus, JudgeJob
 from evaltui.tui.review.screen import ReviewScreen
 from evaltui.tui.widgets.picker import Choice, Picker, pick
 from evaltui.tui.widgets.prompt import Prompt
@@ -63,8 +63,8 @@ class JudgeForm(Picker):
         self._scopes = _scopes(review)
         self._scope = self._scopes[0]
         self._rubrics = summaries(review.ws.config)
-        self._job: Background | None = None
-        self._news: News | None = None
+        self._job: JudgeJob | None = None
+        self._estimated: EstimateStatus | None = None
         super().__init__("Ask a model judge", self._fields())
 
     def on_mount(self) -> None:
@@ -117,12 +117,12 @@ class JudgeForm(Picker):
         return [Choice(name, about, (value, act)) for name, value, about, act in fields]
 
     def _status(self) -> tuple[str, str]:
-        if isinstance(self._news, Estimate):
-            return str(self._news), ""
-        if isinstance(self._news, Ended):
+        if isinstance(self._estimated, Estimate):
+            return str(self._estimated), ""
+        if isinstance(self._estimated, EvaltuiError):
             return "", "not possible"
-        if isinstance(self._news, Progress) and self._news.total:
-            return "", f"estimating… {self._news.done * 100 // self._news.total}%"
+        if isinstance(self._estimated, Progress) and self._estimated.total:
+            return "", f"estimating… {self._estimated.done * 100 // self._estimated.total}%"
         return "", "estimating…" if self.plan.judge.model else "choose a model first"
 
     def _redraw(self) -> None:
@@ -132,7 +132,7 @@ class JudgeForm(Picker):
 
     def _changed(self) -> None:
         self._drop_job()
-        self._news = None
+        self._estimated = None
         self.rows.set(len(self.choices), 0)
         if self.plan.judge.model:
             self.in_background("rows", self._scope.rows, self._estimate)
@@ -143,30 +143,29 @@ class JudgeForm(Picker):
         try:
             endpoint = resolve(judge.base_url, judge.key_name)
         except EvaltuiError as error:
-            self._told(Ended(str(error), failed=True))
+            self._told(error)
             return
         settings = JudgeSettings(endpoint, judge.model, plan.max_tokens, budget=plan.budget)
-        order = Order(rows, plan.rubric, settings)
-        self._job = Background(self.main, order, self._scope.name, self._told)
+        request = JudgeRequest(rows, plan.rubric, settings)
+        self._job = JudgeJob(self.main, request, self._scope.name, self._told)
 
-    def _told(self, news: News) -> None:
-        self._news = news
+    def _told(self, status: EstimateStatus) -> None:
+        self._estimated = status
         self._redraw()
-        if isinstance(news, Ended):
-            self.say(news.message, "bad")
+        if isinstance(status, EvaltuiError):
+            self.say(str(status), "bad")
 
     def _drop_job(self) -> None:
         if self._job:
-            self._job.told = lambda _: None
             self._job.stop()
             self._job = None
 
     def _start(self) -> None:
         if not self.plan.judge.model:
             self._ask_model()
-        elif isinstance(self._news, Ended):
-            self.say(self._news.message, "bad")
-        elif not (self._job and isinstance(self._news, Estimate)):
+        elif isinstance(self._estimated, EvaltuiError):
+            self.say(str(self._estimated), "bad")
+        elif not (self._job and isinstance(self._estimated, Estimate)):
             self.say("The estimate comes first.", "warn")
         else:
             job, self._job = self._job, None

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from evaltui.ingest import loader
-from evaltui.ingest.loader import Loader
+from evaltui.ingest.jobs import Job, Runner
 from evaltui.ingest.request import ImportOptions
 from evaltui.review import events, position, reviewing
 from evaltui.tui.app import ReviewApp
@@ -29,7 +29,8 @@ WELCOME = (
 
 def prepare(
     ws: Workspace,
-    beside: Loader,
+    runner: Runner,
+    importing: Job | None,
     files: list[Path],
     options: ImportOptions,
     run_name: str | None = None,
@@ -37,8 +38,8 @@ def prepare(
     query: str = "",
     rubric: str | None = None,
 ) -> ReviewApp:
-    """Unless it is to follow them, `beside` is already importing `files`."""
-    app = ReviewApp(ws, loader=beside)
+    """`importing` is the job that is already reading `files`, unless they are to be followed."""
+    app = ReviewApp(ws, runner=runner)
     app.rubric = reviewing.rubric(ws, rubric)
     home = app.home
 
@@ -52,9 +53,9 @@ def prepare(
         from evaltui.tui.actions.production import start_following
 
         start_following(app, files[0], options, query)
-    elif files:
-        app.loading.expect_files(files, options)
-        app.loading.wait_briefly(_FIRST_PAINT_WAITS)
+    elif importing:
+        app.loading.expect_files(importing, files, options)
+        app.loading.wait_briefly(importing, _FIRST_PAINT_WAITS)
         app.loading.after_import += [narrow] if query else []
     else:
         named = tuple(run.id for run in ws.runs_named(run_name)) if run_name else ()

@@ -24,11 +24,11 @@ from textual.geometry import Size
 from evaltui.ingest import demo
 from evaltui.ingest.importing import import_paths
 from evaltui.ingest.request import ImportOptions
-from evaltui.judge.judge_process import JudgeProcess
 from evaltui.llm.endpoint import resolve
 from evaltui.measure import sharing
 from evaltui.stored import View
 from evaltui.tui.app import ReviewApp
+from evaltui.tui.judge_job import JudgeJob
 from evaltui.tui.keys import ACTIONS, GROUPS
 from evaltui.workspace import Workspace
 from tests.mock_server import MockServer
@@ -111,12 +111,12 @@ class Monkey:
 @contextmanager
 def fenced(folder):
     """Whatever is typed, calls go to the mock, files into `folder`, and no editor opens."""
-    start, write = JudgeProcess.__init__, sharing.write
+    start, write = JudgeJob.__init__, sharing.write
     with MockServer() as server, chdir(folder), pytest.MonkeyPatch.context() as patch:
 
-        def start_at_mock(process, ws, order):
-            settings = replace(order.settings, endpoint=resolve(server.url))
-            start(process, ws, order._replace(settings=settings))
+        def start_at_mock(job, app, request, *rest):
+            settings = replace(request.settings, endpoint=resolve(server.url))
+            start(job, app, request._replace(settings=settings), *rest)
 
         for name in [name for name in os.environ if name.startswith(("OPENAI_", "EVALTUI_"))]:
             patch.delenv(name)
@@ -124,7 +124,7 @@ def fenced(folder):
             patch.setenv(name, "true")
         patch.setenv("OPENAI_BASE_URL", server.url)
         patch.setenv("EVALTUI_JUDGE_MODEL", "m")
-        patch.setattr(JudgeProcess, "__init__", start_at_mock)
+        patch.setattr(JudgeJob, "__init__", start_at_mock)
         patch.setattr(sharing, "write", lambda document, path: write(document, folder / path.name))
         yield
 

@@ -23,7 +23,7 @@ from evaltui.judge.briefing import Skipped
 from evaltui.judge.judge_cases import ScoreWriter, golden_note, judgement_of, question_for
 from evaltui.judge.rubrics import Grader, Judgement
 from evaltui.judge.team_rubric import grader
-from evaltui.llm import thread_pool
+from evaltui.llm import concurrency
 from evaltui.llm.calls import fingerprint
 from evaltui.llm.cost import Spent
 from evaltui.model import Case
@@ -120,7 +120,7 @@ class Runner:
                 judging.forget_answers(db, self._job)
             saved = self.saved()
             with db.bulk():
-                thread_pool.complete(self._answer_all(saved, report))
+                concurrency.complete(self._answer_all(saved, report))
             if self.options.out:
                 self._write(self.options.out)
             items: list[importing.Item] = [self.info, *(item.case for item in self._items)]
@@ -160,7 +160,7 @@ class Runner:
             stack.push_async_callback(self.target.close)
             if self._asker:
                 stack.push_async_callback(self._asker.close)
-            await thread_pool.each(self._items, work, self.options.concurrency)
+            await concurrency.each(self._items, work, self.options.concurrency)
 
     async def _answer(self, item: _Item) -> Case:
         case = await self.target.answer(item.case)

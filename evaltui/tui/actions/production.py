@@ -1,11 +1,13 @@
 """The keys for trends and A/B tests, and a log that is followed while the reviewer works."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import following
 from evaltui.ingest.following import Arrived
+from evaltui.ingest.jobs import WorkerDied
 from evaltui.ingest.request import ImportOptions
 from evaltui.review import position
 from evaltui.stored import View
@@ -28,32 +30,40 @@ def open_ab(screen: "ReviewScreen") -> None:
 
 
 def start_following(app: "ReviewApp", path: Path, options: ImportOptions, query: str = "") -> None:
-    """The loader takes the log in short turns, so that its other jobs get theirs."""
+    """Each block of the log is a job, so that other jobs get in between."""
     home = app.home
+    followed: tuple[int, ...] = ()
 
-    def ask() -> None:
-        with home.explaining():
-            app.loading.submit(following.take_turn, path, options, then=arrived)
+    def ask(retry: bool = True) -> None:
+        app.loading.submit(
+            following.next_block, path, options, then=arrived, failed=partial(failed, retry)
+        )
 
-    def arrived(news: Arrived | EvaltuiError) -> None:
-        if isinstance(news, EvaltuiError):
-            home.header.status = [("following stopped", "bad")]
-            app.say(str(news), "bad") if home.runs else app.fail(news)
+    def failed(retry: bool, error: EvaltuiError) -> None:
+        if retry and isinstance(error, WorkerDied):  # a new worker goes on from the saved place
+            ask(retry=False)
             return
-        app.set_timer(0.01 if news.behind else following.POLL_SECONDS, ask)
-        home.header.status = [("catching up", "warn") if news.behind else ("● following", "good")]
-        if news.run_ids and not home.runs:
-            home.open(*position.for_runs(app.ws, news.run_ids), resume=True)
-            if query:
-                home.open(View(news.run_ids, query))
-        elif news.run_ids != followed[0] and home.view == View(followed[0]):
-            home.queue.view = View(news.run_ids)
-        followed[0] = news.run_ids
-        if news.added:
-            app.loading.reload_soon()
-        if news.problems:
-            app.say(f"Skipped {news.problems[-1].where}: {news.problems[-1].cause}.", "warn")
+        home.header.status = [("following stopped", "bad")]
+        if home.runs:
+            app.say(str(error), "bad")
+        else:
+            app.fail(error)
 
-    followed: list[tuple[int, ...]] = [()]
+    def arrived(block: Arrived) -> None:
+        nonlocal followed
+        app.set_timer(0.01 if block.behind else following.POLL_SECONDS, ask)
+        home.header.status = [("catching up", "warn") if block.behind else ("● following", "good")]
+        if block.run_ids and not home.runs:
+            home.open(*position.for_runs(app.ws, block.run_ids), resume=True)
+            if query:
+                home.open(View(block.run_ids, query))
+        elif block.run_ids != followed and home.view == View(followed):
+            home.queue.view = View(block.run_ids)
+        followed = block.run_ids
+        if block.added:
+            app.loading.reload_soon()
+        if block.problems:
+            app.say(f"Skipped {block.problems[-1].where}: {block.problems[-1].cause}.", "warn")
+
     home.header.status = [("● following", "good")]
     ask()

@@ -1,18 +1,19 @@
-"""What the app does as the loader reports: open the run, keep the list fresh, tell of problems."""
+"""What the app does as its jobs report: open the run, keep the list fresh, tell of problems."""
 
 import threading
-import time
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
 from msgspec.structs import replace
 
 from evaltui.errors import AmbiguousColumns, EvaltuiError
 from evaltui.ingest import loader
-from evaltui.ingest.loader import Finished, Loader, News, Showable
+from evaltui.ingest.jobs import Finished, Job, JobFunction, Listener, Runner
+from evaltui.ingest.loader import Showable
 from evaltui.progress import Progress
 from evaltui.review import position
 from evaltui.stored import View
@@ -27,65 +28,83 @@ _WARM_UP_AFTER = 1.0
 
 
 class Loading:
-    def __init__(self, app: "ReviewApp", source: Loader) -> None:
-        self.app, self.loader = app, source
+    def __init__(self, app: "ReviewApp", runner: Runner) -> None:
+        self.app, self._runner = app, runner
         self.after_import: list[Callable[[], object]] = []
         self.shown_early = False  # a large run was opened before its import had ended
-        self._waiting: deque[Callable[[Finished], object]] = deque()
-        self._early: list[News] = []
+        self._other_runners: WeakSet[Runner] = WeakSet()
+        self._unfinished = 0
+        self._before_start: list[tuple[Job, Listener]] = []
         self._started = self._importing = False
-        self._stopped = threading.Event()
         self._reload_due = False
         self._seen: position.Pulse | None = None
 
     @property
     def busy(self) -> bool:
-        return bool(self._waiting)
+        return self._unfinished > 0
 
-    def submit(self, job: loader.Job, *arguments: Any, then: Callable[[Any], object]) -> None:
-        """Run `job(workspace, *arguments, report)` in the loader, and `then` with its result."""
+    def submit(
+        self,
+        function: JobFunction,
+        *arguments: Any,
+        then: Callable[[Any], object],
+        failed: Callable[[EvaltuiError], object] | None = None,
+    ) -> None:
+        """Run a job, and `then` with its result. Without `failed`, its error is shown."""
 
         def finished(outcome: Finished) -> None:
-            if outcome.error:
+            if not outcome.error:
+                then(outcome.result)
+            elif failed:
+                failed(outcome.error)
+            else:
                 raise outcome.error
-            then(outcome.result)
 
-        self.loader.submit(job, *arguments)
-        self._waiting.append(finished)
+        self._track(self._runner.submit(function, *arguments), finished)
+
+    def new_runner(self, niceness: int) -> Runner:
+        """For long work that imports must not wait for. It ends with the app at the latest."""
+        runner = Runner(self.app.ws, niceness=niceness)
+        self._other_runners.add(runner)
+        return runner
+
+    def listen(self, job: Job, listener: Listener) -> None:
+        """`listener` gets the job's messages on the app's own thread."""
+        if self._started:
+            job.listen(partial(self.app.call_later, listener))
+        else:
+            self._before_start.append((job, listener))
+
+    def _track(self, job: Job, finished: Callable[[Finished], object]) -> None:
+        self._unfinished += 1
+        self.listen(job, partial(self._take, finished))
 
     def open_files(self, paths: list[Path], options: "ImportOptions") -> None:
-        self.loader.submit(loader.open_files, paths, options)
-        self.expect_files(paths, options)
+        self.expect_files(self._runner.submit(loader.open_files, paths, options), paths, options)
 
-    def expect_files(self, paths: list[Path], options: "ImportOptions") -> None:
-        """For an import that the loader was given before the app existed."""
+    def expect_files(self, job: Job, paths: list[Path], options: "ImportOptions") -> None:
+        """For an import that may have begun before the app existed."""
         self._importing = True
         self.app.home.header.progress = Progress("Reading", paths[0].name, 0)
-        self._waiting.append(lambda outcome: self._imported(outcome, paths, options))
+        self._track(job, lambda outcome: self._imported(outcome, paths, options))
 
-    def wait_briefly(self, seconds: float) -> None:
+    def wait_briefly(self, job: Job, seconds: float) -> None:
         """Before the first paint: a file that opens quickly needs no loading screen."""
-        deadline = time.monotonic() + seconds
-        while news := self.loader.news(max(0, deadline - time.monotonic())):
-            self._early.append(news)
-            if isinstance(news, Showable):
-                self.app.home.queue.view = View((news.run_id,))
-                return
-            if isinstance(news, Finished):
-                if news.error and not isinstance(news.error, AmbiguousColumns):
-                    raise news.error
-                if not news.error:
-                    self.app.home.begin_at(*position.for_runs(self.app.ws, _run_ids(news.result)))
-                return
+        message = job.wait_for((Showable, Finished), seconds)
+        if isinstance(message, Showable):
+            self.app.home.queue.view = View((message.run_id,))
+        elif message and not message.error:
+            self.app.home.begin_at(*position.for_runs(self.app.ws, _run_ids(message.result)))
+        elif message and not isinstance(message.error, AmbiguousColumns):
+            raise message.error
 
     def start(self) -> None:
-        """Begin to act on the loader's news. Only the first call counts."""
+        """Begin to act on what jobs report. Only the first call counts."""
         if self._started:
             return
         self._started = True
-        for news in self._early:
-            self._take(news)
-        threading.Thread(target=self._listen, daemon=True).start()
+        for job, listener in self._before_start:
+            self.listen(job, listener)
         self.app.set_interval(_WATCH_EVERY, self._watch)
         self.app.set_timer(_WARM_UP_AFTER, self._warm_up)
         if not self.app.home.runs:
@@ -103,8 +122,8 @@ class Loading:
         threading.Thread(target=warm_up, daemon=True).start()
 
     def stop(self) -> None:
-        self._stopped.set()
-        self.loader.close()
+        for runner in [self._runner, *self._other_runners]:
+            runner.close()
 
     def bring_up_to_date(self, screen: "ReviewScreen") -> None:
         """Finish a run's import, checks and golden marks, and fetch its notes."""
@@ -122,32 +141,21 @@ class Loading:
         if not self._importing:
             self.submit(loader.refresh, run_ids, then=done)
 
-    def _listen(self) -> None:
-        try:
-            while not self._stopped.is_set():
-                if news := self.loader.news(0.5):
-                    self.app.call_later(self._take, news)
-        except EOFError:
-            if not self._stopped.is_set():
-                self.app.call_later(self._loader_died)
-
-    def _loader_died(self) -> None:
-        error = EvaltuiError("Loading was killed. Start evaltui again, and it will go on.")
-        for _ in range(len(self._waiting)):
-            self._take(Finished(error=error))
-
-    def _take(self, news: News) -> None:
+    def _take(
+        self, finished: Callable[[Finished], object], message: Progress | Showable | Finished
+    ) -> None:
         home = self.app.home
         with home.explaining():
-            if isinstance(news, Showable):
+            if isinstance(message, Showable):
                 self.shown_early = True
                 if not home.runs:
-                    home.open(View((news.run_id,)), resume=True)
-            elif isinstance(news, Finished):
+                    home.open(View((message.run_id,)), resume=True)
+            elif isinstance(message, Finished):
+                self._unfinished -= 1
                 home.header.progress = None
-                self._waiting.popleft()(news)
+                finished(message)
             else:
-                home.header.progress = news
+                home.header.progress = message
                 if home.runs:
                     home.runs = home.queue.cases.runs()
                     self.reload_soon()

@@ -8,6 +8,7 @@ import pytest
 from textual import events
 
 from evaltui.ingest import loader
+from evaltui.ingest.jobs import Runner
 from evaltui.ingest.request import ImportOptions
 from evaltui.review import causes, reviewing
 from evaltui.review import events as review_events
@@ -294,9 +295,9 @@ async def test_a_filter_from_the_command_leaves_a_case_that_showed_while_loading
     open_app, ws, write, monkeypatch, small_run, shown
 ):
     monkeypatch.setattr(loader, "SMALL_RUN", small_run)
-    files, beside = [write("run.jsonl", SHOP)], loader.Loader(ws, own_process=False)
-    beside.submit(loader.open_files, files, ImportOptions())
-    app = launch.prepare(ws, beside, files, ImportOptions(), query="clogs")
+    files, runner = [write("run.jsonl", SHOP)], Runner(ws, own_process=False)
+    job = runner.submit(loader.open_files, files, ImportOptions())
+    app = launch.prepare(ws, runner, job, files, ImportOptions(), query="clogs")
     async with open_app(app=app) as user:
         assert on_screen(user) == shown and "/clogs 1 found" in user.lines[0]
 

@@ -1,0 +1,40 @@
+"""The judge as two jobs for the app's runner: what it would cost, and then the work itself."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from evaltui.judge.asking import JudgeSettings
+from evaltui.judge.judge_cases import CaseJob
+from evaltui.judge.judge_summary import cause_lines, outcome_lines, tally_line
+from evaltui.judge.judging import Estimate, Judging
+from evaltui.judge.team_rubric import grader
+from evaltui.progress import Report
+from evaltui.workspace import Workspace
+
+
+class JudgeRequest(NamedTuple):
+    rows: Sequence[int]
+    rubric: str
+    settings: JudgeSettings
+
+
+class JudgeResult(NamedTuple):
+    message: str
+    failed: bool
+
+
+def estimate(ws: Workspace, request: JudgeRequest, report: Report) -> Estimate:
+    rubric = grader(request.rubric, ws.config, request.settings.judge)
+    return Judging(ws, CaseJob(ws, request.rows, rubric), request.settings, report).estimate()
+
+
+def judge(ws: Workspace, request: JudgeRequest, report: Report) -> JudgeResult:
+    """It reports several times a second, which fails once the app is gone and so ends the calls."""
+    rubric = grader(request.rubric, ws.config, request.settings.judge)
+    job = CaseJob(ws, request.rows, rubric)
+    judging = Judging(ws, job, request.settings, report)
+    judging.collect()
+    outcome = judging.live()
+    lines = [tally_line(rubric, job.tally), *cause_lines(job.tally.unscored)[:1]]
+    lines += outcome_lines(outcome, job.writer.moved)
+    return JudgeResult(" ".join(lines), failed=not job.tally.scored)
