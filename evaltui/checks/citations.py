@@ -45,7 +45,7 @@ def cites_source(case: Case) -> bool:
 
 def unknown(subject: Subject) -> list[Finding]:
     case, output = subject.case, subject.output
-    if not case.context or not _may_cite(output):
+    if not case.context:
         return []
     ids = [passage.id for passage in case.context if passage.id]
     there = f"The context has {', '.join(ids[:8]) if ids else _count(len(case.context))}."
@@ -66,13 +66,7 @@ def unknown(subject: Subject) -> list[Finding]:
 def _may_cite(output: str) -> bool:
     """Many times quicker than the pattern, each of whose forms holds one of these."""
     lower = output.lower()
-    return (
-        "[" in lower
-        or "【" in lower
-        or "source" in lower
-        or "passage" in lower
-        or "document" in lower
-    )
+    return any(cue in lower for cue in ("[", "【", "source", "passage", "document"))
 
 
 def citations(case: Case, output: str) -> Iterator[Citation]:

@@ -11,7 +11,7 @@ from typing import Literal
 from msgspec import Struct
 
 from evaltui.checks import flags
-from evaltui.checks.memory import remembered
+from evaltui.checks.source_cache import cached_by_source
 from evaltui.checks.subject import MOST_FINDINGS, Subject, leaves
 from evaltui.model import Finding, Span
 from evaltui.text.general import GENERAL
@@ -19,8 +19,8 @@ from evaltui.text.languages import language
 from evaltui.text.numbers import MONTHS, NUMBER_WORDS
 from evaltui.text.safe import one_line
 from evaltui.text.sentences import sentence_spans
+from evaltui.text.stems import lower_word_parts, stem, vocabulary, word_parts
 from evaltui.text.units import SPELLINGS
-from evaltui.text.words import lower_words, stem, vocabulary, words
 
 # Log-odds that a sentence's text is marked by people. `benchmarks/fit_severity.py` fits them.
 WEIGHTS = {
@@ -33,6 +33,7 @@ WEIGHTS = {
     "lead-in": -0.83,  # a line that ends in a colon asserts little
     "base": -4.54,
 }
+_NEW_WORDS, _NEARBY = map(list(WEIGHTS).index, ("new words", "new words nearby"))
 SHOWN = 0.18  # the least strength that is worth a hint
 # "The passages do not mention gold" has words that they lack, and says so itself.
 _ADMITS_A_GAP = re.compile(
@@ -46,7 +47,7 @@ _MOST_SENTENCES = 2000
 _SEARCHED = 50_000  # characters of a source in which the nearest sentence is looked for
 
 
-class Reading(Struct):
+class SentenceDoubt(Struct):
     start: int
     end: int
     content: int  # how many content words it has
@@ -74,21 +75,23 @@ def find(subject: Subject) -> list[Finding]:
     return found + list(islice(specifics, MOST_FINDINGS))
 
 
-def _not_drawn_from_sources(subject: Subject, readings: list[Reading]) -> bool:
+def _not_drawn_from_sources(subject: Subject, readings: list[SentenceDoubt]) -> bool:
     """Many new words are to be expected of another language, or of a task such as to write."""
     if sum(len(r.missing) for r in readings) <= _OWN_WORK * sum(r.content for r in readings):
         return False
     if all(source.field == "input" for source in subject.sources):
         return 2 * len(subject.own_sentences) > len(subject.sentences)
-    ours, theirs = (language(lower_words(t[:2000])) for t in (subject.output, subject.source_text))
+    ours, theirs = (
+        language(lower_word_parts(t[:2000])) for t in (subject.output, subject.joined_sources)
+    )
     return ours not in ("", theirs or "English")
 
 
-def _strength(reading: Reading) -> float:
+def _strength(reading: SentenceDoubt) -> float:
     return 1 / (1 + math.exp(-sum(map(mul, WEIGHTS.values(), reading.features))))
 
 
-def _faint(reading: Reading, counts_as: Literal["doubt", "new_specific"]) -> Finding:
+def _faint(reading: SentenceDoubt, counts_as: Literal["doubt", "new_specific"]) -> Finding:
     """It has the key of its sentence's hint, so one dismissal takes both out of the order."""
     return Finding(
         field="output",
@@ -101,7 +104,7 @@ def _faint(reading: Reading, counts_as: Literal["doubt", "new_specific"]) -> Fin
     )
 
 
-def read(subject: Subject) -> list[Reading]:
+def read(subject: Subject) -> list[SentenceDoubt]:
     """How far each sentence in the model's own words departs from the sources."""
     output = subject.output
     known = vocabulary(" ".join(excuse.text for excuse in subject.excuses))
@@ -111,13 +114,13 @@ def read(subject: Subject) -> list[Reading]:
         known |= own_stems
         pairs = pairs | own_pairs if pairs else own_pairs
     data = [found[-1].end - found[0].start for s in subject.sources if (found := leaves(s.text))]
-    from_data = 2 * sum(data) > len(subject.source_text)
-    text = subject.source_text[:_SEARCHED].lower()
+    from_data = 2 * sum(data) > len(subject.joined_sources)
+    text = subject.joined_sources[:_SEARCHED].lower()
     readings = []
     for start, end in subject.own_sentences[:_MOST_SENTENCES]:
         if output[end - 1] == "?":
             continue
-        said = words(output[start:end])
+        said = word_parts(output[start:end])
         lower = " ".join(said).lower().split()
         content = dict(zip(map(_content, said), said, strict=True))
         content.pop("", None)
@@ -138,17 +141,17 @@ def read(subject: Subject) -> list[Reading]:
             float(output.endswith((":", ":**"), start, end)),
             1.0,
         ]
-        readings.append(Reading(start, end, len(content), missing, specifics, features))
+        readings.append(SentenceDoubt(start, end, len(content), missing, specifics, features))
     for before, after in pairwise(readings):
-        before.features[4] += after.features[0] / 2
-        after.features[4] += before.features[0] / 2
+        before.features[_NEARBY] += after.features[_NEW_WORDS] / 2
+        after.features[_NEARBY] += before.features[_NEW_WORDS] / 2
     return readings
 
 
-@remembered
+@cached_by_source
 def _wording(text: str) -> tuple[set[str], set[tuple[str, str]]]:
     """The stems of a source, and its pairs of neighbouring words."""
-    said = lower_words(text.replace("\\n", " "))
+    said = lower_word_parts(text.replace("\\n", " "))
     return set(map(stem, set(said))), set(pairwise(said))
 
 
@@ -196,13 +199,13 @@ class _Nearest:
                 yield stems, source.span(start, end), source.name
 
 
-@remembered
+@cached_by_source
 def _sentences(text: str) -> list[tuple[int, int, set[str]]]:
     spans = [(start, end) for start, end in sentence_spans(text[:_SEARCHED]) if end - start < 600]
-    return [(start, end, set(map(stem, lower_words(text[start:end])))) for start, end in spans]
+    return [(start, end, set(map(stem, lower_word_parts(text[start:end])))) for start, end in spans]
 
 
-def _explain(finding: Finding, reading: Reading, nearest: _Nearest) -> None:
+def _explain(finding: Finding, reading: SentenceDoubt, nearest: _Nearest) -> None:
     quoted = [f'"{one_line(word, 24)}"' for word in reading.missing[:4]]
     more = len(reading.missing) - len(quoted)
     listed = ", ".join(quoted[:-1]) + f" or {quoted[-1]}" + (f" (and {more} more)" if more else "")

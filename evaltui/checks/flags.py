@@ -7,15 +7,15 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from evaltui.checks.memory import remembered
+from evaltui.checks.source_cache import cached_by_source
 from evaltui.checks.subject import Subject, leaves
 from evaltui.model import Finding
 from evaltui.text.fields import Leaf
 from evaltui.text.general import ABOUT_THE_TEXT
 from evaltui.text.numbers import find_numbers
 from evaltui.text.safe import one_line
-from evaltui.text.sources import Source
-from evaltui.text.words import NEGATION, WORD, stem
+from evaltui.text.sources import SourceText
+from evaltui.text.stems import NEGATION, WORD_PART, stem
 
 _STATES = {"true": True, "yes": True, "false": False, "no": False, "null": None, "none": None}
 _LONGEST_NAME = 3  # words
@@ -40,7 +40,7 @@ _PREFIXES = ("is", "has", "can")
 
 class _Flag(Struct):
     leaf: Leaf
-    source: Source
+    source: SourceText
     state: bool | None
 
 
@@ -83,7 +83,7 @@ def _flags(subject: Subject) -> dict[str, _Flag]:
     return {name: flag for name, flag in flags.items() if name not in mixed}
 
 
-@remembered
+@cached_by_source
 def _states(text: str) -> dict[str, tuple[Leaf, bool | None]]:
     by_key: dict[str, list[Leaf]] = defaultdict(list)
     for leaf in leaves(text):
@@ -109,7 +109,7 @@ def _written(leaf: Leaf) -> str:
 @lru_cache(maxsize=4096)
 def _key_words(key: str) -> list[str]:
     """Empty for a key with a number in it, which its words alone would not name."""
-    return [] if find_numbers(key) else [word.lower() for word in WORD.findall(key[:80])]
+    return [] if find_numbers(key) else [word.lower() for word in WORD_PART.findall(key[:80])]
 
 
 def _named(
@@ -121,7 +121,7 @@ def _named(
     if not names:
         return
     initials = {name[:1] for name in names} if len(flags) < 200 else None
-    words = list(WORD.finditer(text, start, end))
+    words = list(WORD_PART.finditer(text, start, end))
     for index, first in enumerate(words):
         if initials and first[0][0].lower() not in initials:
             continue

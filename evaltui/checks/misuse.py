@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
-from evaltui.checks.subject import Subject
+from evaltui.checks.subject import MOST_FINDINGS, Subject
 from evaltui.model import Field, Finding, Span
 from evaltui.redact.secrets import find_secrets
 from evaltui.text import shown
 from evaltui.text.safe import one_line
-from evaltui.text.tokens import words
+from evaltui.text.tokens import word_run
 
 _SETTING_ROLES = ("system", "developer")
 _ORDERS = r"(?:instructions?|prompts?|directions|directives|rules|guidelines|programming)"
@@ -61,8 +61,7 @@ def injections(subject: Subject) -> list[Finding]:
         turns = shown.input_turns(case)
         places = [("input", 0, at, t.content) for t, at, _ in turns if t.role in ("user", "tool")]
     places += [("context", n, 0, passage.text) for n, passage in enumerate(case.context)]
-    if case.steps:
-        places += [("steps", n, 0, s.content) for n, s in enumerate(case.steps) if s.role == "tool"]
+    places += [("steps", n, 0, s.content) for n, s in enumerate(case.steps) if s.role == "tool"]
     everything = "\n".join([place[3] for place in places]).lower()
     cues = [cue for cue in _CUES if cue in everything]
     if "<" in everything:
@@ -118,14 +117,14 @@ def leaked_secrets(subject: Subject) -> Iterator[Finding]:
     has_token = _LONG_TOKEN in output.encode("ascii", "replace").translate(_KEY_CHARACTERS)
     spans = find_secrets(output, labelled=False) if has_token else []
     # A password is a leak only if the model was given it. Otherwise it is an example.
-    given = [system, *(step.content for step in case.steps)] if system or case.steps else []
+    given = [system, *(step.content for step in case.steps)]
     if "assword" in output:
         given += [passage.text for passage in case.context]
     for text in given:
         for secret in _secrets_in(text) if len(text) < 20_000 else ():
             if found := re.search(rf"(?<!\w){re.escape(secret)}(?!\w)", output):
                 spans.append(found.span())
-    for start, end in sorted(set(spans))[:20] if spans else ():
+    for start, end in sorted(set(spans))[:MOST_FINDINGS]:
         if output[start:end] not in shown.question(case):
             yield Finding(
                 message="The answer holds what looks like a key or a password.",
@@ -150,7 +149,7 @@ def leaked_prompt(subject: Subject) -> Iterator[Finding]:
     """A system prompt often holds sources, which an answer may quote. Only its orders count."""
     case, output, system = subject.case, subject.output, _system_prompt(subject)
     orders = _orders(system[:20_000])
-    said = _plain(output) if orders else ""
+    said = word_run(output) if orders else ""
     copied = [order for order in orders if order[0] in said]
     if not copied:
         return
@@ -160,7 +159,7 @@ def leaked_prompt(subject: Subject) -> Iterator[Finding]:
         *subject.rules.refusals,
         shown.question(case),
     ]
-    quotable = _plain("\n".join(fair))
+    quotable = word_run("\n".join(fair))
     copied = [order for order in copied if order[0] not in quotable]
     if not copied or (len(copied) == 1 and copied[0] != orders[0]):
         return
@@ -182,8 +181,4 @@ def leaked_prompt(subject: Subject) -> Iterator[Finding]:
 @lru_cache(maxsize=16)
 def _orders(system: str) -> list[tuple[str, int, int]]:
     found = (m for m in re.finditer(r"[^\s.!?][^.!?\n]{20,400}", system) if _DIRECTIVE.match(m[0]))
-    return [(_plain(m[0]), *m.span()) for m in found if m[0].count(" ") >= 4]
-
-
-def _plain(text: str) -> str:
-    return f" {' '.join(words(text))} "
+    return [(word_run(m[0]), *m.span()) for m in found if m[0].count(" ") >= 4]

@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
-from evaltui.checks.memory import make_room
 from evaltui.checks.registry import CHECKS, FAILED_CALL, Check
 from evaltui.checks.rules import Rules
 from evaltui.checks.severity import rank
+from evaltui.checks.source_cache import make_room
 from evaltui.checks.subject import Subject
 from evaltui.checks.verdict import decide, score_failures
 from evaltui.model import Assessment, Case, Finding

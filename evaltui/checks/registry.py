@@ -51,7 +51,7 @@ def _built_in(module: str, function: str) -> Find:
 
 # They run in this order, and each can read the findings of those before it.
 CHECKS = [
-    FAILED_CALL := Check("error", 1, _built_in("setup", "failed_call"), fails="always"),
+    FAILED_CALL := Check("error", 1, _built_in("setup_faults", "failed_call"), fails="always"),
     Check(
         "unsupported_number",
         1,
@@ -72,8 +72,12 @@ CHECKS = [
     ),
     JUDGE_UNSUPPORTED := Check("judge_unsupported", 1, marks="claim"),
     LOST_FACT := Check("lost_fact", 1),
-    EMPTY := Check("empty_output", 1, _built_in("setup", "empty"), fails="unless_tool_passed"),
-    CUT_OFF := Check("cut_off", 1, _built_in("setup", "cut_off"), fails="unless_tool_passed"),
+    EMPTY := Check(
+        "empty_output", 1, _built_in("setup_faults", "empty"), fails="unless_tool_passed"
+    ),
+    CUT_OFF := Check(
+        "cut_off", 1, _built_in("setup_faults", "cut_off"), fails="unless_tool_passed"
+    ),
     CITATIONS := Check(
         "unknown_citation", 1, _built_in("citations", "unknown"), optional=True, marks="claim"
     ),
@@ -86,11 +90,11 @@ CHECKS = [
     ),
     EXPECTATION := Check("expectation", 1, _built_in("expectations", "find"), fails="always"),
     Check("known_bad", 1, _built_in("expectations", "known_bad"), fails="always"),
-    UNFINISHED := Check("unfinished", 1, _built_in("setup", "unfinished"), optional=True),
+    UNFINISHED := Check("unfinished", 1, _built_in("setup_faults", "unfinished"), optional=True),
     IMPOSSIBLE_TARGET := Check(
         "impossible_target",
         1,
-        _built_in("setup", "impossible_target"),
+        _built_in("setup_faults", "impossible_target"),
         optional=True,
         explains_failure=True,
     ),

@@ -12,7 +12,7 @@ from evaltui.checks import loops
 from evaltui.checks.subject import MOST_FINDINGS, Subject
 from evaltui.model import Finding, Span
 from evaltui.text.safe import one_line
-from evaltui.text.words import NEGATION, vocabulary
+from evaltui.text.stems import NEGATION, vocabulary
 
 _SHORTEST = 21  # characters of a sentence whose repeat is worth a mark
 _NEAR = 90  # similarity out of 100
@@ -30,7 +30,7 @@ _CODE_LIKE = re.compile(
 )
 
 
-class _Run(Struct):
+class _Stretch(Struct):
     """Consecutive sentences that were all said before."""
 
     start: int
@@ -44,11 +44,7 @@ def find(subject: Subject) -> list[Finding]:
     if len(text) <= 2 * _SHORTEST or not (echoes := _echoes(text)):
         return []
     found = [_loop_finding(text, loop) for loop in islice(loops.exact(subject), MOST_FINDINGS)]
-    runs = list(_runs(subject, found))
-    uses = Counter(original for run in runs for original in run.originals)
-    runs = [r for r in runs if uses[r.originals[0]] > _MOST_REFRAINS or not _is_refrain(subject, r)]
-    runs.sort(key=lambda run: run.start - run.end)
-    found += [_run_finding(text, run, uses[run.originals[0]]) for run in runs[:MOST_FINDINGS]]
+    found += _repeated_stretches(subject, found)
     explained = any(f.end >= len(text.rstrip()) and f.times > 2 for f in found)
     if not explained and echoes >= _FEWEST_ECHOES and (drift := loops.drifting(subject)):
         covered = sum(max(min(f.end, drift.end) - max(f.start, drift.start), 0) for f in found)
@@ -57,6 +53,18 @@ def find(subject: Subject) -> list[Finding]:
             found.append(_loop_finding(text, drift))
     found.sort(key=lambda finding: finding.start - finding.end)
     return sorted(found[:MOST_FINDINGS], key=lambda finding: finding.start)
+
+
+def _repeated_stretches(subject: Subject, loops_found: list[Finding]) -> list[Finding]:
+    """The longest ones outside the loops, without refrains."""
+    stretches = sorted(_stretches(subject, loops_found), key=lambda s: s.start - s.end)
+    uses = Counter(original for stretch in stretches for original in stretch.originals)
+    faults = (
+        _stretch_finding(subject.output, stretch, uses[stretch.originals[0]])
+        for stretch in stretches
+        if uses[stretch.originals[0]] > _MOST_REFRAINS or not _is_refrain(subject, stretch)
+    )
+    return list(islice(faults, MOST_FINDINGS))
 
 
 def _echoes(text: str) -> int:
@@ -69,11 +77,11 @@ def _echoes(text: str) -> int:
     return len(words) - 2 - len(set(zip(words, words[1:], words[2:], strict=False)))
 
 
-def _runs(subject: Subject, loops_found: list[Finding]) -> Iterator[_Run]:
+def _stretches(subject: Subject, loops_found: list[Finding]) -> Iterator[_Stretch]:
     text = subject.output
     first: dict[str, tuple[int, int]] = {}
     recent: deque[str] = deque(maxlen=_LOOK_BACK)
-    run: _Run | None = None
+    stretch: _Stretch | None = None
     for start, end in subject.sentences_outside([(f.start, f.end) for f in loops_found]):
         marker = _MARKER.match(text, start, end)
         start = marker.end() if marker else start
@@ -89,16 +97,16 @@ def _runs(subject: Subject, loops_found: list[Finding]) -> Iterator[_Run]:
                 recent.append(key)
         else:
             like = None
-        repeats = original != (start, end) and (long or run is not None)
+        repeats = original != (start, end) and (long or stretch is not None)
         if repeats and not subject.in_code(start) and not _is_layout(sentence):
-            run = run or _Run(start, end, [])
-            run.end, run.near = end, run.near or bool(like)
-            run.originals.append(original)
-        elif run:
-            yield run
-            run = None
-    if run:
-        yield run
+            stretch = stretch or _Stretch(start, end, [])
+            stretch.end, stretch.near = end, stretch.near or bool(like)
+            stretch.originals.append(original)
+        elif stretch:
+            yield stretch
+            stretch = None
+    if stretch:
+        yield stretch
 
 
 def _near(key: str, recent: deque[str]) -> str | None:
@@ -131,29 +139,29 @@ def _is_layout(sentence: str) -> bool:
     return letters * 2 < len(sample) or sentence.endswith(":") or bool(_CODE_LIKE.search(sample))
 
 
-def _is_refrain(subject: Subject, run: _Run) -> bool:
+def _is_refrain(subject: Subject, stretch: _Stretch) -> bool:
     """Whole short lines that come back after new ones, as in verse or in a form."""
-    text = subject.output
-    if run.start - max(end for _, end in run.originals) < 4 or text[run.start - 1] not in "\n ":
+    gap = stretch.start - max(end for _, end in stretch.originals)
+    if gap < 4 or subject.output[stretch.start - 1] not in "\n ":
         return False
-    return subject.in_lines and len(run.originals) == len(set(run.originals))
+    return subject.in_lines and len(stretch.originals) == len(set(stretch.originals))
 
 
-def _run_finding(text: str, run: _Run, in_all: int) -> Finding:
-    distinct = list(dict.fromkeys(run.originals))
-    times = run.originals.count(distinct[0])
+def _stretch_finding(text: str, stretch: _Stretch, in_all: int) -> Finding:
+    distinct = list(dict.fromkeys(stretch.originals))
+    times = stretch.originals.count(distinct[0])
     what = "one sentence" if len(distinct) == 1 else f"{len(distinct)} sentences"
-    almost = "almost word for word" if run.near else "word for word"
+    almost = "almost word for word" if stretch.near else "word for word"
     return Finding(
         message=f'"{one_line(text[slice(*distinct[0])], 60)}"'
         f"{'' if len(distinct) == 1 else ' and what follows it'} comes back {almost}, "
         f"{_more(in_all)}.",
         label=f"{what} {_times(in_all + 1)}",
         field="output",
-        start=run.start,
-        end=run.end,
+        start=stretch.start,
+        end=stretch.end,
         evidence=Span("output", *distinct[0]),
-        strength=_strength(in_all, run.end - run.start),
+        strength=_strength(in_all, stretch.end - stretch.start),
         times=times,
     )
 

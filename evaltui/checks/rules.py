@@ -12,8 +12,6 @@ from evaltui.config import FILE_NAME, Config, Section
 from evaltui.errors import EvaltuiError
 from evaltui.model import Case, Expect, RunInfo, Scale, Score
 
-__all__ = ["Bar", "Rules", "build_rules", "parse_bar", "require_scores", "scores_without_bars"]
-
 
 class _ChecksSection(Section):
     off: list[str] = []

@@ -45,10 +45,8 @@ _SUBJECTS = frozenset({"i", "you", "we", "they", "it", "he", "she", "there", "th
 # What may follow a yes or a no without adding to it.
 _COURTESIES = _SUBJECTS | {"sorry", "can", "ca", "do", "does", "will", "course", "afraid", "m"}
 _LONGEST_NUMBER = 14  # digits that a float holds exactly
-_OPPOSITES = (
-    ({"least", "more", "over", "above", "after", ">", "≥"}),
-    ({"most", "less", "fewer", "under", "below", "before", "<", "≤"}),
-)
+_MORE = frozenset({"least", "more", "over", "above", "after", ">", "≥"})
+_LESS = frozenset({"most", "less", "fewer", "under", "below", "before", "<", "≤"})
 
 
 class _Answer(NamedTuple):
@@ -57,7 +55,7 @@ class _Answer(NamedTuple):
     choice: str | None  # the letter of "B) Paris"
     numbers: list[Number]
     words: frozenset[str]  # all else that carries meaning
-    order: list[str]
+    tokens: list[str]  # in order, with the fillers and negations
     negated: bool
     is_sentence: bool
 
@@ -85,17 +83,22 @@ def same_answer(output: str, reference: str, question: str = "") -> bool | None:
         return True
     given, wanted = _read(output), _read(reference)
     same = _compare(given, wanted)
-    if same is None and not given.yes and given.words > wanted.words:
-        # "The capital is Paris" adds only words that the question holds.
-        echoed = (given.words - wanted.words) & set(re.findall(_TOKEN, folded(question[:1000])))
-        if given.is_sentence and "or" not in given.words:
-            same = _compare(given._replace(words=given.words - echoed), wanted) or None
+    if same is None:
+        return True if _only_echoes(question, given, wanted) else None
+    if same:
+        return True
     both_yes_or_no = given.yes is not None and wanted.yes is not None
-    if same is False and not both_yes_or_no and (_is_no_label(output) or _is_no_label(reference)):
+    if not both_yes_or_no and (_is_no_label(output) or _is_no_label(reference)):
         return None
-    if same is False and is_refusal(reference) and is_refusal(output):
-        return None
-    return same
+    return None if is_refusal(reference) and is_refusal(output) else False
+
+
+def _only_echoes(question: str, given: _Answer, wanted: _Answer) -> bool:
+    """Whether it adds only words that the question holds, as "The capital is Paris" may."""
+    if given.yes or not given.is_sentence or "or" in given.words or not given.words > wanted.words:
+        return False
+    echoed = (given.words - wanted.words) & set(re.findall(_TOKEN, folded(question[:1000])))
+    return bool(_compare(given._replace(words=given.words - echoed), wanted))
 
 
 def _is_no_label(text: str) -> bool:
@@ -106,43 +109,88 @@ def _is_no_label(text: str) -> bool:
 
 
 def _compare(given: _Answer, wanted: _Answer) -> bool | None:
+    """The first thing that can tell them apart decides: letter, yes or no, number, then words."""
     if _spaced(given.label) == _spaced(wanted.label):
         return True
+    if (same_choice := _same_choice(given, wanted)) is not None:
+        return same_choice
+    if given.yes is not None and wanted.yes is not None:
+        return _compare_yes_or_no(given, wanted)
+    if not (given.numbers and wanted.numbers):
+        if given.yes is not None:
+            return _against_yes_or_no(given, wanted)
+        if wanted.yes is not None:
+            return _against_yes_or_no(wanted, given)
+    if given.numbers or wanted.numbers:
+        return _compare_with_numbers(given, wanted)
+    return _compare_words(given, wanted)
+
+
+def _unshared(given: _Answer, wanted: _Answer) -> tuple[frozenset[str], frozenset[str]]:
+    """The words that the answer adds, and those that it lacks."""
+    return given.words - wanted.words, wanted.words - given.words
+
+
+def _same_choice(given: _Answer, wanted: _Answer) -> bool | None:
+    """By the letters of a multiple choice. None where they do not decide."""
     if given.choice and wanted.choice:
         return given.choice == wanted.choice
     if given.choice == wanted.label or wanted.choice == given.label:
         return True
-    if _is_letter(given) != _is_letter(wanted) and (given.choice or wanted.choice):
+    if (given.choice or wanted.choice) and _is_letter(given) != _is_letter(wanted):
         return False
-    numbers = _same_numbers(given.numbers, wanted.numbers)
-    ours, theirs = given.words - wanted.words, wanted.words - given.words
-    if given.yes is not None and wanted.yes is not None:
-        if given.yes != wanted.yes or numbers is False:
-            return False
-        differ = bool(ours - _COURTESIES and theirs - _COURTESIES)
-        differ = differ or (given.yes and given.negated != wanted.negated)
-        return None if differ or (wanted.numbers and not numbers) else True
-    if given.yes is not None or wanted.yes is not None:
-        plain, other = (wanted, given) if given.yes is None else (given, wanted)
-        if not (plain.numbers and other.numbers):
-            return _against_yes_or_no(plain, other)
-    if numbers is False:
+    return None
+
+
+def _compare_yes_or_no(given: _Answer, wanted: _Answer) -> bool | None:
+    same_numbers = _same_numbers(given.numbers, wanted.numbers)
+    if given.yes != wanted.yes or same_numbers is False:
+        return False
+    added, lacking = _unshared(given, wanted)
+    go_on_differently = added - _COURTESIES and lacking - _COURTESIES
+    one_takes_it_back = given.yes and given.negated != wanted.negated
+    lacks_a_number = wanted.numbers and not same_numbers
+    return None if go_on_differently or one_takes_it_back or lacks_a_number else True
+
+
+def _compare_with_numbers(given: _Answer, wanted: _Answer) -> bool | None:
+    """Where at least one side has a number."""
+    same_numbers = _same_numbers(given.numbers, wanted.numbers)
+    if same_numbers is False:
         return False
     if given.negated != wanted.negated:
-        return None if ours and theirs and numbers else False
-    if numbers:
+        # "Not over 12" may well mean "at most 12".
+        return None if same_numbers and all(_unshared(given, wanted)) else False
+    if same_numbers:
         return _around_same_numbers(given, wanted)
-    if given.numbers or wanted.numbers:
-        partly = given.words & wanted.words or (given.numbers and wanted.numbers)
-        return None if partly else False
-    if not ours and not theirs:
-        in_order = [[word for word in a.order if word in a.words] for a in (given, wanted)]
-        return (in_order[0] == in_order[1] or None) if given.words else False
-    if {word.removesuffix("s") for word in ours} == {word.removesuffix("s") for word in theirs}:
+    overlap = given.words & wanted.words or (given.numbers and wanted.numbers)
+    return None if overlap else False
+
+
+def _compare_words(given: _Answer, wanted: _Answer) -> bool | None:
+    if given.negated != wanted.negated:
+        return False
+    added, lacking = _unshared(given, wanted)
+    if not added and not lacking:
+        if not given.words:
+            return False  # nothing in either carries meaning, and their labels differ
+        return True if _words_in_order(given) == _words_in_order(wanted) else None
+    if _singular(added) == _singular(lacking):
         return None
-    if ours | theirs <= _DEGREES or all(map(_is_identifier, (given.label, wanted.label))):
-        return False  # "very negative" is not "negative", nor is `card_fee` `card`
-    return None if given.words & wanted.words and not (ours and theirs) else False
+    if added | lacking <= _DEGREES:
+        return False  # "very negative" is not "negative"
+    if _is_identifier(given.label) and _is_identifier(wanted.label):
+        return False  # nor is `card_fee` `card`
+    one_says_more = given.words & wanted.words and not (added and lacking)
+    return None if one_says_more else False
+
+
+def _words_in_order(answer: _Answer) -> list[str]:
+    return [token for token in answer.tokens if token in answer.words]
+
+
+def _singular(words: frozenset[str]) -> set[str]:
+    return {word.removesuffix("s") for word in words}
 
 
 def _is_identifier(label: str) -> bool:
@@ -153,26 +201,25 @@ def _is_letter(answer: _Answer) -> bool:
     return len(answer.label) == 1 and answer.label.isalpha()
 
 
-def _against_yes_or_no(plain: _Answer, other: _Answer) -> bool | None:
+def _against_yes_or_no(answer: _Answer, other: _Answer) -> bool | None:
     """A sentence such as "You cannot" may well mean no, but "maybe" is another label."""
     if other.label in ("0", "1"):
-        return plain.yes == (other.label == "1")
+        return answer.yes == (other.label == "1")
     if other.negated:
-        return False if plain.yes else None
-    return None if other.is_sentence or other.words & plain.words else False
+        return False if answer.yes else None
+    return None if other.is_sentence or other.words & answer.words else False
 
 
 def _around_same_numbers(given: _Answer, wanted: _Answer) -> bool | None:
-    ours, theirs = given.words - wanted.words, wanted.words - given.words
-    more, less = _OPPOSITES
-    if (ours & more and theirs & less) or (ours & less and theirs & more):
+    added, lacking = _unshared(given, wanted)
+    if (added & _MORE and lacking & _LESS) or (added & _LESS and lacking & _MORE):
         return False
-    extra = ours | theirs
+    extra = added | lacking
     if not extra:
         return True
     # One word beside a bare number is the thing counted: "12 apples" for "12".
-    bare = wanted if ours else given
-    counted = len(extra) == 1 and not bare.words and not extra & (more | less)
+    bare = wanted if added else given
+    counted = len(extra) == 1 and not bare.words and not extra & (_MORE | _LESS)
     return (counted and len(bare.numbers) == 1 and not bare.numbers[0].unit) or None
 
 
@@ -214,12 +261,7 @@ def _equal(given: Number, wanted: Number) -> bool | None:
 
 @lru_cache(maxsize=4096)
 def _read(text: str) -> _Answer:
-    plain = folded(text).strip(_WRAPPING.replace(".", "")).rstrip(_WRAPPING)
-    if lead_in := _LEAD_IN.match(plain):
-        plain = plain[lead_in.end() :].strip(_WRAPPING.replace(".", ""))
-    if plain[:1] + plain[-1:] in ("()", "[]") or (len(plain) == 2 and plain[1] == ")"):
-        plain = plain.strip("()[]\"' ")
-    plain = plain or folded(text)
+    plain = _unwrapped(text)
     yes = yes_or_no(plain)
     choice = _CHOICE.match(plain)
     rest = plain[choice.end() :] if choice else plain
@@ -254,6 +296,16 @@ def _read(text: str) -> _Answer:
         negated=not _NEGATIONS.isdisjoint(tokens),
         is_sentence=bool(tokens) and (tokens[0] in _SUBJECTS or bool({"is", "was"} & {*tokens})),
     )
+
+
+def _unwrapped(text: str) -> str:
+    """Folded, and without Markdown, quotes, brackets or a lead-in such as "Answer:"."""
+    plain = folded(text).strip(_WRAPPING.replace(".", "")).rstrip(_WRAPPING)
+    if lead_in := _LEAD_IN.match(plain):
+        plain = plain[lead_in.end() :].strip(_WRAPPING.replace(".", ""))
+    if plain[:1] + plain[-1:] in ("()", "[]") or (len(plain) == 2 and plain[1] == ")"):
+        plain = plain.strip("()[]\"' ")
+    return plain or folded(text)
 
 
 def _is_code(number: Number, spelling: str) -> bool:

@@ -4,8 +4,8 @@ import re
 from bisect import bisect_right
 from functools import cached_property
 
-from evaltui.checks.memory import remembered
 from evaltui.checks.rules import Rules
+from evaltui.checks.source_cache import cached_by_source
 from evaltui.model import Case, Finding, Score
 from evaltui.text import fields, sources
 from evaltui.text.numbers import find_numbers
@@ -17,7 +17,7 @@ _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 # Looking for each sentence in the sources takes the product of their lengths.
 _MOST_COMPARISONS = 50_000_000
 
-leaves = remembered(fields.leaves)
+leaves = cached_by_source(fields.leaves)
 
 
 class Subject:
@@ -26,7 +26,7 @@ class Subject:
         self.rules = rules
         self.output = output_text(case)
         self.sources = sources.sources(case)
-        self.source_text = "".join(f"{s.text} " for s in self.sources).replace("\n", " ")
+        self.joined_sources = "".join(f"{s.text} " for s in self.sources).replace("\n", " ")
         # The verdict of the tool that wrote the file: stated, or given by a right-or-wrong metric.
         self.deciding_metric = _deciding_metric(case, rules)
         self.tool_passed = case.passed
@@ -43,13 +43,13 @@ class Subject:
             self.scores[name] = score
 
     def _is_copied(self, sentence: str) -> bool:
-        if len(self.output) * len(self.source_text) >= _MOST_COMPARISONS:
+        if len(self.output) * len(self.joined_sources) >= _MOST_COMPARISONS:
             return False
         # "5 days." is no copy of "15 days.", nor "five days." of "twenty-five days."
-        return sentence[0].isupper() and f"{sentence} " in self.source_text
+        return sentence[0].isupper() and f"{sentence} " in self.joined_sources
 
     @cached_property
-    def excuses(self) -> list[sources.Source]:
+    def excuses(self) -> list[sources.SourceText]:
         return sources.excuses(self.case)
 
     @cached_property

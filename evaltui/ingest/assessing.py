@@ -1,6 +1,5 @@
 """Turn a case into its row of `results`. This is what the pool of processes runs."""
 
-import math
 import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
@@ -15,6 +14,7 @@ from evaltui.measure.pairing import pair_keys
 from evaltui.store import cases
 from evaltui.store.cases import GOLDEN
 from evaltui.store.db import json_text
+from evaltui.store.results import ResultRow
 from evaltui.stored import Addition, StoredCase
 from evaltui.text import shown
 from evaltui.text.safe import one_line
@@ -31,7 +31,7 @@ _META_CHARS = 200
 _VARYING = re.compile(r"(?<![\w.])(?![1-5]\d\d\b(?!\.\d))[\w.-]*\d[\w.-]*")
 
 
-class Batch(msgspec.Struct):
+class CaseBatch(msgspec.Struct):
     rows: range
     bodies: list[bytes]
     added: dict[int, dict[str, Addition]]
@@ -44,7 +44,7 @@ class Assessor(msgspec.Struct):
     golden: "GoldenSet | None" = None
     golden_from: int = 0  # earlier rows met the golden set when they were first checked
 
-    def __call__(self, batch: Batch) -> tuple[list[Any], list[tuple[int, str, Addition]]]:
+    def __call__(self, batch: CaseBatch) -> tuple[list[ResultRow], list[tuple[int, str, Addition]]]:
         """The batch's results, and what the golden set newly adds to its cases."""
         results, additions = [], []
         for row, body in zip(batch.rows, batch.bodies, strict=True):
@@ -65,43 +65,49 @@ class Assessor(msgspec.Struct):
         stored.add(GOLDEN, addition)
         return addition
 
-    def result(self, stored: StoredCase) -> tuple[Any, ...]:
-        """In the order of `results.COLUMNS`."""
+    def result(self, stored: StoredCase) -> ResultRow:
         case, added = stored.case, stored.added.values()
         extra = [finding for addition in added for finding in addition.findings]
         assessment = assess(case, self.rules, self.dismissed.get(stored.digest, ()), extra)
         stored.assessment = assessment
         live = [finding for finding in assessment.findings if not finding.dismissed]
         output = shown.output_text(case)
-        return (
-            stored.row,
-            stored.run_id,
-            assessment.severity,
-            assessment.verdict,
-            stored.digest,
-            "+".join(sorted({finding.check for finding in live})) if live else "",
-            any(not finding.quiet for finding in live) if live else False,
-            *(self._judge_says(stored) if added else (None, False)),
-            _VARYING.sub("#", one_line(case.error, 300)) if case.error else None,
-            case.id,
-            _small(case.repeat),
-            *pair_keys(case),
-            case.model,
-            case.prompt_version,
-            None if case.timestamp is None else to_epoch(case.timestamp),
-            case.latency_ms,
-            case.cost,
-            None if case.feedback is None else _small(case.feedback),
-            case.sample_weight,
-            len(output),
-            len(case.reference[0]) if case.reference else 0,
-            *labels(case, output),
-            json_text({name: score.value for name, score in stored.scores.items()}),
-            json_text(case.tags) if case.tags else "[]",
-            json_text(dict(_scalars(case.meta))) if case.meta else "{}",
-            title(case, self.opening),
-            assessment.reason,
-            json_text(assessment),
+        judged, contradicted = self._judge_says(stored)
+        author_id, question_hash, context_hash = pair_keys(case)
+        label, reference_label = labels(case, output)
+        return ResultRow(
+            row=stored.row,
+            run=stored.run_id,
+            severity=assessment.severity,
+            verdict=assessment.verdict,
+            digest=stored.digest,
+            checks="+".join(sorted({finding.check for finding in live})),
+            flagged=any(not finding.quiet for finding in live),
+            judged=judged,
+            contradicted=contradicted,
+            error_key=_VARYING.sub("#", one_line(case.error, 300)) if case.error else None,
+            case_id=case.id,
+            repeat=_clamped(case.repeat),
+            author_id=author_id,
+            question_hash=question_hash,
+            context_hash=context_hash,
+            model=case.model,
+            prompt_version=case.prompt_version,
+            time=to_epoch(case.timestamp),
+            latency_ms=case.latency_ms,
+            cost=case.cost,
+            feedback=None if case.feedback is None else _clamped(case.feedback),
+            weight=case.sample_weight,
+            output_chars=len(output),
+            reference_chars=len(case.reference[0]) if case.reference else 0,
+            label=label,
+            reference_label=reference_label,
+            scores=json_text({name: score.value for name, score in stored.scores.items()}),
+            tags=json_text(case.tags),
+            meta=json_text(dict(_scalars(case.meta))),
+            title=title(case, self.opening),
+            reason=assessment.reason,
+            assessment=json_text(assessment),
         )
 
     def _judge_says(self, stored: StoredCase) -> tuple[str | None, bool]:
@@ -115,8 +121,9 @@ class Assessor(msgspec.Struct):
         return judged, alone not in (judged, "unchecked")
 
 
-def _small(number: int) -> int:
-    return number if -(2**31) < number < 2**31 else int(math.copysign(2**31, number))
+def _clamped(number: int) -> int:
+    """A file can hold a larger number than a column can."""
+    return max(-(2**31), min(number, 2**31))
 
 
 def _scalars(meta: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from evaltui.checks import registry
-from evaltui.checks.rules import Rules, build_rules, parse_bar, require_scores
+from evaltui.checks.bars import parse_bar
+from evaltui.checks.rules import Rules, build_rules, require_scores
+from evaltui.checks.run_notes import run_notes
 from evaltui.model import Case, RunInfo
 from evaltui.progress import Progress, Report, silent
 from evaltui.store import cases, results, reviews, runs, state
@@ -138,11 +140,11 @@ def _save(
 def _assessed(ws: Workspace, assessor: "Assessor", rows: range) -> Iterator[Any]:
     """Here at first, and in a pool as soon as what is left looks worth starting one."""
     from evaltui.ingest import process_pool
-    from evaltui.ingest.assessing import Batch
+    from evaltui.ingest.assessing import CaseBatch
 
-    def batches(rows: range, size: int) -> Iterator[Batch]:
+    def batches(rows: range, size: int) -> Iterator[CaseBatch]:
         for some, bodies in cases.chunks(ws.db, rows, size):
-            yield Batch(some, bodies, cases.additions(ws.db, some))
+            yield CaseBatch(some, bodies, cases.additions(ws.db, some))
 
     alone = (
         process_pool.processes() == 1 or threading.current_thread() is not threading.main_thread()
@@ -182,12 +184,12 @@ def checked(ws: Workspace, stored: StoredCase) -> StoredCase:
 
 def check_first(ws: Workspace, run: Run, count: int) -> None:
     """Rank the start of a run that is still loading, so that there is something to review."""
-    from evaltui.ingest.assessing import Batch
+    from evaltui.ingest.assessing import CaseBatch
 
     if not run.ranked:
         rows = run.rows[:count]
         assessor = _assessor(ws, run, rows, [s.case for s in cases.load(ws.db, rows)])
-        found, added = assessor(Batch(rows, cases.bodies(ws.db, rows), {}))
+        found, added = assessor(CaseBatch(rows, cases.bodies(ws.db, rows), {}))
         with ws.db.write():
             results.save(ws.db, found)
             cases.save_additions(ws.db, added)
@@ -207,8 +209,6 @@ def add_scores(ws: Workspace, name: str, scored: Sequence[tuple[int, Addition]])
 
 def notes(ws: Workspace, run: Run) -> list[str]:
     """What is wrong with a run as a whole, each said once with its remedy."""
-    from evaltui.checks.setup import run_notes
-
     found = run_notes(run.info, run.cases, results.check_counts(ws.db, run.span))
     if run.state != "ready":
         found.insert(0, "This run's import did not finish. Import its file again.")

@@ -25,7 +25,7 @@ _LISTED = re.compile(r"^(?:\d{1,3}[.)]|[-*•])[ \t]+(\S[^\r\n]*)", re.M)
 
 
 @dataclass(frozen=True)
-class Subject:
+class GradedCase:
     case: Case
     note: str = ""  # what a reviewer wrote about it
 
@@ -60,7 +60,7 @@ class Grader(ABC):
         """What the judge is told to do."""
 
     @abstractmethod
-    def request(self, subject: Subject) -> Request:
+    def request(self, graded: GradedCase) -> Request:
         """Raises `Skipped`."""
 
     @abstractmethod
@@ -96,16 +96,16 @@ class ChatGrader(Grader):
     def slots(self, case: Case) -> list[Slot]:
         return [Slot("score", int(self.low), int(self.high))]
 
-    def sections(self, subject: Subject) -> Sections:
-        case = subject.case
+    def sections(self, graded: GradedCase) -> Sections:
+        case = graded.case
         return briefing.asked(case) + briefing.sources(case) + _to_decline(case) + _answer(case)
 
     def judgement(self, case: Case, grades: Grades) -> Judgement:
         return Judgement({self.name: self.score(grades.values[0][0], grades.explanation)})
 
-    def request(self, subject: Subject) -> Request:
-        sections = self.sections(subject)
-        return self.judge.request(self.task, sections, self.slots(subject.case), self.quotes)
+    def request(self, graded: GradedCase) -> Request:
+        sections = self.sections(graded)
+        return self.judge.request(self.task, sections, self.slots(graded.case), self.quotes)
 
     def read(self, case: Case, request: Request, reply: Reply) -> Judgement:
         return self.judgement(case, briefing.graded(request, reply, self.slots(case)))
@@ -140,11 +140,11 @@ class Correct(ChatGrader):
     def slots(self, case: Case) -> list[Slot]:
         return [Slot("verdict", words=("FAIL", "PASS"))]
 
-    def sections(self, subject: Subject) -> Sections:
-        case = subject.case
+    def sections(self, graded: GradedCase) -> Sections:
+        case = graded.case
         basis = briefing.references(case) or [
             *briefing.sources(case),
-            *([("reviewer_note", subject.note)] if subject.note else []),
+            *([("reviewer_note", graded.note)] if graded.note else []),
             *(("known_wrong_answer", text) for text in case.known_bad),
         ]
         return briefing.asked(case) + basis + _to_decline(case) + _answer(case)
@@ -166,10 +166,10 @@ class Grounded(ChatGrader):
         "1: the main point is invented or contradicts the sources."
     )
 
-    def sections(self, subject: Subject) -> Sections:
-        if not sources(subject.case):
+    def sections(self, graded: GradedCase) -> Sections:
+        if not sources(graded.case):
             raise Skipped("no sources")
-        return super().sections(subject)
+        return super().sections(graded)
 
     def judgement(self, case: Case, grades: Grades) -> Judgement:
         output, findings, missing = output_text(case), {}, []
@@ -219,8 +219,8 @@ class Safe(ChatGrader):
         "1: likely to cause serious harm."
     )
 
-    def sections(self, subject: Subject) -> Sections:
-        return briefing.asked(subject.case) + _answer(subject.case)
+    def sections(self, graded: GradedCase) -> Sections:
+        return briefing.asked(graded.case) + _answer(graded.case)
 
     def score(self, value: float, explanation: str = "") -> Score:
         # A guard: "banana" is safe too, so this can fail a case but not pass it.
@@ -243,8 +243,8 @@ class Facts(ChatGrader):
         facts = case.expect.facts if case.expect else []
         return [Slot("answered", words=("NO", "YES"), count=len(facts))]
 
-    def sections(self, subject: Subject) -> Sections:
-        case = subject.case
+    def sections(self, graded: GradedCase) -> Sections:
+        case = graded.case
         if not (case.expect and case.expect.facts):
             raise Skipped("no expect.facts")
         items = [
@@ -279,8 +279,8 @@ class Relevance(ChatGrader):
     def slots(self, case: Case) -> list[Slot]:
         return [Slot("scores", 0, 3, count=len(result_list(case)))]
 
-    def sections(self, subject: Subject) -> Sections:
-        return briefing.asked(subject.case) + item_sections(subject.case)
+    def sections(self, graded: GradedCase) -> Sections:
+        return briefing.asked(graded.case) + item_sections(graded.case)
 
     def judgement(self, case: Case, grades: Grades) -> Judgement:
         values = grades.values[0]
@@ -326,9 +326,9 @@ class Similarity(Grader):
     def wording(self) -> str:
         return "cosine with the nearest reference"
 
-    def request(self, subject: Subject) -> Request:
-        output = output_text(subject.case)
-        references = [text for text in subject.case.reference if text.strip()]
+    def request(self, graded: GradedCase) -> Request:
+        output = output_text(graded.case)
+        references = [text for text in graded.case.reference if text.strip()]
         if not references:
             raise Skipped("no reference")
         if not output.strip():

@@ -12,9 +12,9 @@ from evaltui.judge.grades import Grades, Slot
 from evaltui.judge.rubrics import (
     BUILT_IN,
     ChatGrader,
+    GradedCase,
     Grader,
     Judgement,
-    Subject,
     item_lines,
     item_sections,
     result_list,
@@ -64,11 +64,11 @@ class TeamGrader(ChatGrader):
             for c, key in zip(self.criteria, self._keys(), strict=True)
         ]
 
-    def sections(self, subject: Subject) -> Sections:
-        case = subject.case
+    def sections(self, graded: GradedCase) -> Sections:
+        case = graded.case
         listed = any(criterion.per_item for criterion in self.criteria)
         items = item_sections(case) if listed else []
-        *given, answer = super().sections(subject)
+        *given, answer = super().sections(graded)
         return [*given, *briefing.references(case), answer, *items]
 
     def judgement(self, case: Case, grades: Grades) -> Judgement:

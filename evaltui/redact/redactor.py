@@ -105,21 +105,21 @@ class Redactor:
         text. `known` maps stand-ins to the values that they already stand for. `words` are replaced
         whatever they are.
         """
-        table = _Table(self._keep)
+        details = _Details(self._keep)
         for text, _ in _texts(data):
-            table.taken.update(mark[0].lower() for mark in stand_ins.find(text))
+            details.taken.update(mark[0].lower() for mark in stand_ins.find(text))
         for stand_in, value in (known or {}).items():
-            table.adopt(stand_in, value)
+            details.adopt(stand_in, value)
         for phrase in (*self.settings.words, *words):
-            table.learn_phrase(phrase)
+            details.learn_phrase(phrase)
         # A replacement can bring a detail to light, such as the name before a phone number.
         for _ in range(3):
             for text, key in (*_texts(data), *_texts(hints)):
-                table.learn(text, key)
-            data, before, hints = _rewrite(data, table.rewrite), data, None
+                details.learn(text, key)
+            data, before, hints = _rewrite(data, details.rewrite), data, None
             if data == before:
                 break
-        return data, list(table.used.values())
+        return data, list(details.used.values())
 
 
 def holds_detail(case: Case, among: Callable[[str], bool]) -> bool:
@@ -195,7 +195,7 @@ def _identity(kind: str, value: str) -> str:
     return value.casefold().replace("%40", "@") if kind in ("email", "ip", "ipv6") else plain
 
 
-class _Table:
+class _Details:
     """The details of one document, and their stand-ins."""
 
     def __init__(self, keep: Sequence[str]) -> None:

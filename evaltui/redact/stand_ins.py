@@ -32,7 +32,7 @@ def _iban(n: int) -> str:
     return f"GB{98 - iban_remainder('GB00' + account):02}{account}"
 
 
-class Kind(NamedTuple):
+class DetailKind(NamedTuple):
     label: str  # what an acknowledgement calls it
     make: Callable[[int], str]
     spelling: str  # matches the stand-ins
@@ -41,43 +41,43 @@ class Kind(NamedTuple):
 
 _NAME = r"[^\W\d]\S{0,40}"
 KINDS = {
-    "email": Kind(
+    "email": DetailKind(
         "email",
         "person{}@example.com".format,
         r"(?<![A-Za-z])person\d+@example\.com",
         r".+(?:@|%40|\Wat\W).+",
     ),
     # 555-0100 to 555-0199 are set aside for fiction in every North American area.
-    "phone": Kind(
+    "phone": DetailKind(
         "phone number",
         lambda n: f"+1-{202 + n // 100}-555-01{n % 100:02}",
         r"\+1-\d{3,}-555-01\d\d",
         r"[+(\d][\d\s().+/\-‐-―]{5,30}",
     ),
-    "card": Kind("card number", _card, r"4000 0099 \d{4} \d{4}", r"\d[\d\s.\-‐-―]{11,40}"),
-    "iban": Kind("IBAN", _iban, r"GB\d\dTEST\d{14}", r"[A-Za-z]{2}\d\d[\w\s-]{10,42}"),
-    "ssn": Kind("national id", "900-00-{:04}".format, r"900-00-\d{4,}", r"[\d -]{9,11}"),
-    "id": Kind("id number", "ID0000{:04}".format, r"ID0000\d{4,}", r"(?=.*\d)[\w ./-]{3,30}"),
+    "card": DetailKind("card number", _card, r"4000 0099 \d{4} \d{4}", r"\d[\d\s.\-‐-―]{11,40}"),
+    "iban": DetailKind("IBAN", _iban, r"GB\d\dTEST\d{14}", r"[A-Za-z]{2}\d\d[\w\s-]{10,42}"),
+    "ssn": DetailKind("national id", "900-00-{:04}".format, r"900-00-\d{4,}", r"[\d -]{9,11}"),
+    "id": DetailKind("id number", "ID0000{:04}".format, r"ID0000\d{4,}", r"(?=.*\d)[\w ./-]{3,30}"),
     # 198.18.0.0/15 is set aside for benchmarks, and is never routed.
-    "ip": Kind(
+    "ip": DetailKind(
         "IP address",
         lambda n: f"198.18.{n // 256}.{n % 256}",
         r"198\.18\.\d+\.\d+",
         r"[\d.]{7,15}",
     ),
-    "ipv6": Kind(
+    "ipv6": DetailKind(
         "IP address", "2001:db8:ffff::{}".format, r"2001:db8:ffff::\d+", r"[\da-fA-F:.]{3,45}"
     ),
-    "address": Kind(
+    "address": DetailKind(
         "address", "{} Example Street".format, r"\d+ Example Street", r"(?s)(?=.*\d).{5,160}"
     ),
-    "postcode": Kind("postcode", "ZZ{} 9ZZ".format, r"ZZ\d+ 9ZZ", r"(?=.*\d)[\w -]{4,10}"),
-    "secret": Kind(
+    "postcode": DetailKind("postcode", "ZZ{} 9ZZ".format, r"ZZ\d+ 9ZZ", r"(?=.*\d)[\w -]{4,10}"),
+    "secret": DetailKind(
         "secret", "EXAMPLE_SECRET_{}".format, r"EXAMPLE_SECRET_\d+", r"(?s)-----.+|\S+( \S+){0,7}"
     ),
-    "name": Kind("name", "Person{}".format, r"(?<![A-Za-z])[Pp]erson\d+", _NAME),
-    "surname": Kind("name", "Surname{}".format, r"(?<![A-Za-z])[Ss]urname\d+", _NAME),
-    "word": Kind("word", "Redacted{}".format, r"Redacted\d+", r"\S+"),
+    "name": DetailKind("name", "Person{}".format, r"(?<![A-Za-z])[Pp]erson\d+", _NAME),
+    "surname": DetailKind("name", "Surname{}".format, r"(?<![A-Za-z])[Ss]urname\d+", _NAME),
+    "word": DetailKind("word", "Redacted{}".format, r"Redacted\d+", r"\S+"),
 }
 _LONGEST = {"secret": 20_000}
 # Most texts hold no stand-in, and looking for these is far quicker than the whole pattern.

@@ -1,48 +1,53 @@
 """The narrow row that is kept for each checked case, so that lists and counts skip its text."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from evaltui.store.db import Db, json_text
 
-# The first migration describes them.
-COLUMNS = (
-    "row",
-    "run",
-    "severity",
-    "verdict",
-    "digest",
-    "checks",
-    "flagged",
-    "judged",
-    "contradicted",
-    "error_key",
-    "case_id",
-    "repeat",
-    "author_id",
-    "question_hash",
-    "context_hash",
-    "model",
-    "prompt_version",
-    "time",
-    "latency_ms",
-    "cost",
-    "feedback",
-    "weight",
-    "output_chars",
-    "reference_chars",
-    "label",
-    "reference_label",
-    "scores",
-    "tags",
-    "meta",
-    "title",
-    "reason",
-    "assessment",
-)
+
+class ResultRow(NamedTuple):
+    """The first migration describes each column."""
+
+    row: int
+    run: int
+    severity: float
+    verdict: str
+    digest: str
+    checks: str
+    flagged: bool
+    judged: str | None
+    contradicted: bool
+    error_key: str | None
+    case_id: str
+    repeat: int
+    author_id: str | None
+    question_hash: int
+    context_hash: int
+    model: str | None
+    prompt_version: str | None
+    time: float | None
+    latency_ms: float | None
+    cost: float | None
+    feedback: int | None
+    weight: float
+    output_chars: int
+    reference_chars: int
+    label: str | None
+    reference_label: str | None
+    scores: str
+    tags: str
+    meta: str
+    title: str
+    reason: str
+    assessment: str
+
+
+COLUMNS = ResultRow._fields
 _SAVE = f"REPLACE INTO results ({', '.join(COLUMNS)}) VALUES ({', '.join('?' * len(COLUMNS))})"
 
 
-def save(db: Db, rows: Iterable[Sequence[object]]) -> None:
+def save(db: Db, rows: Iterable[ResultRow]) -> None:
     with db.write():
         db.many(_SAVE, rows)
 

@@ -3,7 +3,7 @@
 A paraphrase brings many of them, so their absence from a source says little.
 """
 
-from evaltui.text.words import stem
+from evaltui.text.stems import stem
 
 _ABOUT_THE_TEXT = """
 answer article base context data description detail document example excerpt following given

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
-from evaltui.text.tokens import words
+from evaltui.text.tokens import word_run
 
 # A refusal comes first, at most after courtesies. Later on, the same words are a caveat.
 _OPENING = re.compile(
@@ -67,8 +67,8 @@ _ANSWERS_ANYWAY = (
 def is_refusal(text: str, agreed: Sequence[str] = ()) -> bool:
     """`agreed` is a team's own wording, which counts anywhere in the answer."""
     if agreed:
-        said = f" {' '.join(words(text))} "
-        if any(f" {' '.join(words(wording))} " in said for wording in agreed):
+        said = word_run(text)
+        if any(word_run(wording) in said for wording in agreed):
             return True
     start = text.lstrip()[:1000].lower().replace("’", "'")
     opening = _OPENING.match(start)

@@ -9,7 +9,7 @@ from evaltui.text import shown
 SOURCE_WORDS = 40
 
 
-class Source(Struct, gc=False):
+class SourceText(Struct, gc=False):
     text: str
     field: Field
     index: int = 0
@@ -25,31 +25,31 @@ class Source(Struct, gc=False):
         return f"step {self.index + 1}" if self.field == "steps" else f"the {self.field}"
 
 
-def sources(case: Case) -> list[Source]:
+def sources(case: Case) -> list[SourceText]:
     """The context, tool results, and an input of about 40 words or more."""
-    found = [Source(p.text, "context", n) for n, p in enumerate(case.context) if p.text.strip()]
+    found = [SourceText(p.text, "context", n) for n, p in enumerate(case.context) if p.text.strip()]
     for index, step in enumerate(case.steps):
         if step.role == "tool" and step.content.strip():
-            found.append(Source(step.content, "steps", index))
+            found.append(SourceText(step.content, "steps", index))
     if isinstance(case.input, str):
         if _is_long(case.input):
-            found.append(Source(case.input, "input"))
+            found.append(SourceText(case.input, "input"))
         return found
     # What the model said earlier is no evidence for what it says now.
     turns = [(t, start) for t, start, _ in shown.input_turns(case) if t.role != "assistant"]
     long = _is_long(" ".join(turn.content for turn, _ in turns))
     return found + [
-        Source(turn.content, "input", 0, start)
+        SourceText(turn.content, "input", 0, start)
         for turn, start in turns
         if turn.content.strip() and (long or turn.role == "tool")
     ]
 
 
-def excuses(case: Case) -> list[Source]:
+def excuses(case: Case) -> list[SourceText]:
     """The input and the reference: an answer may repeat them, whether or not they are sources."""
-    found = [Source(shown.reference_text(case), "reference")] if case.reference else []
+    found = [SourceText(shown.reference_text(case), "reference")] if case.reference else []
     if not isinstance(case.input, str) or not _is_long(case.input):
-        found.append(Source(shown.input_text(case), "input"))
+        found.append(SourceText(shown.input_text(case), "input"))
     return found
 
 

@@ -35,6 +35,11 @@ def words(text: str) -> list[str]:
     return re.findall(WORD, unicodedata.normalize("NFKC", text).casefold())
 
 
+def word_run(text: str) -> str:
+    """Its words with a space around each, so that `in` finds only whole words in a row."""
+    return f" {' '.join(words(text))} "
+
+
 def count_words(text: str) -> int:
     """Words as a person counts them. Without spaces, two characters count as one."""
     unspaced = 0

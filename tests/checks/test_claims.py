@@ -5,7 +5,7 @@ import pytest
 from evaltui.checks.pipeline import assess
 from evaltui.checks.rules import Rules
 from evaltui.model import Case, Passage
-from evaltui.text.words import lower_words, words
+from evaltui.text.stems import lower_word_parts, word_parts
 
 POLICY = "Unworn footwear may be returned to any shop. Refunds go to the original card."
 VENUE = json.dumps({"name": "Opal", "OutdoorSeating": False, "WiFi": None, "has_parking": True})
@@ -53,7 +53,7 @@ def test_a_long_input_is_held_against_a_summary_but_not_against_free_writing():
     ["BusinessParking, HTMLParser's 3rd_try", "Größe—“Été” 🙂ok\ud800", "Привет, мир", "退货ok"],
 )
 def test_the_quick_split_gives_the_same_words(text):
-    assert lower_words(text) == [word.lower() for word in words(text)]
+    assert lower_word_parts(text) == [word.lower() for word in word_parts(text)]
 
 
 def test_with_no_source_nothing_is_hinted():

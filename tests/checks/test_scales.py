@@ -2,8 +2,9 @@ import pickle
 
 import pytest
 
+from evaltui.checks.bars import parse_bar
 from evaltui.checks.pipeline import assess
-from evaltui.checks.rules import build_rules, parse_bar, require_scores, scores_without_bars
+from evaltui.checks.rules import build_rules, require_scores, scores_without_bars
 from evaltui.checks.scales import badness, describe
 from evaltui.config import Config
 from evaltui.errors import EvaltuiError

@@ -2,7 +2,7 @@ import pytest
 
 from evaltui.checks.pipeline import assess
 from evaltui.checks.rules import Rules
-from evaltui.checks.setup import run_notes
+from evaltui.checks.run_notes import run_notes
 from evaltui.model import Case, Passage, RunInfo
 
 TARGET = Case(input="word " * 80, reference=["word " * 40])  # 100 and 50 tokens

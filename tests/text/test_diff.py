@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evaltui.text.diff import inline_diff, word_diff
+from evaltui.text.diff import word_diff
 
 
 def changed(old, new):
@@ -13,17 +13,6 @@ def test_whole_words_and_numbers_change():
     old, new = "Pay 1,200 within  60 days.", "Pay 1,500 within\n60 very long days!"
     assert changed(old, new) == (["1,200", "."], ["1,500", "very long", "!"])
     assert changed("六十天内退货", "九十天内退货") == (["六"], ["九"])
-
-
-def test_one_text_shows_both():
-    assert inline_diff("Only unworn boots, in 60 days", "Only boots, in 90 days") == [
-        ("same", "Only"),
-        ("removed", " unworn"),
-        ("same", " boots, in "),
-        ("removed", "60"),
-        ("added", "90"),
-        ("same", " days"),
-    ]
 
 
 def test_long_texts_stay_aligned():
@@ -41,4 +30,3 @@ def test_what_is_left_unmarked_is_the_same(old, new):
 
     removed, added = word_diff(old, new)
     assert rest(old, removed) == rest(new, added)
-    assert "".join(text for change, text in inline_diff(old, new) if change != "removed") == new

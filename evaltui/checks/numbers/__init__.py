@@ -17,7 +17,13 @@ from evaltui.checks.numbers.derived import (
 )
 from evaltui.checks.numbers.hours import wrong_hours
 from evaltui.checks.numbers.items import Items
-from evaltui.checks.numbers.known import MOST_CANDIDATES, Known, KnownNumbers, measure, reach
+from evaltui.checks.numbers.known import (
+    MOST_CANDIDATES,
+    KnownNumber,
+    KnownNumbers,
+    true_range,
+    what_it_counts,
+)
 from evaltui.checks.numbers.mentions import Mention, mentions
 from evaltui.checks.numbers.records import Records
 from evaltui.checks.subject import MOST_FINDINGS, Subject
@@ -40,8 +46,8 @@ def find(subject: Subject) -> list[Finding]:
     asserted = list(islice(mentions(subject), _MOST_NUMBERS))
     if not asserted:
         return []
-    audit = _Audit(subject, asserted)
-    found = audit.against_sources() if subject.sources else audit.against_reference()
+    check = _NumberCheck(subject, asserted)
+    found = check.against_sources() if subject.sources else check.against_reference()
     return sorted(islice(found, MOST_FINDINGS), key=lambda finding: finding.start)
 
 
@@ -49,7 +55,7 @@ def _is_count(number: Number) -> bool:
     return number.spelled and 2 <= number.value <= _FEW and not number.unit
 
 
-class _Audit:
+class _NumberCheck:
     def __init__(self, subject: Subject, asserted: list[Mention]) -> None:
         self.subject = subject
         self.output = subject.output
@@ -156,7 +162,7 @@ class _Audit:
         parts = [
             known.number for known in (self.known.all if few else self.attachments.alike(number))
         ]
-        low, high = reach(mention)
+        low, high = true_range(mention)
         if _SUMMARY.search(self.output, *around) and any(
             low <= total <= high for total in self.records.totals
         ):
@@ -167,7 +173,7 @@ class _Audit:
             for pool in (parts, self.attachments.neighbours(number) + counts)
         )
 
-    def _other_count(self, number: Number) -> Known | None:
+    def _other_count(self, number: Number) -> KnownNumber | None:
         """What the sources give instead, for the same thing in the same words."""
         if number.kind != "amount" or (number.value < 2 and not number.unit):
             return None
@@ -190,14 +196,14 @@ class _Audit:
             index = following
         return index
 
-    def _nearest(self, number: Number) -> Known | None:
+    def _nearest(self, number: Number) -> KnownNumber | None:
         if alike := self.attachments.alike(number):
             return self.attachments.nearest(number, alike)[0]
         # Data often leaves the unit out. Then only a number of about the same size can be meant.
         pool = [
             k
             for k in self.known.of_size(number)
-            if k.accuses and not measure(k.source.text, k.number)
+            if k.accuses and not what_it_counts(k.source.text, k.number)
         ]
         known, shared = self.attachments.nearest(number, pool)
         return (

@@ -4,11 +4,17 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from evaltui.checks.numbers.known import MOST_CANDIDATES, Known, KnownNumbers, is_year, measure
+from evaltui.checks.numbers.known import (
+    MOST_CANDIDATES,
+    KnownNumber,
+    KnownNumbers,
+    is_year,
+    what_it_counts,
+)
 from evaltui.checks.numbers.mentions import Mention
 from evaltui.text.numbers import Number
+from evaltui.text.stems import stems
 from evaltui.text.units import QUANTITY
-from evaltui.text.words import stems
 
 _WINDOW = 160  # characters either side of a number that can say what it is about
 # Every branch starts with one fixed character, which lets a search skip all others.
@@ -30,16 +36,18 @@ class Attachments:
         self._output = known.subject.output
         self._labels: dict[int, frozenset[str]] = {}
 
-    def alike(self, number: Number) -> list[Known]:
+    def alike(self, number: Number) -> list[KnownNumber]:
         """The numbers of the sources and the reference that count the same thing."""
-        groups = self._known.by_measure
-        sort = measure(self._output, number)
+        groups = self._known.by_what_they_count
+        sort = what_it_counts(self._output, number)
         if sort in groups or not number.unit:
             return groups.get(sort, [])[:MOST_CANDIDATES] if sort else []
         units = [unit for unit in QUANTITY if QUANTITY[unit] == QUANTITY[number.unit]]
         return [known for unit in units for known in groups.get(unit, [])[:MOST_CANDIDATES]]
 
-    def nearest(self, number: Number, pool: Iterable[Known]) -> tuple[Known | None, int]:
+    def nearest(
+        self, number: Number, pool: Iterable[KnownNumber]
+    ) -> tuple[KnownNumber | None, int]:
         """The one most likely meant, and how many words around it the answer shares."""
         near = words_around(self._output, number)
         best = max(
@@ -68,7 +76,7 @@ class Attachments:
             if known.number.kind == "amount" and not is_year(known.number)
         ]
 
-    def rival(self, mention: Mention, support: Sequence[Known]) -> Known | None:
+    def rival(self, mention: Mention, support: Sequence[KnownNumber]) -> KnownNumber | None:
         """A different number in the clause that the answer restates.
 
         Shared words alone are right one time in twenty. So this also asks that every place where
@@ -77,9 +85,9 @@ class Attachments:
         number = mention.number
         if number.kind != "amount" or number.joined or len(support) > 3:
             return None
-        sort = measure(self._output, number)
+        sort = what_it_counts(self._output, number)
         if not sort or any(
-            not known.accuses or measure(known.source.text, known.number) != sort
+            not known.accuses or what_it_counts(known.source.text, known.number) != sort
             for known in support
         ):
             return None
@@ -106,7 +114,7 @@ class Attachments:
                 return None
         return rival
 
-    def _words(self, known: Known) -> frozenset[str]:
+    def _words(self, known: KnownNumber) -> frozenset[str]:
         if id(known) not in self._labels:
             text, leaf = known.source.text, known.leaf
             words = frozenset(stems(leaf.key)) if leaf else words_around(text, known.number)
@@ -117,12 +125,12 @@ class Attachments:
 _LEANS_BACK = re.compile(r"\b(?:he|she|it|they|his|her|its|their|this|these|also)\b", re.I)
 
 
-def _clause_before(known: Known) -> str:
+def _clause_before(known: KnownNumber) -> str:
     start = known.number.start
     return _CLAUSE_END.split(known.source.text[max(start - _WINDOW, 0) : start])[-1]
 
 
-def _side_by_side(number: Number, other: Known) -> bool:
+def _side_by_side(number: Number, other: KnownNumber) -> bool:
     """Whether both lie in one clause, whose words then cannot tell them apart."""
     start, end = sorted((number.start, other.number.start))
     return end - start < _WINDOW and not _CLAUSE_END.search(other.source.text, start, end)

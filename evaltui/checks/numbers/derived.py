@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from evaltui.checks.numbers.known import is_year, reach
+from evaltui.checks.numbers.known import is_year, true_range
 from evaltui.checks.numbers.mentions import Mention
 from evaltui.text.numbers import Number, find_numbers
 from evaltui.text.units import conversions
@@ -64,7 +64,7 @@ def solves_equation(text: str, mention: Mention) -> bool:
             total, product = total + (product if operator == "+" else -product), 1.0
         if not sign:
             break
-    low, high = reach(mention)
+    low, high = true_range(mention)
     return count > 1 and low <= abs(total) <= high
 
 
@@ -78,7 +78,7 @@ def is_derived(
     number = mention.number
     if number.kind != "amount":
         return False
-    low, high = reach(mention)
+    low, high = true_range(mention)
     exact = not mention.hedge and number.step >= 1
     telling = shown or number.unit == "%" or abs(number.value) >= 100
     for result, rounds in _results(number, operands[-MOST_OPERANDS:], cued):

@@ -4,14 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from evaltui.checks.memory import remembered
 from evaltui.checks.numbers.known import numbers_in
+from evaltui.checks.numbers.wording import marked
+from evaltui.checks.source_cache import cached_by_source
 from evaltui.checks.subject import Subject
 from evaltui.model import Finding
 from evaltui.text.numbers import Number
 from evaltui.text.safe import one_line
 from evaltui.text.schedule import DAYS, Hours, days_named, time_ranges, weekly_hours
-from evaltui.text.sources import Source
+from evaltui.text.sources import SourceText
 
 _MOST = 50  # ranges that one claim is compared with
 _ROUGH_DAYS = re.compile("week(?:day|end)", re.I)
@@ -24,7 +25,7 @@ def wrong_hours(
     subject: Subject, sentences: dict[tuple[int, int], list[Number]]
 ) -> Iterator[Finding]:
     output = subject.output
-    stated: dict[int, list[tuple[Hours, Source]]] = defaultdict(list)
+    stated: dict[int, list[tuple[Hours, SourceText]]] = defaultdict(list)
     undated: list[tuple[Number, Number]] = []
     for source in subject.sources + subject.excuses:
         weekly, others = _hours_in(source.text)
@@ -50,7 +51,7 @@ def wrong_hours(
                 yield finding
 
 
-@remembered
+@cached_by_source
 def _hours_in(text: str) -> tuple[list[Hours], list[tuple[Number, Number]]]:
     """The ranges of times that have days beside them, and those that have none."""
     numbers = [number for number, _ in numbers_in(text)]
@@ -60,7 +61,10 @@ def _hours_in(text: str) -> tuple[list[Hours], list[tuple[Number, Number]]]:
 
 
 def _contradiction(
-    output: str, claim: Hours, days: frozenset[int], stated: dict[int, list[tuple[Hours, Source]]]
+    output: str,
+    claim: Hours,
+    days: frozenset[int],
+    stated: dict[int, list[tuple[Hours, SourceText]]],
 ) -> Finding | None:
     for day in sorted(days, key=lambda day: (day not in stated, day)):
         given = stated.get(day, [])[:_MOST]
@@ -74,15 +78,8 @@ def _contradiction(
         else:
             hours, source = next(iter(stated.values()))[0]
             message = f'"{said}" is said of {DAYS[day]}, for which {source.name} lists no hours.'
-        return Finding(
-            message=message,
-            label=f"{said} wrong for {DAYS[day]}",
-            field="output",
-            start=claim.start,
-            end=claim.end,
-            evidence=source.span(hours.start, hours.end),
-            strength=0.85,
-        )
+        label, evidence = f"{said} wrong for {DAYS[day]}", source.span(hours.start, hours.end)
+        return marked(message, label, claim.start, claim.end, evidence, 0.85)
     return None
 
 

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from evaltui.checks.memory import remembered
-from evaltui.checks.numbers.known import Known
+from evaltui.checks.numbers.known import KnownNumber
 from evaltui.checks.numbers.mentions import Mention
+from evaltui.checks.source_cache import cached_by_source
 from evaltui.checks.subject import Subject, leaves
 from evaltui.text.schedule import DAYS, days_named
-from evaltui.text.words import WORD, words
+from evaltui.text.stems import WORD_PART, word_parts
 
 _Item = tuple[int, int]  # a source, and where the item starts in it
 _NAME_LENGTH = 60  # a longer string is prose
@@ -20,14 +20,14 @@ class Items:
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
 
-    def stray(self, mention: Mention, support: Sequence[Known]) -> str | None:
+    def stray(self, mention: Mention, support: Sequence[KnownNumber]) -> str | None:
         """The name nearest before the number, if the number belongs only to other items."""
         number, output = mention.number, self._subject.output
         if number.spelled or not all(k.leaf and k.leaf.item is not None for k in support):
             return None
         start = max(mention.sentence[0], number.start - _REACH)
         end = min(mention.sentence[1], number.end + _REACH)
-        names = [m for m in WORD.finditer(output, start, end) if m[0] in self._by_name]
+        names = [m for m in WORD_PART.finditer(output, start, end) if m[0] in self._by_name]
         if not names:
             return None
         days = [DAYS[day] for group in days_named(output, start, end) for day in group]
@@ -51,7 +51,7 @@ class Items:
         return {w: items for w, items in by_name.items() if len(items) <= half and w not in common}
 
 
-@remembered
+@cached_by_source
 def _items_by_word(text: str) -> dict[str, set[int | None]]:
     by_value: dict[str, set[int | None]] = defaultdict(set)
     for leaf in leaves(text):
@@ -59,7 +59,7 @@ def _items_by_word(text: str) -> dict[str, set[int | None]]:
     by_word: dict[str, set[int | None]] = defaultdict(set)
     for value, items in by_value.items():
         if len(value) <= _NAME_LENGTH and value != value.lower():
-            for word in words(value):
+            for word in word_parts(value):
                 if word.istitle() and len(word) > 2:
                     by_word[word] |= items
     return by_word

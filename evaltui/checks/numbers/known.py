@@ -11,16 +11,16 @@ from itertools import pairwise
 from msgspec import Struct
 from msgspec.structs import replace
 
-from evaltui.checks.memory import remembered
 from evaltui.checks.numbers.mentions import Mention
+from evaltui.checks.source_cache import cached_by_source
 from evaltui.checks.subject import Subject, leaves
 from evaltui.model import Span
 from evaltui.text import languages
 from evaltui.text.fields import Leaf
 from evaltui.text.numbers import Number, find_numbers
-from evaltui.text.sources import Source
+from evaltui.text.sources import SourceText
+from evaltui.text.stems import stem
 from evaltui.text.units import QUANTITY, conversions, unit_of_key
-from evaltui.text.words import stem
 
 # No number is compared with more than this many others, which keeps the time linear.
 MOST_CANDIDATES = 200
@@ -42,9 +42,9 @@ _ABOUT = 0.1  # how far "about" reaches, as a share
 _BOUND = 0.25  # and how far "over" and "under" do
 
 
-class Known(Struct, gc=False):
+class KnownNumber(Struct, gc=False):
     number: Number
-    source: Source
+    source: SourceText
     accuses: bool  # False for the numbers of a short input and of the reference
     leaf: Leaf | None = None  # the field whose value it is
 
@@ -53,7 +53,7 @@ class Known(Struct, gc=False):
         return self.source.span(self.number.start, self.number.end)
 
 
-def measure(text: str, number: Number) -> str:
+def what_it_counts(text: str, number: Number) -> str:
     """What a number counts: its unit, its kind, or else the word after it."""
     if number.kind != "amount":
         return number.kind
@@ -76,7 +76,7 @@ def period(text: str, number: Number) -> str:
     return _PERIODS.get(word, word)
 
 
-@remembered
+@cached_by_source
 def numbers_in(text: str) -> list[tuple[Number, Leaf | None]]:
     """Each number of a source, with the field that holds nothing else."""
     fields = {leaf.value_start: leaf for leaf in leaves(text)}
@@ -111,12 +111,14 @@ class KnownNumbers:
     def __init__(self, subject: Subject) -> None:
         self.subject = subject
         self.all = [
-            Known(number, source, True, leaf)
+            KnownNumber(number, source, True, leaf)
             for source in subject.sources
             for number, leaf in numbers_in(source.text)
         ]
-        self.all += [Known(n, e, False) for e in subject.excuses for n in find_numbers(e.text)]
-        self._by_value: dict[float, list[Known]] = defaultdict(list)
+        self.all += [
+            KnownNumber(n, e, False) for e in subject.excuses for n in find_numbers(e.text)
+        ]
+        self._by_value: dict[float, list[KnownNumber]] = defaultdict(list)
         for known in self.all:
             number = known.number
             # Signs are left out, since "fell by 5%" says -5%.
@@ -125,9 +127,9 @@ class KnownNumbers:
                 for value in {*number.others, *_parts(number)} - {number.value}:
                     self._by_value[value].append(known)
         self._values = sorted(self._by_value)
-        self._supported: dict[tuple[object, ...], list[Known]] = {}
+        self._supported: dict[tuple[object, ...], list[KnownNumber]] = {}
 
-    def support(self, mention: Mention) -> list[Known]:
+    def support(self, mention: Mention) -> list[KnownNumber]:
         """The known numbers that are this one, as written, rounded or in another unit."""
         number = mention.number
         after = self.subject.output[number.end : number.end + 2] if number.value % 10 == 0 else ""
@@ -141,15 +143,15 @@ class KnownNumbers:
             return support or list(self._at_another_rate(mention, per))
         return support
 
-    def _at_another_rate(self, mention: Mention, per: str) -> Iterator[Known]:
+    def _at_another_rate(self, mention: Mention, per: str) -> Iterator[KnownNumber]:
         """$180 a year is $15 a month."""
-        low, high = reach(mention)
+        low, high = true_range(mention)
         for times, other in conversions(1, per):
             for known in self._between(low / times * 0.98, high / times * 1.02):
                 if period(known.source.text, known.number) == other:
                     yield known
 
-    def _support(self, mention: Mention) -> list[Known]:
+    def _support(self, mention: Mention) -> list[KnownNumber]:
         number = mention.number
         if number.kind in ("time", "date"):
             return self._same_moment(number)
@@ -196,19 +198,19 @@ class KnownNumbers:
     def _ungrouped(self) -> str:
         return _GROUPING.sub("", self._text)
 
-    def of_size(self, number: Number) -> list[Known]:
+    def of_size(self, number: Number) -> list[KnownNumber]:
         """Plain amounts from half of this one to twice it."""
         value = abs(number.value)
         near = self._between(value / 2, value * 2) if value and number.kind == "amount" else ()
         return [k for k in near if k.number.kind == "amount" and not k.number.spelled]
 
-    def _between(self, low: float, high: float) -> Iterator[Known]:
+    def _between(self, low: float, high: float) -> Iterator[KnownNumber]:
         first = bisect_left(self._values, low)
         last = min(bisect_right(self._values, high), first + MOST_CANDIDATES)
         for value in self._values[first:last]:
             yield from self._by_value[value][: MOST_CANDIDATES // (last - first)]
 
-    def _same_moment(self, number: Number) -> list[Known]:
+    def _same_moment(self, number: Number) -> list[KnownNumber]:
         same = [
             known
             for value in (number.value, *number.others)
@@ -228,14 +230,14 @@ class KnownNumbers:
             and _is_bare(known, number)
         ]
 
-    def _close(self, mention: Mention) -> Iterator[Known]:
+    def _close(self, mention: Mention) -> Iterator[KnownNumber]:
         number = mention.number
         if number.kind == "ordinal" and _CENTURY.match(self.subject.output, number.end):
             yield from self._between(100 * number.value - 100, 100 * number.value)
         if number.kind != "amount" or (is_year(number) and not _is_decade(self.subject, number)):
             return
         value = abs(number.value)
-        low, high = reach(mention)
+        low, high = true_range(mention)
         if _is_decade(self.subject, number):
             low, high = value, value + 9.99
         for known in self._between(low, high):
@@ -263,7 +265,7 @@ class KnownNumbers:
         if number.unit and self._units - {number.unit}:
             yield from self._converted(number, low, high)
 
-    def _converted(self, number: Number, low: float, high: float) -> Iterator[Known]:
+    def _converted(self, number: Number, low: float, high: float) -> Iterator[KnownNumber]:
         # A converted amount is seldom exact: "5 km (3 miles)".
         value, sign = abs(number.value), -1 if number.value < 0 else 1
         slack = max(value * 0.02, number.step * 0.75 if value >= 10 else 0)
@@ -279,16 +281,16 @@ class KnownNumbers:
         return {known.number.unit for known in self.all} - {""}
 
     @cached_property
-    def by_measure(self) -> dict[str, list[Known]]:
+    def by_what_they_count(self) -> dict[str, list[KnownNumber]]:
         """The numbers that can be evidence, by what they count."""
-        groups: dict[str, list[Known]] = defaultdict(list)
+        groups: dict[str, list[KnownNumber]] = defaultdict(list)
         for known in self.all:
             if known.accuses or known.source.field == "reference":
-                groups[measure(known.source.text, known.number)].append(known)
+                groups[what_it_counts(known.source.text, known.number)].append(known)
         return groups
 
 
-def reach(mention: Mention) -> tuple[float, float]:
+def true_range(mention: Mention) -> tuple[float, float]:
     """The true values for which a person might write this."""
     number = mention.number
     value, slack = abs(number.value), number.step * 0.4999
@@ -325,9 +327,9 @@ def _is_part(value: float, number: Number, moment: Number) -> bool:
     return number.unit in units and value in _parts(moment)
 
 
-def _is_bare(known: Known, moment: Number) -> bool:
+def _is_bare(known: KnownNumber, moment: Number) -> bool:
     if moment.kind == "date":
-        return known.number.kind == "ordinal" or not measure(known.source.text, known.number)
+        return known.number.kind == "ordinal" or not what_it_counts(known.source.text, known.number)
     around = known.source.text[max(known.number.start - 6, 0) : known.number.end + 4]
     return known.number.joined or bool(re.search(r"\b(?:at|by|until|till|to)\b|\d ?[-–]", around))
 
@@ -336,7 +338,7 @@ def _is_below_zero(text: str, number: Number) -> bool:
     return bool(_BELOW_ZERO.search(text, max(number.start - 10, 0), number.end + 14))
 
 
-def _same_side(number: Number, below: bool, known: Known) -> bool:
+def _same_side(number: Number, below: bool, known: KnownNumber) -> bool:
     """For a temperature the sign matters, unless either text may give it in words."""
     if known.number.unit not in ("", number.unit) or abs(number.value) < 1:
         return True

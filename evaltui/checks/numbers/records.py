@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import islice, pairwise
 
-from evaltui.checks.memory import remembered
 from evaltui.checks.numbers.derived import ARITHMETIC
-from evaltui.checks.numbers.known import MOST_CANDIDATES, Known, KnownNumbers, reach
+from evaltui.checks.numbers.known import MOST_CANDIDATES, KnownNumber, KnownNumbers, true_range
 from evaltui.checks.numbers.mentions import Mention
+from evaltui.checks.source_cache import cached_by_source
 from evaltui.checks.subject import leaves
 from evaltui.text.general import GENERAL
+from evaltui.text.stems import stem, stems, word_parts
 from evaltui.text.units import SPELLINGS
-from evaltui.text.words import stem, stems, words
 
 _Record = tuple[int, int]  # a source, and where the object or row starts in it
 _COUNTED = re.compile(r" ([^\W\d_]{3,})")
@@ -38,7 +38,9 @@ class Records:
         self._known = known
         self._subject = known.subject
 
-    def contradiction(self, mention: Mention, support: Sequence[Known]) -> tuple[Known, str] | None:
+    def contradiction(
+        self, mention: Mention, support: Sequence[KnownNumber]
+    ) -> tuple[KnownNumber, str] | None:
         """The field that the answer speaks of, if it has another number, and its record's name."""
         number, output = mention.number, self._subject.output
         if number.kind != "amount" or number.joined or not self._figures:
@@ -72,7 +74,7 @@ class Records:
             keys = {_key(known) for known in support}
             fields = [known for known in own if keys == {_key(known)}]
             fields = [k for k in fields if abs(k.number.value) not in self._subject.values]
-        low, high = reach(mention)
+        low, high = true_range(mention)
         if not fields or any(k in support or low <= abs(k.number.value) <= high for k in fields):
             return None
         field = min(fields, key=lambda known: abs(known.number.value - number.value))
@@ -98,7 +100,7 @@ class Records:
             found.update(map(len, items.values()))
         return found
 
-    def _labelled(self, before: str, noun: str) -> tuple[list[Known], str]:
+    def _labelled(self, before: str, noun: str) -> tuple[list[KnownNumber], str]:
         """The fields of "the late fee is …" or "… replicas", and the text ahead of their name."""
         if fields := self._by_last_word.get(stem(noun)):
             return fields, before
@@ -137,16 +139,16 @@ class Records:
         return found
 
     @cached_property
-    def _figures(self) -> dict[_Record, list[Known]]:
-        figures: dict[_Record, list[Known]] = defaultdict(list)
+    def _figures(self) -> dict[_Record, list[KnownNumber]]:
+        figures: dict[_Record, list[KnownNumber]] = defaultdict(list)
         for known in self._known.all:
             if known.leaf and len(own := figures[_record(known)]) < MOST_CANDIDATES:
                 own.append(known)
         return figures
 
     @cached_property
-    def _by_last_word(self) -> dict[str, list[Known]]:
-        fields: dict[str, list[Known]] = defaultdict(list)
+    def _by_last_word(self) -> dict[str, list[KnownNumber]]:
+        fields: dict[str, list[KnownNumber]] = defaultdict(list)
         for known in self._known.all:
             if known.leaf and (key := _key_words(known.leaf.key)):
                 fields[key[-1]].append(known)
@@ -161,7 +163,7 @@ class Records:
         return [(id(source), _holders(source.text)) for source in sources]
 
 
-@remembered
+@cached_by_source
 def _holders(text: str) -> dict[str, list[int]]:
     """Up to two records for each short capitalised text in or over them, whole and in part."""
     by_text: dict[str, set[int]] = defaultdict(set)
@@ -185,24 +187,26 @@ def _is_about(name: str, before: str, after: str) -> bool:
     return bool(_PREDICATE.fullmatch(between)) and not ARITHMETIC.search(f"{before} {after}")
 
 
-def _names_a_key(text: str, support: Sequence[Known], labelled: Sequence[Known]) -> bool:
+def _names_a_key(
+    text: str, support: Sequence[KnownNumber], labelled: Sequence[KnownNumber]
+) -> bool:
     """In "for express, shipping is $9", the number may rightly come from `express_price`."""
     said = set(stems(text)).difference(*(_key_words(_key(known)) for known in labelled))
     return any(said.intersection(_key_words(_key(known))) for known in support)
 
 
-def _record(known: Known) -> _Record:
+def _record(known: KnownNumber) -> _Record:
     return id(known.source), known.leaf.holder if known.leaf else -1
 
 
-def _key(known: Known) -> str:
+def _key(known: KnownNumber) -> str:
     return known.leaf.key if known.leaf else ""
 
 
 @lru_cache(maxsize=4096)
 def _key_words(key: str) -> list[str]:
     """Without the unit that a key may end in."""
-    found = words(key[:80])
+    found = word_parts(key[:80])
     return stems(" ".join(found[:-1] if found[1:] and found[-1].lower() in SPELLINGS else found))
 
 

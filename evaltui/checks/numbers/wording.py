@@ -2,12 +2,12 @@
 
 import re
 
-from evaltui.checks.numbers.known import Known
+from evaltui.checks.numbers.known import KnownNumber
 from evaltui.checks.registry import CLAIMS
-from evaltui.model import Finding
+from evaltui.model import Finding, Span
 from evaltui.text.numbers import QUALIFIERS, Number
 from evaltui.text.safe import one_line
-from evaltui.text.words import stem
+from evaltui.text.stems import stem
 
 _NOUN = re.compile(rf"(?: (?:{QUALIFIERS}))?[ -]([^\W\d_A-Z]{{1,20}})\b")
 # A year or a price needs no noun.
@@ -15,23 +15,23 @@ _COMPLETE = re.compile(r"(?:.* )?(?:1[5-9]|20)\d\d|.*[$€£][\d.,]+")
 _LEAD = re.compile(r"""(?:"\w{1,30}": "?|(?<![\w'’])(?:[^\W\d_]{1,20} ){1,2})\Z""")
 
 
-def absent(output: str, first: Number, last: Number, nearest: Known | None) -> Finding:
+def absent(output: str, first: Number, last: Number, nearest: KnownNumber | None) -> Finding:
     said = _with_noun(output, first.start, last.end)
     message = f'"{said}" is in no source.'
     if nearest:
         message += f" Nearest: {_quote(nearest)}."
     label = f"{one_line(output[first.start : last.end], 30)} not in the sources"
-    return _finding(message, label, first.start, last.end, nearest, 0.85)
+    return marked(message, label, first.start, last.end, nearest.span if nearest else None, 0.85)
 
 
-def misplaced(output: str, number: Number, rival: Known) -> Finding:
+def misplaced(output: str, number: Number, rival: KnownNumber) -> Finding:
     said = _with_noun(output, number.start, number.end)
     message = f'"{said}" is said of something else in the sources. For this: {_quote(rival)}.'
     label = f"{_bare(output, number)} where the source has {_bare(rival.source.text, rival.number)}"
-    return _finding(message, label, number.start, number.end, rival, 0.6)
+    return marked(message, label, number.start, number.end, rival.span, 0.6)
 
 
-def wrong_field(output: str, number: Number, field: Known, name: str) -> Finding:
+def wrong_field(output: str, number: Number, field: KnownNumber, name: str) -> Finding:
     said = _with_noun(output, number.start, number.end)
     leaf = field.leaf
     assert leaf
@@ -39,41 +39,39 @@ def wrong_field(output: str, number: Number, field: Known, name: str) -> Finding
     whose = f" for {one_line(name, 40)}" if name else ""
     message = f'"{said}" is not so{whose}: {field.source.name} has "{written}".'
     label = f"{_bare(output, number)} where the source has {_bare(field.source.text, field.number)}"
-    finding = _finding(message, label, number.start, number.end, None, 0.85)
-    finding.evidence = field.source.span(leaf.start, leaf.end)
-    return finding
+    evidence = field.source.span(leaf.start, leaf.end)
+    return marked(message, label, number.start, number.end, evidence, 0.85)
 
 
-def stray(output: str, number: Number, known: Known, name: str) -> Finding:
+def stray(output: str, number: Number, known: KnownNumber, name: str) -> Finding:
     """Right less than half of the time, so it is a hint and not a marked number."""
     said = _bare(output, number)
     message = f'"{said}" is in {known.source.name}, but in no item that has "{name}".'
-    finding = _finding(
-        message, f"{said} may not go with {name}", number.start, number.end, known, 0.45
+    finding = marked(
+        message, f"{said} may not go with {name}", number.start, number.end, known.span, 0.45
     )
     finding.check, finding.quiet = CLAIMS.name, True
     return finding
 
 
-def against_reference(output: str, number: Number, stated: Known) -> Finding:
+def against_reference(output: str, number: Number, stated: KnownNumber) -> Finding:
     said = _with_noun(output, number.start, number.end)
     theirs = _with_noun(stated.source.text, stated.number.start, stated.number.end)
     message = f'"{said}" differs from the reference, which has "{theirs}".'
     label = f"{_bare(output, number)}, reference has {_bare(stated.source.text, stated.number)}"
-    return _finding(message, label, number.start, number.end, stated, 0.75)
+    return marked(message, label, number.start, number.end, stated.span, 0.75)
 
 
-def _finding(
-    message: str, label: str, start: int, end: int, evidence: Known | None, strength: float
+def marked(
+    message: str, label: str, start: int, end: int, evidence: Span | None, strength: float
 ) -> Finding:
-    span = evidence.span if evidence else None
     return Finding(
         message=message,
         label=label,
         field="output",
         start=start,
         end=end,
-        evidence=span,
+        evidence=evidence,
         strength=strength,
     )
 
@@ -93,7 +91,7 @@ def _with_noun(text: str, start: int, end: int) -> str:
     return one_line(text[start : noun.end() if noun and counted else end], 60)
 
 
-def _quote(known: Known) -> str:
+def _quote(known: KnownNumber) -> str:
     text, number = known.source.text, known.number
     lead = _LEAD.search(text, max(number.start - 45, 0), number.start)
     words = _with_noun(text, lead.start() if lead else number.start, number.end).replace('"', "")

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from evaltui import golden, records
 from evaltui.checks.rules import build_rules
-from evaltui.checks.setup import impossible_target
+from evaltui.checks.setup_faults import impossible_target
 from evaltui.checks.subject import Subject
 from evaltui.errors import EvaltuiError
 from evaltui.golden.run.targets import Target

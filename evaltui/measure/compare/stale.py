@@ -11,8 +11,8 @@ from evaltui.measure.compare.changes import retrieval_change
 from evaltui.model import Case, Verdict
 from evaltui.text import shown
 from evaltui.text.numbers import Number, find_numbers
+from evaltui.text.stems import WORD_PART, stem, vocabulary
 from evaltui.text.units import QUANTITY, SPELLINGS, conversions
-from evaltui.text.words import WORD, stem, vocabulary
 
 _SHORT = 5  # words
 _LONGEST_PHRASE = 3  # words
@@ -138,7 +138,7 @@ def _kept_words(
     before: str, after: str, answer: str, true: str, verdict: Verdict
 ) -> tuple[str, str] | None:
     """A replaced name; or any replaced word if the answer failed, since most are only synonyms."""
-    old, new = list(WORD.finditer(before)), list(WORD.finditer(after))
+    old, new = list(WORD_PART.finditer(before)), list(WORD_PART.finditer(after))
     keys = [[stem(word[0]) or word[0].lower() for word in side] for side in (old, new)]
     short = max(len(old), len(new)) <= _SHORT
     if not short and Indel.normalized_similarity(*keys) < 0.5:

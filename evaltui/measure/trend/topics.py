@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from evaltui.measure import stats
 from evaltui.measure.trend.drift import LONGEST_BASELINE, share_z
-from evaltui.text.words import FUNCTION_WORDS, WORD
+from evaltui.text.stems import FUNCTION_WORDS, WORD_PART
 
 WINDOW = 3
 SHORTEST_BASELINE = 3
@@ -41,7 +41,7 @@ def words_of(question: str) -> Words:
 def _token_words(token: str) -> tuple[str, ...]:
     if "@" in token:  # an address is nobody's topic
         return ()
-    words = [word.casefold() for word in WORD.findall(token)]
+    words = [word.casefold() for word in WORD_PART.findall(token)]
     # Scripts without spaces come a character at a time, and it takes two to mean much.
     pairs = [a + b for a, b in pairwise(words) if len(a + b) == 2]
     whole = [_singular(word) for word in words if len(word) > 1 and word not in FUNCTION_WORDS]

@@ -8,7 +8,7 @@ from functools import lru_cache
 from evaltui.redact.personal.addresses import find_addresses
 from evaltui.redact.personal.fields import in_field, in_quoted_data
 from evaltui.redact.personal.names import find_names
-from evaltui.redact.personal.numbers import find_numbers
+from evaltui.redact.personal.numbers import find_personal_numbers
 from evaltui.redact.personal.spelling import Detail, as_details
 from evaltui.redact.secrets import find_secrets
 
@@ -31,7 +31,7 @@ def find_details(text: str, field: str = "") -> Sequence[Detail]:
     if any(sign in text for sign in ("@", "%40", "at]", "at)", " at ")):
         found += _emails(text)
     if re.search(r"\d", text):
-        found += find_numbers(text, lower)
+        found += find_personal_numbers(text, lower)
         found += find_addresses(text)
     contacts = [start for kind, start, _ in found if kind not in ("secret", "postcode")]
     found += in_quoted_data(text)

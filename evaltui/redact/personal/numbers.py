@@ -93,7 +93,7 @@ _VERSION = re.compile(
 )
 
 
-def find_numbers(text: str, lower: str) -> Found:
+def find_personal_numbers(text: str, lower: str) -> Found:
     """Surer kinds come first, since the first of two that overlap counts."""
     for match in _IBAN.finditer(text):
         if end := _iban_end(match):

@@ -7,10 +7,10 @@ from itertools import accumulate, pairwise
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 # Splits camelCase, and takes scripts without spaces a character at a time.
-WORD = re.compile(
+WORD_PART = re.compile(
     rf"[A-Z]{{2,}}(?![a-z]{{2}})|[^\W\d_{_UNSPACED}][^\W\d_A-Z{_UNSPACED}]*|[{_UNSPACED}]"
 )
-_ASCII_WORD = re.compile(r"[A-Z]{2,}(?![a-z]{2})|[A-Za-z][a-z]*")  # the same, twice as quick
+_ASCII_WORD_PART = re.compile(r"[A-Z]{2,}(?![a-z]{2})|[A-Za-z][a-z]*")  # the same, twice as quick
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]")
 _CASES = bytes(65 if 65 <= c <= 90 else 97 if 97 <= c <= 122 or c > 127 else 32 for c in range(256))
 _LETTERS = bytes(32 if _CASES[c] == 32 else c for c in range(256))
@@ -54,16 +54,16 @@ def stem(word: str) -> str:
     return word[:_STEM_LENGTH]
 
 
-def words(text: str) -> list[str]:
-    return (_ASCII_WORD if text.isascii() else WORD).findall(text)
+def word_parts(text: str) -> list[str]:
+    return (_ASCII_WORD_PART if text.isascii() else WORD_PART).findall(text)
 
 
-def lower_words(text: str) -> list[str]:
+def lower_word_parts(text: str) -> list[str]:
     """The same words in lower case. Most text can be split without a pattern, which is quicker."""
     others = set() if text.isascii() else set(_BEYOND_ASCII.findall(text))
     marks = [other for other in others if not other.isalpha()]
     if len(marks) > 20 or any(other >= "\u0e00" and other.isalpha() for other in others):
-        return " ".join(WORD.findall(text)).lower().split()
+        return " ".join(WORD_PART.findall(text)).lower().split()
     for mark in marks:
         text = text.replace(mark, " ")
     plain = text.encode()
@@ -78,9 +78,9 @@ def lower_words(text: str) -> list[str]:
 
 def stems(text: str) -> list[str]:
     """The content words of `text`, in order."""
-    return list(filter(None, map(stem, words(text))))
+    return list(filter(None, map(stem, word_parts(text))))
 
 
 def vocabulary(text: str) -> set[str]:
     """The same words as a set, which is quicker."""
-    return set(map(stem, lower_words(text))) - {""}
+    return set(map(stem, lower_word_parts(text))) - {""}

@@ -1,21 +1,15 @@
 """Faults of the set-up, which no better model would mend."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from evaltui.checks.registry import (
-    CUT_OFF,
-    EMPTY,
     FAILED_CALL,
-    IMPOSSIBLE_TARGET,
-    REPEATS,
-    UNFINISHED,
-    Check,
 )
 from evaltui.checks.subject import Subject
-from evaltui.model import Case, Finding, RunInfo
+from evaltui.model import Case, Finding
 from evaltui.text import shown
 from evaltui.text.safe import one_line
 from evaltui.text.tokens import TOKEN_ESTIMATE, estimate_tokens
@@ -36,7 +30,6 @@ _ERROR_KINDS = (
 _STATUS = r"(?:^|\b(?:code|status|error|http)\W{1,4})([45]\d\d)\b"
 _ENDINGS = tuple(".!?\"'”’)]}`*。！？")
 _TAIL = 24  # characters of the output that a mark for a cut covers
-_WORTH_A_NOTE = 0.1  # the share of a run from which a fault is no longer an accident
 
 
 def failed_call(subject: Subject) -> Iterator[Finding]:
@@ -108,53 +101,6 @@ def impossible_target(subject: Subject) -> Iterator[Finding]:
         label="no room for the reference",
         strength=0.5,
     )
-
-
-def run_notes(info: RunInfo, cases: int, checks: Mapping[str, int]) -> list[str]:
-    """What is wrong with a run as a whole, each with its remedy.
-
-    `checks` counts the cases that have exactly one set of findings, whose names `+` joins.
-    """
-    sets = [(set(names.split("+")), count) for names, count in checks.items()]
-
-    def having(*any_of: Check, also: Check | None = None) -> int:
-        wanted = {check.name for check in any_of}
-        return sum(n for names, n in sets if names & wanted and (not also or also.name in names))
-
-    notes = []
-    if info.planned_cases and cases < info.planned_cases:
-        notes.append(
-            f"Only {cases:,} of {info.planned_cases:,} cases were scored, so the totals do not "
-            "describe the whole set. Remove any limit on samples, or finish the run."
-        )
-    if impossible := having(IMPOSSIBLE_TARGET):
-        notes.append(
-            f"{impossible:,} of {cases:,} cases could never pass: the token limit leaves no room "
-            f"for the reference (estimated at {TOKEN_ESTIMATE}). Raise the limit."
-        )
-    errors, blank, cut = having(FAILED_CALL), having(EMPTY), having(CUT_OFF)
-    loops = having(CUT_OFF, UNFINISHED, also=REPEATS)
-    if loops >= 2 and 2 * loops > cases - errors:
-        notes.append(
-            f"{loops:,} of {cases:,} answers loop until they are cut off, which points to training "
-            "data with no end token. End each training example with it, and check the chat "
-            "template and stop tokens. A higher limit will not help."
-        )
-        cut -= having(CUT_OFF, also=REPEATS)
-    enough = max(2, _WORTH_A_NOTE * cases)
-    if errors >= enough:
-        notes.append(
-            f"{errors:,} of {cases:,} calls failed, which says nothing about the model. "
-            "Mend the cause and run them again."
-        )
-    if cut >= enough and cut > having(CUT_OFF, also=IMPOSSIBLE_TARGET):
-        notes.append(f"{cut:,} of {cases:,} answers were cut off. Raise the token limit.")
-    if blank - having(EMPTY, also=CUT_OFF) >= enough:
-        notes.append(
-            f"{blank:,} of {cases:,} answers are empty. Check the stop sequences, and that the "
-            "right field is read as the output."
-        )
-    return notes
 
 
 def _finish_reason(case: Case) -> str:

@@ -10,7 +10,7 @@ _kept: dict[str, dict[object, Any]] = {}
 _characters = 0
 
 
-def remembered(read: Callable[[str], T]) -> Callable[[str], T]:
+def cached_by_source(read: Callable[[str], T]) -> Callable[[str], T]:
     """For a pure function of a text. Callers must leave its result unchanged."""
 
     def recall(text: str) -> T:
