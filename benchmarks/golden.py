@@ -12,7 +12,8 @@ from typing import Any
 from benchmarks.make_run import write_run
 from benchmarks.timing import Figures, show, spell
 from evaltui import golden, records
-from evaltui.golden import manage, promote
+from evaltui.golden import promote
+from evaltui.golden.check import check
 from evaltui.ingest.importing import import_paths
 from evaltui.ingest.request import ImportOptions
 from evaltui.stored import View
@@ -92,10 +93,10 @@ def measure() -> Figures:
         current, cases = golden.load(ws.golden_path), list(map(records.from_record, asked))
         each = seconds(lambda: list(map(current.match, cases))) / RESULTS
         yield f"match a result against {size}", f"{each * 1e6:.1f} µs"
-        alone = seconds(lambda: manage.check(ws))
+        alone = seconds(lambda: check(ws))
         yield f"`golden check` of {size}", spell(alone)
         tuning = save(ws.root / "tuning.jsonl", asked)
-        against = seconds(lambda: manage.check(ws, [tuning]))
+        against = seconds(lambda: check(ws, [tuning]))
         yield f"the same, against {RESULTS:,} tuning inputs", spell(against)
 
 

@@ -11,3 +11,8 @@ class BadRecord(EvaltuiError):
 
 class AmbiguousColumns(EvaltuiError):
     """A file's columns can be read in more than one way, so a person has to choose."""
+
+
+def sentence(cause: str) -> str:
+    """A cause that was worded to follow a colon, made to stand alone."""
+    return f"{cause[0].upper()}{cause[1:].rstrip('.')}."

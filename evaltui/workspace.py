@@ -10,11 +10,11 @@ from typing import Any
 
 from evaltui.config import Config
 from evaltui.errors import EvaltuiError
+from evaltui.files import FOLDER, make_folder
 from evaltui.store import cases, runs
 from evaltui.store.db import DatabaseError, Db, damage, explain
 from evaltui.stored import Run, StoredCase
 
-FOLDER = ".evaltui"
 GOLDEN_FILE = "golden.jsonl"
 
 
@@ -59,10 +59,7 @@ class Workspace:
     def db(self) -> Db:
         folder = self.db_path.parent
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            ignore = folder / ".gitignore"
-            if folder.name == FOLDER and not (ignore.exists() and ignore.stat().st_size):
-                ignore.write_text("*\n")
+            make_folder(folder)
         except OSError as error:
             raise EvaltuiError(
                 f"Cannot write to {folder}: {error.strerror}. Name another database with --db."

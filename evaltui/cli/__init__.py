@@ -24,7 +24,7 @@ COMMANDS = {
     "run": ("run:run", "Answer the golden set, and import the result."),
     "gate": ("gate:gate", "Exit 0 or 1 for CI."),
     "judge": ("judge:judge", "Score a run with a model."),
-    "calibrate": ("calibrate:calibrate", "Hold an automatic score to people's."),
+    "calibrate": ("calibrate:calibrate", "Compare an automatic score with human scores."),
     "report": ("report:report", "Pass rate, scores, findings and cost of a run."),
     "compare": ("compare:compare", "Say whether a new run is better."),
     "sheet": ("compare:sheet", "Set several runs side by side."),
@@ -33,6 +33,10 @@ COMMANDS = {
     "ab": ("trend:ab", "Compare two groups of live traffic."),
 }
 _SHARED_OPTIONS = ("--db", "--reviewer")
+db_option = click.option("--db", metavar="FILE", help="The database. Default: .evaltui/evaltui.db")
+reviewer_option = click.option(
+    "--reviewer", metavar="NAME", help="Who is reviewing. Default: git's user.name"
+)
 
 
 class _Commands(click.Group):
@@ -71,8 +75,8 @@ class _Commands(click.Group):
     epilog="Exit codes: 0 success, 1 a gate or check that does not hold, 2 bad usage or input.",
 )
 @click.version_option(__version__, message="evaltui %(version)s")
-@click.option("--db", metavar="FILE", help="The database. Default: .evaltui/evaltui.db")
-@click.option("--reviewer", metavar="NAME", help="Who is reviewing. Default: git's user.name")
+@db_option
+@reviewer_option
 @click.pass_context
 def cli(ctx: click.Context, db: str | None, reviewer: str | None) -> None:
     """Review the failures of language-model systems.

@@ -10,6 +10,7 @@ import click
 from evaltui.cli.common import (
     filter_option,
     json_option,
+    keep_personal_option,
     print_json,
     say,
     with_project,
@@ -43,7 +44,7 @@ from evaltui.review import assignment, exchange
 @click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), help="Default: for-NAME.json"
 )
-@click.option("--keep-personal", is_flag=True, help="Leave personal details in.")
+@keep_personal_option
 @json_option
 @with_project
 def assign(

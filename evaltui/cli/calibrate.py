@@ -13,7 +13,7 @@ from evaltui.project import Project
 @click.command()
 @click.argument("run", required=False)
 @click.option("--score", metavar="NAME", help="Any score, `severity`, or `auto` for the verdict.")
-@click.option("--criterion", metavar="C", help="Hold it to this criterion of people's rubric.")
+@click.option("--criterion", metavar="C", help="Compare it with this criterion of the rubric.")
 @click.option("--threshold", type=float, metavar="X", help="The worst score that passes.")
 @click.option("--all-reviews", is_flag=True, help="Use hand-picked reviews besides the audit.")
 @filter_option
@@ -29,7 +29,7 @@ def calibrate(
     query: str,
     as_json: bool,
 ) -> None:
-    """Hold an automatic score to people's reviews, and say whether it can be trusted.
+    """Compare an automatic score with human scores, and say whether it can be trusted.
 
     With a blind audit it uses that alone, and estimates the run's true pass rate.
     """

@@ -12,8 +12,8 @@ from evaltui.cli.common import (
     say,
     with_project,
 )
-from evaltui.cli.runs import NO_RUNS
 from evaltui.ingest import selecting
+from evaltui.ingest.selecting import NO_RUNS
 from evaltui.project import Project
 from evaltui.review.case_list import CaseList
 from evaltui.stored import Run, View, run_of

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import msgspec
 
+from evaltui.cli import db_option, reviewer_option
 from evaltui.progress import Progress, Report, silent
 from evaltui.project import Project
 from evaltui.text.safe import one_line, safe_json, visible
@@ -22,6 +23,9 @@ _CLICKS_OWN = (click.ClickException, click.Abort, click.exceptions.Exit)
 _BAR_AFTER = 0.3  # seconds; quicker jobs show no bar
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
+keep_personal_option = click.option(
+    "--keep-personal", is_flag=True, help="Leave personal details in."
+)
 filter_option = click.option(
     "--filter", "query", default="", metavar="Q", help="Only these cases, as with / in the app."
 )
@@ -30,8 +34,8 @@ filter_option = click.option(
 def with_project(command: Command) -> Command:
     """Add --db and --reviewer, and pass the project as the first argument."""
 
-    @click.option("--db", metavar="FILE", help="The database. Default: .evaltui/evaltui.db")
-    @click.option("--reviewer", metavar="NAME", help="Who is reviewing. Default: git's user.name")
+    @db_option
+    @reviewer_option
     @functools.wraps(command)
     def wrapper(*args: Any, db: str | None, reviewer: str | None, **options: Any) -> Any:
         given = click.get_current_context().meta
@@ -73,6 +77,14 @@ def say(text: str) -> None:
 
 def warn(text: str) -> None:
     click.echo(visible(text), err=True)
+
+
+def warn_of_first(lines: Sequence[str], most: int, rest: str) -> None:
+    """`rest` has `{}` for how many more there are."""
+    for line in lines[:most]:
+        warn(line)
+    if len(lines) > most:
+        warn(rest.format(f"{len(lines) - most:,}"))
 
 
 def console(stderr: bool = False) -> "Console":

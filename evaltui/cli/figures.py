@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from evaltui.cli.common import Command, warn
+from evaltui.cli.common import Command, keep_personal_option, warn
 from evaltui.render import terminal
 from evaltui.render.document import Document
 from evaltui.render.layout import Line, Piece
@@ -34,7 +34,7 @@ def output_options(command: Command) -> Command:
     out = click.Path(dir_okay=False, path_type=Path)
     forms = click.Choice(["text", "markdown", "html"], case_sensitive=False)
     for option in (
-        click.option("--keep-personal", is_flag=True, help="Leave personal details in."),
+        keep_personal_option,
         click.option("--format", "form", type=forms, default="text", help="What to print."),
         click.option(
             "--out",

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from evaltui.cli.common import print_json, say, warn
+from evaltui.cli.common import print_json, say, warn, warn_of_first
 from evaltui.ingest.following import POLL_SECONDS, Follower
 from evaltui.ingest.request import ImportOptions
 from evaltui.model import Problem
@@ -45,7 +45,4 @@ def follow_log(ws: Workspace, path: Path, options: ImportOptions, as_json: bool)
 
 def _warn(problems: Iterable[Problem]) -> None:
     lines = [f"{problem.where}: {problem.cause}" for problem in problems]
-    if len(lines) > _PROBLEMS_SHOWN:
-        lines[_PROBLEMS_SHOWN:] = [f"{len(lines) - _PROBLEMS_SHOWN:,} more lines were skipped."]
-    for line in lines:
-        warn(line)
+    warn_of_first(lines, _PROBLEMS_SHOWN, "{} more lines were skipped.")

@@ -1,7 +1,6 @@
 """`evaltui gate`."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -13,7 +12,7 @@ from evaltui.cli.common import (
     print_json,
     with_project,
 )
-from evaltui.cli.options import parse_maps
+from evaltui.cli.options import map_option
 from evaltui.errors import EvaltuiError
 from evaltui.golden.gate import junit
 from evaltui.golden.gate.report import GateReport, headline, result_of
@@ -40,7 +39,7 @@ _REPORT_SUFFIXES = ("", ".xml", ".md", ".markdown", ".txt")
 @click.option("--allow-missing", is_flag=True, help="Accept a run that lacks some cases.")
 @click.option("--people", is_flag=True, help="Let people's verdicts override automatic ones.")
 @click.option("--pass", "bars", multiple=True, metavar="'SCORE>=X'", help="A bar for each case.")
-@click.option("--map", "maps", multiple=True, metavar="ROLE=FIELD", help="As for import.")
+@map_option
 @click.option("--golden", type=_FILE, help="Another golden file than golden.jsonl.")
 @click.option("--junit", "junit_path", type=_FILE, help="Write JUnit XML.")
 @click.option("--markdown", "markdown_path", type=_FILE, help="Write a summary in Markdown.")
@@ -49,7 +48,6 @@ _REPORT_SUFFIXES = ("", ".xml", ".md", ".markdown", ".txt")
 def gate(
     project: Project,
     run: str | None,
-    maps: Sequence[str],
     junit_path: Path | None,
     markdown_path: Path | None,
     as_json: bool,
@@ -63,7 +61,7 @@ def gate(
     for path in filter(None, (junit_path, markdown_path)):
         if path.suffix.lower() not in _REPORT_SUFFIXES:
             raise EvaltuiError(f"{path.name} is no name for a report. End it in .xml or .md.")
-    with project.gate_reports(run, mapping=parse_maps(maps), **flags) as reports:
+    with project.gate_reports(run, **flags) as reports:
         holds = all(report.gate.holds for report in reports)
         if junit_path:
             with _create(junit_path) as out:

@@ -3,12 +3,13 @@
 import shlex
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from evaltui import records
 from evaltui.cli.common import (
     console,
     filter_option,
@@ -18,24 +19,29 @@ from evaltui.cli.common import (
     print_table,
     say,
     warn,
+    warn_of_first,
     with_project,
     with_workspace,
 )
+from evaltui.cli.options import map_option
 from evaltui.errors import EvaltuiError
+from evaltui.golden import Entry, edit_case, load, manage, promote, record_edits
+from evaltui.golden import diff as diffing
+from evaltui.golden.describe import describe
+from evaltui.golden.entry import KINDS
+from evaltui.golden.promote import Promoted, acknowledgement
+from evaltui.ingest import selecting
 from evaltui.project import Project
+from evaltui.redact.redactor import summary
+from evaltui.text.safe import one_line
+from evaltui.text.shown import question
 from evaltui.workspace import Workspace
-
-if TYPE_CHECKING:
-    from evaltui.golden.promote import Promoted
 
 _FORMATS = ("promptfoo", "inspect", "deepeval", "ragas", "openai", "csv")
 _LISTED = 20  # cases that an acknowledgement names one by one
 _TABLE_ROWS = 500  # a longer table takes seconds to lay out
 _meta_option = click.option(
     "--meta", multiple=True, metavar="FIELD", help="Copy this metadata field too, redacted."
-)
-_map_option = click.option(
-    "--map", "maps", multiple=True, metavar="ROLE=FIELD", help="Say which column holds what."
 )
 
 
@@ -60,8 +66,6 @@ def add(
     as_json: bool,
 ) -> None:
     """Promote cases of a run, as g does in the app. Personal details are replaced."""
-    from evaltui.golden import promote
-    from evaltui.ingest import selecting
 
     if bool(ids) == bool(query):
         raise click.UsageError("Name the cases by their ids, or with --filter.")
@@ -75,9 +79,7 @@ def add(
     _acknowledge(done, as_json)
 
 
-def _acknowledge(done: Sequence["Promoted"], as_json: bool, singly: bool = True) -> None:
-    from evaltui.golden.promote import acknowledgement
-    from evaltui.redact.redactor import summary
+def _acknowledge(done: Sequence[Promoted], as_json: bool, singly: bool = True) -> None:
 
     if as_json:
         print_json_lines(
@@ -101,22 +103,18 @@ def _acknowledge(done: Sequence["Promoted"], as_json: bool, singly: bool = True)
 
 @golden.command("import")
 @click.argument("file", type=click.Path(path_type=Path))
-@_map_option
+@map_option
 @_meta_option
 @json_option
 @with_workspace
 def import_(
-    ws: Workspace, file: Path, maps: tuple[str, ...], meta: tuple[str, ...], as_json: bool
+    ws: Workspace, file: Path, mapping: dict[str, list[str]], meta: tuple[str, ...], as_json: bool
 ) -> None:
     """Add a list of questions, with any references and expectations. Outputs are not needed."""
-    from evaltui.cli.options import parse_maps
-    from evaltui.golden.manage import import_questions
 
-    done, problems = import_questions(ws, file, parse_maps(maps), meta)
-    for problem in problems[:_LISTED]:
-        warn(f"Skipped {problem.where}: {problem.cause}")
-    if problems[_LISTED:]:
-        warn(f"Skipped {len(problems) - _LISTED:,} more.")
+    done, problems = manage.import_questions(ws, file, mapping, meta)
+    skipped = [f"Skipped {problem.where}: {problem.cause}" for problem in problems]
+    warn_of_first(skipped, _LISTED, "Skipped {} more.")
     _acknowledge(done, as_json, singly=False)
 
 
@@ -125,11 +123,6 @@ def import_(
 @with_workspace
 def list_(ws: Workspace, as_json: bool) -> None:
     """List the golden cases, with the coverage by kind."""
-    from evaltui.golden import load
-    from evaltui.golden.describe import describe
-    from evaltui.golden.entry import KINDS
-    from evaltui.text.safe import one_line
-    from evaltui.text.shown import question
 
     current = load(ws.golden_path)
     entries = current.entries
@@ -138,29 +131,28 @@ def list_(ws: Workspace, as_json: bool) -> None:
         print_json_lines({"id": e.id} | f | e.record for e, f in zip(entries, facts, strict=True))
         return
     if not entries:
-        say("The golden set is empty. Press g on a case, or run: evaltui golden import FILE")
+        say(manage.EMPTY)
         return
-    rows: list[list[str | tuple[str, str]]] = [
-        [
-            (entry.id, "bold"),
-            entry.kind,
-            one_line(question(entry.case()), 70),
-            one_line(" / ".join(entry.case().reference), 50),
-            (
-                one_line(
-                    "; ".join(["needs a judge"] * entry.only_guards + describe(entry.record)), 70
-                ),
-                "yellow" if entry.only_guards else "",
-            ),
-        ]
-        for entry in entries[:_TABLE_ROWS]
-    ]
+    rows = map(_table_row, entries[:_TABLE_ROWS])
     print_table(["id", "kind", "input", "reference", "expects"], rows)
     if entries[_TABLE_ROWS:]:
         say(f"… and {len(entries) - _TABLE_ROWS:,} more, which --json lists.")
     kinds = Counter(entry.kind for entry in entries)
     coverage = ", ".join(f"{kinds[kind]:,} {kind}" for kind in KINDS)
     say(f"\n{len(entries):,} golden: {coverage}. Version {current.version}.")
+
+
+def _table_row(entry: Entry) -> list[str | tuple[str, str]]:
+    case, expects, style = entry.case(), describe(entry.record), ""
+    if entry.only_guards:
+        expects, style = ["needs a judge", *expects], "yellow"
+    return [
+        (entry.id, "bold"),
+        entry.kind,
+        one_line(question(case), 70),
+        one_line(" / ".join(case.reference), 50),
+        (one_line("; ".join(expects), 70), style),
+    ]
 
 
 @golden.command()
@@ -174,12 +166,8 @@ def list_(ws: Workspace, as_json: bool) -> None:
 @with_workspace
 def edit(ws: Workspace, name: str, as_json: bool, **given: Any) -> None:
     """Change a golden case. With no option, it opens in $EDITOR."""
-    from evaltui.golden import edit_case, load
-    from evaltui.golden.entry import expectations
-    from evaltui.golden.manage import entry_named
-    from evaltui.golden.snapshot import merge_expect
 
-    editable = edit_case.of_entry(entry_named(load(ws.golden_path), name))
+    editable = edit_case.of_entry(manage.entry_named(load(ws.golden_path), name))
     record = editable.record
     if all(value in (None, ()) for value in given.values()):
         record = _edited(edit_case.to_document(record))
@@ -189,9 +177,7 @@ def edit(ws: Workspace, name: str, as_json: bool, **given: Any) -> None:
             "must_not_include": list(given["must_not_say"]),
             "refuses": given["refuses"],
         }
-        asked = {key: value for key, value in asked.items() if value not in (None, [])}
-        record = record | {"expect": merge_expect(expectations(record), asked)}
-        record |= {} if given["reference"] is None else {"reference": given["reference"]}
+        record = record_edits.amended(record, given["reference"], asked)
     for word in given["redact"]:
         edit_case.require_word(ws, record, word)
     promoted, _ = edit_case.save(ws, *edit_case.redacted(ws, editable, record, given["redact"]))
@@ -201,7 +187,6 @@ def edit(ws: Workspace, name: str, as_json: bool, **given: Any) -> None:
 
 
 def _edited(text: str) -> dict[str, Any]:
-    from evaltui.golden import edit_case
 
     while True:
         text = edit_case.in_editor(text) or text
@@ -221,7 +206,6 @@ def _edited(text: str) -> dict[str, Any]:
 @with_workspace
 def remove(ws: Workspace, ids: tuple[str, ...], as_json: bool) -> None:
     """Remove golden cases. --json prints them, in a form that `golden import` takes back."""
-    from evaltui.golden import manage
 
     removed = manage.remove(ws, ids)
     if as_json:
@@ -235,8 +219,6 @@ def remove(ws: Workspace, ids: tuple[str, ...], as_json: bool) -> None:
 @with_workspace
 def redact(ws: Workspace, words: tuple[str, ...]) -> None:
     """Replace personal details that hand edits brought in, and these words, in every case."""
-    from evaltui.golden import manage
-    from evaltui.redact.redactor import summary
 
     manage.filled(ws)
     done = manage.redact(ws, words)
@@ -253,30 +235,31 @@ def diff(ws: Workspace, other: str, as_json: bool) -> None:
     """Show what has changed since a git revision (HEAD by default), or from another file."""
     from rich.text import Text
 
-    from evaltui import records
-    from evaltui.golden import manage
-    from evaltui.text.safe import one_line
-    from evaltui.text.shown import question
-
-    found = manage.diff(ws, other)
+    found = diffing.diff(ws, other)
     if as_json:
         print_json_lines(found)
         return
-    lines = []
-    for item in found:
-        sign, colour = {"added": "+ green", "removed": "- red"}.get(item.change, "~ yellow").split()
-        asks = "" if sign == "~" else question(records.from_record(item.after or item.before))
-        lines.append(Text(f"{sign} {one_line(item.id)}  {one_line(asks, 100)}".rstrip(), colour))
-        for key in dict.fromkeys([*item.before, *item.after]) if sign == "~" else ():
-            for side, mark, style in ((item.before, "-", "red"), (item.after, "+", "green")):
-                if key in side:
-                    value = one_line(records.to_text(side[key]), 400)
-                    lines.append(Text(f"    {mark} {one_line(key)}: {value}", style))
+    lines = [Text(line, colour) for item in found for line, colour in _diff_lines(item)]
     if lines:
         console().print(Text("\n").join(lines), soft_wrap=True)
     counts = Counter(item.change for item in found)
     totals = ", ".join(f"{counts[change]:,} {change}" for change in ("added", "changed", "removed"))
     say(f"{totals} since {other}." if found else f"No change since {other}.")
+
+
+def _diff_lines(item: diffing.Difference) -> Iterator[tuple[str, str]]:
+    """Each with its colour."""
+    if item.change != "changed":
+        sign, colour = ("+", "green") if item.change == "added" else ("-", "red")
+        asks = question(records.from_record(item.after or item.before))
+        yield f"{sign} {one_line(item.id)}  {one_line(asks, 100)}".rstrip(), colour
+        return
+    yield f"~ {one_line(item.id)}", "yellow"
+    for key in item.before | item.after:
+        for side, sign, colour in ((item.before, "-", "red"), (item.after, "+", "green")):
+            if key in side:
+                value = one_line(records.to_text(side[key]), 400)
+                yield f"    {sign} {one_line(key)}: {value}", colour
 
 
 @golden.command()
@@ -287,15 +270,17 @@ def diff(ws: Workspace, other: str, as_json: bool) -> None:
     metavar="FILE",
     help="Also look for its questions in this tuning data.",
 )
-@_map_option
+@map_option
 @json_option
 @with_workspace
-def check(ws: Workspace, against: tuple[Path, ...], maps: tuple[str, ...], as_json: bool) -> int:
+def check(
+    ws: Workspace, against: tuple[Path, ...], mapping: dict[str, list[str]], as_json: bool
+) -> int:
     """Find duplicates, personal details and cases with only guards. Exit 1 on a finding."""
-    from evaltui.cli.options import parse_maps
-    from evaltui.golden import manage
 
-    current, faults = manage.check(ws, against, parse_maps(maps))
+    from evaltui.golden import check as checking
+
+    current, faults = checking.check(ws, against, mapping)
     failing = [fault for fault in faults if fault.fails]
     notes = [fault for fault in faults if not fault.fails]
     if as_json:
@@ -304,7 +289,7 @@ def check(ws: Workspace, against: tuple[Path, ...], maps: tuple[str, ...], as_js
         return int(bool(failing))
     for kind in dict.fromkeys(fault.kind for fault in [*failing, *notes]):
         some = [fault for fault in faults if fault.kind == kind]
-        title, remedy = manage.FAULTS[kind]
+        title, remedy = checking.FAULTS[kind]
         click.secho(f"{title} ({len(some):,})", bold=True, fg="red" if some[0].fails else None)
         for fault in some:
             say(f"  {fault.id}  {fault.message}".replace("\n", " "))
@@ -314,7 +299,7 @@ def check(ws: Workspace, against: tuple[Path, ...], maps: tuple[str, ...], as_js
     return int(bool(failing))
 
 
-@golden.command()
+@golden.command("export")
 @click.option("--format", "name", required=True, type=click.Choice(_FORMATS, case_sensitive=False))
 @click.option(
     "--out",
@@ -324,14 +309,13 @@ def check(ws: Workspace, against: tuple[Path, ...], maps: tuple[str, ...], as_js
     help="Default: standard output.",
 )
 @with_workspace
-def export(ws: Workspace, name: str, out: Path | None) -> None:
+def export_(ws: Workspace, name: str, out: Path | None) -> None:
     """Write the set for another tool, and say what that format cannot carry."""
-    from evaltui.golden import manage
-    from evaltui.golden.exports import FORMATS
+    from evaltui.golden.exports import FORMATS, export
 
     if out and out.resolve() in (ws.golden_path.resolve(), ws.db_path.resolve()):
         raise EvaltuiError(f"--out would overwrite {out.name}. Name another file.")
-    exported = manage.export(ws, name)
+    exported = export(manage.filled(ws).to_answer(ws.config), name)
     if out:
         # Without the mark, Excel takes a CSV file for the local code page.
         out.write_bytes(exported.text.encode("utf-8-sig" if name == "csv" else "utf-8"))

@@ -10,7 +10,7 @@ from evaltui.cli.common import Command
 from evaltui.ingest.request import ImportOptions
 
 
-def parse_maps(maps: Sequence[str]) -> dict[str, list[str]]:
+def _parse_maps(_: click.Context, __: click.Parameter, maps: Sequence[str]) -> dict[str, list[str]]:
     mapping: dict[str, list[str]] = {}
     for text in maps:
         role, sign, field = text.partition("=")
@@ -20,17 +20,21 @@ def parse_maps(maps: Sequence[str]) -> dict[str, list[str]]:
     return mapping
 
 
+map_option = click.option(
+    "--map",
+    "mapping",
+    multiple=True,
+    callback=_parse_maps,
+    metavar="ROLE=FIELD",
+    help="Say which column holds what, as in output=answer.",
+)
+
+
 def import_options(command: Command) -> Command:
     """Passes them as one `options`, beside `follow`."""
 
     @click.option("--name", metavar="N", help="The run's name. Default: the file's stem.")
-    @click.option(
-        "--map",
-        "maps",
-        multiple=True,
-        metavar="ROLE=FIELD",
-        help="Say which column holds what, as in output=answer.",
-    )
+    @map_option
     @click.option(
         "--pass",
         "bars",
@@ -55,8 +59,8 @@ def import_options(command: Command) -> Command:
     @click.option("--seed", default=0, help="Chooses the sample.")
     @click.option("--follow", is_flag=True, help="Keep taking in a log as it grows.")
     @functools.wraps(command)
-    def wrapper(*args: Any, maps: tuple[str, ...], bars: tuple[str, ...], **given: Any) -> Any:
-        names = ("name", "max_tokens", "max_total_tokens", "sample", "seed")
+    def wrapper(*args: Any, bars: tuple[str, ...], **given: Any) -> Any:
+        names = ("name", "mapping", "max_tokens", "max_total_tokens", "sample", "seed")
         chosen = {name: given.pop(name) for name in names}
         if chosen["name"] is not None and not chosen["name"].strip():
             raise click.UsageError("--name cannot be empty.")
@@ -64,7 +68,7 @@ def import_options(command: Command) -> Command:
             from evaltui.ingest.sampling import parse_share
 
             chosen["sample"] = parse_share(chosen["sample"])
-        options = ImportOptions(mapping=parse_maps(maps), bars=list(bars), **chosen)
+        options = ImportOptions(bars=list(bars), **chosen)
         return command(*args, options=options, **given)
 
     return wrapper

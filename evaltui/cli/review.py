@@ -10,7 +10,7 @@ import click
 
 from evaltui.cli.common import filter_option, say, with_workspace
 from evaltui.cli.options import import_options
-from evaltui.errors import EvaltuiError
+from evaltui.errors import EvaltuiError, sentence
 from evaltui.ingest import loader
 from evaltui.ingest.jobs import Runner
 from evaltui.ingest.request import ImportOptions
@@ -76,7 +76,7 @@ def review(
 def take_terminal() -> None:
     """Keys come from the terminal even where the cases came through a pipe."""
     if not sys.stdout.isatty():
-        raise EvaltuiError(_NO_TERMINAL[0].upper() + _NO_TERMINAL[1:])
+        raise EvaltuiError(sentence(_NO_TERMINAL))
     if not sys.stdin.isatty():
         try:
             os.dup2(os.open("CON" if sys.platform == "win32" else "/dev/tty", os.O_RDONLY), 0)

@@ -3,8 +3,9 @@
 import io
 import sys
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 import click
 
@@ -15,17 +16,21 @@ from evaltui.cli.common import (
     print_json_lines,
     say,
     warn,
+    warn_of_first,
     with_project,
 )
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import selecting
+from evaltui.ingest.spool import spooled
 from evaltui.project import Project
+from evaltui.redact.redactor import Redactor
 from evaltui.render.amounts import count
+from evaltui.review import exchange, review_file, review_table
+from evaltui.review.apply_rows import Destination
+from evaltui.review.events import case_refs
+from evaltui.review.exchange import Merged
 from evaltui.stored import View
 from evaltui.workspace import Workspace
-
-if TYPE_CHECKING:
-    from evaltui.review.exchange import Merged
 
 _PROBLEMS_SHOWN = 10
 
@@ -72,8 +77,6 @@ def export(
     if table:
         _write_table(ws, project.view(run, query), out, redact)
         return
-    from evaltui.review import exchange, review_file
-    from evaltui.review.events import case_refs
 
     digests = None
     if run or query:
@@ -88,10 +91,6 @@ def export(
 
 def _write_table(ws: Workspace, view: View, out: Path | None, redact: bool) -> None:
     import csv
-    from itertools import chain
-
-    from evaltui.redact.redactor import Redactor
-    from evaltui.review import review_table
 
     rows = review_table.rows(ws, view, Redactor.from_config(ws.config) if redact else None)
     rows = chain([next(rows)], rows)  # a bad filter is refused before the file is touched
@@ -124,9 +123,6 @@ def import_(
     Takes what `reviews export` or an assignment wrote, and plain rows in JSON Lines, CSV or a
     workbook: id, reviewer, score or verdict, and optionally criterion and note.
     """
-    from evaltui.ingest.spool import spooled
-    from evaltui.review import exchange
-    from evaltui.review.plain_reviews import Target
 
     ws = project.workspace
     is_file = bool(run and not ws.runs_named(run) and Path(run).is_file())
@@ -135,9 +131,9 @@ def import_(
     context = click.get_current_context()
     named = context.params["reviewer"] or context.meta.get("reviewer")
     name = found[0].source.name if is_file else run or ""
-    target = Target(found, name, random, ws.reviewer if named else "")
+    destination = Destination(found, name, random, ws.reviewer if named else "")
     with spooled(paths) as files:
-        merged = list(exchange.import_paths(ws, files, target))
+        merged = list(exchange.import_paths(ws, files, destination))
     typed = dict(zip(map(str, files), paths, strict=True))  # a pipe is read from a scratch copy
     for file in merged:
         file.path = (
@@ -148,10 +144,8 @@ def import_(
     for file in merged:
         if not as_json and (file.added or file.known or not file.problems):
             say(_summary(file))
-        for problem in file.problems[:_PROBLEMS_SHOWN]:
-            warn(f"evaltui: {file.path}, {problem.where}: {problem.cause}.")
-        if (more := len(file.problems) - _PROBLEMS_SHOWN) > 0:
-            warn(f"{more:,} more could not be read. --json lists them.")
+        lines = [f"evaltui: {file.path}, {p.where}: {p.cause}." for p in file.problems]
+        warn_of_first(lines, _PROBLEMS_SHOWN, "{} more could not be read. --json lists them.")
         for note in file.notes:
             warn(note)
     if not merged:
@@ -159,7 +153,7 @@ def import_(
     return 2 if any(file.problems for file in merged) else 0
 
 
-def _summary(file: "Merged") -> str:
+def _summary(file: Merged) -> str:
     names = ", ".join(file.reviewers[:5]) + " and others" * (len(file.reviewers) > 5)
     parts = [
         f"{file.added:,} new",

@@ -15,9 +15,9 @@ from evaltui.cli.calling import call_options, server_options
 from evaltui.cli.common import json_option, print_json, progress_bar, say, warn, with_workspace
 from evaltui.errors import EvaltuiError
 from evaltui.golden.run.command import Command
-from evaltui.golden.run.prompt import Prompt, read_tools
+from evaltui.golden.run.prompt import PromptTemplate, read_tools
 from evaltui.golden.run.run_summary import RunSummary
-from evaltui.golden.run.running import Runner, RunOptions
+from evaltui.golden.run.running import GoldenRunner, RunOptions
 from evaltui.golden.run.targets import Model, Target
 from evaltui.judge.asking import JudgeChoice, JudgeSettings
 from evaltui.llm.cost import price_of
@@ -69,7 +69,7 @@ def run(ws: Workspace, /, dry_run: bool, as_json: bool, **given: Any) -> None:
     chosen = ("file", "name", "out", "repeat", "concurrency", "fresh", "rubrics")
     target = _target(ws, given)
     options = RunOptions(**{name: given[name] for name in chosen}, judge=_judge(given))
-    runner = Runner(ws, target, options)
+    runner = GoldenRunner(ws, target, options)
     _warn_of_impossible(runner)
     if dry_run:
         first = msgspec.to_builtins(target.preview(runner.cases[0]))
@@ -106,7 +106,7 @@ def _target(ws: Workspace, given: dict[str, Any]) -> Target:
                 raise click.UsageError(f"--{flag} goes with --model, not with --command.")
         return Command(given["command"], given["timeout"])
     named = {name: given[name] for name in ("temperature", "max_tokens") if given[name] is not None}
-    prompt = Prompt(
+    prompt = PromptTemplate(
         given["model"],
         _text_or_file(given["system"], "--system"),
         _text_or_file(given["template"], "--template"),
@@ -173,7 +173,7 @@ def _settings(pairs: Sequence[str]) -> dict[str, Any]:
     return settings
 
 
-def _warn_of_impossible(runner: Runner) -> None:
+def _warn_of_impossible(runner: GoldenRunner) -> None:
     impossible = runner.impossible()
     for case, why in impossible[:_WARNINGS_SHOWN]:
         warn(f"! {one_line(case.id, 40)}: {why}")

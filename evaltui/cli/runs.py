@@ -11,10 +11,9 @@ from evaltui.cli.common import (
     with_workspace,
 )
 from evaltui.ingest import manage_runs
+from evaltui.ingest.selecting import NO_RUNS
 from evaltui.project import Project
 from evaltui.workspace import Workspace
-
-NO_RUNS = "There are no runs here yet. Start with: evaltui import FILE"
 
 
 @click.group(invoke_without_command=True)

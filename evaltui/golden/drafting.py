@@ -26,7 +26,7 @@ from evaltui.golden.entry import (
     tidy,
 )
 from evaltui.golden.file import Editing
-from evaltui.golden.snapshot import merge_expect, union
+from evaltui.golden.record_edits import merge_expect, union, without
 from evaltui.model import Case, Finding
 from evaltui.redact import stand_ins
 from evaltui.redact.redactor import Redactor, Replaced
@@ -58,7 +58,7 @@ class Candidate(msgspec.Struct):
     tags: Sequence[str] = ()
 
     @property
-    def standing(self) -> str:
+    def final_verdict(self) -> str:
         return self.people or self.verdict
 
 
@@ -194,7 +194,7 @@ def _live(candidate: Candidate) -> list[Finding]:
     so hints count only where nothing else says what is wrong with an answer that did not pass."""
     seen = [finding for finding in candidate.findings if not finding.dismissed]
     firm = [finding for finding in seen if not finding.quiet or check_of(finding).marks == "leak"]
-    return firm if firm or candidate.verdict == candidate.standing == "pass" else seen
+    return firm if firm or candidate.verdict == candidate.final_verdict == "pass" else seen
 
 
 def _reference(record: Record) -> list[str]:
@@ -225,7 +225,7 @@ def _settle_guards(record: Record, candidate: Candidate, new: Record) -> None:
     origin |= new["origin"] | {"case": new["id"], "digest": candidate.digest}
     origin |= {"verdict": _verdict(candidate), "guards": guards}
     guarded = candidate.people != "pass" and bool(_guards(record, candidate, new))
-    _set_known_bad(record, new["output"], candidate.standing == "fail" or guarded)
+    _set_known_bad(record, new["output"], candidate.final_verdict == "fail" or guarded)
 
 
 def _guards(record: Record, candidate: Candidate, new: Record) -> Record:
@@ -249,17 +249,6 @@ def _guards(record: Record, candidate: Candidate, new: Record) -> Record:
     return ({"must_not_include": phrases[:_MOST_PHRASES]} if phrases else {}) | guards
 
 
-def without(expect: Record, taken: Record) -> Record:
-    left: Record = {}
-    for key, value in expect.items():
-        if isinstance(value, list):
-            if rest := [item for item in value if item not in (taken.get(key) or [])]:
-                left[key] = rest
-        elif taken.get(key) != value:
-            left[key] = value
-    return left
-
-
 def _set_known_bad(record: Record, output: str, is_bad: bool) -> None:
     held = as_list(record["origin"].get("known_bad"))
     wanted = is_bad and output and folded(output) not in map(folded, _reference(record))
@@ -277,5 +266,5 @@ def _settle_reference(record: Record, candidate: Candidate, output: str) -> None
         if _reference(record) == [output]:  # else somebody has made it their own
             del record["reference"]
             _set_known_bad(
-                record, output, candidate.standing == "fail" or bool(origin.get("guards"))
+                record, output, candidate.final_verdict == "fail" or bool(origin.get("guards"))
             )

@@ -7,12 +7,13 @@ from typing import NamedTuple
 from evaltui import records
 from evaltui.checks.registry import check_of
 from evaltui.checks.structure import unusable
-from evaltui.errors import BadRecord, EvaltuiError
-from evaltui.golden import Entry, promote, suggesting
-from evaltui.golden.drafting import Promoter, without
+from evaltui.errors import BadRecord, EvaltuiError, sentence
+from evaltui.golden import Entry, promote, record_edits, suggesting
+from evaltui.golden.drafting import Promoter
 from evaltui.golden.entry import Record, tidy
-from evaltui.golden.file import Change, editing, parse_record, preview
+from evaltui.golden.file import EntryChange, editing, parse_record, preview
 from evaltui.golden.promote import Promoted
+from evaltui.golden.record_edits import without
 from evaltui.golden.similar import nearest
 from evaltui.golden.suggesting import Suggestion
 from evaltui.model import RunInfo
@@ -39,7 +40,7 @@ def of_case(ws: Workspace, row: int) -> Editable:
     draft = promoter.draft(preview(ws.golden_path), candidate)
     case = candidate.case
     case.reference = case.reference or records.from_record(draft.record).reference
-    offered = suggesting.suggestions(case, candidate.findings, candidate.standing == "fail")
+    offered = suggesting.suggestions(case, candidate.findings, candidate.final_verdict == "fail")
     # A suggestion that redaction would change is a personal detail, or a piece of one.
     whole = json.dumps([draft.record, draft.output], ensure_ascii=False)
     offered = [
@@ -138,16 +139,16 @@ def reference_fault(ws: Workspace, entry: Entry) -> str | None:
 
 def save(
     ws: Workspace, editable: Editable, record: Record, mode: ReviewMode | None = None
-) -> tuple[Promoted, Change | None]:
+) -> tuple[Promoted, EntryChange | None]:
     """Whatever else has changed in the entry since the editor opened is kept."""
     editable, record = redacted(ws, editable, _settled(editable.record, record))
     if problem := unusable(Entry(record).expect):
-        raise EvaltuiError(f"{problem[0].upper()}{problem[1:]}.")
+        raise EvaltuiError(sentence(problem))
     with editing(ws.golden_path) as edit:
         was = editable.old
         now = edit.by_id.get(was.id) if was else edit.index.exactly(records.from_record(record))
         if now:
-            record = tidy(suggesting.rebase(was.record if was else {}, record, now.record))
+            record = tidy(record_edits.rebase(was.record if was else {}, record, now.record))
         if edit.by_id.get(Entry(record).id, now) is not now:
             raise EvaltuiError(f"Another golden case has the id {Entry(record).id}.")
         entry = edit.put(now, record)
@@ -156,8 +157,7 @@ def save(
     if ref := editable.ref:
         changes = [(ref, change)] if change else []
         promote.remember(ws, changes, [(ref.row, entry.fingerprint)], mode)
-    kind = "added" if not now else "updated" if change else "unchanged"
-    return Promoted(entry, kind, editable.replaced, near), change
+    return Promoted(entry, promote.change_of(now, entry), editable.replaced, near), change
 
 
 def _settled(before: Record, record: Record) -> Record:

@@ -158,28 +158,28 @@ class Entry:
     @property
     def only_guards(self) -> bool:
         """Whether no answer can pass it without a judge (the verdict rule's "unchecked")."""
-        return not (self.expect.says_what_is_right or any(map(_is_short, self._case.reference)))
+        return not (self.expect.says_what_is_right or any(map(is_short, self._case.reference)))
 
     @property
     def needs_short_answer(self) -> bool:
         """Whether only its short reference can pass it, though the answers so far were long."""
         rests_on_reference = not (self.only_guards or self.expect.says_what_is_right)
-        return rests_on_reference and not all(map(_is_short, self._case.known_bad))
+        return rests_on_reference and not all(map(is_short, self._case.known_bad))
 
 
-def _is_short(answer: str) -> bool:
+def is_short(answer: str) -> bool:
     return count_words(answer) <= 5
 
 
 def tidy(record: Record) -> Record:
     """Our keys in their fixed order and without empty values, then any others, `origin` last."""
-    ours = _filled({key: record.get(key) for key in KEY_ORDER})
+    ours = filled({key: record.get(key) for key in KEY_ORDER})
     others = {k: v for k, v in record.items() if k not in KEY_ORDER and k != "origin"}
     origin = record.get("origin")
     if isinstance(origin, dict):
-        origin = _filled(dict.fromkeys(_ORIGIN_ORDER) | origin)
-    return ours | others | _filled({"origin": origin})
+        origin = filled(dict.fromkeys(_ORIGIN_ORDER) | origin)
+    return ours | others | filled({"origin": origin})
 
 
-def _filled(record: Record) -> Record:
+def filled(record: Record) -> Record:
     return {key: value for key, value in record.items() if value not in (None, "", [], {})}

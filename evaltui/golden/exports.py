@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 import msgspec
 
 from evaltui import records
+from evaltui.golden.entry import filled, is_short
 from evaltui.model import Case, Expect, Message
 from evaltui.text import shown
 from evaltui.text.safe import csv_cell, safe_json
-from evaltui.text.tokens import count_words
 
 Row = dict[str, Any]
 
 
-class Format(NamedTuple):
+class ExportFormat(NamedTuple):
     row: Callable[[Case], Row]
     write: Callable[[list[Row]], str]
     carries: frozenset[str]  # of what `_features` names
@@ -53,14 +53,10 @@ def _expect(case: Case) -> Row:
     return msgspec.to_builtins(case.expect) or {}
 
 
-def _filled(row: Row) -> Row:
-    return {key: value for key, value in row.items() if value not in (None, "", [], {})}
-
-
 def _metadata(case: Case, **more: Any) -> Row:
     """What a format has no place for still travels, for a scorer of one's own."""
     held = {"tags": case.tags, "expect": _expect(case), "known_bad": case.known_bad}
-    return _filled(case.meta | held | more)
+    return filled(case.meta | held | more)
 
 
 def _context(case: Case) -> list[str]:
@@ -80,7 +76,7 @@ def _chat_message(turn: Message) -> Row:
         }
         for n, call in enumerate(turn.tool_calls)
     ]
-    extra = _filled({"tool_calls": calls, "tool_call_id": turn.tool_call_id})
+    extra = filled({"tool_calls": calls, "tool_call_id": turn.tool_call_id})
     return {"role": turn.role, "content": turn.content} | extra
 
 
@@ -112,7 +108,7 @@ def _any_case(phrases: Sequence[str]) -> str:
 
 def _assertions(case: Case) -> list[Row]:
     e = case.expect or Expect()
-    short = [answer for answer in case.reference if count_words(answer) <= 5]
+    short = [answer for answer in case.reference if is_short(answer)]
     pairs: list[tuple[str, Any]] = [("icontains", text) for text in e.must_include]
     pairs += [("not-icontains", text) for text in e.must_not_include]
     pairs += [("not-equals", text) for text in case.known_bad]
@@ -129,20 +125,20 @@ def _assertions(case: Case) -> list[Row]:
         pairs.append(("is-json", e.json_schema))
     if e.refuses is not None:
         pairs.append(("is-refusal" if e.refuses else "not-is-refusal", None))
-    return [_filled({"type": kind, "value": _literal(value)}) for kind, value in pairs]
+    return [filled({"type": kind, "value": _literal(value)}) for kind, value in pairs]
 
 
 def _promptfoo(case: Case) -> Row:
     own = {"input": shown.question(case), "context": _joined_context(case)}
     own["reference"] = "\n".join(case.reference)
-    variables = {name: _literal(value) for name, value in (_filled(own) | case.variables).items()}
+    variables = {name: _literal(value) for name, value in (filled(own) | case.variables).items()}
     if not isinstance(case.input, str):
         variables["messages"] = _chat(case)
     row = {"description": case.id, "vars": variables, "assert": _assertions(case)}
     # Else a variable that is a list of texts becomes one test for each of them.
     lists = any(isinstance(value, list) for value in variables.values())
     options = {"disableVarExpansion": True} if lists else None
-    return _filled(row | {"options": options, "metadata": _metadata(case)})
+    return filled(row | {"options": options, "metadata": _metadata(case)})
 
 
 def _inspect(case: Case) -> Row:
@@ -156,14 +152,14 @@ def _inspect(case: Case) -> Row:
             for n, call in enumerate(message.tool_calls)
         ]
         role = "system" if message.role == "developer" else message.role
-        return _chat_message(message) | {"role": role} | _filled({"tool_calls": calls})
+        return _chat_message(message) | {"role": role} | filled({"tool_calls": calls})
 
     return {
         "id": case.id,
         "input": case.input if isinstance(case.input, str) else list(map(turn, case.input)),
         "target": case.reference if len(case.reference) > 1 else "".join(case.reference),
         "metadata": _metadata(
-            case, context=_context(case), **_filled({"variables": case.variables})
+            case, context=_context(case), **filled({"variables": case.variables})
         ),
     }
 
@@ -177,10 +173,8 @@ def _data(arguments: Any) -> Any:
 
 def _deepeval(case: Case) -> Row:
     call = case.expect and case.expect.tool_call
-    tools = (
-        [_filled({"name": call.name, "input_parameters": _data(call.arguments)})] if call else []
-    )
-    return _filled(
+    tools = [filled({"name": call.name, "input_parameters": _data(call.arguments)})] if call else []
+    return filled(
         {
             "name": case.id,
             "input": shown.input_text(case),
@@ -196,16 +190,14 @@ def _deepeval(case: Case) -> Row:
 def _ragas(case: Case) -> Row:
     # One Ragas data set cannot mix conversations with single questions.
     row = {"user_input": shown.input_text(case), "reference": "".join(case.reference[:1])}
-    return _filled(
-        row | dict.fromkeys(("reference_contexts", "retrieved_contexts"), _context(case))
-    )
+    return filled(row | dict.fromkeys(("reference_contexts", "retrieved_contexts"), _context(case)))
 
 
 def _openai(case: Case) -> Row:
     messages = _chat(case)
     said = shown.input_text(case)
     if not all(passage.text in said for passage in case.context):
-        place = sum(1 for _ in messages[:1] if messages[0]["role"] in ("system", "developer"))
+        place = 1 if messages and messages[0]["role"] in ("system", "developer") else 0
         messages.insert(place, {"role": "system", "content": f"Context:\n{_joined_context(case)}"})
     call = case.expect and case.expect.tool_call
     if call or case.reference:
@@ -249,22 +241,22 @@ def _as_table(rows: list[Row]) -> str:
 _SHAPES = frozenset(("known bad answers", "second references", "roles of turns", "variables"))
 _EVERYTHING = _SHAPES.union(Expect.__struct_fields__)
 FORMATS = {
-    "promptfoo": Format(
+    "promptfoo": ExportFormat(
         _promptfoo,
         _as_lines,
         _EVERYTHING - {"cites", "grounded_numbers", "no_repeats", "tool_call", "facts"},
         "tests: file://FILE",
         True,
     ),
-    "inspect": Format(
+    "inspect": ExportFormat(
         _inspect, _as_lines, _SHAPES - {"known bad answers"}, 'json_dataset("FILE")', True
     ),
-    "deepeval": Format(
+    "deepeval": ExportFormat(
         _deepeval, _as_array, frozenset(["tool_call"]), 'add_goldens_from_json_file("FILE")', True
     ),
-    "ragas": Format(_ragas, _as_lines, frozenset(), 'EvaluationDataset.from_jsonl("FILE")'),
-    "openai": Format(
+    "ragas": ExportFormat(_ragas, _as_lines, frozenset(), 'EvaluationDataset.from_jsonl("FILE")'),
+    "openai": ExportFormat(
         _openai, _as_lines, frozenset(["roles of turns", "tool_call"]), "any reader of chat JSONL"
     ),
-    "csv": Format(_csv, _as_table, _EVERYTHING, "evaltui golden import FILE"),
+    "csv": ExportFormat(_csv, _as_table, _EVERYTHING, "evaltui golden import FILE"),
 }

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from evaltui import records
 from evaltui.errors import BadRecord, EvaltuiError
+from evaltui.files import FOLDER, make_folder, synced_copy
 from evaltui.golden.entry import Entry, Record
 from evaltui.golden.snapshot import GoldenSet
 from evaltui.model import Problem
@@ -22,13 +23,13 @@ _CLOCK_TICK_NS = 2_000_000_000
 _CONFLICT = re.compile(rb"<{7}|={7}|>{7}|\|{7}")
 
 
-class _Snapshot(NamedTuple):
+class _Parsed(NamedTuple):
     data: bytes
     lines: list[Entry | bytes]  # blank and broken lines stay bytes
     golden: GoldenSet
 
 
-class Change(NamedTuple):
+class EntryChange(NamedTuple):
     """One entry before and after an edit; None where it did not exist."""
 
     before: Record | None
@@ -36,9 +37,11 @@ class Change(NamedTuple):
     place: int | None = None  # the line that a removed entry had
 
 
-_EMPTY = _Snapshot(b"", [], GoldenSet())
-_snapshots: dict[Path, _Snapshot] = {}
-_settled: dict[Path, tuple[int, ...]] = {}  # the stamp of a file that its snapshot is sure to match
+_EMPTY = _Parsed(b"", [], GoldenSet())
+_last_parsed: dict[Path, _Parsed] = {}
+_settled: dict[
+    Path, tuple[int, ...]
+] = {}  # the stamp of a file that its last parse is sure to match
 
 
 def load(path: Path) -> GoldenSet:
@@ -50,8 +53,8 @@ def read(path: Path) -> GoldenSet:
     """As `load`, but broken lines are listed in `problems`. An unchanged file is parsed once."""
     stamp = _stamp(path)
     if _settled.get(path) == stamp:
-        return _snapshots.get(path, _EMPTY).golden
-    golden = _snapshot(path).golden
+        return _last_parsed.get(path, _EMPTY).golden
+    golden = _parsed(path).golden
     # A file can change twice within one tick of its clock, and look the same.
     if stamp and time.time_ns() - stamp[0] > _CLOCK_TICK_NS:
         _settled[path] = stamp
@@ -84,23 +87,23 @@ def describe_problems(golden: GoldenSet, name: str = FILE_NAME) -> str:
     )
 
 
-def _snapshot(path: Path) -> _Snapshot:
+def _parsed(path: Path) -> _Parsed:
     try:
         data = path.read_bytes()
     except FileNotFoundError:
         data = b""
     except OSError as error:
         raise EvaltuiError(f"Cannot read {path.name}: {error.strerror}.") from None
-    last = _snapshots.get(path, _EMPTY)
+    last = _last_parsed.get(path, _EMPTY)
     if data != last.data:
         _settled.pop(path, None)
-        last = _snapshots[path] = _parse(data, last)
+        last = _last_parsed[path] = _parse(data, last)
     return last
 
 
-def _parse(data: bytes, last: _Snapshot) -> _Snapshot:
+def _parse(data: bytes, last: _Parsed) -> _Parsed:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return _Snapshot(data, [], GoldenSet((), [Problem("line 1", "it is UTF-16, not UTF-8")]))
+        return _Parsed(data, [], GoldenSet((), [Problem("line 1", "it is UTF-16, not UTF-8")]))
     unchanged = {entry.line: entry for entry in last.golden.entries}
     lines: list[Entry | bytes] = []
     problems = []
@@ -112,7 +115,7 @@ def _parse(data: bytes, last: _Snapshot) -> _Snapshot:
             lines.append(line)
             problems.append(Problem(f"line {number}", str(error)))
     entries = [line for line in lines if isinstance(line, Entry)]
-    return _Snapshot(data, lines, GoldenSet(entries, problems))
+    return _Parsed(data, lines, GoldenSet(entries, problems))
 
 
 def _entry(line: bytes) -> Entry:
@@ -142,16 +145,16 @@ def parse_record(line: bytes) -> Record:
 class Editing:
     """The set while its lock is held. `put` and `remove` reach the file together, or not at all."""
 
-    def __init__(self, snapshot: _Snapshot) -> None:
-        self._lines = list(snapshot.lines)
-        self._bom = codecs.BOM_UTF8 if snapshot.data.startswith(codecs.BOM_UTF8) else b""
+    def __init__(self, parsed: _Parsed) -> None:
+        self._lines = list(parsed.lines)
+        self._bom = codecs.BOM_UTF8 if parsed.data.startswith(codecs.BOM_UTF8) else b""
         self._newline = (
-            b"\r\n" if snapshot.data.endswith(b"\r\n", 0, snapshot.data.find(b"\n") + 1) else b"\n"
+            b"\r\n" if parsed.data.endswith(b"\r\n", 0, parsed.data.find(b"\n") + 1) else b"\n"
         )
         self._places: dict[Entry, int] = {}
-        self.index = snapshot.golden.index.copy()
-        self.by_id = dict(snapshot.golden.by_id)
-        self.changes: list[Change] = []
+        self.index = parsed.golden.index.copy()
+        self.by_id = dict(parsed.golden.by_id)
+        self.changes: list[EntryChange] = []
 
     @property
     def entries(self) -> list[Entry]:
@@ -175,14 +178,14 @@ class Editing:
             self._places.clear()
         self.index.add(new)
         self.by_id.setdefault(new.id, new)
-        self.changes.append(Change(old.record if old else None, record))
+        self.changes.append(EntryChange(old.record if old else None, record))
         return new
 
     def remove(self, entry: Entry) -> None:
         place = self.place(entry)
         self._lines[place] = b""
         self._forget(entry)
-        self.changes.append(Change(entry.record, None, place))
+        self.changes.append(EntryChange(entry.record, None, place))
 
     def place(self, entry: Entry) -> int:
         if entry not in self._places:
@@ -194,20 +197,20 @@ class Editing:
         if self.by_id.get(entry.id) is entry:
             del self.by_id[entry.id]
 
-    def snapshot(self) -> _Snapshot:
+    def parsed(self) -> _Parsed:
         lines = [line for line in self._lines if line]
         texts = [line.line if isinstance(line, Entry) else line for line in lines]
         ended = [text if text.endswith((b"\n", b"\r")) else text + self._newline for text in texts]
-        return _Snapshot(
+        return _Parsed(
             b"".join([self._bom, *ended]), lines, GoldenSet(self.entries, (), self.index)
         )
 
 
 def preview(path: Path) -> Editing:
     """For working out an edit without making it."""
-    snapshot = _snapshot(path)
-    whole(snapshot.golden, path.name)
-    return Editing(snapshot)
+    parsed = _parsed(path)
+    whole(parsed.golden, path.name)
+    return Editing(parsed)
 
 
 @contextmanager
@@ -216,19 +219,17 @@ def editing(path: Path) -> Iterator[Editing]:
     import filelock
 
     target = path.resolve()  # write through a link, not over it
-    scratch = target.parent / ".evaltui"
+    scratch = target.parent / FOLDER
     try:
-        scratch.mkdir(exist_ok=True)
-        if not (scratch / ".gitignore").exists():
-            (scratch / ".gitignore").write_text("*\n", encoding="utf-8")
+        make_folder(scratch)
         with filelock.FileLock(scratch / f"{target.name}.lock", timeout=LOCK_SECONDS):
             stamp = _stamp(target)
             edit = preview(path)
             yield edit
             if edit.changes:
-                after = edit.snapshot()
+                after = edit.parsed()
                 _replace(target, scratch / f"{target.name}.new", stamp, after.data)
-                _snapshots[path] = after
+                _last_parsed[path] = after
     except filelock.Timeout:
         raise EvaltuiError(f"Another evaltui is still writing {path.name}. Try again.") from None
     except OSError as error:
@@ -236,11 +237,7 @@ def editing(path: Path) -> Iterator[Editing]:
 
 
 def _replace(target: Path, temporary: Path, stamp: tuple[int, ...], data: bytes) -> None:
-    try:
-        with temporary.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+    with synced_copy(temporary, data):
         # git and editors do not take our lock.
         if _stamp(target) != stamp:
             raise EvaltuiError(f"{target.name} changed just now, and was left alone. Try again.")
@@ -249,5 +246,3 @@ def _replace(target: Path, temporary: Path, stamp: tuple[int, ...], data: bytes)
                 raise EvaltuiError(f"{target.name} is read-only.")
             shutil.copymode(target, temporary)
         temporary.replace(target)
-    finally:
-        temporary.unlink(missing_ok=True)

@@ -2,17 +2,32 @@
 holds stand-ins."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from evaltui.golden.entry import MARK, Entry, Parts, asked, parts, spaced
 from evaltui.model import Case
 from evaltui.records import to_text
 from evaltui.redact import stand_ins
 
-Match = tuple[Entry, dict[str, str]]  # with the value that each stand-in has in the result
 _NO_ANCHOR = ""
 _CROWD = 8  # more entries with one question ("Summarise this") are looked up by their context
 _OPENING = 24
 _QUESTION_NAMES = frozenset(("input", "question", "query", "user_input", "message", "prompt"))
+
+
+class Match(NamedTuple):
+    entry: Entry
+    values: dict[str, str]  # what each stand-in is in the result
+
+
+class _Fit(NamedTuple):
+    """How well an entry fits a result. The earlier fields count for more."""
+
+    marked: bool  # the result says that it answers this entry
+    all_agree: bool
+    agreeing: int  # of the system prompt, the context and the variables
+    same_id: bool
+    verbatim: bool
 
 
 class Index:
@@ -71,7 +86,7 @@ class Index:
             entries = [e for key in {setting, setting[:_OPENING], ""} for e in crowd.get(key, ())]
             named = self._by_name(case)
             entries += [named] if named and named.asked == question else []
-        found: list[Match] = [(entry, {}) for entry in entries]
+        found = [Match(entry, {}) for entry in entries]
         return [*found, *self._aligned(question)] if self._anchored else found
 
     def exactly(self, redacted: Case) -> Entry | None:
@@ -103,14 +118,14 @@ class Index:
         if not found:
             return None
         own = parts(case)
-        ranked = [(rank, m) for m in found if (rank := _rank(case, own, *m, strict)) is not None]
-        ranked.sort(key=lambda item: item[0], reverse=True)
-        if not ranked:
+        fitting = [(fit, m) for m in found if (fit := _fit(case, own, *m, strict)) is not None]
+        if not fitting:
             return None
-        (rank, best), *others = ranked
+        best_fit = max(fit for fit, _ in fitting)
+        best, *tied = (match for fit, match in fitting if fit == best_fit)
         # A bare question that fits several entries equally well answers none of them.
-        unclear = others and others[0][0] == rank and others[0][1][0].parts != best[0].parts
-        return None if unclear and not rank[1] else best
+        unclear = tied and tied[0].entry.parts != best.entry.parts
+        return None if unclear and not best_fit.all_agree else best
 
     def _inside_prompt(self, case: Case, strict: bool) -> list[Match]:
         """Another tool's input is often a whole prompt, with the question filled into it."""
@@ -122,13 +137,13 @@ class Index:
         if not (entry and vouched):
             return []
         question = asked(case)  # a file of ids and answers has none
-        return [(entry, {})] if not question or entry.asked in question else []
+        return [Match(entry, {})] if not question or entry.asked in question else []
 
     def _aligned(self, question: str) -> Iterator[Match]:
         for word in sorted(self._anchored.keys() & {_NO_ANCHOR, *question.split()}):
             for longest, entry in self._anchored[word]:
                 if longest in question and (values := stand_ins.align(entry.asked, question)):
-                    yield entry, values
+                    yield Match(entry, values)
 
 
 def _crowd_key(entry: Entry) -> str:
@@ -157,9 +172,7 @@ def _agree(entry: Entry, case: Case) -> bool:
     )
 
 
-def _rank(
-    case: Case, own: Parts, entry: Entry, values: dict[str, str], strict: bool
-) -> tuple[bool, bool, int, bool, bool] | None:
+def _fit(case: Case, own: Parts, entry: Entry, values: dict[str, str], strict: bool) -> _Fit | None:
     """How well an entry with the same question fits; None if it does not. Adds to `values`."""
     marked = case.meta.get(MARK) == entry.id
     same_id = case.id == entry.id and not case.auto_id
@@ -182,4 +195,4 @@ def _rank(
             and not (ours is entry.parts.variables and _agree(entry, case))
         ):
             return None
-    return marked, agreeing == 3, agreeing, same_id, verbatim
+    return _Fit(marked, agreeing == 3, agreeing, same_id, verbatim)

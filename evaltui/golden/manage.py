@@ -1,59 +1,33 @@
-"""The golden set as a whole: import, remove, check, diff and export."""
+"""EntryChange the golden set as a whole: import questions, remove cases, and redact again."""
 
-import subprocess
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
 from evaltui import golden, records
 from evaltui.errors import BadRecord, EvaltuiError
 from evaltui.golden import Entry, GoldenSet
-from evaltui.golden.entry import as_list, asked
-from evaltui.golden.file import Change, editing, parse, whole
+from evaltui.golden.drafting import Candidate, Promoter
+from evaltui.golden.entry import as_list
+from evaltui.golden.file import EntryChange, editing
+from evaltui.golden.promote import Promoted, change_of, revert
 from evaltui.model import Case, Problem, RunInfo
 from evaltui.redact.redactor import Redactor, map_texts
 from evaltui.text import shown
 from evaltui.text.safe import csv_cell
 from evaltui.workspace import Workspace
 
-if TYPE_CHECKING:
-    from evaltui.golden.exports import Exported
-    from evaltui.golden.problems import Difference, Fault
-    from evaltui.golden.promote import Promoted
-
+EMPTY = "The golden set is empty. Press g on a case, or run: evaltui golden import FILE"
 MOST_IMPORTED = 100_000
 _TUNING_FORMAT = "chat fine-tuning"
-# kind → what `golden check` calls it, and the remedy
-FAULTS = {
-    "broken_line": ("Broken lines", "Fix them in an editor. Nothing writes the file until then."),
-    "personal_details": (
-        "Personal details",
-        "`evaltui golden redact` replaces them. `keep` under [redact] keeps your own contacts.",
-    ),
-    "duplicate": ("Duplicates", "evaltui golden remove ID"),
-    "duplicate_id": ("Ids used twice", "Rename or remove one of each in golden.jsonl."),
-    "near_duplicate": ("Near duplicates", ""),
-    "only_guards": (
-        "Only guards",
-        "evaltui golden edit ID --must-say TEXT, or run a judge and set `judged` under [golden].",
-    ),
-    "needs_judge": ("Need a judge", ""),
-    "bad_expectation": ("Unusable expectations", "evaltui golden edit ID"),
-    "reference_fails": ("References that fail their own case", ""),
-    "overlap": ("In the tuning data", "Take them out there, or a model can pass by memory."),
-    "near_overlap": ("Nearly in the tuning data", "Take them out there, or reword them."),
-    "not_compared": ("Not compared", "Fix those records: an overlap could hide in them."),
-}
 
 
 def filled(ws: Workspace) -> GoldenSet:
     current = golden.load(ws.golden_path)
     if not current.entries:
-        raise EvaltuiError(
-            "The golden set is empty. Press g on a case, or run: evaltui golden import FILE"
-        )
+        raise EvaltuiError(EMPTY)
     return current
 
 
@@ -63,7 +37,7 @@ def entry_named(current: GoldenSet, name: str) -> Entry:
     return current.by_id[name]
 
 
-def _questions(
+def read_questions(
     path: Path, mapping: dict[str, list[str]], problems: list[Problem]
 ) -> Iterator[Case]:
     from evaltui import readers
@@ -96,15 +70,11 @@ def _unguarded(case: Case) -> Case:
 
 def import_questions(
     ws: Workspace, path: Path, mapping: dict[str, list[str]], meta: Sequence[str] = ()
-) -> tuple[list["Promoted"], list[Problem]]:
-    from itertools import islice
-
-    from evaltui.golden.drafting import Candidate, Promoter
-    from evaltui.golden.promote import Promoted
+) -> tuple[list[Promoted], list[Problem]]:
 
     promoter = Promoter(ws.config, meta)
     problems: list[Problem] = []
-    found = list(islice(_questions(path, mapping, problems), MOST_IMPORTED + 1))
+    found = list(islice(read_questions(path, mapping, problems), MOST_IMPORTED + 1))
     if len(found) > MOST_IMPORTED:
         raise EvaltuiError(f"{path.name} has more than {MOST_IMPORTED:,} questions. Take a sample.")
     done = []
@@ -117,7 +87,7 @@ def import_questions(
             except BadRecord as error:
                 problems.append(Problem(f"case {number}", str(error)))
                 continue
-            change = "added" if not draft.old else "unchanged" if entry is draft.old else "updated"
+            change = change_of(draft.old, entry)
             done.append(Promoted(entry, change, draft.replaced, None, draft.kept_reference))
     if not done:
         raise EvaltuiError(
@@ -126,7 +96,7 @@ def import_questions(
     return done, problems
 
 
-def remove(ws: Workspace, ids: Sequence[str]) -> list[Change]:
+def remove(ws: Workspace, ids: Sequence[str]) -> list[EntryChange]:
     """All of them, or none if one is unknown."""
     with editing(ws.golden_path) as edit:
         current = GoldenSet(edit.entries, (), edit.index)
@@ -135,9 +105,8 @@ def remove(ws: Workspace, ids: Sequence[str]) -> list[Change]:
     return edit.changes
 
 
-def redact(ws: Workspace, words: Sequence[str]) -> list["Promoted"]:
+def redact(ws: Workspace, words: Sequence[str]) -> list[Promoted]:
     """Redact the whole file again, as after hand edits, or with words that were missed."""
-    from evaltui.golden.promote import Promoted
 
     redactor = Redactor.from_config(ws.config)
     done = []
@@ -149,94 +118,7 @@ def redact(ws: Workspace, words: Sequence[str]) -> list["Promoted"]:
     return done
 
 
-def take_back(ws: Workspace, changes: Sequence[Change]) -> None:
-    from evaltui.golden.promote import revert
+def take_back(ws: Workspace, changes: Sequence[EntryChange]) -> None:
 
     with editing(ws.golden_path) as edit:
         revert(edit, changes)
-
-
-def check(
-    ws: Workspace, against: Sequence[Path] = (), mapping: dict[str, list[str]] | None = None
-) -> tuple[GoldenSet, list["Fault"]]:
-    from evaltui.checks.structure import unusable
-    from evaltui.golden import problems as audit
-    from evaltui.golden.drafting import GoldenSection
-    from evaltui.golden.edit_case import reference_fault
-    from evaltui.golden.problems import Fault
-
-    current = golden.read(ws.golden_path)
-    if not current.problems:
-        filled(ws)
-    redactor = Redactor.from_config(ws.config)
-    faults = [
-        Fault("broken_line", p.where, f"{p.cause[0].upper()}{p.cause[1:]}.")
-        for p in current.problems
-    ]
-    faults += audit.personal_details(current.entries, redactor)
-    faults += audit.duplicates(current.entries)
-    faults += audit.only_guards(current.entries, ws.config.section("golden", GoldenSection).judged)
-    for entry in current.entries:
-        if problem := unusable(entry.expect):
-            faults.append(Fault("bad_expectation", entry.id, f"{problem}."))
-        elif entry.expect.exact and not entry.case().reference:
-            faults.append(Fault("bad_expectation", entry.id, "`exact` needs a reference."))
-        elif problem := reference_fault(ws, entry):
-            faults.append(Fault("reference_fails", entry.id, f"{problem}.", fails=False))
-    for path in against:
-        problems: list[Problem] = []
-        tuning = _questions(path, mapping or {}, problems)
-        faults += audit.overlaps(current, _with_inputs(tuning, path), redactor, path.name)
-        if problems:
-            first = f"{problems[0].where}: {problems[0].cause}"
-            message = f"{len(problems):,} of its records could not be compared ({first})."
-            faults.append(Fault("not_compared", path.name, message))
-    for fault in faults:  # an id can be a personal detail too
-        fault.id, fault.message, fault.other = redactor.data(
-            [fault.id, fault.message, fault.other]
-        )[0]
-    return current, faults
-
-
-def _with_inputs(cases: Iterator[Case], path: Path) -> Iterator[Case]:
-    """A file without inputs overlaps with nothing, which must not look like a clean result."""
-    any_input = False
-    for case in cases:
-        any_input = any_input or bool(asked(case))
-        yield case
-    if not any_input:
-        raise EvaltuiError(f"{path.name} has no inputs. Name their field with --map input=FIELD.")
-
-
-def diff(ws: Workspace, other: str) -> list["Difference"]:
-    """From a file or a git revision to the set as it is now."""
-    from evaltui.golden.problems import differences
-
-    old = golden.load(Path(other)) if Path(other).is_file() else _at_revision(ws, other)
-    return differences(old, golden.load(ws.golden_path))
-
-
-def _at_revision(ws: Workspace, revision: str) -> GoldenSet:
-    def git(*args: str) -> bytes | None:
-        try:
-            done = subprocess.run(["git", *args], cwd=ws.root, capture_output=True)
-        except OSError:
-            raise EvaltuiError(
-                f"There is no file named {revision}, and git is not installed."
-            ) from None
-        return None if done.returncode else done.stdout
-
-    if git("rev-parse", "--git-dir") is None:
-        raise EvaltuiError("This is no git repository. Name a golden file to compare with.")
-    commit = git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
-    if commit is None and revision != "HEAD":  # HEAD is missing before the first commit
-        raise EvaltuiError(f"There is no file or git revision named {revision}.")
-    name = ws.golden_path.name
-    data = git("cat-file", "blob", f"{commit.decode().strip()}:./{name}") if commit else None
-    return whole(parse(data or b""), f"{name} at {revision}")
-
-
-def export(ws: Workspace, name: str) -> "Exported":
-    from evaltui.golden import exports
-
-    return exports.export(filled(ws).to_answer(ws.config), name)

@@ -38,7 +38,7 @@ def _sync(ws: Workspace, run: Run, current: GoldenSet) -> bool:
     rows = {row for row, entry in marks.items() if entry not in entries}
     if not rows and met == entries.keys() and (done == run.cases or not entries):
         return False
-    words = [_words(entry) for print_, entry in entries.items() if print_ not in met]
+    words = [_words(entry) for fingerprint, entry in entries.items() if fingerprint not in met]
     if len(words) > _FEW or not all(words):
         done = 0
     elif words:
@@ -48,8 +48,8 @@ def _sync(ws: Workspace, run: Run, current: GoldenSet) -> bool:
     for some in (cases.load(ws.db, sorted(rows)), unmet):
         for stored in some:
             entry = entry_of(current, stored)
-            if (print_ := entry.fingerprint if entry else None) != marks.get(stored.row):
-                changed.append((stored.row, print_))
+            if (fingerprint := entry.fingerprint if entry else None) != marks.get(stored.row):
+                changed.append((stored.row, fingerprint))
     with ws.db.write():
         # A key may have promoted or undone meanwhile, and its own marks are the newer.
         if golden.read(ws.golden_path) is not current:

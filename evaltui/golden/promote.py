@@ -1,5 +1,6 @@
 """Promote reviewed cases to the golden set, follow later verdicts on them, and undo."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,20 +9,21 @@ from evaltui.errors import EvaltuiError
 from evaltui.golden import Entry
 from evaltui.golden.drafting import Candidate, Promoter
 from evaltui.golden.entry import asked
-from evaltui.golden.file import Change, Editing, editing
+from evaltui.golden.file import Editing, EntryChange, editing
+from evaltui.golden.record_edits import rebase
 from evaltui.golden.similar import nearest
-from evaltui.golden.suggesting import rebase
 from evaltui.ingest import checking
 from evaltui.model import Event
 from evaltui.redact.redactor import Replaced, summary
 from evaltui.review import events
-from evaltui.review.events import CaseRef, ReviewMode
+from evaltui.review.events import CaseRef, NewEvent, ReviewMode
 from evaltui.store import cases, reviews
 from evaltui.store import golden as stored_marks
 from evaltui.store.cases import GOLDEN
 from evaltui.text.safe import one_line
 from evaltui.workspace import Workspace
 
+_VERBS = {"added": "is golden", "updated": "updated", "unchanged": "was already golden"}
 _COMPARED = 20  # in a larger promotion, near duplicates are left to `golden check`
 
 
@@ -31,6 +33,12 @@ class Promoted(NamedTuple):
     replaced: list[Replaced]
     near: Entry | None = None
     kept_reference: bool = False  # the case came with another
+
+
+def change_of(old: Entry | None, new: Entry) -> str:
+    if old is None:
+        return "added"
+    return "unchanged" if new.record == old.record else "updated"
 
 
 def promote(
@@ -47,11 +55,12 @@ def promote(
             draft = promoter.draft(edit, candidate)
             entry = edit.put(draft.old, draft.record)
             entry = _borrow_reference(ws, edit, promoter, entry, passed.get(ref.row, []))
-            before = draft.old.record if draft.old else None
-            if entry.record != before:
-                changes.append((ref, Change(before, entry.record)))
-            change = "added" if not before else "unchanged" if entry.record == before else "updated"
-            near = nearest(entry, edit.entries) if not before and len(found) <= _COMPARED else None
+            change = change_of(draft.old, entry)
+            if change != "unchanged":
+                before = draft.old.record if draft.old else None
+                changes.append((ref, EntryChange(before, entry.record)))
+            compared = change == "added" and len(found) <= _COMPARED
+            near = nearest(entry, edit.entries) if compared else None
             done.append(Promoted(entry, change, draft.replaced, near, draft.kept_reference))
     marks = [(s.row, p.entry.fingerprint) for (s, _), p in zip(found, done, strict=True)]
     remember(ws, changes, marks, mode)
@@ -69,7 +78,7 @@ def warm_up(ws: Workspace) -> None:
 
 def remember(
     ws: Workspace,
-    changes: Sequence[tuple[CaseRef, Change]],
+    changes: Sequence[tuple[CaseRef, EntryChange]],
     marks: Sequence[tuple[int, str]],
     mode: ReviewMode | None,
 ) -> None:
@@ -77,9 +86,8 @@ def remember(
     with ws.db.write():
         stored_marks.mark(ws.db, marks)
         if changes:
-            events.save(
-                ws, [("golden", s, {"data": c._asdict()}) for s, c in changes], mode or ReviewMode()
-            )
+            new = [NewEvent("golden", ref, {"data": change._asdict()}) for ref, change in changes]
+            events.save(ws, new, mode or ReviewMode())
 
 
 def candidates(ws: Workspace, rows: Sequence[int]) -> Iterator[tuple[CaseRef, Candidate]]:
@@ -149,7 +157,7 @@ def after_verdict(ws: Workspace, rows: Sequence[int]) -> list[Entry]:
 def undo(ws: Workspace, events: Sequence[Event]) -> list[str]:
     """Take back what these events changed. Returns the ids that stay, for their later edits."""
     with editing(ws.golden_path) as edit:
-        kept = revert(edit, [Change(**event.data) for event in events])
+        kept = revert(edit, [EntryChange(**event.data) for event in events])
     rows = [row for _, row in reviews.last_action(ws.db, ws.reviewer)]
     current = golden.read(ws.golden_path)
     gone = [s.row for s in cases.load(ws.db, rows) if not current.match(s.case)]
@@ -157,7 +165,7 @@ def undo(ws: Workspace, events: Sequence[Event]) -> list[str]:
     return kept
 
 
-def revert(edit: Editing, changes: Sequence[Change]) -> list[str]:
+def revert(edit: Editing, changes: Sequence[EntryChange]) -> list[str]:
     kept = []
     for before, after, place in reversed(changes):
         now = edit.by_id.get(Entry(after or before or {}).id)
@@ -175,24 +183,26 @@ def revert(edit: Editing, changes: Sequence[Change]) -> list[str]:
 
 def acknowledgement(done: Sequence[Promoted]) -> tuple[str, list[str]]:
     """What happened in a few words, and what needs attention."""
-    replaced = summary(*(item.replaced for item in done))
-    lacking = [item.entry.id for item in done if item.entry.only_guards]
-    if len(done) == 1:
-        verb = {"added": "is golden", "updated": "updated", "unchanged": "was already golden"}
-        said = f"{one_line(done[0].entry.id, 40)} {verb[done[0].change]}"
-        expect = done[0].entry.case().expect or done[0].entry.case().known_bad
-        lack = (
-            f"{'Only guards' if expect else 'Nothing to check'}: it needs an expectation or a judge"
-        )
-    else:
-        counts = {
-            c: sum(item.change == c for item in done) for c in ("added", "updated", "unchanged")
-        }
-        said = "Golden: " + ", ".join(f"{n:,} {change}" for change, n in counts.items() if n)
-        lack = f"{len(lacking):,} of them cannot pass without an expectation or a judge"
-    notes = [lack] if lacking else []
-    if len(done) == 1 and done[0].entry.needs_short_answer:
-        notes.append("Only a short answer can pass: a longer one needs an expectation or a judge")
+    said, notes = _of_one(done[0]) if len(done) == 1 else _of_many(done)
     notes += [f"{i.entry.id} is nearly the same as {i.near.id}" for i in done if i.near][:3]
     notes += [f"{i.entry.id} keeps its own reference" for i in done if i.kept_reference][:3]
+    replaced = summary(*(item.replaced for item in done))
     return f"{said} · replaced {replaced}" if replaced else said, notes
+
+
+def _of_one(item: Promoted) -> tuple[str, list[str]]:
+    entry, notes = item.entry, []
+    if entry.only_guards:
+        has = "Only guards" if entry.case().expect or entry.case().known_bad else "Nothing to check"
+        notes.append(f"{has}: it needs an expectation or a judge")
+    if entry.needs_short_answer:
+        notes.append("Only a short answer can pass: a longer one needs an expectation or a judge")
+    return f"{one_line(entry.id, 40)} {_VERBS[item.change]}", notes
+
+
+def _of_many(done: Sequence[Promoted]) -> tuple[str, list[str]]:
+    counts = Counter(item.change for item in done)
+    said = ", ".join(f"{counts[change]:,} {change}" for change in _VERBS if counts[change])
+    lacking = sum(item.entry.only_guards for item in done)
+    note = f"{lacking:,} of them cannot pass without an expectation or a judge"
+    return f"Golden: {said}", [note] if lacking else []

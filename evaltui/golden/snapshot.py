@@ -9,8 +9,9 @@ import msgspec
 
 from evaltui import records
 from evaltui.config import Config
-from evaltui.golden.entry import MARK, Entry, Record
+from evaltui.golden.entry import MARK, Entry
 from evaltui.golden.index import Index, Match
+from evaltui.golden.record_edits import merge_expect, union
 from evaltui.model import Case, Expect, Problem
 from evaltui.redact import stand_ins
 from evaltui.redact.redactor import Redactor, map_texts
@@ -52,7 +53,7 @@ class GoldenSet:
 
     def match(self, case: Case) -> Entry | None:
         found = self.find(case)
-        return found[0] if found else None
+        return found.entry if found else None
 
     def concerns(self, body: bytes) -> bool:
         """Whether a stored case answers an entry, or says that it does. Most are only skimmed."""
@@ -71,8 +72,8 @@ class GoldenSet:
         found = self.find(case)
         if not found:
             return case
-        for entry in self.index.doubles(found[0]):
-            case = _with_entry(case, with_values(entry.case(), found[1]))
+        for entry in self.index.doubles(found.entry):
+            case = _with_entry(case, with_values(entry.case(), found.values))
         return case
 
     def to_answer(self, config: Config) -> list[Case]:
@@ -99,16 +100,3 @@ def with_values(case: Case, values: Mapping[str, str]) -> Case:
     fields = map_texts(msgspec.to_builtins(case), lambda text: stand_ins.restore(text, values))
     fields["id"], fields["meta"][MARK] = case.id, case.id
     return msgspec.convert(fields, Case)
-
-
-def merge_expect(base: Record | None, over: Record | None) -> Record:
-    """Both sets of expectations. Where they cannot both hold, `over` counts."""
-    merged = dict(base or {})
-    for key, value in (over or {}).items():
-        adds_up = key in ("must_include", "must_not_include", "facts")
-        merged[key] = union(merged.get(key, []), value) if adds_up else value
-    return merged
-
-
-def union(first: list[Any], second: list[Any]) -> list[Any]:
-    return [*first, *(item for item in second if item not in first)]

@@ -1,14 +1,13 @@
-"""Changes to one entry's record: what the editor offers, and how an edit meets the file."""
+"""Expectations that the editor offers for a golden case."""
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from evaltui import records
 from evaltui.checks.registry import check_of
-from evaltui.golden.drafting import with_unit, without, wording
-from evaltui.golden.entry import Record, as_list, expectations, one_or_list
-from evaltui.golden.snapshot import merge_expect
+from evaltui.golden.drafting import with_unit, wording
+from evaltui.golden.entry import Record, expectations
+from evaltui.golden.record_edits import merge_expect, without
 from evaltui.model import Case, Finding
 from evaltui.redact import stand_ins
 from evaltui.text import shown
@@ -87,61 +86,3 @@ def accept(record: Record, suggestion: Suggestion) -> Record:
 
 def holds(record: Record, suggestion: Suggestion) -> bool:
     return not without(suggestion.expect, expectations(record))
-
-
-def take_output(record: Record, output: str) -> Record:
-    """The model was right and the reference wrong, so nothing may count against that answer."""
-    origin = dict(record.get("origin") or {})
-    expect = without(expectations(record), origin.pop("guards", {}))
-    forbidden = [
-        text for text in expect.get("must_not_include", []) if folded(text) in folded(output)
-    ]
-    origin["known_bad"] = one_or_list(
-        [bad for bad in as_list(origin.get("known_bad")) if bad != output]
-    )
-    origin.pop("reference_from", None)
-    expect = without(expect, {"must_not_include": forbidden})
-    return record | {"reference": output, "expect": expect, "origin": origin}
-
-
-def user_turns(record: Record) -> list[int]:
-    """The places in the input of the turns that can be put under test."""
-    turns = records.from_record({"input": record.get("input")}).input
-    if isinstance(turns, str) or not isinstance(record["input"], list):
-        return []
-    aligned = len(turns) == len(record["input"])
-    return [place for place, turn in enumerate(turns) if aligned and turn.role == "user"]
-
-
-def at_turn(record: Record, place: int) -> tuple[Record, str]:
-    """The record cut off after an earlier turn, and the answer that this turn got.
-
-    The reference and the expectations spoke of the last answer, so they go.
-    """
-    later = records.from_record({"input": record["input"]}).input[place + 1 :]
-    answer = ""
-    for turn in later if isinstance(later, list) else ():
-        if turn.role == "user":
-            break
-        answer = turn.content if turn.role == "assistant" and turn.content else answer
-    dropped = ("guards", "known_bad", "reference_from")
-    origin = {k: v for k, v in (record.get("origin") or {}).items() if k not in dropped}
-    kept = {key: value for key, value in record.items() if key not in ("reference", "expect")}
-    return kept | {"input": record["input"][: place + 1], "origin": origin}, answer
-
-
-def rebase(base: Any, ours: Any, theirs: Any) -> Any:
-    """Our change from `base`, made to what the file holds now. None is a missing value."""
-    if ours == base:
-        return theirs
-    if theirs == base:
-        return ours
-    if all(isinstance(value or [], list) for value in (base, ours, theirs)):
-        base, ours = base or [], ours or []
-        kept = [item for item in theirs or [] if item in ours or item not in base]
-        return kept + [item for item in ours if item not in base and item not in kept] or None
-    if all(isinstance(value or {}, dict) for value in (base, ours, theirs)):
-        base, ours, theirs = base or {}, ours or {}, theirs or {}
-        merged = {k: rebase(base.get(k), ours.get(k), theirs.get(k)) for k in theirs | ours}
-        return {key: value for key, value in merged.items() if value is not None} or None
-    return ours

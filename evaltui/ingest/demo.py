@@ -7,9 +7,10 @@ from typing import Any
 
 from evaltui.config import FILE_NAME
 from evaltui.errors import EvaltuiError
+from evaltui.files import FOLDER
 from evaltui.ingest import loader
 from evaltui.ingest.request import Imported, ImportOptions
-from evaltui.workspace import FOLDER, Workspace
+from evaltui.workspace import Workspace
 
 FIRST = "support-v2.jsonl"
 _BEFORE = "support-v1.jsonl"

@@ -191,9 +191,9 @@ def conclude(
     for run_id in ids:
         checking.bring_up_to_date(ws, ws.run(run_id), report)
     if state.get(ws.db, "waiting reviews", list[object]):
-        from evaltui.review.plain_reviews import land_waiting
+        from evaltui.review.apply_rows import apply_waiting
 
-        land_waiting(ws, [ws.run(run_id) for run_id in ids])
+        apply_waiting(ws, [ws.run(run_id) for run_id in ids])
     runs.sweep(ws.db)
 
 

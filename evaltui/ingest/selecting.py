@@ -11,6 +11,8 @@ from evaltui.store import cases, listing, results, runs
 from evaltui.stored import Run, StoredCase, View
 from evaltui.workspace import Workspace
 
+NO_RUNS = "There are no runs here yet. Start with: evaltui import FILE"
+
 
 def resolve(ws: Workspace, ref: str | None, report: Report = silent) -> list[Run]:
     """The runs that RUN stands for, fully checked. None is the last import.
@@ -20,7 +22,7 @@ def resolve(ws: Workspace, ref: str | None, report: Report = silent) -> list[Run
     known = ws.runs()
     if ref is None:
         if not known:
-            raise EvaltuiError("There are no runs here yet. Start with: evaltui import FILE")
+            raise EvaltuiError(NO_RUNS)
         return importing.finish(ws, runs.last_import(ws.db), report)
     if found := ws.runs_named(ref):
         return importing.finish(ws, found, report)

@@ -29,7 +29,7 @@ class Unit(NamedTuple):
         return max(self.ratings.values()) - min(self.ratings.values())
 
 
-class Pair(NamedTuple):
+class ReviewerPair(NamedTuple):
     reviewers: tuple[str, str]
     n: int
     kappa: Figure | None  # with quadratic weights
@@ -38,14 +38,14 @@ class Pair(NamedTuple):
     same: float  # the share of equal ratings
 
 
-class Question(NamedTuple):
+class RatingAgreement(NamedTuple):
     """Agreement on one criterion's scores or, with no name, on pass and fail."""
 
     name: str | None
     units: list[Unit]  # those with two ratings or more, the furthest apart first
     alpha: float | None
     interval_alpha: float | None
-    pairs: list[Pair]  # those with the most in common first
+    pairs: list[ReviewerPair]  # those with the most in common first
 
     @property
     def kappa(self) -> float | None:
@@ -60,8 +60,8 @@ class Question(NamedTuple):
 class Agreement(NamedTuple):
     name: str
     answers: list[Answer]
-    verdicts: Question
-    scores: list[Question]
+    verdicts: RatingAgreement
+    scores: list[RatingAgreement]
     seeing: int  # shared answers with a review that was made with others' verdicts on screen
     criteria: list[str]
 
@@ -99,7 +99,7 @@ def _seeing(ratings: Sequence[Rating], answers: Mapping[str, Answer]) -> int:
     return sum(len(answers[digest].each) > 1 for digest in open_eyed)
 
 
-def _question(name: str | None, units: Sequence[Unit]) -> Question:
+def _question(name: str | None, units: Sequence[Unit]) -> RatingAgreement:
     shared = sorted((unit for unit in units if len(unit.ratings) > 1), key=lambda unit: -unit.gap)
     values = [list(unit.ratings.values()) for unit in shared]
     common: dict[tuple[str, str], list[tuple[int, float, float]]] = defaultdict(list)
@@ -108,13 +108,13 @@ def _question(name: str | None, units: Sequence[Unit]) -> Question:
             common[one, other].append((row, ratings[one], ratings[other]))
     pairs = sorted(map(_pair, common, common.values()), key=lambda p: (-p.n, p.reviewers))
     ordinal, interval = agreement.alpha(values, "ordinal"), agreement.alpha(values, "interval")
-    return Question(name, shared, ordinal, interval, pairs)
+    return RatingAgreement(name, shared, ordinal, interval, pairs)
 
 
-def _pair(names: tuple[str, str], common: list[tuple[int, float, float]]) -> Pair:
+def _pair(names: tuple[str, str], common: list[tuple[int, float, float]]) -> ReviewerPair:
     values = [(a, b) for _, a, b in common]
     differ = [row for row, a, b in sorted(common, key=lambda c: -abs(c[1] - c[2])) if a != b]
-    return Pair(
+    return ReviewerPair(
         names,
         len(values),
         agreement.kappa(values),
@@ -128,7 +128,7 @@ def as_json(ws: Workspace, found: Agreement) -> dict[str, Any]:
     """The headline figures are those of the only criterion, or else of pass and fail."""
     from evaltui.store import results
 
-    def question(asked: Question) -> dict[str, Any]:
+    def question(asked: RatingAgreement) -> dict[str, Any]:
         return {
             "n": len(asked.units),
             "alpha": asked.alpha,

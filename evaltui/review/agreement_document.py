@@ -8,7 +8,7 @@ from evaltui.measure.agreement import Figure
 from evaltui.render import amounts
 from evaltui.render.amounts import MISSING, count, percent
 from evaltui.render.document import Cell, Document, Section, Tile, Tone
-from evaltui.review.agreement import FAR_APART, Agreement, Question
+from evaltui.review.agreement import FAR_APART, Agreement, RatingAgreement
 from evaltui.review.opinions import Opinion
 
 TITLE = "Agreement"
@@ -74,11 +74,11 @@ def document(found: Agreement) -> Document:
     return page
 
 
-def _name(question: Question) -> str:
+def _name(question: RatingAgreement) -> str:
     return question.name or "pass or fail"
 
 
-def _kind(question: Question) -> str:
+def _kind(question: RatingAgreement) -> str:
     return f"{'ordinal, ' * bool(question.name)}{count(len(question.units), 'answer')}"
 
 
@@ -88,7 +88,7 @@ def _tone(value: float | None) -> Tone:
     return "good" if value >= RELIABLE else "warn" if value >= TENTATIVE else "bad"
 
 
-def _conclusion(question: Question, several: bool) -> tuple[Cell, str]:
+def _conclusion(question: RatingAgreement, several: bool) -> tuple[Cell, str]:
     n, alpha = len(question.units), question.alpha
     on = f" on {question.name}" if several else ""
     if n < ENOUGH:
@@ -106,7 +106,7 @@ def _conclusion(question: Question, several: bool) -> tuple[Cell, str]:
     return Cell("unreliable", "bad"), f"Reviewers agree too little to rely on{figure}. {advice}"
 
 
-def _pairs(question: Question) -> Section:
+def _pairs(question: RatingAgreement) -> Section:
     rows = [
         [
             Cell(" and ".join(pair.reviewers)),

@@ -41,7 +41,7 @@ class Assignment(Data, kw_only=True):
     cases: list[Item]
 
 
-class _Format(msgspec.Struct):
+class _Version(msgspec.Struct):
     evaltui_assignment: int
 
 
@@ -101,7 +101,7 @@ def encode(assignment: Assignment) -> bytes:
 def load(path: Path) -> Assignment:
     try:
         text = path.read_text(encoding="utf-8-sig")
-        if (found := msgspec.json.decode(text, type=_Format).evaltui_assignment) != VERSION:
+        if (found := msgspec.json.decode(text, type=_Version).evaltui_assignment) != VERSION:
             raise EvaltuiError(f"{path.name} is in format {found}. Upgrade evaltui to open it.")
         assignment = msgspec.json.decode(text, type=Assignment)
         cause = next(_faults(assignment), None)

@@ -20,7 +20,7 @@ SIMILAR_AMONG = 1500  # comparing each text with each group grows with the squar
 _MOST_FIELDS = 20
 
 
-class Group(NamedTuple):
+class Cause(NamedTuple):
     name: str
     cases: int
     failing: int
@@ -33,7 +33,7 @@ class Group(NamedTuple):
 
 
 class Causes(NamedTuple):
-    groups: list[Group]
+    groups: list[Cause]
     note: str = ""
 
 
@@ -74,22 +74,22 @@ def _counted(ws: Workspace, view: View, by: str) -> Causes:
         named = _by_check(found)
     elif scale:
         worst_first = sorted(found, key=lambda t: t.key or 0, reverse=not scale.higher_is_better)
-        named = [Group(_band(t.key, scale), *t[1:], t.key is None) for t in worst_first]
+        named = [Cause(_band(t.key, scale), *t[1:], t.key is None) for t in worst_first]
         note = f"Assumed: {scale.assumed}." if scale.assumed else ""
     else:
         none = f"(no {by.removeprefix('meta.')})"
-        named = [Group(none if t.key is None else str(t.key), *t[1:], t.key is None) for t in found]
+        named = [Cause(none if t.key is None else str(t.key), *t[1:], t.key is None) for t in found]
     return Causes(sorted(named, key=lambda group: group.rest), note)
 
 
-def _by_check(found: Sequence[Tally]) -> list[Group]:
+def _by_check(found: Sequence[Tally]) -> list[Cause]:
     """A case with several findings counts under each."""
     parts: dict[str, list[Tally]] = {}
     for tally in found:
         for name in str(tally.key).split("+"):
             parts.setdefault(name, []).append(tally)
     merged = [
-        Group(
+        Cause(
             name or "(nothing marked)",
             sum(t.cases for t in some),
             sum(t.failing for t in some),
@@ -124,9 +124,9 @@ def _similar(ws: Workspace, view: View, by: str) -> Causes:
     found = sorted(similar_groups(texts), key=len, reverse=True)
     alone = [group[0] for group in found if len(group) == 1]
 
-    def group(name: str, members: Sequence[int], rest: bool = False) -> Group:
+    def group(name: str, members: Sequence[int], rest: bool = False) -> Cause:
         joined = ",".join(str(rows[n]) for n in members)
-        return Group(
+        return Cause(
             name,
             len(members),
             sum(listed[rows[n]].verdict == "fail" for n in members),

@@ -33,6 +33,12 @@ class CaseRef(NamedTuple):
         return cls(stored.row, stored.digest, stored.case.id)
 
 
+class NewEvent(NamedTuple):
+    kind: EventKind
+    case: CaseRef
+    fields: dict[str, Any]  # of `Event`, such as `score` or `text`
+
+
 def case_refs(ws: Workspace, rows: Sequence[int]) -> list[CaseRef]:
     known = results.identities(ws.db, rows)
     unchecked = cases.load(ws.db, [row for row in rows if row not in known])
@@ -43,36 +49,34 @@ def case_refs(ws: Workspace, rows: Sequence[int]) -> list[CaseRef]:
 def record(
     ws: Workspace, kind: EventKind, refs: Sequence[CaseRef], mode: ReviewMode, **fields: Any
 ) -> None:
-    save(ws, [(kind, ref, fields) for ref in refs], mode)
+    save(ws, [NewEvent(kind, ref, fields) for ref in refs], mode)
 
 
-def save(
-    ws: Workspace, changes: Sequence[tuple[EventKind, CaseRef, dict[str, Any]]], mode: ReviewMode
-) -> None:
-    """Save several events as one action."""
-    action = new_uid()
-    origins = {i: ws.run(i) for i in {run_of(ref.row) for _, ref, _ in changes}}
-    uids = {run_id: run_uid(ws, run) for run_id, run in origins.items()}
+def save(ws: Workspace, new: Sequence[NewEvent], mode: ReviewMode, reviewer: str = "") -> None:
+    """Save several events as one action: this reviewer's, unless another is named."""
+    action, rows = new_uid(), [each.case.row for each in new]
+    runs = {run_id: ws.run(run_id) for run_id in set(map(run_of, rows))}
+    uids = {run_id: run_uid(ws, run) for run_id, run in runs.items()}
     with ws.db.write():
-        at = timestamp(ws, {ref.digest for _, ref, _ in changes})
+        at = timestamp(ws, {each.case.digest for each in new})
         events = [
             Event(
                 uid=f"{action}.{number}",
                 action=action,
                 kind=kind,
-                reviewer=ws.reviewer,
+                reviewer=reviewer or ws.reviewer,
                 at=at,
-                digest=ref.digest,
-                run=origins[run_of(ref.row)].stem,
-                run_uid=uids[run_of(ref.row)],
-                case_id=ref.case_id,
+                digest=case.digest,
+                run=runs[run_of(case.row)].stem,
+                run_uid=uids[run_of(case.row)],
+                case_id=case.case_id,
                 drawn=mode.drawn,
                 blind=mode.blind,
                 **fields,
             )
-            for number, (kind, ref, fields) in enumerate(changes)
+            for number, (kind, case, fields) in enumerate(new)
         ]
-        reviews.append(ws.db, events, [ref.row for _, ref, _ in changes])
+        reviews.append(ws.db, events, rows)
 
 
 def run_uid(ws: Workspace, run: Run) -> str:

@@ -1,16 +1,17 @@
 """Reviews out to a file and in from one. A merge is the union of events, so its order is free."""
 
-import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
 
-from evaltui.errors import BadRecord, EvaltuiError
+from evaltui.errors import BadRecord, EvaltuiError, sentence
+from evaltui.files import replace_file
 from evaltui.model import Event, Problem
-from evaltui.review import plain_reviews, review_file, reviewing
+from evaltui.review import apply_rows, review_file, review_rows, reviewing
+from evaltui.review.apply_rows import Destination
 from evaltui.review.events import case_refs
-from evaltui.review.plain_reviews import Plain, Target
+from evaltui.review.review_rows import ReviewRow
 from evaltui.store import people, reviews
 from evaltui.workspace import Workspace
 
@@ -22,7 +23,7 @@ _BATCH = 2000  # events; a reviewer's key may wait for one such transaction
 
 class Contents(msgspec.Struct):
     events: list[tuple[str, Event]] = []  # each with where it stands
-    plain: list[Plain] = []
+    rows: list[ReviewRow] = []
     blank: int = 0
     problems: list[Problem] = []
     is_assignment: bool = False
@@ -72,7 +73,7 @@ def write(ws: Workspace, events: Iterable[Event], path: Path) -> int:
     """Add to a file of events, and return how many it holds. A teammate's lines in it stay."""
     every = {event.uid: event for event in events} | {e.uid: e for e in events_in(ws, path)}
     path.parent.mkdir(parents=True, exist_ok=True)
-    replace_file(path, review_file.text(sorted(every.values(), key=lambda e: (e.at, e.uid))))
+    save_text(path, review_file.text(sorted(every.values(), key=lambda e: (e.at, e.uid))))
     return len(every)
 
 
@@ -81,7 +82,7 @@ def events_in(ws: Workspace, path: Path) -> list[Event]:
     if not path.is_file() or not path.stat().st_size:
         return []
     contents = read(ws, path)
-    if contents.problems or contents.plain or contents.blank or contents.is_assignment:
+    if contents.problems or contents.rows or contents.blank or contents.is_assignment:
         cause = "".join(f" ({p.where}: {p.cause})" for p in contents.problems[:1])
         raise EvaltuiError(
             f"{path} holds something other than reviews{cause}, and was left alone. "
@@ -90,25 +91,18 @@ def events_in(ws: Workspace, path: Path) -> list[Event]:
     return [event for _, event in contents.events]
 
 
-def replace_file(path: Path, text: str) -> None:
-    """Whoever reads the file, even after a crash, finds the old one or the new."""
-    path = path.resolve()
+def save_text(path: Path, text: str) -> None:
     if path.exists() and not path.is_file():
         raise EvaltuiError(f"{path} is not a file.")
-    temporary = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        with temporary.open("wb") as file:
-            file.write(text.encode())
-            file.flush()
-            os.fsync(file.fileno())
-        temporary.replace(path)
+        replace_file(path, text.encode())
     except OSError as error:
-        if temporary.exists():
-            temporary.unlink()
         raise EvaltuiError(f"Cannot save reviews in {path.parent}: {error.strerror}.") from None
 
 
-def import_paths(ws: Workspace, paths: Sequence[Path], target: Target) -> Iterator[Merged]:
+def import_paths(
+    ws: Workspace, paths: Sequence[Path], destination: Destination
+) -> Iterator[Merged]:
     """Files, and the files in folders. A bad one does not stop the others."""
     for path in paths:
         if not path.exists():
@@ -116,9 +110,9 @@ def import_paths(ws: Workspace, paths: Sequence[Path], target: Target) -> Iterat
     for path in paths:
         files = _files_in(path) if path.is_dir() else [path]
         for file in files:
-            contents = read(ws, file, target.reviewer)
+            contents = read(ws, file, destination.reviewer)
             if not contents.is_assignment:
-                yield merge(ws, contents, str(file), target)
+                yield merge(ws, contents, str(file), destination)
             elif file == path:
                 raise EvaltuiError(
                     f"{file.name} is the assignment, which holds no reviews. "
@@ -147,8 +141,8 @@ def read(ws: Workspace, path: Path, reviewer: str = "") -> Contents:
             try:
                 if review_file.MARK in record:
                     contents.events.append((where, review_file.event_of(record)))
-                elif row := plain_reviews.parse(ws, record, where, reviewer):
-                    contents.plain.append(row)
+                elif row := review_rows.parse(ws, record, where, reviewer):
+                    contents.rows.append(row)
                 else:
                     contents.blank += 1
             except BadRecord as error:
@@ -174,25 +168,25 @@ def _records(path: Path, problems: list[Problem]) -> Iterator[tuple[str, dict[st
             yield from ((sheet.where, record) for record in sheet.records())
 
 
-def merge(ws: Workspace, contents: Contents, name: str, target: Target) -> Merged:
+def merge(ws: Workspace, contents: Contents, name: str, destination: Destination) -> Merged:
     merged = Merged(name, blank=contents.blank, problems=contents.problems)
     changed = _merge_events(ws, contents.events, merged)
     names = {event.reviewer for _, event in contents.events}
     # One score off the scale can mean that all are on another scale, so plain rows go in together.
-    if contents.plain and not merged.problems:
-        landed = plain_reviews.land(ws, contents.plain, target)
-        merged.problems += landed.problems
-        merged.added += landed.added
-        merged.known += landed.known
-        merged.waiting += len(landed.waiting)
-        merged.notes += landed.notes
-        changed += landed.rows
-        names |= {row.reviewer for row in contents.plain}
-    if contents.plain and merged.problems:
+    if contents.rows and not merged.problems:
+        applied = apply_rows.apply(ws, contents.rows, destination)
+        merged.problems += applied.problems
+        merged.added += applied.added
+        merged.known += applied.known
+        merged.waiting += len(applied.waiting)
+        merged.notes += applied.notes
+        changed += applied.rows
+        names |= {row.reviewer for row in contents.rows}
+    if contents.rows and merged.problems:
         merged.notes.append("None of its plain rows were imported.")
     merged.reviewers = sorted(names)
     if said := reviewing.follow_golden(ws, case_refs(ws, changed)):
-        merged.notes.append(said[0].upper() + said[1:].rstrip(".") + ".")
+        merged.notes.append(sentence(said))
     return merged
 
 

@@ -13,7 +13,8 @@ from evaltui.ingest import importing
 from evaltui.ingest.request import ImportOptions
 from evaltui.model import Event, RunInfo
 from evaltui.review import assignment, audit, exchange, review_file
-from evaltui.store import listing, people, results, reviews
+from evaltui.review.case_list import CaseList
+from evaltui.store import people, results, reviews
 from evaltui.workspace import Workspace
 
 
@@ -34,7 +35,7 @@ class OpenAssignment:
 
     @property
     def done(self) -> int:
-        return listing.counts(self.ws.db, self.view, self.ws.reviewer).reviewed
+        return CaseList(self.ws, self.view).counts().reviewed
 
     def save(self) -> None:
         """Bring the file to send back up to date."""
@@ -58,7 +59,7 @@ class OpenAssignment:
             self.save()
         except EvaltuiError as error:
             rescued = Path(tempfile.mkdtemp(prefix="evaltui-reviews-"), self.returned.name)
-            exchange.replace_file(rescued, self.text)
+            exchange.save_text(rescued, self.text)
             raise EvaltuiError(f"{error} Yours are safe in {rescued}: send that back.") from None
 
     @property
@@ -83,5 +84,5 @@ class OpenAssignment:
         return found and (found.st_size, found.st_mtime_ns)
 
     def _write(self) -> None:
-        exchange.replace_file(self.returned, self.text)
+        exchange.save_text(self.returned, self.text)
         self._written = self._stamp()

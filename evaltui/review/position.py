@@ -12,13 +12,13 @@ from evaltui.stored import View
 from evaltui.workspace import Workspace
 
 
-class _Place(msgspec.Struct):
+class _SavedPlace(msgspec.Struct):
     view: View
     row: int | None
     next_batch: int
 
 
-class Pulse(NamedTuple):
+class Revision(NamedTuple):
     view: tuple[int, ...]
     runs: object
     reviews: int
@@ -26,7 +26,7 @@ class Pulse(NamedTuple):
 
 
 def save(ws: Workspace, view: View, row: int | None) -> None:
-    state.put(ws.db, f"place {ws.reviewer}", _Place(view, row, runs.next_batch(ws.db)))
+    state.put(ws.db, f"place {ws.reviewer}", _SavedPlace(view, row, runs.next_batch(ws.db)))
 
 
 def resume(ws: Workspace) -> tuple[View, int | None]:
@@ -49,8 +49,8 @@ def for_runs(ws: Workspace, run_ids: tuple[int, ...]) -> tuple[View, int | None]
     return View(run_ids), None
 
 
-def _saved(ws: Workspace) -> _Place | None:
-    place = state.get(ws.db, f"place {ws.reviewer}", _Place)
+def _saved(ws: Workspace) -> _SavedPlace | None:
+    place = state.get(ws.db, f"place {ws.reviewer}", _SavedPlace)
     if not place or len(found := listing.runs_of(ws.db, place.view)) != len(place.view.runs):
         return None
     try:
@@ -69,8 +69,8 @@ def save_theme(ws: Workspace, name: str) -> None:
     state.put(ws.db, "theme", name)
 
 
-def pulse(ws: Workspace, view: View) -> Pulse:
+def revision(ws: Workspace, view: View) -> Revision:
     found = [(r.name, r.cases, r.checked, r.checked_with) for r in listing.runs_of(ws.db, view)]
     golden = ws.golden_path.stat() if ws.golden_path.exists() else None
     stamp = golden and (golden.st_size, golden.st_mtime_ns)
-    return Pulse(view.runs, found, reviews.last_seq(ws.db), stamp)
+    return Revision(view.runs, found, reviews.last_seq(ws.db), stamp)

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 from evaltui.config import DEFAULT_RUBRIC, FILE_NAME, Section
 from evaltui.errors import EvaltuiError
-from evaltui.model import Criterion, Event, EventKind, Finding, Rubric
-from evaltui.review.events import CaseRef, ReviewMode, new_uid, record, save, timestamp
+from evaltui.model import Criterion, Event, Finding, Rubric
+from evaltui.review.events import CaseRef, NewEvent, ReviewMode, new_uid, record, save, timestamp
 from evaltui.store import cases, results, reviews
 from evaltui.stored import StoredCase
 from evaltui.text import shown
@@ -98,9 +98,9 @@ def tag(
     remove: Sequence[str],
     mode: ReviewMode,
 ) -> None:
-    changes: list[tuple[EventKind, str]] = [("tag", name) for name in add]
-    changes += [("untag", name) for name in remove]
-    save(ws, [(kind, s, {"text": name}) for kind, name in changes for s in refs], mode)
+    added = [NewEvent("tag", ref, {"text": name}) for name in add for ref in refs]
+    removed = [NewEvent("untag", ref, {"text": name}) for name in remove for ref in refs]
+    save(ws, added + removed, mode)
 
 
 def dismiss(ws: Workspace, ref: CaseRef, finding: Finding, mode: ReviewMode) -> None:

@@ -5,7 +5,7 @@ from textual.app import ComposeResult
 from evaltui.render import layout
 from evaltui.render.layout import Line
 from evaltui.review import causes
-from evaltui.review.causes import Causes, Group
+from evaltui.review.causes import Cause, Causes
 from evaltui.stored import View
 from evaltui.text.safe import one_line
 from evaltui.tui.base import Bar, BaseScreen
@@ -133,7 +133,7 @@ class CausesScreen(BaseScreen):
         ]
 
 
-def _bar(group: Group, most: int, room: int) -> Line:
+def _bar(group: Cause, most: int, room: int) -> Line:
     whole = max(1, round(room * group.cases / most))
     failing = min(whole, max(bool(group.failing), round(room * group.failing / most)))
     return [("━" * failing, "bad"), ("─" * (whole - failing), "dim"), (" " * (room - whole), "")]

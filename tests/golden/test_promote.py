@@ -5,7 +5,7 @@ import pytest
 
 from evaltui import golden
 from evaltui.errors import EvaltuiError
-from evaltui.golden import edit_case, suggesting
+from evaltui.golden import edit_case, record_edits
 from evaltui.golden.promote import acknowledgement, promote
 from evaltui.review import reviewing
 from evaltui.review.events import CaseRef, ReviewMode, case_refs
@@ -170,7 +170,7 @@ def test_suggestions_come_from_the_evidence(ws, load, boots):
 def test_taking_the_output_clears_what_counted_against_it(ws, load, boots, entries, decide):
     row = load([boots | {"reference": "60 days."}]).rows[0]
     editable = edit_case.of_case(ws, row)
-    edit_case.save(ws, editable, suggesting.take_output(editable.record, editable.output))
+    edit_case.save(ws, editable, record_edits.take_output(editable.record, editable.output))
     (entry,) = entries()
     assert entry["reference"] == boots["output"]
     assert "expect" not in entry and "known_bad" not in entry["origin"]
@@ -194,7 +194,7 @@ def test_an_earlier_turn_can_be_the_test(ws, load, entries):
     turns = [{"role": role, "content": text} for role, text in said]
     row = load([{"input": turns, "output": "Yes.", "reference": "No."}]).rows[0]
     editable = edit_case.of_case(ws, row)
-    record, answer = suggesting.at_turn(editable.record, 0)
+    record, answer = record_edits.at_turn(editable.record, 0)
     edit_case.save(ws, editable, record)
     assert promote(ws, [row])[0].change == "unchanged"
     (entry,) = entries()

@@ -7,8 +7,8 @@ import pytest
 
 from evaltui.measure.compare import votes
 from evaltui.review import exchange, review_file, reviewing
+from evaltui.review.apply_rows import Destination
 from evaltui.review.events import CaseRef, ReviewMode, case_refs
-from evaltui.review.plain_reviews import Target
 from evaltui.store import cases, reviews
 from tests.team import POLICY, answers, give, scores, teammate
 
@@ -28,7 +28,7 @@ def state(ws):
 
 def merge(ws, lines, folder):
     (path := folder / "in.jsonl").write_text("".join(lines))
-    (merged,) = exchange.import_paths(ws, [path], Target())
+    (merged,) = exchange.import_paths(ws, [path], Destination())
     assert not merged.problems
     return merged
 

@@ -17,7 +17,7 @@ _RESERVED = ("model", "messages", "stream", "stream_options", "n")
 
 
 @dataclass(frozen=True)
-class Prompt:
+class PromptTemplate:
     model: str
     system: str | None = None
     template: str | None = None

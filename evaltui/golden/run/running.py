@@ -15,6 +15,7 @@ from evaltui.checks.rules import build_rules
 from evaltui.checks.setup_faults import impossible_target
 from evaltui.checks.subject import Subject
 from evaltui.errors import EvaltuiError
+from evaltui.files import replace_file
 from evaltui.golden.run.targets import Target
 from evaltui.ingest import importing
 from evaltui.ingest.request import ImportOptions
@@ -53,7 +54,7 @@ class _Item:
     judgements: dict[str, Judgement] = field(default_factory=dict)
 
 
-class Runner:
+class GoldenRunner:
     """Whatever can be refused is refused here, before anything is paid for."""
 
     def __init__(self, ws: Workspace, target: Target, options: RunOptions) -> None:
@@ -194,13 +195,9 @@ class Runner:
         for item in self._items:
             scores = {k: v for j in item.judgements.values() for k, v in j.scores.items()}
             lines.append(records.encode(replace(item.case, scores=item.case.scores | scores)))
-        target = out.resolve()
-        scratch = target.with_name(f".{target.name}.{os.getpid()}.tmp")
         try:
-            scratch.write_bytes(b"\n".join(lines) + b"\n")
-            scratch.replace(target)
+            replace_file(out, b"\n".join(lines) + b"\n")
         except OSError as error:
-            scratch.unlink(missing_ok=True)
             raise EvaltuiError(
                 f"Cannot write {out}: {error.strerror}. The answers are kept: mend that and run "
                 "the same command again."

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from msgspec.structs import replace
 
-from evaltui.golden.run.prompt import Prompt, answered
+from evaltui.golden.run.prompt import PromptTemplate, answered
 from evaltui.llm.cost import Price
 from evaltui.llm.endpoint import Endpoint
 from evaltui.model import Case, RunInfo
@@ -29,7 +29,7 @@ class Target(Protocol):
 
 
 class Model:
-    def __init__(self, endpoint: Endpoint, prompt: Prompt, price: Price | None) -> None:
+    def __init__(self, endpoint: Endpoint, prompt: PromptTemplate, price: Price | None) -> None:
         self.endpoint, self.prompt, self.price = endpoint, prompt, price
         self._version = prompt.version
         self._client: Client | None = None

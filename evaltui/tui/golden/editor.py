@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from textual.app import ComposeResult, SuspendNotSupported
 
 from evaltui.errors import EvaltuiError
-from evaltui.golden import Entry, edit_case, suggesting
+from evaltui.golden import Entry, edit_case, record_edits, suggesting
 from evaltui.golden.describe import describe
 from evaltui.golden.edit_case import Editable
 from evaltui.golden.entry import EDGE_TAGS, Record, as_list, expectations, one_or_list
-from evaltui.golden.file import Change
+from evaltui.golden.file import EntryChange
 from evaltui.golden.promote import Promoted
 from evaltui.redact.redactor import summary
 from evaltui.render import layout
@@ -33,7 +33,7 @@ _OWN_ROWS = ("must_include", "must_not_include", "refuses")
 
 class Saved(NamedTuple):
     promoted: Promoted
-    change: Change | None
+    change: EntryChange | None
 
 
 class GoldenEditor(BaseScreen):
@@ -67,7 +67,7 @@ class GoldenEditor(BaseScreen):
         hints = [("enter", "save")]
         hints += [("o", "output is right")] if self.editable.output else []
         hints += [("w", "redact a word")]
-        hints += [("T", "turn")] if len(suggesting.user_turns(self.record)) > 1 else []
+        hints += [("T", "turn")] if len(record_edits.user_turns(self.record)) > 1 else []
         return [*hints, ("e", "$EDITOR"), ("u", "undo"), ("j/k", "scroll"), ("esc", "cancel")]
 
     def press(self, key: str) -> bool:
@@ -175,7 +175,7 @@ class GoldenEditor(BaseScreen):
     def _take_output(self) -> None:
         if not self.editable.output:
             raise EvaltuiError("There is no output to take.")
-        self._set(suggesting.take_output(self.record, self.editable.output))
+        self._set(record_edits.take_output(self.record, self.editable.output))
         self.say("The output is now the reference.")
 
     def _ask_word(self) -> None:
@@ -188,13 +188,13 @@ class GoldenEditor(BaseScreen):
         self.ask(Prompt("Redact", accept, "", hint))
 
     def _pick_turn(self) -> None:
-        places, record = suggesting.user_turns(self.record), self.record
+        places, record = record_edits.user_turns(self.record), self.record
         if len(places) < 2:
             raise EvaltuiError("This case has just one turn.")
 
         def chosen(place: int) -> None:
             if place != places[-1]:
-                cut, answer = suggesting.at_turn(record, place)
+                cut, answer = record_edits.at_turn(record, place)
                 self._set(cut, output=answer, suggestions=[])
                 self.say("The later turns are gone, with what was expected of them.")
 

@@ -9,8 +9,9 @@ from textual.app import ComposeResult
 from evaltui import golden
 from evaltui.errors import EvaltuiError
 from evaltui.golden import Entry, GoldenSet, edit_case, manage, matching
+from evaltui.golden.check import check
 from evaltui.golden.entry import KINDS
-from evaltui.golden.file import Change
+from evaltui.golden.file import EntryChange
 from evaltui.golden.matching import LastResult
 from evaltui.render import layout
 from evaltui.render.layout import Line
@@ -53,7 +54,7 @@ class GoldenScreen(BaseScreen):
         self._group, self._search = "", ""
         self._counts: Counter[str] = Counter()
         self._id_width, self._runs_width = 2, 0
-        self._done: list[list[Change]] = []
+        self._done: list[list[EntryChange]] = []
         self.rows = Rows(self._row_line, self._clicked)
         self.detail = _Detail(self._detail_lines)
 
@@ -256,7 +257,7 @@ class GoldenScreen(BaseScreen):
                 self.app.push_screen(page)
 
         def work() -> list[Line]:
-            faults = manage.check(ws)[1]
+            faults = check(ws)[1]
             return [
                 [(f"{f.id}  ", "bad bold" if f.fails else "bold"), (f.message, "")] for f in faults
             ]

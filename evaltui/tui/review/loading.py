@@ -37,7 +37,7 @@ class Loading:
         self._before_start: list[tuple[Job, Listener]] = []
         self._started = self._importing = False
         self._reload_due = False
-        self._seen: position.Pulse | None = None
+        self._seen: position.Revision | None = None
 
     @property
     def busy(self) -> bool:
@@ -183,7 +183,7 @@ class Loading:
         if self.busy or not home.runs:
             return
         with home.explaining():
-            seen = position.pulse(app.ws, home.view)
+            seen = position.revision(app.ws, home.view)
             before, self._seen = self._seen, seen
             if before is None:
                 return

@@ -1,14 +1,14 @@
 import pytest
 
 from evaltui.errors import EvaltuiError
-from evaltui.golden.run.prompt import Prompt, read_tools
+from evaltui.golden.run.prompt import PromptTemplate, read_tools
 from evaltui.model import Case, Message, Passage, ToolCall
 
 POLICY = [Passage("60 days."), Passage("Unworn only.", "policy")]
 
 
 def turns(case, **prompt):
-    messages = Prompt("m", **prompt).request(case).body["messages"]
+    messages = PromptTemplate("m", **prompt).request(case).body["messages"]
     return [(message["role"], message["content"]) for message in messages]
 
 
@@ -45,7 +45,7 @@ def test_tool_results_are_tied_to_their_calls():
         Message("tool", "None left", tool_call_id="x"),
         Message("tool", "Shipped"),
     ]
-    _, asked, stock, order = Prompt("m").request(Case(input=history)).body["messages"]
+    _, asked, stock, order = PromptTemplate("m").request(Case(input=history)).body["messages"]
     assert asked["tool_calls"][0]["function"] == {"name": "order", "arguments": '{"id": 7}'}
     assert [order["tool_call_id"], stock["tool_call_id"]] == [c["id"] for c in asked["tool_calls"]]
 

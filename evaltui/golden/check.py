@@ -1,20 +1,46 @@
-"""What is wrong with a golden set, and how two versions of one differ."""
+"""What is wrong with a golden set: duplicates, personal details, and cases that cannot pass."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from pathlib import Path
 
 from msgspec import Struct
 from rapidfuzz import fuzz
 
-from evaltui.golden.entry import Entry, Record, asked, spaced, wording_of
+from evaltui.checks.structure import unusable
+from evaltui.errors import EvaltuiError, sentence
+from evaltui.golden import manage, read
+from evaltui.golden.drafting import GoldenSection
+from evaltui.golden.edit_case import reference_fault
+from evaltui.golden.entry import Entry, asked, spaced, wording_of
 from evaltui.golden.similar import NEAR, Neighbours, likeness, same_setting
 from evaltui.golden.snapshot import GoldenSet
-from evaltui.model import Case
+from evaltui.model import Case, Problem
 from evaltui.redact import stand_ins
 from evaltui.redact.redactor import Redactor, summary
+from evaltui.workspace import Workspace
 
 _QUOTABLE = 6  # words; a shorter question turns up inside longer texts by chance
+# kind → what `golden check` calls it, and the remedy
+FAULTS = {
+    "broken_line": ("Broken lines", "Fix them in an editor. Nothing writes the file until then."),
+    "personal_details": (
+        "Personal details",
+        "`evaltui golden redact` replaces them. `keep` under [redact] keeps your own contacts.",
+    ),
+    "duplicate": ("Duplicates", "evaltui golden remove ID"),
+    "duplicate_id": ("Ids used twice", "Rename or remove one of each in golden.jsonl."),
+    "near_duplicate": ("Near duplicates", ""),
+    "only_guards": (
+        "Only guards",
+        "evaltui golden edit ID --must-say TEXT, or run a judge and set `judged` under [golden].",
+    ),
+    "needs_judge": ("Need a judge", ""),
+    "bad_expectation": ("Unusable expectations", "evaltui golden edit ID"),
+    "reference_fails": ("References that fail their own case", ""),
+    "overlap": ("In the tuning data", "Take them out there, or a model can pass by memory."),
+    "near_overlap": ("Nearly in the tuning data", "Take them out there, or reword them."),
+    "not_compared": ("Not compared", "Fix those records: an overlap could hide in them."),
+}
 
 
 class Fault(Struct):
@@ -23,6 +49,55 @@ class Fault(Struct):
     message: str
     other: str | None = None
     fails: bool = True  # else it is only pointed out
+
+
+def check(
+    ws: Workspace, against: Sequence[Path] = (), mapping: dict[str, list[str]] | None = None
+) -> tuple[GoldenSet, list[Fault]]:
+    """`against` names tuning data, which must not hold the set's questions."""
+    current = read(ws.golden_path)
+    if not current.problems:
+        manage.filled(ws)
+    redactor = Redactor.from_config(ws.config)
+    faults = [
+        *(Fault("broken_line", p.where, sentence(p.cause)) for p in current.problems),
+        *personal_details(current.entries, redactor),
+        *duplicates(current.entries),
+        *only_guards(current.entries, ws.config.section("golden", GoldenSection).judged),
+        *_bad_expectations(ws, current.entries),
+    ]
+    for path in against:
+        problems: list[Problem] = []
+        tuning = manage.read_questions(path, mapping or {}, problems)
+        faults += overlaps(current, _with_inputs(tuning, path), redactor, path.name)
+        if problems:
+            first = f"{problems[0].where}: {problems[0].cause}"
+            message = f"{len(problems):,} of its records could not be compared ({first})."
+            faults.append(Fault("not_compared", path.name, message))
+    for fault in faults:  # an id can be a personal detail too
+        texts = [fault.id, fault.message, fault.other]
+        (fault.id, fault.message, fault.other), _ = redactor.data(texts)
+    return current, faults
+
+
+def _bad_expectations(ws: Workspace, entries: Sequence[Entry]) -> Iterator[Fault]:
+    for entry in entries:
+        if problem := unusable(entry.expect):
+            yield Fault("bad_expectation", entry.id, f"{problem}.")
+        elif entry.expect.exact and not entry.case().reference:
+            yield Fault("bad_expectation", entry.id, "`exact` needs a reference.")
+        elif problem := reference_fault(ws, entry):
+            yield Fault("reference_fails", entry.id, f"{problem}.", fails=False)
+
+
+def _with_inputs(cases: Iterator[Case], path: Path) -> Iterator[Case]:
+    """A file without inputs overlaps with nothing, which must not look like a clean result."""
+    any_input = False
+    for case in cases:
+        any_input = any_input or bool(asked(case))
+        yield case
+    if not any_input:
+        raise EvaltuiError(f"{path.name} has no inputs. Name their field with --map input=FIELD.")
 
 
 def duplicates(entries: Sequence[Entry]) -> Iterator[Fault]:
@@ -124,42 +199,3 @@ def _shares_sources(entry: Entry, case: Case, text: str) -> bool:
         return True
     theirs = "\n\n".join(passage.text for passage in case.context)
     return bool(likeness(wording_of(entry.parts.context), wording_of(theirs)))
-
-
-class Difference(Struct):
-    change: Literal["added", "removed", "changed"]
-    id: str
-    before: Record  # for a changed case, only the fields that differ, as "expect.must_include"
-    after: Record
-
-
-def differences(old: GoldenSet, new: GoldenSet) -> list[Difference]:
-    """Cases pair by id, else by input and context, so a renamed case is one change."""
-    left = dict.fromkeys(old.entries)
-    partners: dict[Entry, Entry] = {}
-    for key in (lambda e: (e.id, e.parts), lambda e: e.id, lambda e: e.parts):
-        waiting = defaultdict(list)
-        for entry in left:
-            waiting[key(entry)].append(entry)
-        for entry in new.entries:
-            if entry not in partners and waiting[key(entry)]:
-                partners[entry] = waiting[key(entry)].pop(0)
-                del left[partners[entry]]
-    found = []
-    for entry in new.entries:
-        if entry not in partners:
-            found.append(Difference("added", entry.id, {}, entry.record))
-        elif partners[entry].record != entry.record:
-            was, now = _flat(partners[entry].record), _flat(entry.record)
-            before = {key: value for key, value in was.items() if now.get(key) != value}
-            after = {key: value for key, value in now.items() if was.get(key) != value}
-            found.append(Difference("changed", entry.id, before, after))
-    return found + [Difference("removed", entry.id, entry.record, {}) for entry in left]
-
-
-def _flat(record: Record) -> Record:
-    flat: Record = {}
-    for key, value in record.items():
-        nested = isinstance(value, dict) and key != "input"
-        flat |= {f"{key}.{k}": v for k, v in value.items()} if nested else {key: value}
-    return flat

@@ -1,0 +1,37 @@
+"""Write files so that a crash loses nothing, and git sees none of our own."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+FOLDER = ".evaltui"
+
+
+def make_folder(folder: Path) -> None:
+    """Our own folder also tells git to ignore it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    ignore = folder / ".gitignore"
+    if folder.name == FOLDER and not (ignore.exists() and ignore.stat().st_size):
+        ignore.write_text("*\n", encoding="utf-8")
+
+
+@contextmanager
+def synced_copy(path: Path, data: bytes) -> Iterator[Path]:
+    """A file that is safely on disk, to be moved into place. If it is not, it is removed."""
+    try:
+        with path.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        yield path
+    finally:
+        if path.exists():
+            path.unlink()
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Whoever reads the file, even after a crash, finds the old one or the new."""
+    target = path.resolve()  # write through a link, not over it
+    with synced_copy(target.with_name(f".{target.name}.{os.getpid()}"), data) as copy:
+        copy.replace(target)

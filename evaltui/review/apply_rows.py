@@ -1,0 +1,242 @@
+"""Put rows of reviews on their cases, or keep them until those cases are imported."""
+
+import hashlib
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+
+from evaltui.model import Data, Event, EventKind, Problem
+from evaltui.render.amounts import count
+from evaltui.review import events, reviewing
+from evaltui.review.events import CaseRef, NewEvent, ReviewMode, case_refs
+from evaltui.review.review_rows import ReviewRow
+from evaltui.store import people, state
+from evaltui.store.people import Named
+from evaltui.stored import Run, run_of
+from evaltui.text.safe import one_line
+from evaltui.workspace import Workspace
+
+WAITING = "waiting reviews"
+
+
+class _Slot(NamedTuple):
+    """What one reviewer can say of one answer. A later row replaces what is there."""
+
+    digest: str
+    reviewer: str
+    kind: EventKind
+    criterion: str | None = None
+    item: int | None = None
+
+
+class Destination(NamedTuple):
+    """Where plain rows go, and how their cases were chosen."""
+
+    runs: Sequence[Run] = ()
+    name: str = ""  # as it was asked for; the run need not be imported yet
+    random: bool = False
+    reviewer: str = ""  # of rows that name none
+
+
+class Applied(msgspec.Struct):
+    added: int = 0
+    known: int = 0
+    rows: list[int] = []
+    waiting: list[ReviewRow] = []
+    problems: list[Problem] = []
+    notes: list[str] = []
+
+
+class _WaitingRows(Data):
+    """Rows of one file that wait for their cases."""
+
+    rows: list[ReviewRow]
+    names: list[str]  # of the runs that they are for; with none, any run that has most of their ids
+    random: bool = False
+
+
+def apply(ws: Workspace, rows: Sequence[ReviewRow], destination: Destination) -> Applied:
+    """All or none. Rows whose ids are unknown wait for their cases."""
+    _respell(ws, rows)
+    with ws.db.write():
+        applied = _apply(ws, rows, destination.runs, destination.random)
+        if applied.problems:
+            return applied
+        ids = list(dict.fromkeys(row.id for row in applied.waiting))
+        some_found = len(applied.waiting) < len(rows)
+        if not some_found and not destination.name:
+            holders = [run.name for run in ws.runs() if people.named(ws.db, run.span, ids)]
+            if holders:
+                cause = f"its ids are not in the last import. Try --run {holders[-1]}"
+                return Applied(problems=[Problem("the file", cause)])
+        names = (
+            [destination.name]
+            if destination.name
+            else [r.stem for r in destination.runs if some_found]
+        )
+        # Importing a file again replaces what an earlier try left waiting.
+        given = set(map(_subject, rows))
+        sheets = _waiting(ws)
+        for sheet in sheets:
+            sheet.rows = [row for row in sheet.rows if _subject(row) not in given]
+        sheets.append(_WaitingRows(applied.waiting, names, destination.random))
+        state.put(ws.db, WAITING, [sheet for sheet in sheets if sheet.rows])
+    if ids:
+        listed = ", ".join(one_line(name, 30) for name in ids[:5]) + ", …" * (len(ids) > 5)
+        of = f" of {destination.name or names[0].partition('/')[0]}" if names else ""
+        applied.notes.append(f"These ids wait for a later import{of}: {listed}")
+    return applied
+
+
+def _subject(row: ReviewRow) -> tuple[object, ...]:
+    return row.id, row.reviewer, row.criterion, row.item, row.run
+
+
+def _respell(ws: Workspace, rows: Sequence[ReviewRow]) -> None:
+    """`BO` and `Bo.` are the Bo who has reviewed before, or the one that most rows name."""
+
+    def key(name: str) -> str:
+        return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+
+    def usual(known: Sequence[str | None], given: Sequence[str | None]) -> dict[str, str]:
+        names = [*known, *(name for name, _ in Counter(given).most_common())]
+        first = {key(name): name for name in reversed(names) if name}
+        return {name: first[key(name)] for name in names if name}
+
+    known = people.names_in_use(ws.db)
+    reviewers = usual([*(name for name, _ in known), ws.reviewer], [row.reviewer for row in rows])
+    criteria = usual([name for _, name in known], [row.criterion for row in rows])
+    for row in rows:
+        row.reviewer = reviewers[row.reviewer]
+        row.criterion = row.criterion and criteria[row.criterion]
+
+
+def apply_waiting(ws: Workspace, found: Sequence[Run]) -> None:
+    """Give newly imported runs the rows that waited for them."""
+    changed: list[int] = []
+    with ws.db.write():
+        sheets = _waiting(ws)
+        for sheet in sheets:
+            meant = [run for run in found if not sheet.names or _is_named(run, sheet.names)]
+            ids = {row.id for row in sheet.rows}
+            present = {c.case_id for run in meant for c in people.named(ws.db, run.span, ids)}
+            # Ids collide between files, so a few alike do not show that this run is the one.
+            if present and (sheet.names or len(present) * 2 >= len(ids)):
+                applied = _apply(ws, sheet.rows, meant, sheet.random)
+                if not applied.problems:
+                    sheet.rows, sheet.names = applied.waiting, [run.stem for run in meant]
+                    changed += applied.rows
+        if sheets:
+            state.put(ws.db, WAITING, [sheet for sheet in sheets if sheet.rows])
+    reviewing.follow_golden(ws, case_refs(ws, changed))
+
+
+def _waiting(ws: Workspace) -> list[_WaitingRows]:
+    return state.get(ws.db, WAITING, list[_WaitingRows]) or []
+
+
+def _is_named(run: Run, names: Sequence[str]) -> bool:
+    own = run.name, run.stem, run.info.label, run.stem.removesuffix(f"/{run.info.label}")
+    return any(name in own for name in names)
+
+
+def _apply(ws: Workspace, rows: Sequence[ReviewRow], runs: Sequence[Run], random: bool) -> Applied:
+    applied = Applied()
+    placed = _place(ws, rows, runs, applied)
+    if applied.problems:
+        return Applied(problems=applied.problems)
+    wanted: dict[_Slot, NewEvent] = {}
+    overruled = []
+    for row, ref in placed:
+        if row.verdict:
+            said = {name: getattr(row, name) for name in ("criterion", "item", "score", "verdict")}
+            slot = _Slot(ref.digest, row.reviewer, "verdict", row.criterion, row.item)
+            if slot in wanted and wanted[slot].fields != said:
+                overruled.append(row)
+            wanted[slot] = NewEvent("verdict", ref, said)
+        if row.note:
+            note = NewEvent("note", ref, {"text": row.note})
+            wanted[_Slot(ref.digest, row.reviewer, "note")] = note
+    if overruled:
+        applied.notes.append(
+            f"{count(len(overruled), 'row')} rated an answer differently from the same reviewer's "
+            f"earlier row, first at {overruled[0].where}. The last one stands."
+        )
+    content = [msgspec.structs.astuple(row)[1:] for row in rows]
+    sheet = hashlib.sha256(msgspec.json.encode([content, random])).hexdigest()[:16]
+    _save(ws, wanted, sheet, ReviewMode("random" if random else "imported"), applied)
+    return applied
+
+
+def _place(
+    ws: Workspace, rows: Sequence[ReviewRow], runs: Sequence[Run], applied: Applied
+) -> list[tuple[ReviewRow, CaseRef]]:
+    """Each row with its case. One with no case waits, and one with several is a problem."""
+    by_id = defaultdict(list)
+    for run in runs:
+        for case in people.named(ws.db, run.span, {row.id for row in rows}):
+            by_id[case.case_id].append(case)
+    known = {run.id: run for run in runs}
+    placed = []
+    for row in rows:
+        matches = [
+            case
+            for case in by_id.get(row.id, ())
+            if row.repeat in (None, case.repeat)
+            and (not row.run or _is_named(known[run_of(case.row)], [row.run]))
+        ]
+        if len({case.digest for case in matches}) > 1:
+            applied.problems.append(Problem(row.where, _ambiguity(row, matches, known)))
+        elif matches:
+            placed.append((row, CaseRef(matches[0].row, matches[0].digest, row.id)))
+        else:
+            applied.waiting.append(row)
+    return placed
+
+
+def _ambiguity(row: ReviewRow, matches: Sequence[Named], known: Mapping[int, Run]) -> str:
+    names = list(dict.fromkeys(known[run_of(case.row)].name for case in matches))
+    if len(names) > 1:
+        return f"{row.id} is in {', '.join(names)}. Name one with --run, or add a `run` column"
+    advice = "Add a `repeat` column" if matches[0].repeat else "Give them ids of their own"
+    return f"{row.id} has {len(matches)} answers. {advice}"
+
+
+def _save(
+    ws: Workspace, wanted: Mapping[_Slot, NewEvent], sheet: str, mode: ReviewMode, applied: Applied
+) -> None:
+    """Only what is new: an old file must not take back what its reviewer has said since."""
+    latest: dict[_Slot, Event] = {}
+    from_this_file = set()
+    scored = defaultdict(set)  # the criteria, by answer and reviewer
+    for event in people.live_on(ws.db, {slot.digest for slot in wanted}):
+        slot = _Slot(event.digest, event.reviewer, event.kind, event.criterion, event.item)
+        scored[slot.digest, slot.reviewer].add(slot.criterion)
+        if "sheet" in event.data:
+            latest[slot] = event
+            if event.data["sheet"] == sheet:
+                from_this_file.add(slot)
+    for slot in wanted:
+        scored[slot.digest, slot.reviewer].add(slot.criterion)
+    rubric = {criterion.name for criterion in reviewing.rubric(ws).criteria}
+    by_reviewer: dict[str, list[NewEvent]] = defaultdict(list)
+    for slot, new in wanted.items():
+        if slot in from_this_file or (slot in latest and _says_the_same(latest[slot], new, mode)):
+            applied.known += 1
+            continue
+        data: dict[str, Any] = {"sheet": sheet}
+        if slot.criterion in rubric and not rubric <= scored[slot.digest, slot.reviewer]:
+            data["partial"] = True
+        by_reviewer[slot.reviewer].append(new._replace(fields=new.fields | {"data": data}))
+        applied.added += 1
+        applied.rows.append(new.case.row)
+    for reviewer, own in by_reviewer.items():
+        events.save(ws, own, mode, reviewer)
+
+
+def _says_the_same(event: Event, new: NewEvent, mode: ReviewMode) -> bool:
+    same = all(getattr(event, name) == value for name, value in new.fields.items())
+    return same and event.drawn == mode.drawn

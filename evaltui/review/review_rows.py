@@ -1,0 +1,113 @@
+"""Read a review given elsewhere: a row of an id, a reviewer, and a score or a verdict."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, Literal
+
+from evaltui import records
+from evaltui.errors import BadRecord
+from evaltui.model import Criterion, Data
+from evaltui.review.opinions import criterion_named
+from evaltui.text.safe import one_line
+from evaltui.workspace import Workspace
+
+_COLUMNS = {
+    "id": ("id", "caseid", "case"),
+    "reviewer": ("reviewer", "rater", "annotator", "labeler", "labeller"),
+    "score": ("score", "rating"),
+    "verdict": ("verdict", "passed", "pass"),
+    "criterion": ("criterion",),
+    "item": ("item",),
+    "note": ("note", "notes", "comment"),
+    "run": ("run",),
+    "repeat": ("repeat",),
+}
+
+
+_ROLES = {name: role for role, names in _COLUMNS.items() for name in names}
+
+
+class ReviewRow(Data):
+    where: str
+    id: str
+    reviewer: str
+    score: float | None = None
+    verdict: Literal["pass", "fail"] | None = None
+    criterion: str | None = None
+    item: int | None = None
+    note: str = ""
+    run: str = ""
+    repeat: int | None = None
+
+
+def parse(
+    ws: Workspace, record: Mapping[str, Any], where: str, reviewer: str = ""
+) -> ReviewRow | None:
+    """None for a row that nobody has filled in."""
+    cells: dict[str, Any] = {}
+    for name, value in record.items():
+        plain = re.sub(r"[\W_]", "", name.lower())
+        if (role := _ROLES.get(plain)) and (role == plain or role not in cells):
+            cells[role] = value
+    if "id" not in cells or not cells.keys() & {"score", "verdict", "note"}:
+        raise BadRecord("a review needs `id`, and `score` or `verdict`")
+    if "output" in record and "reviewer" not in cells:
+        raise BadRecord("this is a case, not a review: `evaltui import` reads those")
+    name, note = _text(cells.get("criterion")), _text(cells.get("note"))
+    criterion = criterion_named(ws, name or None)
+    score = _score(cells.get("score"), criterion)
+    try:
+        passed = records.to_verdict(cells.get("verdict"))
+    except ValueError:
+        raise BadRecord(
+            f"the verdict {_quoted(cells['verdict'])} is neither pass nor fail"
+        ) from None
+    if score is None and passed is None and not note:
+        return None
+    row = ReviewRow(where, _text(cells["id"]), _text(cells.get("reviewer") or reviewer), score)
+    if not row.id:
+        raise BadRecord("it has no id")
+    if not row.reviewer:
+        raise BadRecord("it has no reviewer. Add one, or give --reviewer NAME")
+    if score is not None and passed is None:
+        passed = score >= criterion.passing
+    row.verdict = None if passed is None else "pass" if passed else "fail"
+    row.criterion = (criterion.name or name or None) if name or score is not None else None
+    row.note, row.run = note, _text(cells.get("run"))
+    row.item, row.repeat = _place(cells, "item"), _place(cells, "repeat")
+    return row
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)  # as spreadsheets and data frames write whole numbers
+    return "" if value is None or value != value else records.to_text(value).strip()
+
+
+def _quoted(value: Any) -> str:
+    return f"“{one_line(_text(value), 30)}”"
+
+
+def _score(value: Any, criterion: Criterion) -> float | None:
+    low, high = criterion.levels[0].score, criterion.levels[-1].score
+    bare = re.sub(rf"\s*(/|out of|of)\s*{high}$", "", _text(value))
+    score = None
+    with suppress(ValueError):
+        score = records.to_number(bare)
+    if score is None and not records.is_missing(bare):
+        raise BadRecord(f"the score {_quoted(value)} is not a number")
+    if score is not None and (not low <= score <= high or re.search("[/%]|of", bare)):
+        raise BadRecord(
+            f"the score {_quoted(value)} is not on the scale {low} to {high}. "
+            "A rubric in evaltui.toml sets another"
+        )
+    return score
+
+
+def _place(cells: Mapping[str, Any], role: str) -> int | None:
+    if not (given := _text(cells.get(role))):
+        return None
+    if not re.fullmatch(r"[0-9]{1,6}", given):
+        raise BadRecord(f"`{role}` is a number from 1, not {_quoted(given)}")
+    return int(given) or None
