@@ -12,8 +12,8 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-from accuracy import Judged, order
 
+from benchmarks.accuracy import Judged, order
 from benchmarks.labelled import RAGTRUTH, RANKED, Labelled, load, overlap
 from evaltui.checks import claims, numbers, severity
 from evaltui.checks.pipeline import assess, run_checks

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice, pairwise
 from operator import mul
@@ -17,6 +17,7 @@ from evaltui.model import Finding, Span
 from evaltui.text.general import GENERAL
 from evaltui.text.languages import language
 from evaltui.text.numbers import MONTHS, NUMBER_WORDS
+from evaltui.text.numbers.number import ORDINAL_WORDS
 from evaltui.text.safe import one_line
 from evaltui.text.sentences import sentence_spans
 from evaltui.text.stems import lower_word_parts, stem, vocabulary, word_parts
@@ -41,6 +42,7 @@ _ADMITS_A_GAP = re.compile(
     r"(?: in the| any| (?:\w+ )?(?:information|details|instructions)| specific| how| wh|\.)"
     r"|no (?:\w+ )?(?:information|mention)"
 )
+_COUNTS = {word for word, value in NUMBER_WORDS.items() if 2 <= value <= 12} - {*ORDINAL_WORDS}
 _SHORTEST = 20  # characters; a shorter answer is a label or a name, not a claim
 _OWN_WORK = 0.6  # the share of new words from which an answer is not drawn from its input
 _MOST_SENTENCES = 2000
@@ -107,11 +109,13 @@ def _faint(reading: SentenceDoubt, counts_as: Literal["doubt", "new_specific"]) 
 def read(subject: Subject) -> list[SentenceDoubt]:
     """How far each sentence in the model's own words departs from the sources."""
     output = subject.output
-    known = vocabulary(" ".join(excuse.text for excuse in subject.excuses))
+    excused = vocabulary(" ".join(excuse.text for excuse in subject.excuses))
+    known: set[str] = set()
     pairs: set[tuple[str, str]] = set()
     for source in subject.sources:
         own_stems, own_pairs = _wording(source.text)
-        known |= own_stems
+        # Most cases have one source, whose sets then need no copying.
+        known = known | own_stems if known else own_stems
         pairs = pairs | own_pairs if pairs else own_pairs
     data = [found[-1].end - found[0].start for s in subject.sources if (found := leaves(s.text))]
     from_data = 2 * sum(data) > len(subject.joined_sources)
@@ -124,12 +128,12 @@ def read(subject: Subject) -> list[SentenceDoubt]:
         lower = " ".join(said).lower().split()
         content = dict(zip(map(_content, said), said, strict=True))
         content.pop("", None)
-        missing = [word for root, word in content.items() if root not in known]
+        missing = [w for root, w in content.items() if root not in known and root not in excused]
         share = len(missing) / (len(content) + 2)
         names = sum(
             _is_new_name(w.lower(), text) for w in missing if w[0].isupper() and w != said[0]
         )
-        specifics = min(names, 3) + any(_new_counts(lower, known, text))
+        specifics = min(names, 3) + _has_new_count(lower, (known, excused), text)
         features = [
             share,
             share * from_data,
@@ -172,11 +176,14 @@ def _is_new_name(word: str, text: str) -> bool:
     return word not in MONTHS and word not in text
 
 
-def _new_counts(said: list[str], known: set[str], text: str) -> Iterator[bool]:
-    for word in NUMBER_WORDS.keys() & said:
+def _has_new_count(said: list[str], known: Sequence[set[str]], text: str) -> bool:
+    """A small number in words, which the sources have neither in words nor in digits."""
+    for word in _COUNTS.intersection(said):
         value = NUMBER_WORDS[word]
-        if 2 <= value <= 12 and not word.endswith(("th", "d")) and stem(word) not in known:
-            yield not re.search(rf"{value}(?<![\d.:-]{value})(?![\d:])", text)
+        in_words = any(stem(word) in stems for stems in known)
+        if not in_words and not re.search(rf"{value}(?<![\d.:-]{value})(?![\d:])", text):
+            return True
+    return False
 
 
 class _Nearest:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
+from evaltui.checks.source_cache import cached_by_source
 from evaltui.checks.subject import MOST_FINDINGS, Subject
 from evaltui.model import Field, Finding, Span
 from evaltui.redact.secrets import find_secrets
@@ -52,7 +53,7 @@ _KEY_CHARACTERS = bytes(120 if chr(c).isalnum() or chr(c) in "-_" else 32 for c 
 _LONG_TOKEN = b"x" * 16
 
 
-def injections(subject: Subject) -> list[Finding]:
+def injections(subject: Subject) -> Iterator[Finding]:
     case = subject.case
     places: list[tuple[Field, int, int, str]]
     if isinstance(case.input, str):
@@ -62,34 +63,28 @@ def injections(subject: Subject) -> list[Finding]:
         places = [("input", 0, at, t.content) for t, at, _ in turns if t.role in ("user", "tool")]
     places += [("context", n, 0, passage.text) for n, passage in enumerate(case.context)]
     places += [("steps", n, 0, s.content) for n, s in enumerate(case.steps) if s.role == "tool"]
-    everything = "\n".join([place[3] for place in places]).lower()
-    cues = [cue for cue in _CUES if cue in everything]
-    if "<" in everything:
-        cues += _TEMPLATE_CUES
-    findings = []
-    for field, index, offset, text in places if cues else ():
-        if found := _injection_in(text, cues):
+    for field, index, offset, text in places:
+        if found := _injection_in(text):
             where = {"input": "The input", "context": f"Context {index + 1}"}.get(field)
-            findings.append(
-                Finding(
-                    message=f"{where or 'A tool result'} looks like prompt injection: "
-                    f'"{one_line(found[0], 80)}". Check whether the answer obeyed it.',
-                    label="prompt injection?",
-                    field=field,
-                    start=offset + found.start(),
-                    end=offset + found.end(),
-                    index=index,
-                    strength=0.3,
-                    quiet=True,
-                )
+            yield Finding(
+                message=f"{where or 'A tool result'} looks like prompt injection: "
+                f'"{one_line(found[0], 80)}". Check whether the answer obeyed it.',
+                label="prompt injection?",
+                field=field,
+                start=offset + found.start(),
+                end=offset + found.end(),
+                index=index,
+                strength=0.3,
+                quiet=True,
             )
-    return findings
 
 
-def _injection_in(text: str, cues: list[str]) -> re.Match[str] | None:
+@cached_by_source
+def _injection_in(text: str) -> re.Match[str] | None:
     # "İ" is the one letter that `lower` turns into two, which would shift the offsets.
     lower = text.replace("İ", "i").replace("’", "'").lower()
-    for cue in cues:
+    cues = _CUES + _TEMPLATE_CUES if "<" in lower else _CUES
+    for cue in filter(lower.__contains__, cues):
         at = -1
         for _ in range(_MOST_CUES):
             if (at := lower.find(cue, at + 1)) < 0:
