@@ -92,6 +92,11 @@ def is_current(ws: Workspace, run: Run) -> bool:
     return run.checked == run.cases and run.checked_with.startswith(_stamp(ws, run))
 
 
+def are_ready(ws: Workspace, run_ids: Iterable[int]) -> bool:
+    """Whether these runs are read to their end, and checked under today's rules."""
+    return all(run.state != "loading" and is_current(ws, run) for run in map(ws.run, run_ids))
+
+
 def bring_up_to_date(ws: Workspace, run: Run, report: Report = silent) -> Run:
     """Check whatever is unchecked, or was checked under other rules. Reviews are not touched."""
     if is_current(ws, run):

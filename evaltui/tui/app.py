@@ -52,7 +52,7 @@ class ReviewApp(App[None]):
         self.last_tags: list[str] = []
         self.key_time = 0.0  # when the key being handled was pressed
         self.failure: BaseException | None = None  # why the app ended, if not by choice
-        self.after_change: list[Callable[[], object]] = []  # called once a review is saved
+        self.after_saving: Callable[[], object] = lambda: None  # called once a review is saved
         self.home = ReviewScreen(Queue(ws, view or View()), start_at)
         self.loading = Loading(self, runner or Runner(ws, own_process=False))
         self._place_due = False

@@ -95,7 +95,7 @@ GROUPS: dict[str, list[Action]] = {
         _opens("ab", "B", "A/B test", "actions.production:open_ab"),
         _opens("golden_set", "L", "Browse the golden set", "actions.golden:open_golden"),
         _opens("judge", "J", "Ask a model judge", "actions.judging:judge"),
-        _opens("calibrate", "K", "Hold a score to people's", "actions.people:open_calibration"),
+        _opens("calibrate", "K", "Compare a score with people", "actions.people:open_calibration"),
         _opens("audit", "A", "Blind audit of a random sample", "actions.people:start_audit"),
         _opens("agreement", "M", "Agreement between reviewers", "actions.people:open_agreement"),
     ],

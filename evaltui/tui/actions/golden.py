@@ -38,8 +38,7 @@ def _promoted(screen: ReviewScreen, done: list[Promoted]) -> None:
     screen.main.selected.clear()
     screen.changed()
     acknowledge(screen, done, f"{screen.main.keymap.label('edit_golden')} edits it")
-    for callback in screen.main.after_change:
-        callback()
+    screen.main.after_saving()
 
 
 def acknowledge(screen: "BaseScreen", done: list[Promoted], remedy: str = "") -> None:

@@ -49,10 +49,8 @@ def _when_checked(
     screen: BaseScreen, ids: Sequence[int], then: Callable[[list[Run]], object]
 ) -> None:
     """A sample or a figure from a part of a run would pass for the whole's."""
-    ws = screen.ws
-    found = [ws.run(run_id) for run_id in ids]
-    if all(run.state != "loading" and checking.is_current(ws, run) for run in found):
-        then(found)
+    if checking.are_ready(screen.ws, ids):
+        then([screen.ws.run(run_id) for run_id in ids])
         return
 
     def checked(_: object) -> None:
@@ -96,7 +94,7 @@ def _pick_score(screen: BaseScreen, found: Sequence[Run], then: Callable[[str], 
     choices = [
         Choice(name, _ABOUT.get(name, ""), name) for name in threshold.names(screen.ws, found)
     ]
-    pick(screen, "Which score should be held to people's?", choices, then)
+    pick(screen, "Which score should be compared with people's?", choices, then)
 
 
 class _ReviewsScreen(FiguresScreen):

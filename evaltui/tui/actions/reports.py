@@ -83,10 +83,9 @@ def _once_checked(
     screen: ReviewScreen, run_ids: Sequence[int], make: Callable[[], FiguresScreen]
 ) -> None:
     """Figures over a part of a run would pass for the whole's, so they wait for its checks."""
-    from evaltui.ingest.checking import is_current
+    from evaltui.ingest.checking import are_ready
 
-    ws = screen.ws
-    if all(run.state != "loading" and is_current(ws, run) for run in map(ws.run, run_ids)):
+    if are_ready(screen.ws, run_ids):
         screen.app.push_screen(make())
         return
     waiting = make()

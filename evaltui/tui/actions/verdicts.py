@@ -156,8 +156,7 @@ def apply(
 
     def done(name: str) -> None:
         then(name)
-        for callback in screen.main.after_change:
-            callback()
+        screen.main.after_saving()
 
     if len(rows) <= _SAVED_AT_ONCE:
         done(work())
@@ -211,8 +210,7 @@ def _undone(screen: "ReviewScreen", start: int | None, undone: Undone | None) ->
         screen.say(f"{', '.join(undone.kept[:3])} stays golden: it was edited since.", "warn")
     else:
         screen.say(f"Undone: {f'{many:,} cases' if many > 1 else name} {describe(first)}")
-    for callback in screen.main.after_change:
-        callback()
+    screen.main.after_saving()
     if first.kind == "dismiss":
         spread(screen, first.digest)
 

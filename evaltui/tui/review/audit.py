@@ -69,5 +69,5 @@ def assignment_app(opened: "OpenAssignment") -> ReviewApp:
     app.rubric = given.rubric
     finished = f"All done, thank you. Press q, and send back {opened.returned.name}"
     app.home = AuditScreen(Queue(opened.ws, opened.view), finished, given.note)
-    app.after_change.append(opened.save)
+    app.after_saving = opened.save
     return app
