@@ -38,7 +38,7 @@ async def submit(asker: Asker, questions: Iterable[Question]) -> tuple[list[api.
         return [], True
     submitted = []
     async for batch_id, keys in api.submit(asker.client, requests()):
-        batch = judging.Batch(batch_id, first[1].request.route, keys)
+        batch = judging.OpenBatch(batch_id, first[1].request.route, keys)
         judging.add_batch(asker.ws.db, asker.server, asker.settings.model, batch)
         submitted.append(api.Status(batch_id, "submitted", 0, len(keys)))
     return submitted, over_budget
@@ -51,7 +51,7 @@ def _unasked(asker: Asker, questions: Iterable[Question]) -> Iterator[tuple[str,
             yield key, question
 
 
-async def collect(asker: Asker, batch: judging.Batch, cancel: bool = False) -> api.Status:
+async def collect(asker: Asker, batch: judging.OpenBatch, cancel: bool = False) -> api.Status:
     """A finished batch leaves a reply for each of its requests, if only to say why it has none."""
     status = await api.status(asker.client, batch.id, cancel)
     if not status.finished:

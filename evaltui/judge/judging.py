@@ -216,5 +216,5 @@ class Judging:
         ]
         self.asker.waiting = {key for batch in self._open_batches() for key in batch.keys}
 
-    def _open_batches(self) -> list[judging.Batch]:
+    def _open_batches(self) -> list[judging.OpenBatch]:
         return judging.open_batches(self.ws.db, self.asker.server, self.asker.settings.model)

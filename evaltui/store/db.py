@@ -6,12 +6,15 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from evaltui.errors import EvaltuiError
-from evaltui.store import schema
+from evaltui.store import library, schema
+
+if TYPE_CHECKING:
+    from sqlite_utils.db import Table
 
 DatabaseError = sqlite3.Error
 _WAIT_SECONDS = 60
@@ -97,6 +100,10 @@ class Db:
         if conn := getattr(self._local, "conn", None):
             self._local.conn = None
             conn.close()
+
+    def table(self, name: str) -> "Table":
+        """Through sqlite-utils. Change it inside `write`, which takes the lock first."""
+        return library.database(self.conn).table(name)
 
     def execute(self, sql: str, params: Sequence[Any] | dict[str, Any] = ()) -> sqlite3.Cursor:
         return self.conn.execute(sql, params)

@@ -1,85 +1,89 @@
 """What model calls leave behind: cached replies, a run's answers, batches, pairwise verdicts."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
 from evaltui.store.db import Db, json_text
 from evaltui.stored import span
 
+_SAME_RUNS = "older = ? AND newer = ?"
+
 
 def reply(db: Db, key: str) -> str | None:
+    """Raw, since an estimate asks this of every case."""
     found: str | None = db.value("SELECT body FROM replies WHERE key = ?", [key])
     return found
 
 
 def save_replies(db: Db, replies: Iterable[tuple[str, object]]) -> None:
+    rows = ({"key": key, "body": json_text(body)} for key, body in replies)
     with db.write():
-        rows = ((key, json_text(body)) for key, body in replies)
-        db.many("INSERT OR REPLACE INTO replies VALUES (?, ?)", rows)
+        db.table("replies").insert_all(rows, replace=True)
 
 
 def answers(db: Db, job: str) -> dict[str, bytes]:
-    return dict(db.execute("SELECT key, CAST(body AS BLOB) FROM answers WHERE job = ?", [job]))
+    rows = db.table("answers").rows_where("job = ?", [job])
+    return {row["key"]: row["body"].encode() for row in rows}
 
 
 def save_answer(db: Db, job: str, key: str, body: bytes) -> None:
     with db.write():
-        sql = "INSERT OR REPLACE INTO answers VALUES (?, ?, CAST(? AS TEXT))"
-        db.execute(sql, [job, key, body])
+        db.table("answers").insert({"job": job, "key": key, "body": body.decode()}, replace=True)
 
 
 def forget_answers(db: Db, job: str) -> None:
     with db.write():
-        db.execute("DELETE FROM answers WHERE job = ?", [job])
+        db.table("answers").delete_where("job = ?", [job])
 
 
-class Batch(NamedTuple):
+class OpenBatch(NamedTuple):
     id: str
     route: str
     keys: list[str]
 
 
-def open_batches(db: Db, server: str, model: str) -> list[Batch]:
-    sql = "SELECT id, route, keys FROM batches WHERE server = ? AND model = ? ORDER BY rowid"
-    found = db.execute(sql, [server, model])
-    return [Batch(name, route, msgspec.json.decode(keys)) for name, route, keys in found]
+def open_batches(db: Db, server: str, model: str) -> list[OpenBatch]:
+    rows = db.table("batches").rows_where("server = ? AND model = ?", [server, model], "rowid")
+    return [OpenBatch(row["id"], row["route"], msgspec.json.decode(row["keys"])) for row in rows]
 
 
-def add_batch(db: Db, server: str, model: str, batch: Batch) -> None:
+def add_batch(db: Db, server: str, model: str, batch: OpenBatch) -> None:
+    row = {"server": server, "model": model, **batch._asdict()}
     with db.write():
-        row = [batch.id, server, model, batch.route, json_text(batch.keys)]
-        db.execute("INSERT OR REPLACE INTO batches VALUES (?, ?, ?, ?, ?)", row)
+        db.table("batches").insert(row, replace=True)
 
 
 def close_batch(db: Db, server: str, batch_id: str) -> None:
     with db.write():
-        db.execute("DELETE FROM batches WHERE server = ? AND id = ?", [server, batch_id])
+        db.table("batches").delete_where("server = ? AND id = ?", [server, batch_id])
+
+
+def _versions(db: Db, run_id: int, name: str) -> list[dict[str, Any]]:
+    return list(db.table("judge_versions").rows_where("run = ? AND name = ?", [run_id, name]))
 
 
 def current_version(db: Db, run_id: int, name: str) -> str | None:
-    sql = "SELECT version FROM judge_versions WHERE run = ? AND name = ? AND current"
-    found: str | None = db.value(sql, [run_id, name])
-    return found
+    return next((row["version"] for row in _versions(db, run_id, name) if row["current"]), None)
 
 
 def version_number(db: Db, run_id: int, name: str, version: str) -> int:
     """Counts from 1, in the order in which versions were first asked about."""
-    where = {"run": run_id, "name": name, "version": version}
-    same = "FROM judge_versions WHERE run = :run AND name = :name"
     with db.write():
-        sql = f"""INSERT OR IGNORE INTO judge_versions (run, name, version, number)
-                  SELECT :run, :name, :version, count(*) + 1 {same}"""
-        db.execute(sql, where)
-        return int(db.value(f"SELECT number {same} AND version = :version", where))
+        numbers: dict[str, int] = {r["version"]: r["number"] for r in _versions(db, run_id, name)}
+        if version not in numbers:
+            numbers[version] = len(numbers) + 1
+            row = {"run": run_id, "name": name, "version": version, "number": numbers[version]}
+            db.table("judge_versions").insert(row)
+    return numbers[version]
 
 
 def make_current(db: Db, run_id: int, name: str, version: str) -> None:
     with db.write():
         version_number(db, run_id, name, version)
-        sql = "UPDATE judge_versions SET current = (version = ?) WHERE run = ? AND name = ?"
-        db.execute(sql, [version, run_id, name])
+        rows = [row | {"current": row["version"] == version} for row in _versions(db, run_id, name)]
+        db.table("judge_versions").insert_all(rows, replace=True)
 
 
 def rows_with_score(db: Db, run_id: int, name: str) -> list[int]:
@@ -111,12 +115,12 @@ PairVerdicts = dict[tuple[str, str], PairVerdict]  # by the digests of the base 
 def pairwise(db: Db, base_id: int, new_id: int) -> dict[str, PairVerdicts]:
     """By rubric, whichever way round the runs were judged. A rubric has just one version."""
     found: dict[str, PairVerdicts] = {}
-    sql = """SELECT rubric, older_digest, newer_digest, outcome, flipped, explanation, version
-             FROM pairwise WHERE older = ? AND newer = ?"""
-    for rubric, older, newer, outcome, flipped, *rest in db.execute(sql, sorted([base_id, new_id])):
-        verdict = PairVerdict(outcome, None if flipped is None else bool(flipped), *rest)
-        digests, verdict = _oriented((older, newer), verdict, base_id > new_id)
-        found.setdefault(rubric, {})[digests] = verdict
+    for row in db.table("pairwise").rows_where(_SAME_RUNS, sorted([base_id, new_id])):
+        digests = row["older_digest"], row["newer_digest"]
+        flipped = None if row["flipped"] is None else bool(row["flipped"])
+        verdict = PairVerdict(row["outcome"], flipped, row["explanation"], row["version"])
+        digests, verdict = _oriented(digests, verdict, swap=base_id > new_id)
+        found.setdefault(row["rubric"], {})[digests] = verdict
     return found
 
 
@@ -128,20 +132,18 @@ def save_pairwise(
     verdicts: Sequence[tuple[tuple[str, str], PairVerdict]],
 ) -> None:
     """Verdicts of another version make way. Their replies stay in the cache."""
-    runs = sorted([base_id, new_id])
-    oriented = [_oriented(*verdict, base_id > new_id) for verdict in verdicts]
+    older, newer = sorted([base_id, new_id])
+    rows = []
+    for digests, verdict in verdicts:
+        (older_digest, newer_digest), verdict = _oriented(digests, verdict, swap=base_id > new_id)
+        pair = {"older_digest": older_digest, "newer_digest": newer_digest}
+        rows.append({"older": older, "newer": newer, "rubric": rubric, **pair, **verdict._asdict()})
+    table, same_rubric = db.table("pairwise"), f"{_SAME_RUNS} AND rubric = ?"
     with db.write():
-        same = "FROM pairwise WHERE older = ? AND newer = ? AND rubric = ?"
-        kept = db.value(f"SELECT version {same} LIMIT 1", [*runs, rubric])
-        if verdicts and kept != verdicts[0][1].version:
-            db.execute(f"DELETE {same}", [*runs, rubric])
-        db.many(
-            "INSERT OR REPLACE INTO pairwise VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                (*runs, rubric, *digests, v.version, v.outcome, v.flipped, v.explanation)
-                for digests, v in oriented
-            ),
-        )
+        kept = next(table.rows_where(same_rubric, [older, newer, rubric], limit=1), None)
+        if kept and rows and kept["version"] != rows[0]["version"]:
+            table.delete_where(same_rubric, [older, newer, rubric])
+        table.insert_all(rows, replace=True)
 
 
 def _oriented(

@@ -61,9 +61,9 @@ def update(db: Db, run_id: int, **columns: Any) -> None:
 def remove(db: Db, run_id: int) -> None:
     """Its reviews stay, and apply again to the same answers in any run."""
     with db.write():
-        db.execute("DELETE FROM runs WHERE id = ?", [run_id])
-        db.execute("DELETE FROM judge_versions WHERE run = ?", [run_id])
-        db.execute("DELETE FROM pairwise WHERE ? IN (older, newer)", [run_id])
+        db.table("runs").delete_where("id = ?", [run_id])
+        db.table("judge_versions").delete_where("run = ?", [run_id])
+        db.table("pairwise").delete_where("? IN (older, newer)", [run_id])
     with suppress(DatabaseError):  # as on a full disk: the run is gone, and its rows can go later
         sweep(db)
 

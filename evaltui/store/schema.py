@@ -1,13 +1,12 @@
 """Bring a database up to date, by the numbered files in `migrations/`."""
 
 import sqlite3
-import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
 
 from evaltui.errors import EvaltuiError
-from evaltui.store import journal
+from evaltui.store import journal, library
 
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 APPLICATION_ID = 0x45565455  # "EVTU"
@@ -65,23 +64,11 @@ def _back_up(path: Path, version: int) -> None:
 
 
 def _migrate(conn: sqlite3.Connection) -> None:
-    # Imported only here, and without the data frame libraries that it would load if it found
-    # them: either takes longer than most commands take to run.
-    unused = [name for name in ("numpy", "pandas") if name not in sys.modules]
-    sys.modules.update(dict.fromkeys(unused))  # type: ignore[arg-type]
-    try:
-        import sqlite_utils
-    finally:
-        for name in unused:
-            del sys.modules[name]
-
+    sqlite_utils = library.load()
     migrations = sqlite_utils.Migrations("evaltui")
     for script in MIGRATIONS:
-
-        @migrations(name=script.stem)
-        def run(db: sqlite_utils.Database, script: Path = script) -> None:
-            db.executescript(script.read_text(encoding="utf-8"))
-
-    migrations.apply(sqlite_utils.Database(conn, execute_plugins=False))
+        sql = script.read_text(encoding="utf-8")
+        migrations(name=script.stem)(lambda db, sql=sql: db.executescript(sql))
+    migrations.apply(library.database(conn))
     conn.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     conn.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

@@ -1,0 +1,39 @@
+"""sqlite-utils, loaded when it is first needed and without the data frame libraries."""
+
+import sqlite3
+import sys
+import threading
+from functools import cache
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+
+class _WithoutDataFrames:
+    """Hides numpy and pandas from one thread. Another may be importing them at the same time."""
+
+    def __init__(self) -> None:
+        self._thread = threading.get_ident()
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name in ("numpy", "pandas") and threading.get_ident() == self._thread:
+            raise ModuleNotFoundError(name)
+
+
+@cache
+def load() -> ModuleType:
+    """It imports them wherever it finds them, only to know their types, at thrice the time."""
+    finder = _WithoutDataFrames()
+    sys.meta_path = [finder, *sys.meta_path]
+    try:
+        import sqlite_utils
+    finally:
+        sys.meta_path = [other for other in sys.meta_path if other is not finder]
+    return sqlite_utils
+
+
+def database(conn: sqlite3.Connection) -> "Database":
+    db: Database = load().Database(conn, execute_plugins=False, recursive_triggers=False)
+    return db
