@@ -15,7 +15,9 @@ from evaltui.cli.common import (
     say,
     with_project,
 )
+from evaltui.cli.options import SAMPLE_SIZE
 from evaltui.errors import EvaltuiError
+from evaltui.ingest.sample_size import SampleSize
 from evaltui.judge.calibration.confusion import FIRST_AUDIT
 from evaltui.project import Project
 from evaltui.redact import redactor as redact
@@ -29,11 +31,10 @@ from evaltui.review import assignment, exchange
 @click.option(
     "--sample",
     "size",
-    type=click.IntRange(1, assignment.MOST_CASES),
+    type=SAMPLE_SIZE,
     default=FIRST_AUDIT,
     show_default=True,
-    metavar="N",
-    help="How many cases, from the start of the audit's random order.",
+    help="A count or share (10%) of the cases, from the start of the audit's random order.",
 )
 @click.option(
     "--skip", type=click.IntRange(0, 10**9), default=0, metavar="N", help="Start after this many."
@@ -51,7 +52,7 @@ def assign(
     project: Project,
     run: str | None,
     name: str | None,
-    size: int,
+    size: SampleSize,
     skip: int,
     query: str,
     rubric: str | None,

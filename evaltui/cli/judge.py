@@ -17,8 +17,10 @@ from evaltui.cli.common import (
     warn,
     with_workspace,
 )
+from evaltui.cli.options import SAMPLE_SIZE
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import selecting
+from evaltui.ingest.sample_size import SampleSize
 from evaltui.judge import judge_summary as summary
 from evaltui.judge.asking import JudgeChoice, JudgeSettings
 from evaltui.judge.judge_cases import CaseJob, Tally, sample
@@ -43,20 +45,9 @@ class _What:
     against: str | None
     key: str | None
     query: str
-    size: float | None
+    size: SampleSize | None
     seed: int
     pass_at: float | None
-
-
-def _sample_size(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
-    if text is None:
-        return None
-    if text.isdecimal() and int(text) > 0:
-        return int(text)
-    from evaltui.ingest.sampling import parse_share
-
-    share = parse_share(text)
-    return share if share < 1 else sys.maxsize
 
 
 @click.command(epilog=_RUBRICS)
@@ -67,9 +58,7 @@ def _sample_size(_: click.Context, __: click.Parameter, text: str | None) -> flo
 @click.option("--against", metavar="BASE", help="Ask whether RUN or BASE answers better.")
 @click.option("--key", metavar="FIELD", help="Pair cases with BASE by this field.")
 @filter_option
-@click.option(
-    "--sample", "size", metavar="N", callback=_sample_size, help="A random count, or share (0.1)."
-)
+@click.option("--sample", "size", type=SAMPLE_SIZE, help="Judge a random count, or share (10%).")
 @click.option("--seed", default=0, help="Chooses the sample.")
 @click.option("--pass-at", type=float, metavar="X", help="The lowest score that passes.")
 @click.option("--dry-run", is_flag=True, help="Estimate, and call nothing.")

@@ -8,6 +8,17 @@ import click
 
 from evaltui.cli.common import Command
 from evaltui.ingest.request import ImportOptions
+from evaltui.ingest.sample_size import SampleSize
+
+
+class _SampleSizeType(click.ParamType[SampleSize]):
+    name = "size"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> SampleSize:
+        return value if isinstance(value, SampleSize) else SampleSize.parse(str(value))
+
+
+SAMPLE_SIZE = _SampleSizeType()
 
 
 def _parse_maps(_: click.Context, __: click.Parameter, maps: Sequence[str]) -> dict[str, list[str]]:
@@ -53,8 +64,8 @@ def import_options(command: Command) -> Command:
     )
     @click.option(
         "--sample",
-        metavar="SHARE",
-        help="Import this share of a log, and every thumbs-down and error.",
+        type=SAMPLE_SIZE,
+        help="Import a random count or share (10%) of a log, and every thumbs-down and error.",
     )
     @click.option("--seed", default=0, help="Chooses the sample.")
     @click.option("--follow", is_flag=True, help="Keep taking in a log as it grows.")
@@ -64,10 +75,6 @@ def import_options(command: Command) -> Command:
         chosen = {name: given.pop(name) for name in names}
         if chosen["name"] is not None and not chosen["name"].strip():
             raise click.UsageError("--name cannot be empty.")
-        if chosen["sample"] is not None:
-            from evaltui.ingest.sampling import parse_share
-
-            chosen["sample"] = parse_share(chosen["sample"])
         options = ImportOptions(bars=list(bars), **chosen)
         return command(*args, options=options, **given)
 

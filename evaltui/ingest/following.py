@@ -46,11 +46,14 @@ class Follower:
     def __init__(self, ws: Workspace, path: Path, options: ImportOptions) -> None:
         if not path.is_file():
             raise EvaltuiError(f"--follow takes one log file, which {path} is not.")
+        if options.sample and options.sample.cases:
+            raise EvaltuiError("A followed log has no end, so give --sample a share, such as 10%.")
         checking.validate(ws, options.bars)
         path = path.absolute()
         self._ws, self._options = ws, options
         name = options.name or path.stem
-        source = RunSource(str(path), name, options.mapping, options.sample, options.seed)
+        share = options.sample.share if options.sample else None
+        source = RunSource(str(path), name, options.mapping, share, options.seed)
         self._key = f"follow {name} {path}"
         self._writers: dict[str, RunWriter] = {}
         self._halves: dict[Lines, float] = {}

@@ -40,7 +40,7 @@ def import_paths(
         if options.name:
             name = options.name if len(sources) == 1 else f"{options.name}/{name}"
         try:
-            done.append(_read_file(ws, path, _source(path, name, options), options, report))
+            done.append(_read_file(ws, path, _source(ws, path, name, options), options, report))
         except EvaltuiError as error:
             if len(sources) == 1:
                 raise
@@ -52,11 +52,25 @@ def import_paths(
     return done
 
 
-def _source(path: Path, name: str, options: ImportOptions) -> RunSource:
+def _source(ws: Workspace, path: Path, name: str, options: ImportOptions) -> RunSource:
     where, name = storable(str(path.absolute())), storable(name)
     asked = Asked(options.bars, options.max_tokens, options.max_total_tokens)
-    source = RunSource(where, name, options.mapping, options.sample, options.seed)
+    source = RunSource(where, name, options.mapping, _share(ws, path, options), options.seed)
     return source if asked == Asked() else replace(source, asked=asked)
+
+
+def _share(ws: Workspace, path: Path, options: ImportOptions) -> float | None:
+    """A sample is stored as a share, so one that is given as a count takes a pass of its own."""
+    from evaltui import readers
+
+    if options.sample is None:
+        return None
+    if options.sample.cases is None:
+        return options.sample.share
+    from evaltui.ingest.sampling import share_that_draws
+
+    items = readers.read(path, reader_options(ws, options.mapping))
+    return share_that_draws(options.sample.cases, items, options.seed, ws.config)
 
 
 def import_items(

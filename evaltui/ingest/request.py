@@ -2,6 +2,7 @@
 
 import msgspec
 
+from evaltui.ingest.sample_size import SampleSize
 from evaltui.model import Problem
 
 
@@ -11,7 +12,7 @@ class ImportOptions(msgspec.Struct):
     bars: list[str] = []
     max_tokens: int | None = None
     max_total_tokens: int | None = None
-    sample: float | None = None
+    sample: SampleSize | None = None
     seed: int = 0
     fresh: bool = False  # a new run even where the answers are the same as before
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from evaltui import golden
 from evaltui.ingest import checking
+from evaltui.ingest.sample_size import SampleSize
 from evaltui.judge.asking import Answer, Question
 from evaltui.judge.briefing import Skipped
 from evaltui.judge.judging import Job, Task
@@ -25,13 +26,12 @@ _NOT_YET = "not judged yet by this judge"
 _MOVE_AT_ONCE = 200
 
 
-def sample(count: int, size: float | None, seed: int) -> Sequence[int]:
-    """Which of `count` things to take. A size below 1 is a share. A larger one holds a smaller."""
+def sample(count: int, size: SampleSize | None, seed: int) -> Sequence[int]:
+    """Which of `count` things to take. A larger sample holds a smaller."""
     if size is None:
         return range(count)
-    wanted = max(1, round(size * count)) if size < 1 else int(size)
     draw = random.Random(seed).random
-    return heapq.nsmallest(wanted, range(count), key=lambda _: draw())
+    return heapq.nsmallest(size.of(count), range(count), key=lambda _: draw())
 
 
 def question_for(grader: Grader, case: Case, note: str = "") -> Question:

@@ -7,6 +7,7 @@ from statistics import fmean
 
 from evaltui.errors import EvaltuiError
 from evaltui.golden import matching
+from evaltui.ingest.sample_size import SampleSize
 from evaltui.judge.asking import Answer, Question
 from evaltui.judge.briefing import Skipped
 from evaltui.judge.judge_cases import sample
@@ -32,7 +33,7 @@ class PairJob(Job):
         judge: Pairwise,
         only: Sequence[int] | None = None,
         key: str | None = None,
-        size: float | None = None,
+        size: SampleSize | None = None,
         seed: int = 0,
     ) -> None:
         """`only` are rows of the new run. `key` names a field to pair by."""

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from evaltui import records
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import selecting
+from evaltui.ingest.sample_size import SampleSize
 from evaltui.model import Case, Data, Rubric
 from evaltui.redact.redactor import Redactor, Replaced
 from evaltui.review import audit, review_file, reviewing
@@ -49,7 +50,7 @@ def draw(
     ws: Workspace,
     view: View,
     reviewer: str,
-    size: int,
+    sample: SampleSize,
     skip: int = 0,
     rubric: str | None = None,
     redactor: Redactor | None = None,
@@ -58,8 +59,13 @@ def draw(
     chosen = reviewing.rubric(ws, rubric)
     found = {run.id: run for run in listing.runs_of(ws.db, view)}
     order = audit.order(ws, list(found.values()))
+    total = sum(run.cases for run in found.values())
     if view.filter:
-        order = filter(set(selecting.rows(ws, view)).__contains__, order)
+        matching = set(selecting.rows(ws, view))
+        order, total = (row for row in order if row in matching), len(matching)
+    size = sample.cases or sample.of(total)
+    if size > MOST_CASES:
+        raise EvaltuiError(f"An assignment holds at most {MOST_CASES:,} cases, not {size:,}.")
     done = people.reviewed_by(ws.db, reviewer)
     items, replaced = [], []
     rows = list(islice(order, skip, skip + size))
