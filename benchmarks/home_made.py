@@ -71,7 +71,7 @@ def _write(folder: Path, rows: list[dict]) -> dict[str, Path]:
 def _seconds(path: Path) -> float:
     """From the file to what the store keeps and the checks read."""
     start = time.process_time()
-    for item in readers.read(path, readers.Options()):
+    for item in readers.read(path, readers.ReadOptions()):
         if isinstance(item, bytes | Case):
             records.decode(item if isinstance(item, bytes) else records.encode(item))
     return time.process_time() - start

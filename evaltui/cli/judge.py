@@ -23,9 +23,9 @@ from evaltui.ingest import selecting
 from evaltui.ingest.sample_size import SampleSize
 from evaltui.judge import judge_summary as summary
 from evaltui.judge.asking import JudgeChoice, JudgeSettings
-from evaltui.judge.judge_cases import CaseJob, Tally, sample
+from evaltui.judge.judge_cases import CaseJob, ScoreTally, sample
 from evaltui.judge.judge_pairs import PairJob
-from evaltui.judge.judging import Estimate, Judging, Outcome
+from evaltui.judge.judging import CostEstimate, JudgeOutcome, Judging
 from evaltui.judge.pairwise import Pairwise
 from evaltui.judge.rubrics import BUILT_IN, ChatGrader
 from evaltui.judge.team_rubric import grader, summaries
@@ -160,7 +160,7 @@ def _drawn(rows: Sequence[int], what: _What) -> Sequence[int]:
     return [in_order[n] for n in sample(len(rows), what.size, what.seed)]
 
 
-def _warn_if_empty(job: CaseJob | PairJob, estimate: Estimate) -> None:
+def _warn_if_empty(job: CaseJob | PairJob, estimate: CostEstimate) -> None:
     if not job.total:
         warn("No case matches the filter.")
     elif not estimate.cases:
@@ -168,7 +168,7 @@ def _warn_if_empty(job: CaseJob | PairJob, estimate: Estimate) -> None:
         warn(f"{job.name} applies to none of these cases: {causes}.")
 
 
-def _confirm(estimate: Estimate) -> None:
+def _confirm(estimate: CostEstimate) -> None:
     cost = estimate.cost
     costly = estimate.calls > _ASK_OVER_CALLS if cost is None else cost > _ASK_OVER_DOLLARS
     if costly and sys.stdin.isatty() and not click.confirm("Go on?", err=True):
@@ -176,7 +176,7 @@ def _confirm(estimate: Estimate) -> None:
 
 
 def _cases_json(ws: Workspace, job: CaseJob) -> dict[str, Any]:
-    def figures(tally: Tally) -> dict[str, Any]:
+    def figures(tally: ScoreTally) -> dict[str, Any]:
         counts = {"scored": tally.scored, "passed": tally.passed, "failed": tally.failed}
         return {"mean": tally.mean, **counts, "unscored": tally.unscored.total()}
 
@@ -200,7 +200,7 @@ def _pairs_json(job: PairJob) -> dict[str, Any]:
     }
 
 
-def _spent_json(outcome: Outcome) -> dict[str, Any]:
+def _spent_json(outcome: JudgeOutcome) -> dict[str, Any]:
     return {
         "skipped": outcome.skipped.total(),
         "left": outcome.left,

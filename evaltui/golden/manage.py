@@ -46,7 +46,7 @@ def read_questions(
         raise EvaltuiError(f"There is no file named {path}.")
     for _, source in readers.expand([path]):
         is_tuning = False
-        for item in readers.read(source, readers.Options(mapping, need_output=False)):
+        for item in readers.read(source, readers.ReadOptions(mapping, need_output=False)):
             if isinstance(item, RunInfo):
                 is_tuning = item.format == _TUNING_FORMAT
             elif isinstance(item, Problem):

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from evaltui import records
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import checking, importing
-from evaltui.ingest.importing import Item
 from evaltui.ingest.request import ImportOptions
 from evaltui.ingest.run_writer import RunWriter
 from evaltui.ingest.sampling import sampled
@@ -17,6 +16,7 @@ from evaltui.model import Case, Data, Problem, RunInfo
 from evaltui.progress import Report, silent
 from evaltui.readers.follow import LineReader
 from evaltui.readers.tail import Cursor, Lines, Tail
+from evaltui.records import Item
 from evaltui.store import runs, state
 from evaltui.stored import RunSource
 from evaltui.workspace import Workspace
@@ -34,7 +34,7 @@ class Arrived(NamedTuple):
     behind: bool = False  # more of the log is waiting
 
 
-class _Place(Data):
+class _Checkpoint(Data):
     source: RunSource
     cursors: list[Cursor]
     seen: int = 0
@@ -58,15 +58,15 @@ class Follower:
         self._writers: dict[str, RunWriter] = {}
         self._halves: dict[Lines, float] = {}
         self._announced: tuple[int, ...] = ()
-        place = self._saved(source)
+        checkpoint = self._saved(source)
         try:
             self._reader = LineReader(path, importing.reader_options(ws, options.mapping))
-            self._tail = Tail(path, place.cursors if place else None)
+            self._tail = Tail(path, checkpoint.cursors if checkpoint else None)
         except OSError as error:
             raise EvaltuiError(f"Cannot read {path}: {error.strerror}.") from None
-        self._place = place or _Place(source, self._tail.cursors)
-        self._place.cursors = self._tail.cursors
-        for label, (_, count) in self._place.runs.items():
+        self._checkpoint = checkpoint or _Checkpoint(source, self._tail.cursors)
+        self._checkpoint.cursors = self._tail.cursors
+        for label, (_, count) in self._checkpoint.runs.items():
             self._writer(label).count = count
 
     @property
@@ -89,15 +89,17 @@ class Follower:
         self._tail.close()
         return [_half_written(half) for half in self._tail.unfinished.values()]
 
-    def _saved(self, source: RunSource) -> _Place | None:
-        place = state.get(self._ws.db, self._key, _Place)
-        if place is None or place.source != source:
+    def _saved(self, source: RunSource) -> _Checkpoint | None:
+        checkpoint = state.get(self._ws.db, self._key, _Checkpoint)
+        if checkpoint is None or checkpoint.source != source:
             return None
         newest = {run.id for run in self._ws.runs() if run.name == run.stem}
-        return place if all(run_id in newest for run_id, _ in place.runs.values()) else None
+        return (
+            checkpoint if all(run_id in newest for run_id, _ in checkpoint.runs.values()) else None
+        )
 
     def _writer(self, label: str) -> RunWriter:
-        source = self._place.source
+        source = self._checkpoint.source
         if label not in self._writers:
             name = f"{source.name}/{label}" if label else source.name
             # A run that holds another sample of the log is no start for this one.
@@ -107,7 +109,7 @@ class Follower:
         return self._writers[label]
 
     def _store(self, lines: Lines) -> tuple[int, list[Problem]]:
-        db, place = self._ws.db, self._place
+        db, checkpoint = self._ws.db, self._checkpoint
         bodies: dict[str, list[bytes]] = defaultdict(list)
         infos: dict[str, RunInfo] = {}
         problems, label, added = [], "", 0
@@ -118,7 +120,7 @@ class Follower:
                 bodies[label].append(records.encode(item))
             elif isinstance(item, Problem):
                 problems.append(item)
-        place.skipped += len(problems)
+        checkpoint.skipped += len(problems)
         with db.bulk(), db.write():
             for label, new in bodies.items():
                 # It passes over cases that another import of this log has already stored.
@@ -127,21 +129,23 @@ class Follower:
                 before = writer.run_id, writer.added
                 writer.write(new)
                 added += len(new) if writer.run_id != before[0] else writer.added - before[1]
-                place.runs[label] = writer.run_id, writer.count
+                checkpoint.runs[label] = writer.run_id, writer.count
                 if not self._ws.run(writer.run_id).info.format:
                     runs.update(db, writer.run_id, info=infos[label])
             for run_id in self.run_ids:
-                runs.update(db, run_id, state="ready", skipped=place.skipped)
-            state.put(db, self._key, place)
+                runs.update(db, run_id, state="ready", skipped=checkpoint.skipped)
+            state.put(db, self._key, checkpoint)
         return added, problems
 
     def _items(self, lines: Lines) -> Iterable[Item]:
         items: list[Item] = list(self._reader.read(lines))
-        place, first = self._place, self._place.seen
-        place.seen += sum(isinstance(item, Case) for item in items)
-        if place.source.sample is None:
+        checkpoint, first = self._checkpoint, self._checkpoint.seen
+        checkpoint.seen += sum(isinstance(item, Case) for item in items)
+        if checkpoint.source.sample is None:
             return items
-        return sampled(items, place.source.sample, place.source.seed, self._ws.config, first)
+        return sampled(
+            items, checkpoint.source.sample, checkpoint.source.seed, self._ws.config, first
+        )
 
     def _checked(self, added: int, problems: list[Problem]) -> Arrived:
         if self.run_ids != self._announced:

@@ -1,6 +1,6 @@
 """Bring result files into the store: list their cases first, and check them second."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,8 +11,9 @@ from evaltui.errors import EvaltuiError
 from evaltui.ingest import checking
 from evaltui.ingest.request import Imported, ImportedRun, ImportOptions
 from evaltui.ingest.storing import Storing, cut_short
-from evaltui.model import Case, Problem, RunInfo
+from evaltui.model import Case, RunInfo
 from evaltui.progress import Report, silent
+from evaltui.records import Item
 from evaltui.store import runs, state
 from evaltui.stored import Asked, Run, RunSource
 from evaltui.workspace import Workspace, storable
@@ -20,7 +21,6 @@ from evaltui.workspace import Workspace, storable
 if TYPE_CHECKING:  # most commands come through here only to find nothing left to do
     from evaltui import readers
 
-Item = RunInfo | Case | bytes | Problem
 PROBLEMS_KEPT = 100
 _BATCH_BYTES = 2 << 20
 # Smaller files are always read again: that is quick, and file times can miss a fast rewrite.
@@ -138,12 +138,12 @@ def _read_file(
     return imported
 
 
-def reader_options(ws: Workspace, mapping: dict[str, list[str]]) -> "readers.Options":
+def reader_options(ws: Workspace, mapping: dict[str, list[str]]) -> "readers.ReadOptions":
     from evaltui import readers
 
     kind = dict[str, dict[str, list[str]]]
     remembered = state.get(ws.db, "mappings", kind) if ws.db_path.exists() else None
-    return readers.Options(mapping=mapping, remembered=remembered or {})
+    return readers.ReadOptions(mapping=mapping, remembered=remembered or {})
 
 
 def _stamp(path: Path) -> str:
@@ -157,35 +157,12 @@ def _store(
     ws: Workspace, source: RunSource, items: Iterable[Item], options: ImportOptions, report: Report
 ) -> Imported:
     imported = Imported(source.path)
-    infos: dict[str, RunInfo] = {"": RunInfo()}
-    waiting: dict[str, list[bytes]] = {"": []}
-
-    def flush() -> None:
-        for label, bodies in waiting.items():
-            if bodies:
-                storing.write(infos[label], bodies)
-                bodies.clear()
-
-    batch, size = waiting[""], 0
+    infos = {"": RunInfo()}
     with Storing(ws, source, options.fresh, report) as storing:
         try:
-            for item in items:
-                if isinstance(item, Case):
-                    item = records.encode(item)
-                if isinstance(item, bytes):
-                    batch.append(item)
-                    size += len(item) + 200
-                    if size > _BATCH_BYTES:
-                        flush()
-                        size = 0
-                elif isinstance(item, RunInfo):
-                    infos[item.label] = item
-                    batch = waiting.setdefault(item.label, [])
-                else:
-                    imported.skipped += 1
-                    if imported.skipped <= PROBLEMS_KEPT:
-                        imported.problems.append(item)
-            flush()
+            for batch in _batches(items, infos, imported):
+                for label, bodies in batch.items():
+                    storing.write(infos[label], bodies)
         except EvaltuiError as error:
             if kept := storing.give_up():
                 raise EvaltuiError(f"{error}{kept}") from None
@@ -195,6 +172,37 @@ def _store(
             raise EvaltuiError(f"{source.path or source.name} has no usable case.{causes}")
         imported.runs = storing.finish(infos, imported.skipped)
     return imported
+
+
+def _batches(
+    items: Iterable[Item], infos: dict[str, RunInfo], imported: Imported
+) -> Iterator[dict[str, list[bytes]]]:
+    """Encoded cases by their run's label. Runs go to `infos`, and problems to `imported`."""
+    waiting: dict[str, list[bytes]] = {"": []}
+    bodies, size = waiting[""], 0
+
+    def batch() -> dict[str, list[bytes]]:
+        return {label: some for label, some in waiting.items() if some}
+
+    for item in items:
+        if isinstance(item, Case):
+            item = records.encode(item)
+        if isinstance(item, bytes):
+            bodies.append(item)
+            size += len(item) + 200
+            if size > _BATCH_BYTES:
+                yield batch()
+                for some in waiting.values():
+                    some.clear()
+                size = 0
+        elif isinstance(item, RunInfo):
+            infos[item.label] = item
+            bodies = waiting.setdefault(item.label, [])
+        else:
+            imported.skipped += 1
+            if imported.skipped <= PROBLEMS_KEPT:
+                imported.problems.append(item)
+    yield batch()
 
 
 def conclude(

@@ -9,8 +9,7 @@ from evaltui.config import Config
 from evaltui.measure import kpis
 from evaltui.measure.indicators import SAMPLED_BY
 from evaltui.model import Case, Problem, RunInfo
-
-Item = RunInfo | Case | bytes | Problem
+from evaltui.records import Item
 
 
 def sampled(

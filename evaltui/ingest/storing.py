@@ -10,7 +10,7 @@ from evaltui.ingest.run_writer import RunWriter
 from evaltui.model import RunInfo
 from evaltui.progress import Progress, Report
 from evaltui.store import runs
-from evaltui.store.turns import turn
+from evaltui.store.locks import exclusive
 from evaltui.stored import RunSource
 from evaltui.workspace import Workspace
 
@@ -28,7 +28,7 @@ class Storing(ExitStack):
     def write(self, info: RunInfo, bodies: Sequence[bytes]) -> None:
         db, label = self.ws.db, info.label
         if not self.writers:
-            self._take_turn()
+            self._wait_for_other_imports()
         with db.bulk(), ExitStack() as first:
             if label not in self.writers:
                 first.enter_context(db.write())  # a run never exists without cases
@@ -43,11 +43,11 @@ class Storing(ExitStack):
                 runs.update(db, writer.run_id, batch=self._batch, **described)
         self.report(Progress("Reading", writer.name, writer.count, None, writer.run_id))
 
-    def _take_turn(self) -> None:
+    def _wait_for_other_imports(self) -> None:
         ws, name = self.ws, self.source.name
         if any(f"{run.stem}/".startswith(f"{name}/") for run in ws.runs()):
             waiting = Progress("Waiting for another import of", name, 0)
-            self.enter_context(turn(ws.db, name, lambda: self.report(waiting)))
+            self.enter_context(exclusive(ws.db, name, lambda: self.report(waiting)))
 
     def finish(self, infos: dict[str, RunInfo], skipped: int) -> list[ImportedRun]:
         for writer in self.writers.values():

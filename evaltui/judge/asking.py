@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
-from evaltui.judge.briefing import OPTIONAL_SETTINGS, Judge
+from evaltui.judge.briefing import OPTIONAL_SETTINGS, JudgeModel
 from evaltui.judge.grades import Unreadable
 from evaltui.llm.calls import Reply, Request
 from evaltui.llm.cost import Meter, price_of
@@ -32,8 +32,8 @@ class JudgeSettings:
     budget: float | None = None
 
     @property
-    def judge(self) -> Judge:
-        return Judge(self.model, self.max_tokens)
+    def judge(self) -> JudgeModel:
+        return JudgeModel(self.model, self.max_tokens)
 
 
 class JudgeChoice(NamedTuple):
@@ -63,7 +63,7 @@ class Question(NamedTuple):
     read: Callable[[Reply], Any]  # raises `Unreadable`
 
 
-class Answer(NamedTuple):
+class JudgeAnswer(NamedTuple):
     value: Any = None  # what `read` made of the reply
     why: str | None = None  # or why it is unscored
     reply: Reply | None = None
@@ -100,19 +100,21 @@ class Asker:
     def key(self, question: Question) -> str:
         return question.request.key(self.server)
 
-    def too_long(self, question: Question) -> Answer | None:
+    def too_long(self, question: Question) -> JudgeAnswer | None:
         size, limit = question.request.input_tokens, self.settings.max_input_tokens
         if size <= limit:
             return None
-        return Answer(why=f"too long: about {size:,} tokens, over --max-input-tokens {limit:,}")
+        return JudgeAnswer(
+            why=f"too long: about {size:,} tokens, over --max-input-tokens {limit:,}"
+        )
 
-    def cached(self, question: Question, key: str) -> Answer | None:
+    def cached(self, question: Question, key: str) -> JudgeAnswer | None:
         """An unusable reply from an earlier job does not count, so that it is asked again."""
         body = judging.reply(self.ws.db, key)
         answer = None if body is None else _read(question, _decode_reply(body))
         return answer if answer and (answer.why is None or key in self.tried) else None
 
-    async def ask(self, question: Question, live: bool = True) -> Answer | None:
+    async def ask(self, question: Question, live: bool = True) -> JudgeAnswer | None:
         """None where the answer is still to come from a batch. Raises `BudgetReached`."""
         key = self.key(question)
         if known := self.cached(question, key) or self.too_long(question):
@@ -135,8 +137,8 @@ class Asker:
             del self._calls[key]
 
 
-def _read(question: Question, reply: Reply) -> Answer:
+def _read(question: Question, reply: Reply) -> JudgeAnswer:
     try:
-        return Answer(question.read(reply), reply=reply)
+        return JudgeAnswer(question.read(reply), reply=reply)
     except Unreadable as why:
-        return Answer(why=str(why), reply=reply)
+        return JudgeAnswer(why=str(why), reply=reply)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from evaltui.judge.asking import JudgeSettings
 from evaltui.judge.judge_cases import CaseJob
 from evaltui.judge.judge_summary import cause_lines, outcome_lines, tally_line
-from evaltui.judge.judging import Estimate, Judging
+from evaltui.judge.judging import CostEstimate, Judging
 from evaltui.judge.team_rubric import grader
 from evaltui.progress import Report
 from evaltui.workspace import Workspace
@@ -23,7 +23,7 @@ class JudgeResult(NamedTuple):
     failed: bool
 
 
-def estimate(ws: Workspace, request: JudgeRequest, report: Report) -> Estimate:
+def estimate(ws: Workspace, request: JudgeRequest, report: Report) -> CostEstimate:
     rubric = grader(request.rubric, ws.config, request.settings.judge)
     return Judging(ws, CaseJob(ws, request.rows, rubric), request.settings, report).estimate()
 

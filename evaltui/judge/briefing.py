@@ -36,7 +36,7 @@ class Skipped(Exception):
 
 
 @dataclass(frozen=True)
-class Judge:
+class JudgeModel:
     model: str
     max_tokens: int = 2048
 

@@ -13,9 +13,9 @@ from msgspec.structs import replace
 from evaltui import golden
 from evaltui.ingest import checking
 from evaltui.ingest.sample_size import SampleSize
-from evaltui.judge.asking import Answer, Question
+from evaltui.judge.asking import JudgeAnswer, Question
 from evaltui.judge.briefing import Skipped
-from evaltui.judge.judging import Job, Task
+from evaltui.judge.judging import GradingJob, Task
 from evaltui.judge.rubrics import GradedCase, Grader, Judgement
 from evaltui.model import Case, Score
 from evaltui.store import cases, judging
@@ -42,7 +42,7 @@ def question_for(grader: Grader, case: Case, note: str = "") -> Question:
     return Question(request, partial(grader.read, case, request))
 
 
-def judgement_of(grader: Grader, answer: Answer) -> Judgement:
+def judgement_of(grader: Grader, answer: JudgeAnswer) -> Judgement:
     if answer.why is not None:
         return grader.unscored(answer.why, answer.reply)
     judgement: Judgement = answer.value
@@ -55,7 +55,7 @@ def golden_note(case: Case) -> str:
 
 
 @dataclass
-class Tally:
+class ScoreTally:
     scored: int = 0
     passed: int = 0
     failed: int = 0
@@ -76,13 +76,13 @@ class Tally:
         self.failed += score.passed is False
 
 
-class CaseJob(Job):
+class CaseJob(GradingJob):
     def __init__(self, ws: Workspace, rows: Sequence[int], grader: Grader) -> None:
         self.ws, self.rows, self.grader = ws, rows, grader
         self.name, self.total = grader.name, len(rows)
         self.expected_output_tokens = grader.expected_output_tokens
-        self.tally = Tally()
-        self.tallies: dict[int, Tally] = {}  # by run
+        self.tally = ScoreTally()
+        self.tallies: dict[int, ScoreTally] = {}  # by run
         self.failing = array("q")  # rows
         self.with_items = array("q")
         self.writer = ScoreWriter(ws, grader)
@@ -110,11 +110,11 @@ class CaseJob(Job):
             note = golden_note(self._golden.apply(case))
         return "\n".join(dict.fromkeys(filter(None, [note, self._notes.get(stored.digest)])))
 
-    def _record(self, stored: StoredCase, answers: Sequence[Answer]) -> None:
+    def _record(self, stored: StoredCase, answers: Sequence[JudgeAnswer]) -> None:
         judgement = judgement_of(self.grader, answers[0])
         score = judgement.scores[self.name]
         self.tally.add(score)
-        self.tallies.setdefault(stored.run_id, Tally()).add(score)
+        self.tallies.setdefault(stored.run_id, ScoreTally()).add(score)
         if any(part.items for part in judgement.scores.values()):
             self.with_items.append(stored.row)
         elif score.passed is False:

@@ -8,11 +8,11 @@ from statistics import fmean
 from evaltui.errors import EvaltuiError
 from evaltui.golden import matching
 from evaltui.ingest.sample_size import SampleSize
-from evaltui.judge.asking import Answer, Question
+from evaltui.judge.asking import JudgeAnswer, Question
 from evaltui.judge.briefing import Skipped
 from evaltui.judge.judge_cases import sample
-from evaltui.judge.judging import Job, Task
-from evaltui.judge.pairwise import Pairwise, settle
+from evaltui.judge.judging import GradingJob, Task
+from evaltui.judge.pairwise import Pairwise, combine_orders
 from evaltui.measure import pairing
 from evaltui.measure.paired import Evidence, weigh
 from evaltui.store import cases, judging
@@ -24,7 +24,7 @@ from evaltui.workspace import Workspace
 _OUTCOMES = {"new": 1, "tie": 0, "base": -1}
 
 
-class PairJob(Job):
+class PairJob(GradingJob):
     def __init__(
         self,
         ws: Workspace,
@@ -88,7 +88,7 @@ class PairJob(Job):
             self._unsaved = []
 
     def _record(
-        self, group: int, base: StoredCase, new: StoredCase, answers: Sequence[Answer]
+        self, group: int, base: StoredCase, new: StoredCase, answers: Sequence[JudgeAnswer]
     ) -> None:
         verdict = self._verdict(answers)
         self._unsaved.append(((base.digest, new.digest), verdict))
@@ -97,7 +97,7 @@ class PairJob(Job):
         if verdict.flipped is not None:
             self.flips[verdict.flipped] += 1
 
-    def _verdict(self, answers: Sequence[Answer]) -> PairVerdict:
+    def _verdict(self, answers: Sequence[JudgeAnswer]) -> PairVerdict:
         version = self.judge.version
         if not answers:
             return PairVerdict(0, None, "The answers are the same.", version)
@@ -107,7 +107,7 @@ class PairJob(Job):
                 raw = answer.reply.raw if answer.reply else None
                 return PairVerdict(None, None, "\n".join(filter(None, [answer.why, raw])), version)
         (first, first_why), (second, second_why) = (answer.value for answer in answers)
-        winner, flipped = settle(first, second)
+        winner, flipped = combine_orders(first, second)
         explanation = (
             f"With {self.base.name} as A: {first_why}\nWith {self.new.name} as A: {second_why}"
         )

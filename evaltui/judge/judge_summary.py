@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from evaltui.judge.judge_cases import CaseJob, Tally
+from evaltui.judge.judge_cases import CaseJob, ScoreTally
 from evaltui.judge.judge_pairs import PairJob
-from evaltui.judge.judging import Outcome
+from evaltui.judge.judging import JudgeOutcome
 from evaltui.judge.rubrics import Grader
 from evaltui.llm.cost import Spent
 from evaltui.redact.redactor import Redactor
@@ -18,7 +18,7 @@ _CAUSES_SHOWN = 5
 _FAILURES_SHOWN = 10
 
 
-def tally_line(grader: Grader, tally: Tally) -> str:
+def tally_line(grader: Grader, tally: ScoreTally) -> str:
     parts = ["nothing scored"]
     if tally.mean is not None:
         cases = amounts.count(tally.scored, "case")
@@ -45,7 +45,7 @@ def spent_line(spent: Spent) -> str:
     return " · ".join(parts if spent.cost is None else [*parts, amounts.money(spent.cost)])
 
 
-def outcome_lines(outcome: Outcome, moved: Collection[str] = ()) -> list[str]:
+def outcome_lines(outcome: JudgeOutcome, moved: Collection[str] = ()) -> list[str]:
     lines = [f"{count:,} skipped: {why}." for why, count in outcome.skipped.items()]
     for batch in outcome.batches:
         counts = f", {batch.done:,} of {batch.total:,} done" if batch.total else ""

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from evaltui.judge.asking import Answer, Asker, JudgeSettings, Question
+from evaltui.judge.asking import Asker, JudgeAnswer, JudgeSettings, Question
 from evaltui.judge.briefing import Skipped
 from evaltui.llm import concurrency
 from evaltui.llm.cost import BudgetReached, Spent
@@ -29,10 +29,10 @@ class Task(NamedTuple):
     """One case or pair."""
 
     questions: Sequence[Question]
-    record: Callable[[Sequence[Answer]], None]
+    record: Callable[[Sequence[JudgeAnswer]], None]
 
 
-class Job(ABC):
+class GradingJob(ABC):
     name: str
     total: int
     expected_output_tokens: int
@@ -47,7 +47,7 @@ class Job(ABC):
 
 
 @dataclass
-class Estimate:
+class CostEstimate:
     cases: int = 0
     calls: int = 0
     cached: int = 0
@@ -69,7 +69,7 @@ class Estimate:
 
 
 @dataclass
-class Outcome:
+class JudgeOutcome:
     spent: Spent
     recorded: int = 0
     left: int = 0  # cases that the budget did not reach, or that wait for a batch
@@ -80,11 +80,11 @@ class Outcome:
 
 class Judging:
     def __init__(
-        self, ws: Workspace, job: Job, settings: JudgeSettings, report: Report = silent
+        self, ws: Workspace, job: GradingJob, settings: JudgeSettings, report: Report = silent
     ) -> None:
         self.ws, self.job, self.report = ws, job, report
         self.asker = Asker(ws, settings)
-        self.outcome = Outcome(self.asker.meter.spent)
+        self.outcome = JudgeOutcome(self.asker.meter.spent)
         for batch in self._open_batches():
             self.asker.waiting.update(batch.keys)
 
@@ -93,8 +93,8 @@ class Judging:
         if self._open_batches():
             self._run(self._collect(cancel))
 
-    def estimate(self, batch: bool = False) -> Estimate:
-        asker, found = self.asker, Estimate()
+    def estimate(self, batch: bool = False) -> CostEstimate:
+        asker, found = self.asker, CostEstimate()
         skipped: Counter[str] = Counter()
         seen: set[int] = set()
         for done, task in enumerate(self.job.tasks(), 1):
@@ -122,11 +122,11 @@ class Judging:
             found.cost = price.of(found.input_tokens, found.output_tokens)
         return found
 
-    def live(self) -> Outcome:
+    def live(self) -> JudgeOutcome:
         self._run(self._record(live=True))
         return self.outcome
 
-    def in_batches(self, submit: bool = True, wait: bool = False) -> Outcome:
+    def in_batches(self, submit: bool = True, wait: bool = False) -> JudgeOutcome:
         """Submit what is neither answered nor on its way, and record what has come back."""
         self._run(self._in_batches(submit, wait))
         return self.outcome
@@ -178,7 +178,7 @@ class Judging:
         finally:
             job.save()
 
-    async def _answers(self, task: Task, live: bool) -> list[Answer] | None:
+    async def _answers(self, task: Task, live: bool) -> list[JudgeAnswer] | None:
         answers = []
         for question in task.questions:
             try:

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from evaltui.judge import briefing
-from evaltui.judge.briefing import Judge, Sections
+from evaltui.judge.briefing import JudgeModel, Sections
 from evaltui.judge.grades import Slot
 from evaltui.judge.rubrics import ChatGrader
 from evaltui.llm.calls import Reply, Request
@@ -23,7 +23,7 @@ _BY_RUBRIC = "The better answer is the one that would get the higher grade under
 class Pairwise:
     expected_output_tokens = 70
 
-    def __init__(self, judge: Judge, rubric: ChatGrader | None = None) -> None:
+    def __init__(self, judge: JudgeModel, rubric: ChatGrader | None = None) -> None:
         self.judge = judge
         self.name = rubric.name if rubric else "overall"
         self._task = _TASK + (_BY_RUBRIC + rubric.task if rubric else _OVERALL)
@@ -54,6 +54,6 @@ class Pairwise:
         return self.judge.request(self._task, sections, _SLOTS)
 
 
-def settle(first: Winner, second: Winner) -> tuple[Winner, bool]:
+def combine_orders(first: Winner, second: Winner) -> tuple[Winner, bool]:
     """The verdict of both orders, and whether it flipped."""
     return (first, False) if first == second else ("tie", True)

@@ -10,7 +10,7 @@ from typing import Any
 from evaltui.checks.registry import JUDGE_UNSUPPORTED, LOST_FACT
 from evaltui.errors import EvaltuiError
 from evaltui.judge import briefing
-from evaltui.judge.briefing import Judge, Sections, Skipped
+from evaltui.judge.briefing import JudgeModel, Sections, Skipped
 from evaltui.judge.grades import Grades, Slot, Unreadable
 from evaltui.judge.quotes import locate
 from evaltui.llm.calls import EMBEDDINGS, Reply, Request
@@ -44,7 +44,7 @@ class Grader(ABC):
     passing: float | None = 4
     expected_output_tokens = 70
 
-    def __init__(self, judge: Judge, passing: float | None = None) -> None:
+    def __init__(self, judge: JudgeModel, passing: float | None = None) -> None:
         self.judge = judge
         if passing is not None:
             if not self.low < passing <= self.high:

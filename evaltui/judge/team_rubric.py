@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from evaltui.config import FILE_NAME, Config
 from evaltui.errors import EvaltuiError
 from evaltui.judge import briefing
-from evaltui.judge.briefing import Judge, Sections
+from evaltui.judge.briefing import JudgeModel, Sections
 from evaltui.judge.grades import Grades, Slot
 from evaltui.judge.rubrics import (
     BUILT_IN,
@@ -23,7 +23,7 @@ from evaltui.llm.calls import Reply
 from evaltui.model import Case, Criterion, Rubric, Score
 
 
-def grader(name: str, config: Config, judge: Judge, passing: float | None = None) -> Grader:
+def grader(name: str, config: Config, judge: JudgeModel, passing: float | None = None) -> Grader:
     """A rubric of the team's takes the place of a built-in one of its name."""
     rubrics = config.rubrics()
     if name in rubrics:
@@ -47,7 +47,7 @@ def summaries(config: Config) -> dict[str, str]:
 class TeamGrader(ChatGrader):
     """Adds RUBRIC and, where there are several criteria, RUBRIC.CRITERION for each."""
 
-    def __init__(self, rubric: Rubric, judge: Judge) -> None:
+    def __init__(self, rubric: Rubric, judge: JudgeModel) -> None:
         self.name = rubric.name
         self.criteria = rubric.criteria
         self.task = "Grade the answer on each criterion.\n\n" + "\n\n".join(

@@ -1,23 +1,21 @@
 """File to cases. Other tools' formats are tried first; any other file is read by its columns."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from evaltui.errors import EvaltuiError
-from evaltui.model import Case, Problem, RunInfo
-from evaltui.readers import homemade
+from evaltui.model import Problem, RunInfo
+from evaltui.readers import homemade, tools
 from evaltui.readers.columns import flatten, signature
 from evaltui.readers.folders import expand
-from evaltui.readers.options import Options
-from evaltui.readers.source import ODD_RECORD, Source
+from evaltui.readers.options import ReadOptions
+from evaltui.readers.source import Source
+from evaltui.records import Item
 
-__all__ = ["Options", "expand", "read", "signature"]
-
-Item = RunInfo | Case | bytes | Problem
+__all__ = ["ReadOptions", "expand", "read", "signature"]
 
 
-def read(path: Path, options: Options) -> Iterator[Item]:
+def read(path: Path, options: ReadOptions) -> Iterator[Item]:
     """Stream a file. A RunInfo comes first, and names the configuration of the cases after it.
 
     `bytes` is a line in our own format, which `records.decode` is certain to read.
@@ -29,14 +27,10 @@ def read(path: Path, options: Options) -> Iterator[Item]:
         raise EvaltuiError(f"Cannot read {error.filename or path}: {error.strerror}.") from None
 
 
-def _reader(source: Source, options: Options) -> tuple[str, Iterator[Item]]:
-    from evaltui.readers.tools import FORMATS
-
-    if not flatten(source.first).keys() & set(options.mapping.get("output", [])):
-        for tool in FORMATS:
-            with suppress(*ODD_RECORD):
-                if tool.matches(source):
-                    return tool.name, tool.read(source, options)
+def _reader(source: Source, options: ReadOptions) -> tuple[str, Iterator[Item]]:
+    output_is_mapped = flatten(source.first).keys() & set(options.mapping.get("output", []))
+    if not output_is_mapped and (tool := tools.recognise(source)):
+        return tool.name, tool.read(source, options)
     return "", homemade.read(source, options)
 
 

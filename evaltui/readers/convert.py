@@ -12,15 +12,15 @@ from evaltui.errors import BadRecord
 from evaltui.model import Case, Message
 from evaltui.readers.cells import parsed, structured
 from evaltui.readers.columns import SEVERAL, UNFINISHED, heading, split
-from evaltui.readers.plan import Plan
+from evaltui.readers.plan import ColumnPlan
 from evaltui.readers.roles import words
+from evaltui.readers.source import Record
 from evaltui.records import from_record, split_exchange, to_messages, to_number, to_text, to_verdict
 from evaltui.records.fields import LOOSE_EXPECTATIONS, OWN_KEYS
 from evaltui.records.messages import to_history
 from evaltui.records.replies import is_reply
 from evaltui.records.values import to_milliseconds
 
-Record = dict[str, Any]
 NO_RESULT = "it has no output and no error"
 _NUMBERS = ("cost", "input_tokens", "output_tokens", "max_tokens")
 _SPECIAL = ("input", "score", "expect", "system", "history", "choices", "failed", "keywords")
@@ -36,7 +36,9 @@ _FLAGS = {"true": 1.0, "false": 0.0}
 class Converter:
     """`cells` says that every value is a table's text, in which empty means absent."""
 
-    def __init__(self, plan: Plan, *, cells: bool, decimal_comma: bool, need_output: bool) -> None:
+    def __init__(
+        self, plan: ColumnPlan, *, cells: bool, decimal_comma: bool, need_output: bool
+    ) -> None:
         self.plan = plan
         self._cells = cells
         self._comma = decimal_comma
@@ -108,7 +110,8 @@ class Converter:
             case.auto_id = True
         return case
 
-    def _record(self, flat: Record) -> Record:
+    def _plain_fields(self, flat: Record) -> Record:
+        """The roles that are simply their columns' values."""
         record: Record = {}
         for role, columns, read in self._plain:
             if len(columns) > 1:
@@ -118,6 +121,10 @@ class Converter:
                 record[role] = read(value) if read else value
             elif role == "output" and columns[0] in flat:
                 record[role] = ""
+        return record
+
+    def _record(self, flat: Record) -> Record:
+        record = self._plain_fields(flat)
         if self._input:
             self._add_input(record, flat)
         for column in self._own:
@@ -236,7 +243,7 @@ def _above(column: str) -> list[str]:
     return [column[: dot.start()] for dot in re.finditer(r"\.", column)]
 
 
-def _score_name(column: str, plan: Plan) -> str:
+def _score_name(column: str, plan: ColumnPlan) -> str:
     """`metrics.f1` is `f1`, and `score_b` is `score` in the run of `output_b`."""
     parent, leaf = split(heading(column) if plan.label else column)
     name = split(parent)[1] if parent and leaf.lower() in ("score", "value") else leaf

@@ -16,10 +16,12 @@ _PROJECT_FILES = ("golden.jsonl", "package.json", "package-lock.json", "tsconfig
 
 
 def expand(paths: Sequence[Path]) -> list[tuple[str, Path]]:
-    from evaltui.readers.tools import claim
-
     files = list(dict.fromkeys(file for path in paths for file in _files(path)))
-    claimed = claim(files)
+    claimed = {}
+    if len(files) > 1:
+        from evaltui.readers.tools.companions import claim
+
+        claimed = claim(files)
     found = [claimed.get(file, (run_name(file), file)) for file in files]
     sources = {source[1]: source[0] for source in found if source}
     if not sources:

@@ -6,17 +6,17 @@ from pathlib import Path
 
 from evaltui.errors import EvaltuiError
 from evaltui.model import Case, Problem, RunInfo
-from evaltui.readers import blocks
+from evaltui.readers import blocks, tools
 from evaltui.readers.homemade import SAMPLE, Shapes
-from evaltui.readers.options import Options
-from evaltui.readers.source import ODD_RECORD, Kind, Record, Source
+from evaltui.readers.options import ReadOptions
+from evaltui.readers.source import Kind, Record, Source
 from evaltui.readers.tail import Lines
 
 
 class LineReader:
     """Tells the log's columns from its first records, and keeps to that."""
 
-    def __init__(self, path: Path, options: Options) -> None:
+    def __init__(self, path: Path, options: ReadOptions) -> None:
         self._path = path
         self._options = options
         self._sample: list[Record] = []
@@ -64,8 +64,6 @@ class _Excerpt(Source):
 
 
 def _require_lines(source: Source) -> None:
-    from evaltui.readers.tools import FORMATS
-
     name, instead = source.path.name, "Import it again when it has grown: that adds the new cases."
     if not isinstance(source, _Excerpt):
         with source.path.open("rb") as file:
@@ -77,13 +75,8 @@ def _require_lines(source: Source) -> None:
             raise EvaltuiError(f"--follow needs line feeds, and {name} has none. {instead}")
         if source.kind != "lines" and not begun:
             raise EvaltuiError(f"--follow reads JSON Lines, which {name} is not. {instead}")
-    for tool in FORMATS:
-        try:
-            known = tool.matches(source)
-        except ODD_RECORD:
-            known = False
-        if known:
-            raise EvaltuiError(
-                f"--follow reads logs with one case a line, and {name} is a {tool.name} file, "
-                f"whose cases may span lines. {instead}"
-            )
+    if tool := tools.recognise(source):
+        raise EvaltuiError(
+            f"--follow reads logs with one case a line, and {name} is a {tool.name} file, "
+            f"whose cases may span lines. {instead}"
+        )

@@ -14,8 +14,8 @@ from evaltui.readers.columns import flatten, gather, signature
 from evaltui.readers.comparison import is_comparison
 from evaltui.readers.convert import NO_RESULT, Converter
 from evaltui.readers.mapping import Inference
-from evaltui.readers.options import NoOutput, Options, Undecided
-from evaltui.readers.plan import Plan, resolve
+from evaltui.readers.options import NoOutput, ReadOptions, Undecided
+from evaltui.readers.plan import ColumnPlan, resolve
 from evaltui.readers.roles import role_of
 from evaltui.readers.source import Record, Source
 from evaltui.readers.verbatim import Verbatim
@@ -33,7 +33,7 @@ _POINT_DECIMAL = re.compile(r"-?(0\.\d+|[\d,]+\.(\d{1,2}|\d{4,}))%?")
 class Shapes:
     """The converters for each set of keys in a file: its lines need not agree on names."""
 
-    def __init__(self, source: Source, options: Options, sample: list[Record]) -> None:
+    def __init__(self, source: Source, options: ReadOptions, sample: list[Record]) -> None:
         self._source = source
         self._need_output = options.need_output
         self._cells = source.kind == "table" and list not in map(type, sample[0].values())
@@ -56,12 +56,12 @@ class Shapes:
         """The file is in doubt where most of its records are."""
         found = [self._converters(flat) for flat in flats]
         clear = [converters for converters in found if not isinstance(converters, str)]
-        doubts = [doubt for doubt in found if isinstance(doubt, str) and doubt != NO_RESULT]
-        if clear and len(doubts) < len(clear):
+        ambiguous = [cause for cause in found if isinstance(cause, str) and cause != NO_RESULT]
+        if clear and len(ambiguous) < len(clear):
             return max(clear, key=lambda one: (type(one[0]) is not _Own, len(one[0].plan.roles)))
         return self._infer(self._samples, None)
 
-    def cases(self, record: Record) -> list[tuple[Plan, Case]]:
+    def cases(self, record: Record) -> list[tuple[ColumnPlan, Case]]:
         """What a record holds for each configuration. Raises BadRecord."""
         flat = record if self._cells else flatten(record)
         return [
@@ -89,7 +89,7 @@ class Shapes:
             except NoOutput:
                 found = NO_RESULT
             except Undecided as error:
-                found = error.doubt.cause if error.doubt.candidates else NO_RESULT
+                found = error.ambiguity.cause if error.ambiguity.candidates else NO_RESULT
             if len(self._known) > _MOST_SHAPES:
                 self._known.clear()
             self._known[shape] = found
@@ -141,7 +141,7 @@ def _decides(name: str, flat: Record) -> bool:
     return role_of(name) in ("output", "reference")
 
 
-def _is_verbatim(plan: Plan) -> bool:
+def _is_verbatim(plan: ColumnPlan) -> bool:
     own = all(columns == [role] for role, columns in plan.roles.items())
     renamed = plan.roles.keys() & {"system", "history", "choices", "keywords", "failed"}
     return own and "output" in plan.roles and not (renamed or plan.reasons)
@@ -157,7 +157,7 @@ class _Own(Converter):
         return case
 
 
-def read(source: Source, options: Options) -> Iterator[Item]:
+def read(source: Source, options: ReadOptions) -> Iterator[Item]:
     for group in layouts.groups(source, options):
         sample = group.source.peek(group.records(), SAMPLE)
         if any(sample):
@@ -171,7 +171,7 @@ def read(source: Source, options: Options) -> Iterator[Item]:
                 yield from _cases(group.records(), group.source, shapes, runs)
 
 
-def _compared_by(group: layouts.Group, shapes: Shapes) -> str:
+def _compared_by(group: layouts.RecordGroup, shapes: Shapes) -> str:
     """The model's column, where each model answers the same questions. A mixed log is one run."""
     usual = shapes.usual[0]
     models, asked = (usual.plan.roles.get(role) for role in ("model", "input"))
@@ -189,7 +189,7 @@ def _compared_by(group: layouts.Group, shapes: Shapes) -> str:
 class _Runs:
     """Says which configuration the next cases belong to, whenever that changes."""
 
-    def __init__(self, group: layouts.Group, shapes: Shapes, first: Record) -> None:
+    def __init__(self, group: layouts.RecordGroup, shapes: Shapes, first: Record) -> None:
         self._group = group
         self._usual = {converter.plan.label: converter.plan for converter in shapes.usual}
         self._infos: dict[tuple[str, str], RunInfo] = {}
@@ -198,7 +198,7 @@ class _Runs:
         linked = dialogues.link_in(first) and "history" not in usual.plan.roles
         self.histories = dialogues.Histories(first) if linked and type(usual) is not _Own else None
 
-    def key(self, plan: Plan, record: Record) -> tuple[str, str]:
+    def key(self, plan: ColumnPlan, record: Record) -> tuple[str, str]:
         return plan.label, str(record.get(self._group.by) or "") if self._group.by else ""
 
     def _encoding(self) -> str:
@@ -206,7 +206,7 @@ class _Runs:
         name = self._group.source.encoding
         return "" if name.lower().startswith(("ascii", "utf")) else f"text in {name}"
 
-    def switch(self, plan: Plan, record: Record) -> RunInfo:
+    def switch(self, plan: ColumnPlan, record: Record) -> RunInfo:
         self.current = self.key(plan, record)
         if self.current not in self._infos:
             plan = self._usual.get(plan.label, plan)

@@ -10,7 +10,7 @@ from msgspec import Struct
 from evaltui.model import RunInfo
 from evaltui.readers import dialogues
 from evaltui.readers.columns import flatten, gather, is_chat, signature, suggest
-from evaltui.readers.options import Options
+from evaltui.readers.options import ReadOptions
 from evaltui.readers.roles import pick, role_of, words
 from evaltui.readers.source import Record, Source
 from evaltui.records import to_text
@@ -20,7 +20,7 @@ _SET_UP = {"config", "configuration", "setting", "param", "shot", "fewshot", "de
 _EXCERPTS = {"failure", "failed", "error", "wrong", "incorrect", "mistake", "worst"}
 
 
-class Group(Struct):
+class RecordGroup(Struct):
     """Records that share their columns."""
 
     source: Source
@@ -30,13 +30,13 @@ class Group(Struct):
     whole_lines: bool = False  # each record is one line of the file
 
 
-def groups(source: Source, options: Options) -> list[Group]:
+def groups(source: Source, options: ReadOptions) -> list[RecordGroup]:
     if not options.mapping and dialogues.are_messages(source.sample):
-        return [Group(source, partial(_dialogue, source), RunInfo(format="chat messages"))]
+        return [RecordGroup(source, partial(_dialogue, source), RunInfo(format="chat messages"))]
     if source.kind == "table":
         return _tables(source, options)
     info = RunInfo(format=_NAMES.get(source.kind, ""))
-    whole = Group(source, source.records, info, whole_lines=True)
+    whole = RecordGroup(source, source.records, info, whole_lines=True)
     if source.kind == "lines" and len(source.sample) > 1:
         return [_unnested(whole, source.sample, options)]
     if source.kind in ("lines", "json") and (found := _in_document(source, options)):
@@ -54,7 +54,7 @@ def _conversations(source: Source, prefix: str) -> Iterator[Record]:
     return ({"messages": turns} for _, turns in source.items(prefix))
 
 
-def _fit(records: list[Any], options: Options) -> int:
+def _fit(records: list[Any], options: ReadOptions) -> int:
     """0 where these are no cases, 1 where they may be, 2 where they surely are."""
     samples = gather(flatten(record) for record in records[:20] if isinstance(record, dict))
     named = {field for fields in options.mapping.values() for field in fields if field}
@@ -68,16 +68,16 @@ def _fit(records: list[Any], options: Options) -> int:
     return 2 if len(roles & {"input", "output", "reference", "context"}) > 1 else 1
 
 
-def _tables(source: Source, options: Options) -> list[Group]:
+def _tables(source: Source, options: ReadOptions) -> list[RecordGroup]:
     if not options.need_output and not options.mapping and _is_plain_list(source):
-        return [Group(source, partial(_questions, source), RunInfo(format="text"))]
+        return [RecordGroup(source, partial(_questions, source), RunInfo(format="text"))]
     sheets = source.sheets()
     fits = [_fit(sheet.sample, options) for sheet in sheets] if len(sheets) > 1 else [2]
     chosen = [sheet for sheet, fit in zip(sheets, fits, strict=True) if fit and fit == max(fits)]
     chosen = chosen or [max(sheets, key=lambda sheet: len(sheet.sample) * len(sheet.header))]
     name = "workbook" if source.sheet else "TSV" if source.delimiter == "\t" else "CSV"
     return [
-        Group(sheet, sheet.records, RunInfo(sheet.sheet if len(chosen) > 1 else "", name))
+        RecordGroup(sheet, sheet.records, RunInfo(sheet.sheet if len(chosen) > 1 else "", name))
         for sheet in chosen
     ]
 
@@ -96,22 +96,22 @@ def _questions(source: Source) -> Iterator[Record]:
             yield {"input": question}
 
 
-def _in_document(source: Source, options: Options) -> list[Group]:
+def _in_document(source: Source, options: ReadOptions) -> list[RecordGroup]:
     info = RunInfo(format="JSON")
     document = source.outline()
     if isinstance(document, list):
         if is_chat(document) and document[0]:
-            return [Group(source, partial(_conversations, source, "item"), info)]
+            return [RecordGroup(source, partial(_conversations, source, "item"), info)]
         rows = document and isinstance(document[0], list)
-        return [Group(source, partial(_grid, source, None, "item"), info)] if rows else []
+        return [RecordGroup(source, partial(_grid, source, None, "item"), info)] if rows else []
     if not isinstance(document, dict) or {"input", "output"} <= document.keys():
         return []
     if isinstance(names := document.get("columns"), list) and "data" in document:
-        return [Group(source, partial(_grid, source, names, "data.item"), info)]
+        return [RecordGroup(source, partial(_grid, source, names, "data.item"), info)]
     if grid := next((key for key, rows in document.items() if _is_grid(rows)), None):
-        return [Group(source, partial(_grid, source, None, f"{grid}.item"), info)]
+        return [RecordGroup(source, partial(_grid, source, None, f"{grid}.item"), info)]
     if columns := _columns(document):
-        return [Group(source, partial(_transposed, source, columns), info)]
+        return [RecordGroup(source, partial(_transposed, source, columns), info)]
     lists = dict(_lists(document, ""))
     fits = {path: _fit(list(_children(items, options)), options) for path, items in lists.items()}
     best = max(fits.values(), default=0)
@@ -129,7 +129,7 @@ def _in_document(source: Source, options: Options) -> list[Group]:
         shared = [all(part in other.split(".") for other in paths) for part in parts]
         label = ".".join(part for part, same in zip(parts, shared, strict=True) if not same)
         labelled = RunInfo(label, info.format, model=info.model, settings=info.settings)
-        group = Group(source, partial(source.objects, path), labelled)
+        group = RecordGroup(source, partial(source.objects, path), labelled)
         found.append(_unnested(group, lists[path], options))
     return found
 
@@ -177,7 +177,7 @@ def _is_keyed(value: Record) -> bool:
     shared = set(members[0]).intersection(*members)
     return any(
         role_of(key) and not isinstance(members[0][key], list | dict) for key in shared
-    ) and (not any(_inner_list(member, Options()) for member in members[:1]))
+    ) and (not any(_inner_list(member, ReadOptions()) for member in members[:1]))
 
 
 def _columns(document: Record) -> list[str]:
@@ -230,7 +230,7 @@ def _grid(source: Source, names: list[Any] | None, prefix: str) -> Iterator[Reco
             source.skip("not a row")
 
 
-def _inner_list(record: Any, options: Options) -> str | None:
+def _inner_list(record: Any, options: ReadOptions) -> str | None:
     """The key under which a record that is no case itself holds its cases."""
     if not isinstance(record, dict) or "output" in record:
         return None
@@ -241,7 +241,7 @@ def _inner_list(record: Any, options: Options) -> str | None:
     return next((key for key in inner if _fit(lists[key], options)), None)
 
 
-def _children(records: Any, options: Options, key: str | None = None) -> Iterator[Record]:
+def _children(records: Any, options: ReadOptions, key: str | None = None) -> Iterator[Record]:
     """The cases inside each record, with what the record says about them all."""
     if isinstance(records, list):
         key = _inner_list(records[0], options) if records else None
@@ -255,9 +255,11 @@ def _children(records: Any, options: Options, key: str | None = None) -> Iterato
             yield record
 
 
-def _unnested(group: Group, sample: list[Any], options: Options) -> Group:
+def _unnested(group: RecordGroup, sample: list[Any], options: ReadOptions) -> RecordGroup:
     key = _inner_list(sample[0], options) if sample else None
     if key is None:
         return group
     by = pick(next(_children(sample, options), {}), "model") or ""
-    return Group(group.source, lambda: _children(group.records(), options, key), group.info, by)
+    return RecordGroup(
+        group.source, lambda: _children(group.records(), options, key), group.info, by
+    )

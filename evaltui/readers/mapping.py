@@ -2,10 +2,10 @@
 
 from evaltui.errors import EvaltuiError
 from evaltui.readers import planning
+from evaltui.readers.candidates import ColumnCandidates
 from evaltui.readers.columns import Samples, is_chat, is_prose, median, split
 from evaltui.readers.options import Mapping
-from evaltui.readers.plan import MAIN_ROLES, Plan
-from evaltui.readers.pool import Pool
+from evaltui.readers.plan import MAIN_ROLES, ColumnPlan
 from evaltui.readers.roles import Hint, is_model_name, pair_among, words
 from evaltui.records import to_text
 from evaltui.records.fields import OWN_KEYS
@@ -17,16 +17,16 @@ _WRITTEN = (("summary",), ("translation",))
 _VARIABLES = {"input", "inputs", "vars", "variables"}
 
 
-class Inference(Pool):
+class Inference(ColumnCandidates):
     def __init__(
         self, samples: Samples, chosen: Mapping, *, name: str, own: bool, need_output: bool
     ) -> None:
         super().__init__(samples, chosen, own)
         self._name = name
         self._need_output = need_output
-        self._doubts: Mapping = {}
+        self._rivals: Mapping = {}
 
-    def plans(self) -> list[Plan]:
+    def plans(self) -> list[ColumnPlan]:
         """One for each output column. Raises Undecided."""
         if "choices" not in self.roles and not self.own and (options := self._options()):
             self.roles["choices"] = options
@@ -40,8 +40,8 @@ class Inference(Pool):
             if role not in self.roles:
                 self.roles[role] = choose()
         if self._need_output and not self._has_result():
-            self._doubts.setdefault("output", [])
-        if self._doubts:
+            self._rivals.setdefault("output", [])
+        if self._rivals:
             raise self._refusal()
         return planning.plans(self)
 
@@ -153,7 +153,7 @@ class Inference(Pool):
             return []
         if not self._surely_referenced():
             answers = [c for c, found in self.free("output").items() if found.rank == 1]
-            if "output" not in self._doubts and (others := self._counterparts("output") or answers):
+            if "output" not in self._rivals and (others := self._counterparts("output") or answers):
                 return others[:1]
             best = [c for c in best if "label" not in words(c) or self._labels_the_output(c)]
         marks = [self.hints[column].qualifier for column in best]
@@ -217,14 +217,14 @@ class Inference(Pool):
         return chat or bool(self.roles.get("output"))
 
     def _doubt(self, role: str, columns: list[str]) -> None:
-        self._doubts[role] = list(dict.fromkeys(columns))
+        self._rivals[role] = list(dict.fromkeys(columns))
 
     def _refusal(self) -> EvaltuiError:
-        from evaltui.readers import doubts
+        from evaltui.readers import column_errors
 
         hints = [self.hints.get(column) for column in self.samples]
-        if self._doubts.get("output") == [] and all(h and h.role != "output" for h in hints):
-            return doubts.no_output(self._name, self.samples)
+        if self._rivals.get("output") == [] and all(h and h.role != "output" for h in hints):
+            return column_errors.no_output(self._name, self.samples)
         guess = {role: self.best(role)[:1] for role in MAIN_ROLES[4:]}
         guess |= {"score": list(self.free("score")), **self.roles}
-        return doubts.undecided(self._name, self.samples, self._doubts, guess, self.unused())
+        return column_errors.undecided(self._name, self.samples, self._rivals, guess, self.unused())

@@ -7,13 +7,13 @@ from evaltui.errors import AmbiguousColumns, EvaltuiError
 Mapping = dict[str, list[str]]  # role → fields; an empty list says that no field has the role
 
 
-class Options(Struct):
+class ReadOptions(Struct):
     mapping: Mapping = {}
     remembered: dict[str, Mapping] = {}  # earlier choices, by the `signature` of their columns
     need_output: bool = True  # False reads lists of questions and tuning data
 
 
-class Doubt(Struct):
+class Ambiguity(Struct):
     """What a person needs to know to settle a file's columns."""
 
     file: str
@@ -24,9 +24,9 @@ class Doubt(Struct):
 
 
 class Undecided(AmbiguousColumns):
-    def __init__(self, message: str, doubt: Doubt) -> None:
-        self.args = message, doubt  # so that it can be sent between processes
-        self.doubt = doubt
+    def __init__(self, message: str, ambiguity: Ambiguity) -> None:
+        self.args = message, ambiguity  # so that it can be sent between processes
+        self.ambiguity = ambiguity
 
     def __str__(self) -> str:
         return str(self.args[0])

@@ -18,7 +18,7 @@ ROLES = (
 )
 
 
-class Plan(Struct):
+class ColumnPlan(Struct):
     """How to read the columns of one configuration."""
 
     roles: Mapping

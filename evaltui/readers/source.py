@@ -196,8 +196,8 @@ class Source:
         elif self.kind == "parquet":
             yield from self.counted(parquet.records(self.path), "row")
         else:
-            doubt = " that is cut off or" if self.kind == "zip" else ""
-            raise EvaltuiError(f"{self.path.name} is a {self.kind}{doubt} in no known format.")
+            or_cut_off = " that is cut off or" if self.kind == "zip" else ""
+            raise EvaltuiError(f"{self.path.name} is a {self.kind}{or_cut_off} in no known format.")
 
     def objects(self, prefix: str) -> Iterator[Record]:
         """The objects under `prefix`. Under `*`, each takes its key as its id."""

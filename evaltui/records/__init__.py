@@ -7,7 +7,7 @@ import hashlib
 
 import msgspec
 
-from evaltui.model import Case
+from evaltui.model import Case, Problem, RunInfo
 from evaltui.records.fields import from_record
 from evaltui.records.messages import content_text, split_exchange, to_messages, to_tool_call
 from evaltui.records.values import (
@@ -24,6 +24,7 @@ from evaltui.records.values import (
 
 __all__ = [
     "DIGEST_VERSION",
+    "Item",
     "TooDeep",
     "content_text",
     "decode",
@@ -43,6 +44,7 @@ __all__ = [
     "to_verdict",
 ]
 
+Item = RunInfo | Case | bytes | Problem  # what reading a file yields; bytes are an encoded case
 DIGEST_VERSION = "1"
 _encode = msgspec.json.Encoder().encode
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode

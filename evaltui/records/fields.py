@@ -10,7 +10,7 @@ import msgspec
 from evaltui.errors import BadRecord
 from evaltui.model import Case, Expect, Message, Passage, Score
 from evaltui.records.messages import content_text, split_exchange, to_messages, to_tool_call
-from evaltui.records.replies import is_reply, read_reply
+from evaltui.records.replies import is_reply, read_reply, tokens
 from evaltui.records.values import (
     is_missing,
     loads,
@@ -85,9 +85,12 @@ def _worded_verdict(record: dict[str, Any], scores: dict[str, Score]) -> bool | 
 
 def _unwrap(case: Case) -> None:
     with suppress(TypeError, ValueError, LookupError, AttributeError):
-        said, facts = read_reply(case.output)
-        _, steps, case.output = split_exchange(said)
+        reply = read_reply(case.output)
+        _, steps, case.output = split_exchange(reply.turns)
         case.steps = [*case.steps, *steps]
+        facts: dict[str, Any] = {"reasoning": reply.reasoning, "finish_reason": reply.finish}
+        facts["model"] = reply.model
+        facts["input_tokens"], facts["output_tokens"] = tokens(reply.usage)
         for key, value in facts.items():
             if value not in (None, "") and getattr(case, key) is None:
                 setattr(case, key, _READERS[key](value))

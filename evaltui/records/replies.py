@@ -1,11 +1,184 @@
-"""An API's whole reply, saved in the place of the answer."""
+"""Models' replies, as the common APIs and libraries write them."""
 
 from typing import Any
 
+from msgspec import Struct
+
 from evaltui.model import Message
 from evaltui.records.messages import to_messages
+from evaltui.records.values import first_of, text_or_none, to_count, to_text
 
 _BLOCK_KEYS = {"type", "text", "thinking", "signature", "citations", "annotations"}
+_ROLES = {"system", "user", "assistant", "tool"}
+_ANSWERERS = ("assistant", "model", "ai", "AIMessageChunk")
+_FINISH = {
+    spelling: usual
+    for usual, spellings in {
+        "length": "max_tokens max_output_tokens model_length model_context_window_exceeded",
+        "stop": "end_turn stop_sequence completed complete eos",
+        "tool_calls": "tool_call tool-calls tool_use function_call",
+        "content_filter": "safety content-filter recitation",
+        None: "unknown none",
+    }.items()
+    for spelling in spellings.split()
+}
+_IN = ("prompt_tokens", "input_tokens", "prompt", "input", "promptTokens", "promptTokenCount")
+_OUT = (
+    *("completion_tokens", "output_tokens", "completion", "output"),
+    *("completionTokens", "candidatesTokenCount"),
+)
+
+
+class LoggedReply(Struct):
+    turns: list[Message]
+    reasoning: str | None = None
+    finish: str | None = None
+    model: str | None = None
+    usage: Any = None
+
+
+def tokens(usage: Any) -> tuple[int | None, int | None]:
+    return to_count(first_of(usage, *_IN)), to_count(first_of(usage, *_OUT))
+
+
+def finish_reason(value: Any) -> str | None:
+    word = str(value or "none").lower().rpartition(".")[2]
+    return _FINISH.get(word, word)
+
+
+def reasoning_in(message: Any) -> str | None:
+    """What a model thought on the way to one message."""
+    if not isinstance(message, dict):
+        return None
+    thought = first_of(message, "reasoning_content", "reasoning")
+    if isinstance(thought, str):
+        return thought or None
+    parts = first_of(message, "content", "parts")
+    thoughts = [
+        first_of(part, "summary")
+        or (
+            ""
+            if part.get("redacted")
+            else first_of(part, "thinking", "reasoning", "text", "content")
+        )
+        for part in (parts if isinstance(parts, list) else ())
+        if isinstance(part, dict)
+        and (part.get("type") in ("thinking", "reasoning") or part.get("thought"))
+    ]
+    texts = [
+        first_of(piece, "text") or piece
+        for thought in thoughts
+        for piece in (thought if isinstance(thought, list) else [thought])
+    ]
+    return "\n\n".join(to_text(text) for text in texts if text) or None
+
+
+def replies_of(value: Any) -> list[LoggedReply]:
+    """Each alternative in a model's reply. Empty where `value` is an application's own data."""
+    if isinstance(value, list):
+        turns = turns_of(value)
+        if not turns or turns[-1].role not in ("assistant", "tool"):
+            return []
+        last = replies_of(value[-1])
+        reply = last[0] if last else LoggedReply([])
+        reply.turns = turns
+        reply.reasoning = reply.reasoning or reasoning_in({"content": value})
+        return [reply]
+    if not isinstance(value, dict):
+        return []
+    replies = _alternatives(value)
+    for reply in replies:
+        model = first_of(value, "model", "modelVersion")
+        reply.model = model if isinstance(model, str) else reply.model
+        reply.usage = reply.usage or first_of(value, "usage", "usage_metadata", "usageMetadata")
+    return replies
+
+
+def _alternatives(value: dict[str, Any]) -> list[LoggedReply]:
+    if value.get("role") in _ANSWERERS or value.get("type") in _ANSWERERS or "lc" in value:
+        return [_message(value)]
+    if value.get("object") == "response" and isinstance(value.get("output"), list):
+        turns = turns_of(value["output"]) or []
+        finish = first_of(value.get("incomplete_details"), "reason") or value.get("status")
+        if finish == "completed" and turns and turns[-1].tool_calls:
+            finish = "tool_calls"
+        return [
+            LoggedReply(turns, reasoning_in({"content": value["output"]}), finish_reason(finish))
+        ]
+    choices = first_of(value, "choices", "candidates", "generations")
+    if not isinstance(choices, list) or not choices:
+        return []
+    choices = choices[0] if isinstance(choices[0], list) else choices
+    marks = {"message", "finish_reason", "finishReason", "generation_info"}
+    if not all(isinstance(choice, dict) and marks & choice.keys() for choice in choices):
+        return []
+    replies = []
+    for choice in choices:
+        message = first_of(choice, "message", "content")
+        reply = _message(message if isinstance(message, dict) else {"content": choice.get("text")})
+        finish = first_of(choice.get("generation_info") or choice, "finish_reason", "finishReason")
+        reply.finish = finish_reason(finish) or reply.finish
+        reply.usage = reply.usage or first_of(value.get("llm_output"), "token_usage", "usage")
+        replies.append(reply)
+    return replies
+
+
+def _message(message: dict[str, Any]) -> LoggedReply:
+    if isinstance(inner := first_of(message, "kwargs", "data"), dict):
+        message = inner
+    about = message.get("response_metadata") or message
+    return LoggedReply(
+        turns_of([message | {"role": "assistant"}]) or [],
+        reasoning_in(message) or reasoning_in(message.get("additional_kwargs")),
+        finish_reason(first_of(about, "finish_reason", "stop_reason", "done_reason")),
+        text_or_none(first_of(about, "model_name", "model")),
+        first_of(message, "usage_metadata", "usage"),
+    )
+
+
+def turns_of(value: Any) -> list[Message] | None:
+    """The chat messages in a list; None if it is anything else."""
+    if not isinstance(value, list) or not value:
+        return None
+    if len(value) == 1 and isinstance(value[0], list) and turns_of(value[0]):
+        value = value[0]  # LangChain's batch of one
+    try:
+        turns = to_messages([_plain(item) for item in value])
+    except TypeError:
+        return None
+    return turns if any(turn.role in _ROLES for turn in turns) else None
+
+
+def _plain(item: Any) -> Any:
+    """Rewrite the message shapes that are particular to one library."""
+    if not isinstance(item, dict) or ("content" in item and "role" in item):
+        return item
+    if "lc" in item and isinstance(item.get("kwargs"), dict):
+        kind = str((item.get("id") or [""])[-1]).lower().partition("message")[0]
+        return {"role": kind} | item["kwargs"]
+    if isinstance(item.get("parts"), list):
+        return {"role": "user"} | item | {"parts": [_gemini_part(part) for part in item["parts"]]}
+    kind = str(item.get("type"))
+    if kind.endswith("_call") and "name" not in item:  # a tool that the Responses API runs itself
+        arguments = first_of(item, "action", "queries", "code")
+        return {"type": "function_call", "name": kind.removesuffix("_call"), "arguments": arguments}
+    if kind in ("mcp_call", "custom_tool_call"):
+        return item | {"type": "function_call"}
+    if kind.endswith("_call_output"):
+        return item | {"type": "function_call_output"}
+    return {"type": "reasoning"} if kind in ("mcp_list_tools", "item_reference") else item
+
+
+def _gemini_part(part: Any) -> Any:
+    if not isinstance(part, dict) or "type" in part:
+        return part
+    if call := first_of(part, "functionCall", "function_call"):
+        return {"type": "tool_call", **call}
+    if result := first_of(part, "functionResponse", "function_response"):
+        return {"type": "tool_result", **result}
+    if isinstance(part.get("text"), str):
+        return {"type": "thinking" if part.get("thought") else "text", "text": part["text"]}
+    return part
 
 
 def is_reply(output: Any) -> bool:
@@ -17,28 +190,31 @@ def is_reply(output: Any) -> bool:
     return bool(wrapped) or _is_turn(output) or _is_call(output)
 
 
-def read_reply(reply: Any) -> tuple[list[Message], dict[str, Any]]:
-    """What the model said, and what the reply tells about the call, under our own keys."""
-    whole = reply if isinstance(reply, dict) else {}
-    if choice := _choice(whole):
-        reply = choice.get("message") or choice.get("content") or {"content": choice.get("text")}
-    elif whole.get("object") == "response":
-        reply = [item for item in whole["output"] if item.get("type") != "reasoning"]
-    turns = reply if isinstance(reply, list) else [reply]
-    if all(_is_call(turn) or _is_block(turn) for turn in turns):
-        calls = [turn for turn in turns if _is_call(turn)]
-        turns = [{"content": list(filter(_is_block, turns)), "tool_calls": calls}]
-    parts = turns[-1].get("content")
-    thoughts = [p.get("thinking") for p in parts if _is_block(p)] if type(parts) is list else []
-    usage = whole.get("usage") or {}
+def read_reply(output: Any) -> LoggedReply:
+    """A reply that stands in the place of a case's output.
+
+    Stored lines pass through here, so their digests depend on the turns that it finds. That is why
+    it finds them itself, and `replies_of`, which may learn new shapes, does not.
+    """
+    message, choice = output, {}
+    if isinstance(output, dict):
+        if choice := _choice(output):
+            message = choice.get("message") or choice.get("content")
+            message = message or {"content": choice.get("text")}
+        elif output.get("object") == "response":
+            message = [item for item in output["output"] if item.get("type") != "reasoning"]
+    items = message if isinstance(message, list) else [message]
+    if all(_is_call(item) or _is_block(item) for item in items):
+        calls = [item for item in items if _is_call(item)]
+        items = [{"content": list(filter(_is_block, items)), "tool_calls": calls}]
     finish = choice.get("finish_reason") or choice.get("finishReason", "").lower()
-    return to_messages([t if _is_call(t) else {"role": "assistant"} | t for t in turns]), {
-        "reasoning": turns[-1].get("reasoning_content") or "\n\n".join(filter(None, thoughts)),
-        "finish_reason": finish or whole.get("stop_reason"),
-        "model": whole.get("model"),
-        "input_tokens": usage.get("prompt_tokens", usage.get("input_tokens")),
-        "output_tokens": usage.get("completion_tokens", usage.get("output_tokens")),
-    }
+    return LoggedReply(
+        to_messages([item if _is_call(item) else {"role": "assistant"} | item for item in items]),
+        reasoning_in(items[-1]),
+        finish or first_of(output, "stop_reason"),
+        first_of(output, "model"),
+        first_of(output, "usage"),
+    )
 
 
 def _choice(reply: dict[str, Any]) -> dict[str, Any]:

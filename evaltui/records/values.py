@@ -221,3 +221,21 @@ def _described_score(value: dict[str, Any]) -> Score:
     if reason := first("explanation", "reason", "reasoning", "rationale", "comment"):
         score.explanation = to_text(reason)
     return score
+
+
+def first_of(record: Any, *keys: str) -> Any:
+    """The value of the first of `keys` that has one."""
+    if isinstance(record, dict):
+        for key in keys:
+            if (value := record.get(key)) is not None:
+                return value
+    return None
+
+
+def text_or_none(value: Any) -> str | None:
+    return None if value in (None, "") else to_text(value)
+
+
+def to_count(value: Any) -> int | None:
+    number = to_number(value)
+    return round(number) if number is not None and 0 <= number < 2**53 else None

@@ -51,7 +51,7 @@ class CaseList(NamedTuple):
 
     def _trail(self) -> Iterator[int]:
         listed = None if self.view.rows is None else set(self.view.rows)
-        for row in reviews.trail(self.ws.db, self.ws.reviewer):
+        for row in reviews.reviewed_rows(self.ws.db, self.ws.reviewer):
             if run_of(row) in self.view.runs and (listed is None or row in listed):
                 yield row
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from evaltui import records
 from evaltui.store.db import Db, json_text
-from evaltui.store.terms import FilterError, Group, Term, parse
+from evaltui.store.terms import FilterError, Term, TermGroup, parse
 from evaltui.stored import Run
 from evaltui.text import shown
 from evaltui.text.timestamps import to_epoch
@@ -110,11 +110,11 @@ class Where:
             return f"(SELECT value FROM json_each({column}) WHERE key = {self.bind(key)})"
         return f"""json_extract({column}, {self.bind(f'$."{key}"')})"""
 
-    def _condition(self, part: Term | Group) -> str:
+    def _condition(self, part: Term | TermGroup) -> str:
         sql = self._term(part) if isinstance(part, Term) else self._group(part)
         return f"NOT coalesce({sql}, 0)" if part.negated else f"({sql})"
 
-    def _group(self, group: Group) -> str:
+    def _group(self, group: TermGroup) -> str:
         alternatives = []
         for parts in group.alternatives:
             # Text comes last, since only it has to read the cases themselves.
@@ -125,10 +125,8 @@ class Where:
     def _term(self, term: Term) -> str:
         key, op, value, _ = term
         if not key:
-            noted = _MARKS.format("note", f"holds(m.text, {self.bind(value.casefold())})")
-            return (
-                f"{self._text('', value)} OR (r.digest IN (SELECT digest FROM marks) AND {noted})"
-            )
+            noted = f"r.digest IN (SELECT digest FROM marks) AND {self._note(value)}"
+            return f"{self._text('', value)} OR ({noted})"
         if op in (":", "=") and key.startswith("meta."):
             return self._meta(key.removeprefix("meta."), value)
         if op in (":", "=") and key.lower() in KEYS:
@@ -156,39 +154,50 @@ class Where:
     def _named(self, key: str, value: str) -> str:
         if not value:
             raise FilterError(f"{key}: needs a value. Tab completes it in the app.")
-        if key == "is":
-            if value.lower() not in STATES:
-                raise FilterError(_unknown("term", f"is:{value}", [f"is:{s}" for s in STATES]))
-            return STATES[value.lower()]
         if key in FIELDS:
             return self._text(key, value)
-        if key == "has":
-            return f"{self.number(value)} IS NOT NULL"
-        if key in ("after", "before"):
-            if (moment := to_epoch(value)) is None:
-                raise FilterError(f"{key}: needs a date, as in {key}:2027-01-31.")
-            return f"r.time {'>=' if key == 'after' else '<'} {self.bind(moment)}"
-        if key == "run":
-            ids = [run.id for run in self._runs if value in (run.name, run.info.label)]
-            if not ids:
-                raise FilterError(_unknown("run here", value, [run.name for run in self._runs]))
-            return f"r.run IN (SELECT value FROM json_each({self.bind(json_text(ids))}))"
-        if key == "note":
-            self._register()
-            return _MARKS.format("note", f"holds(m.text, {self.bind(value.casefold())})")
-        if key == "check":
-            self._refuse_misspelling(value.lower())
-            return f"instr('+' || r.checks || '+', {self.bind(f'+{value.lower()}+')})"
-        same = f"= {self.bind(value)} COLLATE NOCASE"
-        if key == "tag":
-            own = f"EXISTS (SELECT 1 FROM json_each(r.tags) WHERE value {same})"
-            return f"(r.tags != '[]' AND {own}) OR {_MARKS.format('tag', f'm.text {same}')}"
-        if key == "reviewer":
-            return _VERDICTS.format(f"v.reviewer {same}")
-        if "*" in value:
-            pattern = re.sub(r"[\\%_]", r"\\\g<0>", value[:200]).replace("*", "%")
-            return f"{_COLUMNS[key]} LIKE {self.bind(pattern)} ESCAPE '\\'"
-        return f"{_COLUMNS[key]} {same}"
+        if key in _COLUMNS:
+            return self._column(_COLUMNS[key], value)
+        conditions: dict[str, Callable[[str], str]] = {
+            "is": _state,
+            "check": self._check,
+            "tag": self._tag,
+            "note": self._note,
+            "reviewer": lambda name: _VERDICTS.format(self._same("v.reviewer", name)),
+            "run": self._run,
+            "has": lambda name: f"{self.number(name)} IS NOT NULL",
+            "after": lambda date: f"r.time >= {self.bind(_moment(key, date))}",
+            "before": lambda date: f"r.time < {self.bind(_moment(key, date))}",
+        }
+        return conditions[key](value)
+
+    def _same(self, column: str, value: str) -> str:
+        return f"{column} = {self.bind(value)} COLLATE NOCASE"
+
+    def _column(self, column: str, value: str) -> str:
+        if "*" not in value:
+            return self._same(column, value)
+        pattern = re.sub(r"[\\%_]", r"\\\g<0>", value[:200]).replace("*", "%")
+        return f"{column} LIKE {self.bind(pattern)} ESCAPE '\\'"
+
+    def _tag(self, tag: str) -> str:
+        own = f"EXISTS (SELECT 1 FROM json_each(r.tags) WHERE {self._same('value', tag)})"
+        given = _MARKS.format("tag", self._same("m.text", tag))
+        return f"(r.tags != '[]' AND {own}) OR {given}"
+
+    def _note(self, text: str) -> str:
+        self._register()
+        return _MARKS.format("note", f"holds(m.text, {self.bind(text.casefold())})")
+
+    def _run(self, name: str) -> str:
+        ids = [run.id for run in self._runs if name in (run.name, run.info.label)]
+        if not ids:
+            raise FilterError(_unknown("run here", name, [run.name for run in self._runs]))
+        return f"r.run IN (SELECT value FROM json_each({self.bind(json_text(ids))}))"
+
+    def _check(self, name: str) -> str:
+        self._refuse_misspelling(name.lower())
+        return f"instr('+' || r.checks || '+', {self.bind(f'+{name.lower()}+')})"
 
     def _refuse_misspelling(self, check: str) -> None:
         """A check may simply have found nothing, so only a near miss of one that did is wrong."""
@@ -221,6 +230,18 @@ class Where:
             conn.create_function("case_holds", 3, _case_holds)
 
 
+def _state(name: str) -> str:
+    if name.lower() not in STATES:
+        raise FilterError(_unknown("term", f"is:{name}", [f"is:{state}" for state in STATES]))
+    return STATES[name.lower()]
+
+
+def _moment(key: str, date: str) -> float:
+    if (moment := to_epoch(date)) is None:
+        raise FilterError(f"{key}: needs a date, as in {key}:2027-01-31.")
+    return moment
+
+
 def _case_holds(body: bytes, field: str, part: str) -> bool:
     case = records.decode(body)
     if not field and part in " ".join([case.id, *case.tags]).casefold():
@@ -239,8 +260,8 @@ def searched_words(query: str) -> list[str]:
     return [term.value for term in wanted if term.value and _reads_text(term)]
 
 
-def _reads_text(part: Term | Group) -> bool:
-    if isinstance(part, Group):
+def _reads_text(part: Term | TermGroup) -> bool:
+    if isinstance(part, TermGroup):
         return any(map(_reads_text, part.terms()))
     return not part.key or part.key.lower() in FIELDS
 

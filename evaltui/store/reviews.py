@@ -27,7 +27,7 @@ def append(db: Db, events: Sequence[Event], rows: Sequence[int | None] = ()) -> 
             if db.execute(sql, [*head, undoes, row, json_text(event)]).rowcount:
                 new.append(event)
         for digest in digests_touched(db, new):
-            _settle(db, digest)
+            _rebuild(db, digest)
     return new
 
 
@@ -69,16 +69,17 @@ def _plain(event: Event) -> bool:
     return event.score is None and event.criterion is None
 
 
-def _settle(db: Db, digest: str) -> None:
+def _rebuild(db: Db, digest: str) -> None:
     now = in_force(db, digest)
     for table in ("verdicts", "marks", "standing"):
         db.execute(f"DELETE FROM {table} WHERE digest = ?", [digest])
-    for e in now.verdicts:
-        said = e.reviewer, e.criterion, e.item, e.score, e.verdict, bool(e.data.get("partial"))
-        sql = (
-            f"INSERT INTO verdicts SELECT {'?, ' * 10} row >> {ROW_BITS} FROM events WHERE uid = ?"
+    for event in now.verdicts:
+        db.execute(
+            f"""INSERT INTO verdicts SELECT :digest, :reviewer, :criterion, :item, :score, :verdict,
+                :partial, :blind, :drawn, :run_uid, row >> {ROW_BITS}
+                FROM events WHERE uid = :uid""",
+            msgspec.structs.asdict(event) | {"partial": bool(event.data.get("partial"))},
         )
-        db.execute(sql, [digest, *said, e.blind, e.drawn, e.run_uid, e.uid])
     marks = [(digest, e.kind, e.text, e.reviewer) for e in now.notes + now.tags + now.dismissals]
     db.many("INSERT INTO marks VALUES (?, ?, ?, ?)", marks)
     if now.verdicts:
@@ -116,7 +117,7 @@ def last_action_size(db: Db, reviewer: str) -> int:
     return int(db.value(f"SELECT count(*) FROM events WHERE action = ({_LAST_ACTION})", [reviewer]))
 
 
-def trail(db: Db, reviewer: str) -> Iterator[int]:
+def reviewed_rows(db: Db, reviewer: str) -> Iterator[int]:
     """The rows that this reviewer gave verdicts on, latest first."""
     sql = """SELECT min(row) FROM live_events WHERE reviewer = ? AND kind = 'verdict'
              AND row IS NOT NULL GROUP BY action ORDER BY max(seq) DESC"""

@@ -34,17 +34,17 @@ class Term(NamedTuple):
     negated: bool
 
 
-class Group(NamedTuple):
+class TermGroup(NamedTuple):
     """Holds when all the parts of any one alternative hold."""
 
-    alternatives: "list[list[Term | Group]]"
+    alternatives: "list[list[Term | TermGroup]]"
     negated: bool = False
 
     def terms(self) -> Iterator[Term]:
         """Every term, negated if the minus signs around it come to that."""
         for parts in self.alternatives:
             for part in parts:
-                for term in part.terms() if isinstance(part, Group) else [part]:
+                for term in part.terms() if isinstance(part, TermGroup) else [part]:
                     yield term._replace(negated=term.negated != self.negated)
 
 
@@ -56,9 +56,9 @@ class _Brackets(NamedTuple):
     unopened: list[int]
 
 
-def parse(query: str) -> Group:
+def parse(query: str) -> TermGroup:
     """A quote that is still open runs to the end, as it does while typing."""
-    open_groups = [Group([[]])]
+    open_groups = [TermGroup([[]])]
     for token in _tokens(query):
         group = open_groups[-1]
         if isinstance(token, Term):
@@ -68,7 +68,7 @@ def parse(query: str) -> Group:
         elif token == ")":
             _refuse_empty_alternative(open_groups.pop())
         else:
-            inner = Group([[]], negated=token == "-(")
+            inner = TermGroup([[]], negated=token == "-(")
             group.alternatives[-1].append(inner)
             open_groups.append(inner)
             if len(open_groups) > MOST_LEVELS + 1:
@@ -112,7 +112,7 @@ def quote_key(text: str) -> str:
     return f'"{text}"' if text[:1].isdigit() and quote(text) == text else quote(text)
 
 
-def _refuse_empty_alternative(group: Group) -> None:
+def _refuse_empty_alternative(group: TermGroup) -> None:
     if all(group.alternatives):
         return
     if len(group.alternatives) == 1:

@@ -9,7 +9,7 @@ from evaltui.errors import EvaltuiError
 from evaltui.ingest import selecting
 from evaltui.judge.asking import JudgeChoice, JudgeSettings
 from evaltui.judge.background import JudgeRequest
-from evaltui.judge.judging import Estimate
+from evaltui.judge.judging import CostEstimate
 from evaltui.judge.team_rubric import summaries
 from evaltui.llm.endpoint import Endpoint, resolve
 from evaltui.progress import Progress
@@ -117,7 +117,7 @@ class JudgeForm(Picker):
         return [Choice(name, about, (value, act)) for name, value, about, act in fields]
 
     def _status(self) -> tuple[str, str]:
-        if isinstance(self._estimated, Estimate):
+        if isinstance(self._estimated, CostEstimate):
             return str(self._estimated), ""
         if isinstance(self._estimated, EvaltuiError):
             return "", "not possible"
@@ -165,7 +165,7 @@ class JudgeForm(Picker):
             self._ask_model()
         elif isinstance(self._estimated, EvaltuiError):
             self.say(str(self._estimated), "bad")
-        elif not (self._job and isinstance(self._estimated, Estimate)):
+        elif not (self._job and isinstance(self._estimated, CostEstimate)):
             self.say("The estimate comes first.", "warn")
         else:
             job, self._job = self._job, None

@@ -9,14 +9,14 @@ from evaltui.errors import EvaltuiError
 from evaltui.ingest.jobs import Cancelled, Finished
 from evaltui.judge import background
 from evaltui.judge.background import JudgeRequest
-from evaltui.judge.judging import Estimate
+from evaltui.judge.judging import CostEstimate
 from evaltui.progress import Progress
 from evaltui.tui.review.screen import ReviewScreen
 
 if TYPE_CHECKING:
     from evaltui.tui.app import ReviewApp
 
-EstimateStatus = Progress | Estimate | EvaltuiError
+EstimateStatus = Progress | CostEstimate | EvaltuiError
 _NICENESS = 10  # the reviewer's keys and an import come first
 
 running: "WeakKeyDictionary[ReviewApp, JudgeJob]" = WeakKeyDictionary()

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from evaltui.errors import AmbiguousColumns, EvaltuiError
 from evaltui.ingest.choices import remember_mapping
 from evaltui.ingest.request import ImportOptions
-from evaltui.readers.options import Doubt, Undecided
+from evaltui.readers.options import Ambiguity, Undecided
 from evaltui.render import layout
 from evaltui.render.layout import Line
 from evaltui.text.safe import one_line
@@ -42,25 +42,25 @@ def ask_mapping(
             app.fail(error)
 
     assert isinstance(error, Undecided)
-    app.push_screen(MappingScreen(error.doubt), closed)
+    app.push_screen(MappingScreen(error.ambiguity), closed)
 
 
 class MappingScreen(BaseScreen):
-    def __init__(self, doubt: Doubt) -> None:
+    def __init__(self, ambiguity: Ambiguity) -> None:
         super().__init__()
-        self.doubt = doubt
-        self.columns = list(doubt.samples)
+        self.ambiguity = ambiguity
+        self.columns = list(ambiguity.samples)
         self.roles = {
             column: role
-            for role, columns in doubt.guess.items()
+            for role, columns in ambiguity.guess.items()
             for column in columns
             if role in KEYS.values()
         }
         self._name_width = max((layout.cells(one_line(c)) for c in self.columns), default=0)
         self.question, self.values = Panel(self._question), Panel(self._values)
         self.rows = Rows(self._column_line, self._clicked)
-        texts = [c for c, values in doubt.samples.items() if any(" " in v for v in values)]
-        first = next(iter(doubt.candidates or texts), None)
+        texts = [c for c, values in ambiguity.samples.items() if any(" " in v for v in values)]
+        first = next(iter(ambiguity.candidates or texts), None)
         self.rows.set(len(self.columns), self.columns.index(first) if first else 0)
 
     def body(self) -> ComposeResult:
@@ -72,7 +72,7 @@ class MappingScreen(BaseScreen):
         self.rows.styles.height = min(len(self.columns), max(3, (height - above - 2) * 3 // 5))
 
     def heading(self) -> Line:
-        return [("Which column is which?", "heading"), layout.DOT, (self.doubt.file, "")]
+        return [("Which column is which?", "heading"), layout.DOT, (self.ambiguity.file, "")]
 
     def hints(self) -> list[tuple[str, str]]:
         return [("enter", "open the file"), ("j/k", "move"), ("esc", "quit")]
@@ -109,7 +109,7 @@ class MappingScreen(BaseScreen):
         self.values.refresh()
 
     def _question(self, width: int) -> list[Line]:
-        cause = self.doubt.cause
+        cause = self.ambiguity.cause
         said = [
             (f"{cause[:1].upper()}{cause[1:]}. ", "warn"),
             (
@@ -137,16 +137,16 @@ class MappingScreen(BaseScreen):
     def _column_line(self, index: int, width: int) -> Line:
         column = self.columns[index]
         role = self.roles.get(column)
-        asked = column in self.doubt.candidates
+        asked = column in self.ambiguity.candidates
         label, name = self._cells(role or ("?" if asked else "·"), column, self.size.width)
-        values = [[(one_line(value, 60), "dim")] for value in self.doubt.samples[column]]
+        values = [[(one_line(value, 60), "dim")] for value in self.ambiguity.samples[column]]
         style = "good bold" if role else "warn bold" if asked else "faint"
         return [(label, style), (name, "bold"), *(layout.joined(values) or [("(empty)", "faint")])]
 
     def _values(self, width: int) -> list[Line]:
         column = self.columns[self.rows.cursor]
         lines: list[Line] = [[], [(f"  {one_line(column)}", "heading")]]
-        for number, value in enumerate(self.doubt.samples[column], 1):
+        for number, value in enumerate(self.ambiguity.samples[column], 1):
             said = [(f"{number}  ", "faint"), (one_line(value, 3 * (width - 10)), "")]
             lines += [[("  ", ""), *row] for row in layout.flow(said, width - 4, 3)]
         return lines

@@ -12,6 +12,7 @@ import pytest
 from evaltui.errors import EvaltuiError
 from evaltui.ingest.following import Follower
 from evaltui.ingest.request import ImportOptions
+from evaltui.ingest.sample_size import SampleSize
 from evaltui.readers.tail import Tail
 from evaltui.store import cases
 
@@ -180,7 +181,7 @@ def test_other_column_names_are_read_as_an_import_reads_them(ws, log):
 
 def test_a_followed_sample_is_the_imported_one(ws, load, log):
     rows = [{"input": f"Q{n}", "output": "A"} for n in range(60)]
-    follower = Follower(ws, log, ImportOptions(sample=0.3))
+    follower = Follower(ws, log, ImportOptions(sample=SampleSize(share=0.3)))
     for start in range(0, 60, 7):
         append(log, *(json.dumps(row) + "\n" for row in rows[start : start + 7]))
         take(follower)

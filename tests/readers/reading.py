@@ -32,7 +32,7 @@ def load(path, content=None, **options):
         path = path / "results"  # no suffix: files are recognised by content
         path.write_bytes(content.encode() if isinstance(content, str) else content)
     result, label = Result(), None
-    for item in readers.read(path, readers.Options(**options)):
+    for item in readers.read(path, readers.ReadOptions(**options)):
         if isinstance(item, RunInfo):
             label = item.label
             result.infos[label] = item

@@ -436,7 +436,7 @@ def test_doubt_is_never_settled_silently(tmp_path, write, names, role):
     assert role in flags
     mapping = {role: [column.strip()] for role, column in flags.items()}
     assert load(tmp_path / "results", mapping=mapping).case.output
-    assert raised.value.doubt.samples == {name: [f"some {name} text"] for name in names}
+    assert raised.value.ambiguity.samples == {name: [f"some {name} text"] for name in names}
 
 
 @both

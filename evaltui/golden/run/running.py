@@ -124,7 +124,7 @@ class GoldenRunner:
                 concurrency.complete(self._answer_all(saved, report))
             if self.options.out:
                 self._write(self.options.out)
-            items: list[importing.Item] = [self.info, *(item.case for item in self._items)]
+            items: list[records.Item] = [self.info, *(item.case for item in self._items)]
             # With every answer saved, it may be the import that was interrupted.
             options = ImportOptions(fresh=len(saved) < self.total)
             run_id = importing.import_items(self.ws, self.name, items, options, report).runs[0].id

@@ -5,19 +5,12 @@ from typing import Any
 
 from evaltui.errors import EvaltuiError
 from evaltui.model import Case
-from evaltui.readers.options import Options
+from evaltui.readers.options import ReadOptions
 from evaltui.readers.roles import hint, pick, words
-from evaltui.readers.tools.shapes import (
-    Record,
-    as_turns,
-    fill_answer,
-    parsed,
-    prompt_of,
-    replies_of,
-    request_turns,
-    turns_of,
-)
+from evaltui.readers.source import Record
+from evaltui.readers.tools.shapes import as_turns, fill_answer, parsed, prompt_of, request_turns
 from evaltui.records import to_passages, to_text, to_texts
+from evaltui.records.replies import replies_of, turns_of
 from evaltui.text.shown import input_text
 
 _SURE = 1  # names ranked after this, such as `source`, often mean something else
@@ -33,7 +26,7 @@ _RIGHT = {"expected", "gold", "golden", "correct", "true", "ideal", "ground", "r
 class Authored:
     """Finds roles by name or by `--map`, and keeps note of which key it took for what."""
 
-    def __init__(self, options: Options, traced: bool = False) -> None:
+    def __init__(self, options: ReadOptions, traced: bool = False) -> None:
         self._traced = traced  # an application's `target` or `ref` is seldom the right answer
         self._mapping = options.mapping
         self._taken: dict[str, str] = {}

@@ -3,9 +3,11 @@
 from typing import Any
 
 from evaltui.model import Score
-from evaltui.readers.tools.shapes import Record, count, first_of, parsed, text_or_none
-from evaltui.readers.tools.traces import Kind, Span
+from evaltui.readers.source import Record
+from evaltui.readers.tools.shapes import parsed
+from evaltui.readers.tools.traces import Kind, TraceSpan
 from evaltui.records import to_number, to_text
+from evaltui.records.values import first_of, text_or_none, to_count
 
 Events = list[tuple[str, Record]]
 _KINDS: dict[str, Kind] = {
@@ -29,7 +31,7 @@ _FLATTENED = (
 )
 
 
-def describe(span: Span, attributes: Record, events: Events) -> None:
+def describe(span: TraceSpan, attributes: Record, events: Events) -> None:
     for name, details in events:
         if name.startswith(("gen_ai.client.inference", "gen_ai.content")):
             attributes = details | attributes
@@ -49,7 +51,7 @@ def describe(span: Span, attributes: Record, events: Events) -> None:
         _describe_call(span, attributes, said)
 
 
-def _describe_call(span: Span, attributes: Record, said: Any) -> None:
+def _describe_call(span: TraceSpan, attributes: Record, said: Any) -> None:
     get = attributes.get
     span.model = text_or_none(
         first_of(attributes, "llm.model_name", "gen_ai.response.model", "gen_ai.request.model")
@@ -65,7 +67,7 @@ def _describe_call(span: Span, attributes: Record, said: Any) -> None:
         )
         for new, old in (("input", "prompt"), ("output", "completion"))
     )
-    span.usage = count(used), count(made)
+    span.usage = to_count(used), to_count(made)
     span.cost = to_number(first_of(attributes, "llm.cost.total", "gen_ai.usage.cost"))
     finish = parsed(first_of(attributes, "gen_ai.response.finish_reasons", "llm.finish_reason"))
     span.finish = finish[0] if isinstance(finish, list) and finish else finish or None

@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from typing import Any
 
 from evaltui.model import Case, Message, RunInfo, Score
-from evaltui.readers.options import Options
-from evaltui.readers.source import Source
+from evaltui.readers.options import ReadOptions
+from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
 from evaltui.readers.tools.authored import Authored
-from evaltui.readers.tools.runs import Runs, each, fingerprint, identify, settle
-from evaltui.readers.tools.shapes import Record, first_of, text_or_none
+from evaltui.readers.tools.runs import Runs, each, fingerprint, identify, keep_tool_verdict
 from evaltui.records import split_exchange, to_number, to_passages, to_text, to_texts
+from evaltui.records.values import first_of, text_or_none, to_count
 
 _UNNAMED = re.compile(r"(conversational_)?test_case_\w+")
 _KEPT = ("scenario", "userDescription", "expectedTools", "comments")
 
 
-def read(source: Source, options: Options) -> Iterator[RunInfo | Case]:
+def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
     root = "testRunData." if "testRunData" in source.first else ""
     info = shapes.described_run(source.value(f"{root}hyperparameters"))
     authored = Authored(options)
@@ -37,8 +37,8 @@ def _case(test: Record, authored: Authored, directions: dict[str, bool]) -> Case
         tags=to_texts(test.get("tags")),
         cost=to_number(test.get("tokenCost")),
         latency_ms=shapes.milliseconds(test.get("completionTime")),
-        input_tokens=shapes.count(test.get("inputTokenCount")),
-        output_tokens=shapes.count(test.get("outputTokenCount")),
+        input_tokens=to_count(test.get("inputTokenCount")),
+        output_tokens=to_count(test.get("outputTokenCount")),
     )
     turns = first_of(test, "turns", "testCases", "messages") or []
     if turns:
@@ -66,7 +66,7 @@ def _case(test: Record, authored: Authored, directions: dict[str, bool]) -> Case
     # A case starts as a success, so with nothing measured that says nothing.
     if test.get("success") is False or (test.get("success") and case.scores):
         case.passed = bool(test["success"])
-    return settle(case)
+    return keep_tool_verdict(case)
 
 
 def _turn(turn: Record) -> list[Message]:

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from evaltui.errors import BadRecord
 from evaltui.model import Case, RunInfo
-from evaltui.readers.options import Options
-from evaltui.readers.source import Source
+from evaltui.readers.options import ReadOptions
+from evaltui.readers.source import Record, Source
 from evaltui.readers.tools.runs import each, one_run
-from evaltui.readers.tools.shapes import Record, reasoning_in
 from evaltui.records import split_exchange, to_messages
+from evaltui.records.replies import reasoning_in
 
 
-def read(source: Source, options: Options) -> Iterator[RunInfo | Case]:
+def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
     cases = each(source, source.records(), lambda record: _case(record, options.need_output))
     return one_run(RunInfo(mapping="output from the last assistant message"), cases)
 

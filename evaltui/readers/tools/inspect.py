@@ -8,13 +8,14 @@ from typing import Any
 
 from evaltui.errors import EvaltuiError
 from evaltui.model import Case, Message, RunInfo, Score
-from evaltui.readers.options import Options
-from evaltui.readers.source import Source
+from evaltui.readers.options import ReadOptions
+from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
 from evaltui.readers.tools.authored import Authored
 from evaltui.readers.tools.runs import each, one_run
-from evaltui.readers.tools.shapes import Record, first_of, text_or_none
 from evaltui.records import content_text, to_messages, to_number, to_score, to_text, to_texts
+from evaltui.records.replies import finish_reason, reasoning_in, tokens
+from evaltui.records.values import first_of, text_or_none, to_count
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": True, "true": True, "no": False, "false": False}
@@ -23,7 +24,7 @@ _ATTACHMENT = "attachment://"
 _REQUEST_DUMP = re.compile(r"\w+\(['\"]\\nRequest:\\n.*\\n\\n(.+)['\"]\)", re.DOTALL)
 
 
-def read(source: Source, options: Options) -> Iterator[RunInfo | Case]:
+def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
     if source.kind == "zip":
         from evaltui.readers.tools.inspect_zip import parts
 
@@ -56,8 +57,8 @@ def read(source: Source, options: Options) -> Iterator[RunInfo | Case]:
 def _info(header: Record) -> RunInfo:
     spec, plan = header.get("eval") or {}, header.get("plan") or {}
     options = (spec.get("model_generate_config") or {}) | (plan.get("config") or {})
-    epochs = shapes.count(first_of(spec.get("config"), "epochs")) or 1
-    size = shapes.count(first_of(spec.get("dataset"), "samples"))
+    epochs = to_count(first_of(spec.get("config"), "epochs")) or 1
+    size = to_count(first_of(spec.get("dataset"), "samples"))
     prompts = [
         first_of(step.get("params"), "template", "message", "prompt")
         for step in plan.get("steps") or ()
@@ -93,13 +94,13 @@ def _case(sample: Record, authored: Authored) -> Case:
         case.meta["choices"] = sample["choices"]
     if limit := sample.get("limit"):
         case.meta["limit"] = limit.get("reason") or f"{limit.get('type')} limit reached"
-    case.reasoning = shapes.reasoning_in(last)
-    case.finish_reason = shapes.finish_reason(choice.get("stop_reason"))
+    case.reasoning = reasoning_in(last)
+    case.finish_reason = finish_reason(choice.get("stop_reason"))
     case.output = answer if choice or answer else None
     usage = _usage(sample, output)
-    counts = [shapes.tokens(item) for item in usage]
-    case.input_tokens = shapes.total([count for count, _ in counts])
-    case.output_tokens = shapes.total([count for _, count in counts])
+    counts = [tokens(item) for item in usage]
+    case.input_tokens = shapes.total([to_count for to_count, _ in counts])
+    case.output_tokens = shapes.total([to_count for _, to_count in counts])
     case.cost = shapes.total([to_number(first_of(item, "total_cost")) for item in usage])
 
     if sample.get("error"):
@@ -107,7 +108,7 @@ def _case(sample: Record, authored: Authored) -> Case:
         if case.error.startswith("RetryError"):  # which names only a future's address
             failed = [e.get("error") for e in sample.get("events") or () if e["event"] == "model"]
             case.error = next(filter(None, reversed(failed)), case.error)
-    elif choice.get("stop_reason") == "model_length" and not shapes.tokens(output.get("usage"))[1]:
+    elif choice.get("stop_reason") == "model_length" and not tokens(output.get("usage"))[1]:
         # The prompt was too long, and the provider's complaint stands in place of an answer.
         case.error, case.output, case.finish_reason = answer or "prompt too long", None, None
         case.error_inferred = True

@@ -8,17 +8,17 @@ from statistics import fmean
 from typing import Any
 
 from evaltui.model import Case, RunInfo, Score
-from evaltui.readers.options import Options
-from evaltui.readers.source import Source
+from evaltui.readers.options import ReadOptions
+from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
 from evaltui.readers.tools.authored import Authored
+from evaltui.readers.tools.detect import first_row
+from evaltui.readers.tools.disk_groups import grouped
 from evaltui.readers.tools.runs import each
-from evaltui.readers.tools.shapes import Record, first_of, parsed, text_or_none
-from evaltui.readers.tools.shelf import grouped
-from evaltui.readers.tools.signs import first_row
+from evaltui.readers.tools.shapes import parsed
 from evaltui.readers.tools.traces import (
     Kind,
-    Span,
+    TraceSpan,
     add_thumb,
     first_error,
     paged_rows,
@@ -26,6 +26,8 @@ from evaltui.readers.tools.traces import (
     trace_runs,
 )
 from evaltui.records import to_number, to_text, to_texts
+from evaltui.records.replies import tokens
+from evaltui.records.values import first_of, text_or_none
 from evaltui.text.timestamps import to_epoch
 
 _KINDS: dict[str, Kind] = {
@@ -44,7 +46,7 @@ _BOOLEANS = {"True": True, "False": False}
 _TELEMETRY = ("resourceAttributes", "scope", "attributes")
 
 
-def read(source: Source, options: Options) -> Iterator[RunInfo | Case]:
+def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
     authored = Authored(options, traced=True)
     rows = each(source, paged_rows(source, "data"), _camel_case)
     if first_row(source, "data").keys() & {"startTime", "start_time"}:  # observations
@@ -88,7 +90,7 @@ def _case(trace: Record, authored: Authored) -> Case:
     asked, said = _payload(trace.get("input")), _payload(trace.get("output"))
     if asked is not None or said is not None or not spans:
         # The trace itself says what the application was asked and what it answered.
-        top = Span("trace", None, "other", input=asked, output=said)
+        top = TraceSpan("trace", None, "other", input=asked, output=said)
         for span in spans:
             span.parent = span.parent or top.id
         spans.append(top)
@@ -123,7 +125,7 @@ def _payload(value: Any) -> Any:
     return parsed(value)
 
 
-def _span(observation: Record) -> Span:
+def _span(observation: Record) -> TraceSpan:
     get = observation.get
     name = to_text(get("name") or "")
     kind = _KINDS.get(str(get("type")), "other")
@@ -131,7 +133,7 @@ def _span(observation: Record) -> Span:
     if kind == "other" and get("parentObservationId") and _RETRIEVAL.search(name):
         kind = "retriever" if isinstance(output, list) else kind  # before there was such a type
     failed = get("level") == "ERROR"
-    span = Span(
+    span = TraceSpan(
         get("id"),
         get("parentObservationId") or None,
         kind,
@@ -145,7 +147,7 @@ def _span(observation: Record) -> Span:
     if kind == "model":
         span.model = text_or_none(first_of(observation, "model", "providedModelName"))
         span.options = parsed(get("modelParameters"))
-        span.usage = shapes.tokens(parsed(get("usageDetails")) or parsed(get("usage")))
+        span.usage = tokens(parsed(get("usageDetails")) or parsed(get("usage")))
         cost = first_of(parsed(get("costDetails")), "total")
         span.cost = to_number(cost or first_of(observation, "totalCost", "calculatedTotalCost"))
     return span

@@ -6,16 +6,16 @@ from itertools import chain
 
 from evaltui.errors import BadRecord
 from evaltui.model import Case, RunInfo, Score
-from evaltui.readers.options import Options
-from evaltui.readers.source import Source
+from evaltui.readers.options import ReadOptions
+from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
 from evaltui.readers.tools.authored import Authored
+from evaltui.readers.tools.disk_groups import grouped
 from evaltui.readers.tools.runs import Found, Runs, each
-from evaltui.readers.tools.shapes import Record, first_of, parsed, text_or_none
-from evaltui.readers.tools.shelf import grouped
+from evaltui.readers.tools.shapes import parsed
 from evaltui.readers.tools.traces import (
     Kind,
-    Span,
+    TraceSpan,
     add_thumb,
     first_error,
     link_sessions,
@@ -23,6 +23,8 @@ from evaltui.readers.tools.traces import (
     trace_case,
 )
 from evaltui.records import to_number, to_text, to_texts
+from evaltui.records.replies import tokens
+from evaltui.records.values import first_of, text_or_none, to_count
 from evaltui.text.timestamps import to_epoch
 
 _KINDS: dict[str, Kind] = {
@@ -39,7 +41,7 @@ _USED = (
 _THREADS = ("thread_id", "session_id", "conversation_id")
 
 
-def read(source: Source, options: Options) -> Iterator[RunInfo | Case]:
+def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
     authored = Authored(options, traced=True)
     runs = Runs(authored)
     rooted: set[str] = set()  # the sessions that have a root run
@@ -92,8 +94,8 @@ def _case(name: str, root: Record, runs: list[Record], authored: Authored) -> Ca
     case.timestamp = shapes.moment(root.get("start_time"))
     case.tags = to_texts(parsed(root.get("tags")))
     if "parent_run_id" not in root:  # a root's counts include its children's
-        case.input_tokens = shapes.count(root.get("prompt_tokens")) or case.input_tokens
-        case.output_tokens = shapes.count(root.get("completion_tokens")) or case.output_tokens
+        case.input_tokens = to_count(root.get("prompt_tokens")) or case.input_tokens
+        case.output_tokens = to_count(root.get("completion_tokens")) or case.output_tokens
         case.cost = to_number(root.get("total_cost")) or case.cost
     metadata = first_of(parsed(root.get("extra")), "metadata") or {}
     case.prompt_version = text_or_none(first_of(metadata, "prompt_version", "lc_hub_commit_hash"))
@@ -112,9 +114,9 @@ def _case(name: str, root: Record, runs: list[Record], authored: Authored) -> Ca
     return case
 
 
-def _span(run: Record) -> Span:
+def _span(run: Record) -> TraceSpan:
     failed = "error" if run.get("status") == "error" else None
-    span = Span(
+    span = TraceSpan(
         run["id"],
         run.get("parent_run_id"),
         _KINDS.get(run["run_type"], "other"),
@@ -131,7 +133,7 @@ def _span(run: Record) -> Span:
         span.model = text_or_none(first_of(metadata, "ls_model_name"))
         limit = first_of(metadata, "ls_max_tokens")
         span.options = {"max_tokens": limit} if limit else first_of(extra, "invocation_params")
-        span.usage, span.cost = shapes.tokens(run), to_number(run.get("total_cost"))
+        span.usage, span.cost = tokens(run), to_number(run.get("total_cost"))
     return span
 
 

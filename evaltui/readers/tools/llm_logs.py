@@ -3,19 +3,21 @@
 from collections.abc import Iterator
 
 from evaltui.model import Case, Message, Passage, RunInfo, ToolCall
-from evaltui.readers.options import Options
-from evaltui.readers.source import Source
+from evaltui.readers.options import ReadOptions
+from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
 from evaltui.readers.tools.conversations import with_history
+from evaltui.readers.tools.disk_groups import grouped
 from evaltui.readers.tools.runs import Runs, each
-from evaltui.readers.tools.shapes import Record, first_of, parsed, text_or_none, total
-from evaltui.readers.tools.shelf import grouped
+from evaltui.readers.tools.shapes import parsed, total
 from evaltui.records import to_number, to_text
+from evaltui.records.replies import finish_reason, reasoning_in
+from evaltui.records.values import first_of, text_or_none, to_count
 
 _MEDIA = ("image", "audio", "video")
 
 
-def read(source: Source, options: Options) -> Iterator[RunInfo | Case]:
+def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
     runs = Runs()
 
     def keyed(entry: Record) -> tuple[str, Record]:
@@ -53,14 +55,14 @@ def _case(chain: list[Record]) -> Case:
         auto_id=True,
         output=last.get("response") or "",
         reasoning=text_or_none(last.get("reasoning"))
-        or shapes.reasoning_in(first_of(choice, "message") or choice),
+        or reasoning_in(first_of(choice, "message") or choice),
         model=to_text(first.get("model") or "") or None,
         timestamp=shapes.moment(first.get("datetime_utc")),
         latency_ms=total([to_number(entry.get("duration_ms")) for entry in chain]),
-        input_tokens=total([shapes.count(entry.get("input_tokens")) for entry in chain]),
-        output_tokens=total([shapes.count(entry.get("output_tokens")) for entry in chain]),
+        input_tokens=total([to_count(entry.get("input_tokens")) for entry in chain]),
+        output_tokens=total([to_count(entry.get("output_tokens")) for entry in chain]),
         max_tokens=shapes.token_limit(parsed(first.get("options_json"))),
-        finish_reason=shapes.finish_reason(
+        finish_reason=finish_reason(
             finish or first_of(first_of(raw, "incomplete_details"), "reason")
         ),
         meta={"conversation": first["conversation_id"]},

@@ -11,14 +11,15 @@ from typing import Any
 
 from evaltui.errors import EvaltuiError
 from evaltui.model import Case, Message, RunInfo, Score
-from evaltui.readers.options import Options
-from evaltui.readers.source import Source
-from evaltui.readers.tools import Claims, shapes
+from evaltui.readers.options import ReadOptions
+from evaltui.readers.source import Record, Source
+from evaltui.readers.tools import shapes
 from evaltui.readers.tools.authored import Authored
-from evaltui.readers.tools.runs import one_run
-from evaltui.readers.tools.shapes import Record, first_of, parsed, text_or_none
-from evaltui.readers.tools.shelf import grouped
+from evaltui.readers.tools.disk_groups import grouped
+from evaltui.readers.tools.runs import Claims, one_run
+from evaltui.readers.tools.shapes import parsed
 from evaltui.records import to_text, to_texts
+from evaltui.records.values import first_of, text_or_none
 
 _TIME = r"\d{4}-\d\d-\d\dT[\d.:-]*\d"
 _SAMPLES = re.compile(rf"samples_(.+)_({_TIME})\.jsonl(\.gz)?")
@@ -49,7 +50,7 @@ def _results_of(samples: Source) -> Source | None:
     return samples.sibling(beside[0]) if beside else None
 
 
-def read(source: Source, options: Options) -> Iterator[RunInfo | Case]:
+def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
     if "doc_id" in source.first:
         paths, results = [source.path], _results_of(source)
     else:

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from evaltui.errors import EvaltuiError
 from evaltui.model import Case, RunInfo
-from evaltui.readers.options import Options
-from evaltui.readers.source import Source
-from evaltui.readers.tools import Claims, shapes, signs
-from evaltui.readers.tools.runs import Found, Runs, each, one_run
-from evaltui.readers.tools.shapes import Record, first_of, text_or_none
-from evaltui.readers.tools.shelf import Shelf
+from evaltui.readers.options import ReadOptions
+from evaltui.readers.source import Record, Source
+from evaltui.readers.tools import detect, shapes
+from evaltui.readers.tools.disk_groups import DiskGroups
+from evaltui.readers.tools.runs import Claims, Found, Runs, each, one_run
 from evaltui.records import to_text
+from evaltui.records.replies import replies_of
+from evaltui.records.values import first_of, text_or_none
 
 
 def claim(files: Sequence[Path]) -> Claims:
@@ -33,7 +34,7 @@ def _part(path: Path) -> str | None:
     if not path.is_file() or not {".jsonl", ".json", ".ndjson"} & set(path.suffixes):
         return None
     try:
-        return signs.batch_part(Source(path))
+        return detect.batch_part(Source(path))
     except (EvaltuiError, OSError):
         return None  # said when that file itself is read
 
@@ -45,8 +46,8 @@ def _parts(folder: Path) -> dict[str | None, list[Path]]:
     return parts
 
 
-def read(source: Source, options: Options) -> Iterator[RunInfo | Case]:
-    if signs.batch_part(source) == "requests":
+def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
+    if detect.batch_part(source) == "requests":
         if options.need_output:
             raise EvaltuiError(
                 f"{source.path.name} holds a batch's requests, and no answers. "
@@ -66,21 +67,21 @@ def _question(row: Record) -> Case:
 
 
 def _found(results: list[Source], requests: list[Source], runs: Runs) -> Iterator[Found]:
-    with Shelf() as shelf:
+    with DiskGroups() as on_disk:
         sizes: dict[tuple[str, str], int] = defaultdict(int)
         reused = False  # ids such as `request-1` in several batches of one folder
         for part in requests:
             for row in part.records():
                 with part.guard:
                     key = to_text(row["custom_id"])
-                    reused |= key in shelf
-                    shelf.add(key, (part.path.stem, row["body"]))
+                    reused |= key in on_disk
+                    on_disk.add(key, (part.path.stem, row["body"]))
                     sizes[part.path.stem, to_text(row["body"].get("model") or "")] += 1
         used: dict[int, set[tuple[str, str]]] = defaultdict(set)
         for part in results:
             for row in part.records():
                 with part.guard:
-                    name, request = _request(shelf, row, part.path.stem)
+                    name, request = _request(on_disk, row, part.path.stem)
                     model = to_text(request.get("model") or "")
                     config = model, name if reused else ""
                     if config not in runs.infos:
@@ -104,7 +105,7 @@ def _info(name: str, request: Record) -> RunInfo:
     )
 
 
-def _request(shelf: Shelf, row: Record, results: str) -> tuple[str, Record]:
+def _request(on_disk: DiskGroups, row: Record, results: str) -> tuple[str, Record]:
     """Of several requests with this id, the one for the same model in the likeliest-named file."""
     answered = str(first_of(first_of(row.get("response"), "body"), "model"))
 
@@ -112,7 +113,7 @@ def _request(shelf: Shelf, row: Record, results: str) -> tuple[str, Record]:
         asked = str(entry[1].get("model"))
         return len(asked) * answered.startswith(asked), _likeness(entry[0], results)
 
-    entries: list[tuple[str, Record]] = shelf.get(to_text(row["custom_id"]))
+    entries: list[tuple[str, Record]] = on_disk.get(to_text(row["custom_id"]))
     return entries[0] if len(entries) == 1 else max(entries, key=fit, default=("", {}))
 
 
@@ -127,7 +128,7 @@ def _cases(row: Record, request: Record) -> Iterator[Case]:
     error = shapes.error_text(row.get("error") or body.get("error"))
     if status != 200:
         error = f"{status} {error or 'error'}"
-    replies = [] if error else shapes.replies_of(body)
+    replies = [] if error else replies_of(body)
     if not replies and not error:
         raise ValueError("neither a chat completion nor a response")
     asked = shapes.request_turns(request) or []

@@ -4,19 +4,20 @@ from collections.abc import Iterator
 from typing import Any
 
 from evaltui.model import Case, RunInfo, Score
-from evaltui.readers.options import Options
-from evaltui.readers.source import Source
+from evaltui.readers.options import ReadOptions
+from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
-from evaltui.readers.tools.runs import each, one_run, settle
-from evaltui.readers.tools.shapes import Record, first_of, text_or_none
-from evaltui.readers.tools.shelf import grouped
+from evaltui.readers.tools.disk_groups import grouped
+from evaltui.readers.tools.runs import each, keep_tool_verdict, one_run
 from evaltui.records import to_score, to_text, to_texts
+from evaltui.records.replies import tokens
+from evaltui.records.values import first_of, text_or_none
 
 Event = tuple[str, Record, Any]  # its type, data and time
 _UNREADABLE = "__invalid__"
 
 
-def read(source: Source, options: Options) -> Iterator[RunInfo | Case]:
+def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
     spec: Record = next((line["spec"] for line in source.sample if "spec" in line), {})
     models = to_texts(first_of(spec, "completion_fns", "model_name"))
     info = RunInfo(
@@ -45,7 +46,7 @@ def _case(name: str, events: list[Event]) -> Case:
         case.input = shapes.prompt_of(sampling.get("prompt"))
         case.output = (sampled or [""])[0] if isinstance(sampled, list) else sampled
         case.model = text_or_none(sampling.get("model"))
-        case.input_tokens, case.output_tokens = shapes.tokens(sampling.get("usage"))
+        case.input_tokens, case.output_tokens = tokens(sampling.get("usage"))
     for kind, data, _ in events:
         if kind == "match":
             case.passed = case.passed is not False and bool(data["correct"])
@@ -58,7 +59,7 @@ def _case(name: str, events: list[Event]) -> Case:
             _add_metrics(case, data, grading)
         elif kind == "error":
             case.error = shapes.error_text(data)
-    return settle(case)
+    return keep_tool_verdict(case)
 
 
 def _add_metrics(case: Case, metrics: Record, grading: str | None) -> None:

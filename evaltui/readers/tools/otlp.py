@@ -6,15 +6,16 @@ from typing import Any, NamedTuple
 
 from evaltui.errors import BadRecord
 from evaltui.model import Case, RunInfo
-from evaltui.readers.options import Options
-from evaltui.readers.source import Source
+from evaltui.readers.options import ReadOptions
+from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import conventions
 from evaltui.readers.tools.authored import Authored
+from evaltui.readers.tools.disk_groups import grouped
 from evaltui.readers.tools.runs import each
-from evaltui.readers.tools.shapes import Record, error_text, first_of, parsed
-from evaltui.readers.tools.shelf import grouped
-from evaltui.readers.tools.traces import Span, first_error, trace_case, trace_runs
+from evaltui.readers.tools.shapes import error_text, parsed
+from evaltui.readers.tools.traces import TraceSpan, first_error, trace_case, trace_runs
 from evaltui.records import to_text, to_texts
+from evaltui.records.values import first_of
 
 _SPANS = (
     "resourceSpans.item.scopeSpans.item.spans.item",
@@ -35,7 +36,7 @@ class _Recorded(NamedTuple):
     events: conventions.Events
 
 
-def read(source: Source, options: Options) -> Iterator[RunInfo | Case]:
+def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
     authored = Authored(options, traced=True)
     prefixes = [*_SPANS, *(f"item.{prefix}" for prefix in _SPANS if source.kind == "json")]
     spans = (span for _, span in source.items(*prefixes))
@@ -87,7 +88,7 @@ def _keyed(span: Record) -> tuple[str, tuple[Any, ...]]:
     )
 
 
-def _is_asked(span: Span) -> bool:
+def _is_asked(span: TraceSpan) -> bool:
     """Whether it shows that an answer was wanted. A search that failed ends a trace early."""
     if span.kind == "other":
         return span.input is not None
@@ -97,7 +98,9 @@ def _is_asked(span: Span) -> bool:
 def _case(name: str, shelved: list[tuple[Any, ...]], authored: Authored) -> Case | None:
     # An exporter that retries sends a span twice.
     records = {r.id or n: r for n, r in enumerate(map(_Recorded._make, shelved))}.values()
-    spans = [Span(r.id, r.parent, "other", r.name, r.start, r.end, error=r.error) for r in records]
+    spans = [
+        TraceSpan(r.id, r.parent, "other", r.name, r.start, r.end, error=r.error) for r in records
+    ]
     for span, record in zip(spans, records, strict=True):
         conventions.describe(span, record.attributes, record.events)
     if not any(map(_is_asked, spans)):

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from evaltui.model import Case, Expect, Message, RunInfo, Score
-from evaltui.readers.options import Options
-from evaltui.readers.source import Source
+from evaltui.readers.options import ReadOptions
+from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
 from evaltui.readers.tools.authored import Authored
-from evaltui.readers.tools.runs import Runs, fingerprint, identify, settle
-from evaltui.readers.tools.shapes import Record, first_of, text_or_none
+from evaltui.readers.tools.runs import Runs, fingerprint, identify, keep_tool_verdict
 from evaltui.records import to_number, to_text, to_texts
+from evaltui.records.replies import finish_reason, replies_of, tokens
+from evaltui.records.values import first_of, text_or_none
 
 _ERROR = 2
 # Assertions whose value is an answer, the surest kind first. Others hold code or a rubric.
@@ -28,7 +29,7 @@ _THINKING = "Thinking: "
 _PLACEHOLDER = 60  # characters
 
 
-def read(source: Source, options: Options) -> Iterator[RunInfo | Case]:
+def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
     authored = Authored(options)
     runs = Runs(authored)
     return runs.stream(identify(_found(source, runs, authored)))
@@ -125,9 +126,9 @@ def _case(row: Record, authored: Authored) -> tuple[Case, str]:
         repeat=int(row["repeatIndex"]) + 1 if row.get("repeatIndex") is not None else 0,
         latency_ms=to_number(row.get("latencyMs")),
         cost=to_number(row.get("cost")) or None,  # 0 stands for an unknown price
-        finish_reason=shapes.finish_reason(response.get("finishReason")),
+        finish_reason=finish_reason(response.get("finishReason")),
     )
-    case.input_tokens, case.output_tokens = shapes.tokens(response.get("tokenUsage"))
+    case.input_tokens, case.output_tokens = tokens(response.get("tokenUsage"))
     authored.question(case, variables, "vars")
     if prompt := response.get("prompt") or first_of(row.get("prompt"), "raw"):
         _set_prompt(case, shapes.prompt_of(prompt))
@@ -145,7 +146,7 @@ def _case(row: Record, authored: Authored) -> tuple[Case, str]:
         case.scores = _scores(row, grading)
     parts = grading.get("componentResults") or [{"assertion": a} for a in test.get("assert") or ()]
     _add_assertions(case, parts, variables)
-    return settle(case), vars_fingerprint(variables or {"": first_of(test, "assert")})
+    return keep_tool_verdict(case), vars_fingerprint(variables or {"": first_of(test, "assert")})
 
 
 def _set_prompt(case: Case, prompt: str | list[Message]) -> None:
@@ -163,7 +164,7 @@ def set_output(case: Case, output: Any) -> None:
         # The answer follows the reasoning after a blank line, which only tells if there is one.
         if output.startswith(_THINKING) and output.count("\n\n") == 1:
             case.reasoning, case.output = output.removeprefix(_THINKING).split("\n\n")
-    elif replies := shapes.replies_of(output):
+    elif replies := replies_of(output):
         shapes.fill_answer(case, replies[0])
 
 

@@ -7,14 +7,15 @@ from itertools import pairwise
 
 from evaltui.errors import BadRecord
 from evaltui.model import Case, RunInfo, Score
-from evaltui.readers.options import Options
+from evaltui.readers.options import ReadOptions
 from evaltui.readers.source import Source
 from evaltui.readers.tools.authored import Authored
+from evaltui.readers.tools.detect import OLD_PROMPTFOO_CELL
 from evaltui.readers.tools.promptfoo import add_run, set_output, vars_fingerprint
 from evaltui.readers.tools.runs import Runs, identify
-from evaltui.readers.tools.shapes import first_of, parsed
-from evaltui.readers.tools.signs import OLD_PROMPTFOO_CELL
+from evaltui.readers.tools.shapes import parsed
 from evaltui.records import to_number, to_text, to_verdict
+from evaltui.records.values import first_of
 
 _HEADING = re.compile(r"\[(.*?)\] (.*)", re.DOTALL)
 _ESCAPED_FORMULA = re.compile(r"'[\s\u200b-\u200d]*[-+=@]")
@@ -23,7 +24,7 @@ _METRIC = "Metric: "
 _GROUP = {"Status", "Score", "Named Scores", "Grader Reason", "Comment"}
 
 
-def read(source: Source, options: Options) -> Iterator[RunInfo | Case]:
+def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
     authored = Authored(options)
     runs = Runs(authored)
     return runs.stream(identify(_found(source, runs, authored)))

@@ -4,20 +4,21 @@ import re
 from collections.abc import Iterator
 
 from evaltui.model import Case, RunInfo, Score
-from evaltui.readers.options import Options
-from evaltui.readers.source import Source
+from evaltui.readers.options import ReadOptions
+from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
 from evaltui.readers.tools.authored import Authored
 from evaltui.readers.tools.runs import each, one_run
-from evaltui.readers.tools.shapes import Record, first_of, text_or_none
 from evaltui.records import to_number, to_text, to_texts
+from evaltui.records.replies import finish_reason
+from evaltui.records.values import first_of, text_or_none, to_count
 
 _REPEAT = re.compile(r" \[(\d+)/\d+\]$")
 _UNNAMED = re.compile(r"Case \d+")
 _USAGE = {"input_tokens", "output_tokens", "cost", "finish_reason"}
 
 
-def read(source: Source, options: Options) -> Iterator[RunInfo | Case]:
+def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
     info = shapes.described_run(source.value("experiment_metadata"))
     authored = Authored(options)
     results = (result for _, result in source.items("cases.item", "failures.item"))
@@ -41,9 +42,9 @@ def _case(result: Record, authored: Authored) -> Case:
         error=text_or_none(result.get("error_message")),
         latency_ms=shapes.milliseconds(result.get("task_duration")),
         cost=to_number(facts.get("cost")),
-        input_tokens=shapes.count(facts.get("input_tokens")),
-        output_tokens=shapes.count(facts.get("output_tokens")),
-        finish_reason=shapes.finish_reason(facts.get("finish_reason")),
+        input_tokens=to_count(facts.get("input_tokens")),
+        output_tokens=to_count(facts.get("output_tokens")),
+        finish_reason=finish_reason(facts.get("finish_reason")),
     )
     authored.question(case, result.get("inputs"), "inputs")
     case.meta = authored.sources(case, result.get("metadata"), "metadata")

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from evaltui.errors import BadRecord
 from evaltui.model import Case, RunInfo, Score
 from evaltui.readers.convert import SUMMARY_ROW
-from evaltui.readers.options import Options
-from evaltui.readers.source import Source
+from evaltui.readers.options import ReadOptions
+from evaltui.readers.source import Record, Source
+from evaltui.readers.tools.detect import RAGAS_FIELDS
 from evaltui.readers.tools.runs import each, one_run
-from evaltui.readers.tools.shapes import Record, parsed, turns_of
-from evaltui.readers.tools.signs import RAGAS_FIELDS
+from evaltui.readers.tools.shapes import parsed
 from evaltui.records import is_missing, split_exchange, to_number, to_passages, to_text, to_texts
+from evaltui.records.replies import turns_of
 
 # The second name of each is from version 0.1.
 _COLUMNS = {
@@ -28,7 +29,7 @@ _SHARES = (
 )
 
 
-def read(source: Source, options: Options) -> Iterator[RunInfo | Case]:
+def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
     columns = {}
     for role, names in _COLUMNS.items():
         present = [name for name in options.mapping.get(role, names) if name in source.first]

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from hashlib import blake2b
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
@@ -14,6 +15,8 @@ from evaltui.readers.tools.authored import Authored
 
 T = TypeVar("T")
 Found = tuple[RunInfo, Case]
+# For each file that belongs with others: its run's name and what to read, or None to drop it.
+Claims = dict[Path, tuple[str, Path] | None]
 _LOOKAHEAD = 200
 
 
@@ -127,7 +130,7 @@ def identify(found: Iterable[tuple[RunInfo, Case, str]]) -> Iterator[Found]:
             yield info, case
 
 
-def settle(case: Case) -> Case:
+def keep_tool_verdict(case: Case) -> Case:
     """Where a tool passed a case in spite of one failing score, its verdict stands."""
     if case.passed:
         for score in case.scores.values():

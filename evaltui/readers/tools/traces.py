@@ -10,15 +10,17 @@ from msgspec import Struct
 from evaltui.model import Case, Message, Passage, RunInfo
 from evaltui.readers.comparison import is_comparison
 from evaltui.readers.roles import role_of
-from evaltui.readers.source import Source
+from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
 from evaltui.readers.tools.authored import Authored
 from evaltui.readers.tools.conversations import with_history
+from evaltui.readers.tools.detect import first_row
+from evaltui.readers.tools.disk_groups import DiskGroups
 from evaltui.readers.tools.runs import Found, Runs
-from evaltui.readers.tools.shapes import Record, Reply, first_of, total
-from evaltui.readers.tools.shelf import Shelf
-from evaltui.readers.tools.signs import first_row
+from evaltui.readers.tools.shapes import total
 from evaltui.records import decode, encode, to_passages, to_text
+from evaltui.records.replies import LoggedReply, finish_reason, replies_of, tokens, turns_of
+from evaltui.records.values import first_of, text_or_none
 from evaltui.text.shown import question
 from evaltui.text.timestamps import to_epoch
 
@@ -27,7 +29,7 @@ _PAIRING_CASES = 1000
 _DATED = re.compile(r"-20\d\d-?\d\d-?\d\d$")
 
 
-class Span(Struct):
+class TraceSpan(Struct):
     id: Any
     parent: Any
     kind: Kind
@@ -51,13 +53,13 @@ def paged_rows(source: Source, page: str) -> Iterator[Record]:
     return (row for _, row in source.items(f"{page}.item", f"item.{page}.item"))
 
 
-def _root_of(spans: list[Span]) -> Span:
+def _root_of(spans: list[TraceSpan]) -> TraceSpan:
     known = {span.id for span in spans}
     tops = [span for span in spans if span.parent not in known] or spans
     return min(tops, key=lambda span: (bool(span.parent), span.kind != "other", span.start or 0))
 
 
-def trace_case(name: str, spans: list[Span], authored: Authored) -> Case:
+def trace_case(name: str, spans: list[TraceSpan], authored: Authored) -> Case:
     spans = sorted(spans, key=lambda span: span.start or 0)
     root = _root_of(spans)
     starts, ends = [s.start for s in spans if s.start], [s.end for s in spans if s.end]
@@ -81,7 +83,7 @@ def trace_case(name: str, spans: list[Span], authored: Authored) -> Case:
         main = _answering(case, replies)
         _add_call(case, calls[main], replies[main], asked=bool(app and case.input))
         usage = [
-            call.usage if any(call.usage) or not reply else shapes.tokens(reply.usage)
+            call.usage if any(call.usage) or not reply else tokens(reply.usage)
             for call, reply in zip(calls, replies, strict=True)
         ]
         case.input_tokens = total([count for count, _ in usage])
@@ -93,13 +95,13 @@ def trace_case(name: str, spans: list[Span], authored: Authored) -> Case:
     return case
 
 
-def first_error(spans: list[Span]) -> str | None:
+def first_error(spans: list[TraceSpan]) -> str | None:
     """The error that came first, which those of the spans around it only repeat."""
     failed = [span for span in spans if span.error]
     return min(failed, key=lambda span: span.end or 0).error if failed else None
 
 
-def _without_asides(spans: list[Span], root: Span) -> list[Span]:
+def _without_asides(spans: list[TraceSpan], root: TraceSpan) -> list[TraceSpan]:
     hidden = {span.id for span in spans if span.kind == "aside" and span is not root}
     if hidden:
         for span in spans:  # a parent starts before its children
@@ -108,7 +110,7 @@ def _without_asides(spans: list[Span], root: Span) -> list[Span]:
     return [span for span in spans if span.id not in hidden]
 
 
-def _application(root: Span, spans: list[Span]) -> Span | None:
+def _application(root: TraceSpan, spans: list[TraceSpan]) -> TraceSpan | None:
     """The outermost span that says what the application was asked. A web server's does not."""
     calls = [span for span in spans if span.kind == "model"]
     if (root.kind == "other" or not calls) and (root.input, root.output) != (None, None):
@@ -128,18 +130,18 @@ def _documents(found: Any) -> list[Passage]:
     return to_passages(found)
 
 
-def _reply(call: Span) -> Reply | None:
+def _reply(call: TraceSpan) -> LoggedReply | None:
     output = call.output
     if isinstance(output, dict) and output.keys() <= {"output", "messages", "completion", "text"}:
         output = first_of(output, *output)
     if output is None:
         return None
-    if replies := shapes.replies_of(output):
+    if replies := replies_of(output):
         return replies[0]
-    return Reply([Message("assistant", to_text(output))])
+    return LoggedReply([Message("assistant", to_text(output))])
 
 
-def _as_written(output: Any, replies: list[Reply | None]) -> Any:
+def _as_written(output: Any, replies: list[LoggedReply | None]) -> Any:
     """Where the application passes on a model's JSON, all of that text is the answer."""
     if isinstance(output, dict | list):
         for reply in replies:
@@ -148,7 +150,7 @@ def _as_written(output: Any, replies: list[Reply | None]) -> Any:
     return output
 
 
-def _answering(case: Case, replies: list[Reply | None]) -> int:
+def _answering(case: Case, replies: list[LoggedReply | None]) -> int:
     """Which call wrote the answer: a later one may only have checked it."""
     answer = case.output.strip() if isinstance(case.output, str) else ""
     for n, reply in reversed(list(enumerate(replies))):
@@ -157,7 +159,7 @@ def _answering(case: Case, replies: list[Reply | None]) -> int:
     return len(replies) - 1
 
 
-def _add_call(case: Case, call: Span, reply: Reply | None, asked: bool) -> None:
+def _add_call(case: Case, call: TraceSpan, reply: LoggedReply | None, asked: bool) -> None:
     turns = shapes.request_turns(call.input)
     prompt = first_of(call.input, "prompts", "prompt", "input") or call.input
     if isinstance(prompt, list) and len(prompt) == 1:
@@ -169,9 +171,9 @@ def _add_call(case: Case, call: Span, reply: Reply | None, asked: bool) -> None:
     if case.output is None and not case.error:
         case.output = seen.output
     case.reasoning = case.reasoning or seen.reasoning
-    case.finish_reason = shapes.finish_reason(call.finish) or seen.finish_reason
+    case.finish_reason = finish_reason(call.finish) or seen.finish_reason
     requested = first_of(call.options, "model") or first_of(call.input, "model")
-    case.model = call.model or seen.model or shapes.text_or_none(requested)
+    case.model = call.model or seen.model or text_or_none(requested)
     case.max_tokens = shapes.token_limit(call.options) or shapes.token_limit(call.input)
 
 
@@ -186,11 +188,11 @@ def _last_question(asked: str | list[Message]) -> str:
     return questions[-1].strip() if questions else ""
 
 
-def _tool_steps(span: Span) -> list[Message]:
+def _tool_steps(span: TraceSpan) -> list[Message]:
     result = span.output
     if isinstance(result, dict) and result.keys() == {"output"}:
         result = result["output"]
-    if turns := shapes.turns_of([result]):
+    if turns := turns_of([result]):
         result = turns[-1].content
     return shapes.tool_steps(span.name, span.input, span.error or result)
 
@@ -226,15 +228,15 @@ def _model(case: Case) -> str:
 def link_sessions(found: Iterable[Found]) -> Iterator[Found]:
     """Give earlier turns to the cases of a session, unless a model's own prompt was recorded."""
     infos = {}
-    with Shelf() as shelf:
+    with DiskGroups() as on_disk:
         for info, case in found:
             session = case.meta.get("session")
             if session and isinstance(case.input, str) and not case.model:
                 infos[id(info)] = info
-                shelf.add((id(info), to_text(session)), (id(info), encode(case)))
+                on_disk.add((id(info), to_text(session)), (id(info), encode(case)))
             else:
                 yield info, case
-        for _, entries in shelf.groups():
+        for _, entries in on_disk.groups():
             run: RunInfo = infos[entries[0][0]]
             cases = [decode(body) for _, body in entries]
             cases.sort(key=lambda case: to_epoch(case.timestamp) or 0)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from evaltui.errors import EvaltuiError
-from evaltui.readers.tools import shelf
+from evaltui.readers.tools import disk_groups
 from evaltui.text import shown
 from tests.readers.reading import lines, load, table
 
@@ -60,7 +60,7 @@ def test_nested_traces_as_real_instrumentation_writes_them(sample, name):
 
 
 def test_a_later_check_is_not_the_answer_and_spans_spill_to_disk(tmp_path, monkeypatch):
-    monkeypatch.setattr(shelf, "_IN_MEMORY", 10)
+    monkeypatch.setattr(disk_groups, "_IN_MEMORY", 10)
     chain = {"openinference.span.kind": "CHAIN", "input.value": "Q?", "output.value": "A"}
     answer = call("A", name="a", parent="root", start=2)
     other = call("B", traceId="other")

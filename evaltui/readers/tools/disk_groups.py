@@ -12,7 +12,7 @@ _IN_MEMORY = 4 * 2**20
 _LINK = struct.Struct("<qI")  # where the key's previous record starts, and this one's size
 
 
-class Shelf:
+class DiskGroups:
     """Lists of plain values by key. Only the keys stay in memory. Add all, then read."""
 
     def __init__(self) -> None:
@@ -54,8 +54,8 @@ def grouped(
     source: Source, records: Iterable[Any], unit: str, keyed: Callable[[Any], tuple[Hashable, Any]]
 ) -> Iterator[tuple[Any, list[Any]]]:
     """Each key with its values. `keyed` gives a record's key, and what to keep of it."""
-    with Shelf() as shelf:
+    with DiskGroups() as on_disk:
         for record in records:
             with source.guard:
-                shelf.add(*keyed(record))
-        yield from source.counted(shelf.groups(), unit)
+                on_disk.add(*keyed(record))
+        yield from source.counted(on_disk.groups(), unit)

@@ -1,4 +1,4 @@
-"""Take turns between processes at a job that is longer than a transaction."""
+"""A lock between processes, for work that is longer than a transaction."""
 
 import sqlite3
 import zlib
@@ -9,7 +9,7 @@ from evaltui.store.db import Db
 
 
 @contextmanager
-def turn(db: Db, job: str, waiting: Callable[[], object]) -> Iterator[None]:
+def exclusive(db: Db, job: str, waiting: Callable[[], object]) -> Iterator[None]:
     """The lock is SQLite's on an empty file, so it ends with its process, however that ends."""
     folder = db.path.with_name(f"{db.path.name}-locks")
     folder.mkdir(exist_ok=True)

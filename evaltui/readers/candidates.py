@@ -8,7 +8,7 @@ from evaltui.records import to_text
 from evaltui.records.fields import OWN_KEYS
 
 
-class Pool:
+class ColumnCandidates:
     """`own` is for JSON with our own `input` and `output`, whose other keys are seldom more."""
 
     def __init__(self, samples: Samples, chosen: Mapping, own: bool) -> None:

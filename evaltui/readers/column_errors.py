@@ -3,7 +3,7 @@
 import shlex
 
 from evaltui.readers.columns import Samples, is_prose
-from evaltui.readers.options import Doubt, Mapping, NoOutput, Undecided
+from evaltui.readers.options import Ambiguity, Mapping, NoOutput, Undecided
 from evaltui.readers.plan import listed
 from evaltui.records import to_text
 from evaltui.records.values import without_media
@@ -46,5 +46,5 @@ def undecided(
     return Undecided(
         f"{name}: {causes}. Its columns are: {listed(samples)}. "
         f"Say which with --map, for example: {' '.join(flags)}",
-        Doubt(name, causes, shown, candidates, clear),
+        Ambiguity(name, causes, shown, candidates, clear),
     )
