@@ -185,7 +185,7 @@ def test_a_followed_sample_is_the_imported_one(ws, load, log):
     for start in range(0, 60, 7):
         append(log, *(json.dumps(row) + "\n" for row in rows[start : start + 7]))
         take(follower)
-    load(rows, sample=0.3)
+    load(rows, sample=SampleSize(share=0.3))
     followed, imported = ([s.case.input for s in cases.load(ws.db, run.rows)] for run in ws.runs())
     assert followed == imported
     assert 8 < len(followed) < 30

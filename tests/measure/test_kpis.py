@@ -7,6 +7,7 @@ from scipy import stats
 
 from evaltui.config import Config
 from evaltui.errors import EvaltuiError
+from evaltui.ingest.sample_size import SampleSize
 from evaltui.ingest.sampling import sampled
 from evaltui.measure import indicators, kpis
 from evaltui.measure.ab.difference import contrast_groups, overall
@@ -181,7 +182,13 @@ def figures(kept, measures):
 
 
 def test_a_sample_of_single_cases_cannot_count_conversations(ws, load):
-    result = one(ws, load(cases(traffic(90)), sample=0.5), measure="cost", per="chat", target="<1")
+    result = one(
+        ws,
+        load(cases(traffic(90)), sample=SampleSize(share=0.5)),
+        measure="cost",
+        per="chat",
+        target="<1",
+    )
     assert result.status == "unmeasured"
     assert "import the log again" in str(result)
 
