@@ -220,7 +220,7 @@ def remove(ws: Workspace, ids: tuple[str, ...], as_json: bool) -> None:
 def redact(ws: Workspace, words: tuple[str, ...]) -> None:
     """Replace personal details that hand edits brought in, and these words, in every case."""
 
-    manage.filled(ws)
+    manage.load_nonempty(ws)
     done = manage.redact(ws, words)
     for item in done:
         say(f"{item.entry.id}: replaced {summary(item.replaced)}.")
@@ -315,7 +315,7 @@ def export_(ws: Workspace, name: str, out: Path | None) -> None:
 
     if out and out.resolve() in (ws.golden_path.resolve(), ws.db_path.resolve()):
         raise EvaltuiError(f"--out would overwrite {out.name}. Name another file.")
-    exported = export(manage.filled(ws).to_answer(ws.config), name)
+    exported = export(manage.load_nonempty(ws).to_answer(ws.config), name)
     if out:
         # Without the mark, Excel takes a CSV file for the local code page.
         out.write_bytes(exported.text.encode("utf-8-sig" if name == "csv" else "utf-8"))

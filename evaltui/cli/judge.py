@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from evaltui.cli.calling import call_options, server_options
+from evaltui.cli.call_options import call_options, server_options
 from evaltui.cli.common import (
     filter_option,
     json_option,

@@ -11,7 +11,7 @@ import click
 import msgspec
 
 from evaltui import records
-from evaltui.cli.calling import call_options, server_options
+from evaltui.cli.call_options import call_options, server_options
 from evaltui.cli.common import json_option, print_json, progress_bar, say, warn, with_workspace
 from evaltui.errors import EvaltuiError
 from evaltui.golden.run.command import Command

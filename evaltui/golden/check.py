@@ -57,7 +57,7 @@ def check(
     """`against` names tuning data, which must not hold the set's questions."""
     current = read(ws.golden_path)
     if not current.problems:
-        manage.filled(ws)
+        manage.load_nonempty(ws)
     redactor = Redactor.from_config(ws.config)
     faults = [
         *(Fault("broken_line", p.where, sentence(p.cause)) for p in current.problems),

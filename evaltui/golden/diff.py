@@ -11,7 +11,7 @@ from evaltui import golden
 from evaltui.errors import EvaltuiError
 from evaltui.golden import Entry, GoldenSet
 from evaltui.golden.entry import Record
-from evaltui.golden.file import parse, whole
+from evaltui.golden.file import parse, unbroken
 from evaltui.workspace import Workspace
 
 
@@ -45,7 +45,7 @@ def _at_revision(ws: Workspace, revision: str) -> GoldenSet:
         raise EvaltuiError(f"There is no file or git revision named {revision}.")
     name = ws.golden_path.name
     data = git("cat-file", "blob", f"{commit.decode().strip()}:./{name}") if commit else None
-    return whole(parse(data or b""), f"{name} at {revision}")
+    return unbroken(parse(data or b""), f"{name} at {revision}")
 
 
 def differences(old: GoldenSet, new: GoldenSet) -> list[Difference]:

@@ -87,28 +87,17 @@ class Promoter:
             return Draft(reworded, reworded.record, [])
         new, replaced, values = self._redacted(candidate, old, known)
         old = old or edit.index.exactly(records.from_record(new))
-        record = dict(old.record) if old else _fresh(new, edit, candidate.case.auto_id)
-        origin = record["origin"] = dict(old.origin) if old else {}
+        record = dict(old.record) if old else _new_record(new, edit, candidate.case.auto_id)
+        record["origin"] = dict(old.origin) if old else {}
         kept_reference = False
         # The answer to a golden case carries what its entry said on the day of that run.
         if not (old and candidate.case.meta.get(MARK) == old.id):
-            if new["reference"] and (origin.pop("reference_from", None) or not _reference(record)):
-                record["reference"] = one_or_list(new["reference"])
+            _add_expected(record, new)
             kept_reference = bool(new["reference"]) and new["reference"] != _reference(record)
-            origin["known_bad"] = one_or_list(
-                union(as_list(origin.get("known_bad")), new["known_bad"])
-            )
-            record["expect"] = merge_expect(new["expect"], expectations(record))
-            new["tags"] = union(new["own_tags"], new["tags"])
-        record["tags"] = union(as_list(record.get("tags")), new["tags"])
-        notes = union((old.note if old else "").splitlines(), new["note"].splitlines())
-        record["note"] = "\n".join(notes)
-        if new["meta"]:
-            held = record.get("meta")
-            record["meta"] = new["meta"] | (held if isinstance(held, dict) else {})
+        _add_labels(record, new, old.note if old else "")
         if candidate.digest:
-            _settle_guards(record, candidate, new)
-            _settle_reference(record, candidate, new["output"])
+            _update_guards(record, candidate, new)
+            _update_reference(record, candidate, new["output"])
         return Draft(old, tidy(record), replaced, new["output"], values, kept_reference)
 
     def follow(self, edit: Editing, candidate: Candidate) -> Draft | None:
@@ -120,10 +109,10 @@ class Promoter:
         record = old.record | {"origin": dict(old.origin)}
         promoted = old.origin.get("digest") == candidate.digest
         if promoted and old.origin.get("verdict") != _verdict(candidate):
-            _settle_guards(record, candidate, new)
+            _update_guards(record, candidate, new)
         elif candidate.people == "pass":
             _set_known_bad(record, new["output"], False)
-        _settle_reference(record, candidate, new["output"])
+        _update_reference(record, candidate, new["output"])
         record = tidy(record)
         return None if record == tidy(old.record) else Draft(old, record, replaced)
 
@@ -157,7 +146,7 @@ class Promoter:
             "note": note,
             "meta": {name: case.meta[name] for name in self.meta if name in case.meta},
             "origin": {"run": candidate.run, "model": case.model},
-            "phrases": [wording(case, finding) for finding in _live(candidate)],
+            "phrases": [wording(case, finding) for finding in _guarding(candidate)],
         }
         hints = [case.meta, case.comment, msgspec.to_builtins(case.steps), case.output]
         new, replaced = self.redactor.data(data, hints=hints, known=known)
@@ -189,7 +178,7 @@ def _answer(case: Case) -> str:
     return shown.output_text(case).strip()
 
 
-def _live(candidate: Candidate) -> list[Finding]:
+def _guarding(candidate: Candidate) -> list[Finding]:
     """The findings that become guards. A hint may mark a courtesy that the right answer has too,
     so hints count only where nothing else says what is wrong with an answer that did not pass."""
     seen = [finding for finding in candidate.findings if not finding.dismissed]
@@ -205,7 +194,7 @@ def _verdict(candidate: Candidate) -> str:
     return f"{candidate.people}ed by a person" if candidate.people else candidate.verdict
 
 
-def _fresh(new: Record, edit: Editing, auto_id: bool) -> Record:
+def _new_record(new: Record, edit: Editing, auto_id: bool) -> Record:
     """Ids collide between files, so one that is taken gets a suffix."""
     key = key_of(records.from_record(new))
     wanted = f"g-{key[:8]}" if auto_id or not new["id"] else new["id"]
@@ -214,7 +203,26 @@ def _fresh(new: Record, edit: Editing, auto_id: bool) -> Record:
     return {"id": name} | {field: new[field] for field in ("input", "variables", "context")}
 
 
-def _settle_guards(record: Record, candidate: Candidate, new: Record) -> None:
+def _add_expected(record: Record, new: Record) -> None:
+    """What the case's own file says is right. It replaces only a reference that a pass gave."""
+    origin = record["origin"]
+    if new["reference"] and (origin.pop("reference_from", None) or not _reference(record)):
+        record["reference"] = one_or_list(new["reference"])
+    origin["known_bad"] = one_or_list(union(as_list(origin.get("known_bad")), new["known_bad"]))
+    record["expect"] = merge_expect(new["expect"], expectations(record))
+    record["tags"] = union(as_list(record.get("tags")), new["own_tags"])
+
+
+def _add_labels(record: Record, new: Record, note: str) -> None:
+    """Reviewers' tags and notes, and the metadata that was asked for."""
+    record["tags"] = union(as_list(record.get("tags")), new["tags"])
+    record["note"] = "\n".join(union(note.splitlines(), new["note"].splitlines()))
+    if new["meta"]:
+        held = record.get("meta")
+        record["meta"] = new["meta"] | (held if isinstance(held, dict) else {})
+
+
+def _update_guards(record: Record, candidate: Candidate, new: Record) -> None:
     """`origin.guards` says which guards this answer brought, so that a pass can take them back."""
     origin, expect = record["origin"], expectations(record)
     if origin.get("digest") == candidate.digest and isinstance(origin.get("guards"), dict):
@@ -234,7 +242,7 @@ def _guards(record: Record, candidate: Candidate, new: Record) -> Record:
     right = folded("\n".join([*_reference(record), *expectations(record).get("must_include", [])]))
     guards: Record = {}
     phrases: list[str] = []
-    for finding, phrase in zip(_live(candidate), new["phrases"], strict=True):
+    for finding, phrase in zip(_guarding(candidate), new["phrases"], strict=True):
         check = check_of(finding)
         if check.guard:
             guards[check.guard.key] = True
@@ -256,7 +264,7 @@ def _set_known_bad(record: Record, output: str, is_bad: bool) -> None:
     record["origin"]["known_bad"] = one_or_list(kept)
 
 
-def _settle_reference(record: Record, candidate: Candidate, output: str) -> None:
+def _update_reference(record: Record, candidate: Candidate, output: str) -> None:
     origin = record["origin"]
     if candidate.people == "pass":
         if output and not _reference(record):

@@ -141,7 +141,7 @@ def save(
     ws: Workspace, editable: Editable, record: Record, mode: ReviewMode | None = None
 ) -> tuple[Promoted, EntryChange | None]:
     """Whatever else has changed in the entry since the editor opened is kept."""
-    editable, record = redacted(ws, editable, _settled(editable.record, record))
+    editable, record = redacted(ws, editable, _as_own(editable.record, record))
     if problem := unusable(Entry(record).expect):
         raise EvaltuiError(sentence(problem))
     with editing(ws.golden_path) as edit:
@@ -160,7 +160,7 @@ def save(
     return Promoted(entry, promote.change_of(now, entry), editable.replaced, near), change
 
 
-def _settled(before: Record, record: Record) -> Record:
+def _as_own(before: Record, record: Record) -> Record:
     """What a person wrote is theirs: no later verdict takes it away."""
     origin = dict(record["origin"]) if isinstance(record.get("origin"), dict) else {}
     if record.get("reference") != before.get("reference"):

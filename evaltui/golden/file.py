@@ -39,25 +39,23 @@ class EntryChange(NamedTuple):
 
 _EMPTY = _Parsed(b"", [], GoldenSet())
 _last_parsed: dict[Path, _Parsed] = {}
-_settled: dict[
-    Path, tuple[int, ...]
-] = {}  # the stamp of a file that its last parse is sure to match
+_trusted_stamps: dict[Path, tuple[int, ...]] = {}  # a file with this one is as last parsed
 
 
 def load(path: Path) -> GoldenSet:
     """The set as it is now. Raises EvaltuiError if a line is broken."""
-    return whole(read(path), path.name)
+    return unbroken(read(path), path.name)
 
 
 def read(path: Path) -> GoldenSet:
     """As `load`, but broken lines are listed in `problems`. An unchanged file is parsed once."""
     stamp = _stamp(path)
-    if _settled.get(path) == stamp:
+    if _trusted_stamps.get(path) == stamp:
         return _last_parsed.get(path, _EMPTY).golden
     golden = _parsed(path).golden
     # A file can change twice within one tick of its clock, and look the same.
     if stamp and time.time_ns() - stamp[0] > _CLOCK_TICK_NS:
-        _settled[path] = stamp
+        _trusted_stamps[path] = stamp
     return golden
 
 
@@ -73,7 +71,7 @@ def parse(data: bytes) -> GoldenSet:
     return _parse(data, _EMPTY).golden
 
 
-def whole(golden: GoldenSet, name: str) -> GoldenSet:
+def unbroken(golden: GoldenSet, name: str) -> GoldenSet:
     if golden.problems:
         raise EvaltuiError(describe_problems(golden, name))
     return golden
@@ -96,7 +94,7 @@ def _parsed(path: Path) -> _Parsed:
         raise EvaltuiError(f"Cannot read {path.name}: {error.strerror}.") from None
     last = _last_parsed.get(path, _EMPTY)
     if data != last.data:
-        _settled.pop(path, None)
+        _trusted_stamps.pop(path, None)
         last = _last_parsed[path] = _parse(data, last)
     return last
 
@@ -209,7 +207,7 @@ class Editing:
 def preview(path: Path) -> Editing:
     """For working out an edit without making it."""
     parsed = _parsed(path)
-    whole(parsed.golden, path.name)
+    unbroken(parsed.golden, path.name)
     return Editing(parsed)
 
 

@@ -24,7 +24,7 @@ MOST_IMPORTED = 100_000
 _TUNING_FORMAT = "chat fine-tuning"
 
 
-def filled(ws: Workspace) -> GoldenSet:
+def load_nonempty(ws: Workspace) -> GoldenSet:
     current = golden.load(ws.golden_path)
     if not current.entries:
         raise EvaltuiError(EMPTY)

@@ -9,6 +9,7 @@ from evaltui.ingest import selecting
 from evaltui.measure import agreement
 from evaltui.measure.agreement import Figure
 from evaltui.review import opinions
+from evaltui.review.events import case_refs
 from evaltui.review.opinions import Answer
 from evaltui.store import listing, people
 from evaltui.store.people import Rating
@@ -62,7 +63,7 @@ class Agreement(NamedTuple):
     answers: list[Answer]
     verdicts: RatingAgreement
     scores: list[RatingAgreement]
-    seeing: int  # shared answers with a review that was made with others' verdicts on screen
+    not_blind: int  # shared answers with a review that was made with others' verdicts on screen
     criteria: list[str]
 
 
@@ -86,17 +87,17 @@ def build(ws: Workspace, view: View, criterion: str | None = None) -> Agreement:
         list(answers.values()),
         _question(None, verdicts),
         [question for question in scores if question.units],
-        _seeing(ratings, answers),
+        _not_blind(ratings, answers),
         opinions.criteria_in(every),
     )
 
 
-def _seeing(ratings: Sequence[Rating], answers: Mapping[str, Answer]) -> int:
-    open_eyed = defaultdict(set)
+def _not_blind(ratings: Sequence[Rating], answers: Mapping[str, Answer]) -> int:
+    reviewers = defaultdict(set)
     for rating in ratings:
         if not rating.blind and rating.drawn in ("worst", "filter"):
-            open_eyed[rating.digest].add(rating.reviewer)
-    return sum(len(answers[digest].each) > 1 for digest in open_eyed)
+            reviewers[rating.digest].add(rating.reviewer)
+    return sum(len(answers[digest].each) > 1 for digest in reviewers)
 
 
 def _question(name: str | None, units: Sequence[Unit]) -> RatingAgreement:
@@ -126,7 +127,6 @@ def _pair(names: tuple[str, str], common: list[tuple[int, float, float]]) -> Rev
 
 def as_json(ws: Workspace, found: Agreement) -> dict[str, Any]:
     """The headline figures are those of the only criterion, or else of pass and fail."""
-    from evaltui.store import results
 
     def question(asked: RatingAgreement) -> dict[str, Any]:
         return {
@@ -147,12 +147,10 @@ def as_json(ws: Workspace, found: Agreement) -> dict[str, Any]:
             ],
         }
 
-    disputed = found.verdicts.apart(1)
-    ids = results.identities(ws.db, disputed)
     return {
         "reviewers": sorted({name for answer in found.answers for name in answer.each}),
         **question(found.scores[0] if len(found.scores) == 1 else found.verdicts),
         "verdicts": question(found.verdicts),
         "criteria": {asked.name: question(asked) for asked in found.scores},
-        "disagreements": [ids[row][1] for row in disputed],
+        "disagreements": [ref.case_id for ref in case_refs(ws, found.verdicts.apart(1))],
     }

@@ -61,10 +61,10 @@ def document(found: Agreement) -> Document:
             for q in questions
         ),
     ]
-    if found.seeing:
+    if found.not_blind:
         page.warnings.append(
-            f"{found.seeing:,} of these answers were not reviewed blind. Seeing another's verdict, "
-            "or only the worst cases, changes how far people agree."
+            f"{found.not_blind:,} of these answers were not reviewed blind. Seeing another's "
+            "verdict, or only the worst cases, changes how far people agree."
         )
     page.sections = [*map(_pairs, questions), _reviewers(found)]
     page.footer = (

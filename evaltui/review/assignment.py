@@ -131,7 +131,7 @@ def _faults(assignment: Assignment) -> Iterator[str]:
         yield "its rubric needs scales within 0 to 9"
 
 
-def told_apart(items: Sequence[Item]) -> Iterator[Case]:
+def distinct_cases(items: Sequence[Item]) -> Iterator[Case]:
     """Answers that differ only in personal details read the same, yet each needs its review."""
     seen = set()
     for item in items:

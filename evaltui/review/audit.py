@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
 
-from evaltui.review import draws
+from evaltui.review import random_order
 from evaltui.review.events import run_uid
 from evaltui.store import listing, people, state
 from evaltui.stored import Run, View, run_of
@@ -20,14 +20,14 @@ def order(ws: Workspace, found: Sequence[Run]) -> Iterator[int]:
         seed = f"{run_uid(ws, run)} {run.info.label}"
         for place, row in enumerate(_order_of(ws, run)):
             # Taking turns in a fixed order would tell which run a case is from.
-            yield (place + draws.random_number(seed, place) / 2**64) / run.cases, row
+            yield (place + random_order.random_number(seed, place) / 2**64) / run.cases, row
 
     return (row for _, row in heapq.merge(*map(keyed, found)))
 
 
 def _order_of(ws: Workspace, run: Run) -> Iterator[int]:
     start = run.rows.start
-    return (start + position for position in draws.shuffled(run_uid(ws, run), run.cases))
+    return (start + position for position in random_order.shuffled(run_uid(ws, run), run.cases))
 
 
 def view(ws: Workspace, found: Sequence[Run], size: int) -> View:
@@ -69,7 +69,7 @@ def sample(ws: Workspace, run: Run, reviewed: Mapping[int, str]) -> tuple[Collec
         return reviewed.keys(), 0
     digests = people.drawn_at_random(ws.db, run_uid(ws, run))
     drawn = {row for row, digest in reviewed.items() if digest in digests}
-    reached = draws.reached(_order_of(ws, run), drawn, reviewed) if drawn else []
+    reached = random_order.reached(_order_of(ws, run), drawn, reviewed) if drawn else []
     rows = {row for row in reached if row in reviewed}
     # One review covers every copy of its answer, but was one draw.
     covered = {reviewed[row] for row in rows}

@@ -37,7 +37,7 @@ class Causes(NamedTuple):
     note: str = ""
 
 
-def ways(ws: Workspace, view: View) -> list[str]:
+def groupings(ws: Workspace, view: View) -> list[str]:
     """What is worth counting this view by."""
     values = tallies.vocabulary(ws.db, view)
     varied = [

@@ -24,7 +24,7 @@ class OpenAssignment:
         self.assignment = given = assignment.load(path)
         self.returned = exchange.returned_path(path.absolute())
         self.ws = ws = Workspace(scratch, reviewer=given.reviewer)
-        cases: list[records.Item] = [RunInfo(), *assignment.told_apart(given.cases)]
+        cases: list[records.Item] = [RunInfo(), *assignment.distinct_cases(given.cases)]
         run = ws.run(importing.import_items(ws, "assignment", cases, ImportOptions()).runs[0].id)
         self.view = audit.blind_view(run.rows, f"For {given.reviewer}")
         self._items = dict(zip(run.rows, given.cases, strict=True))

@@ -5,7 +5,7 @@ from typing import Any
 
 from evaltui.ingest import selecting
 from evaltui.redact.redactor import Redactor
-from evaltui.review.case_records import ReviewRecord, case_records
+from evaltui.review.case_records import CaseRecord, ReviewRecord, case_records
 from evaltui.store import cases, listing, people
 from evaltui.store.filters import score_names
 from evaltui.stored import View
@@ -28,22 +28,25 @@ def rows(ws: Workspace, view: View, redactor: Redactor | None = None) -> Iterato
     heading += [f"review.{reviewer}" + f".{name}" * bool(name) for reviewer, name in steps]
     yield list(map(_cell, [*heading, "tags", "notes"]))
     for record in case_records(ws, cases.load(ws.db, wanted)):
-        said: dict[str, Any] = {
-            **{name: getattr(record, name) for name in (*_FIRST, *_VERDICTS)},
-            "context": "\n\n".join(record.context),
-            "severity": round(record.severity, 1),
-            "findings": "\n".join(finding.message for finding in record.findings),
-            "tags": " ".join(record.tags),
-            "notes": [note.text for note in record.notes],
-        }
-        if redactor:
-            said, _ = redactor.data(said, hints=record.meta)
-        names = (note.reviewer for note in record.notes)
-        notes = "\n".join(map("{}: {}".format, names, said["notes"]))
-        values = [said[name] for name in (*_FIRST, *_VERDICTS, "findings")]
-        values += [record.scores.get(name) for name in scores]
-        values += [_given(record.reviews, *step) for step in steps]
-        yield list(map(_cell, [*values, said["tags"], notes]))
+        first, last = _texts(record, redactor)
+        figures = [record.scores.get(name) for name in scores]
+        reviews = [_given(record.reviews, reviewer, criterion) for reviewer, criterion in steps]
+        yield list(map(_cell, [*first, *figures, *reviews, *last]))
+
+
+def _texts(record: CaseRecord, redactor: Redactor | None) -> tuple[list[Any], list[str]]:
+    """The cells before the scores and those after the reviews, redacted together."""
+    cells: dict[str, Any] = {name: getattr(record, name) for name in (*_FIRST, *_VERDICTS)}
+    cells["context"] = "\n\n".join(record.context)
+    cells["severity"] = round(record.severity, 1)
+    cells["findings"] = "\n".join(finding.message for finding in record.findings)
+    cells["tags"] = " ".join(record.tags)
+    cells["notes"] = [note.text for note in record.notes]
+    if redactor:
+        cells, _ = redactor.data(cells, hints=record.meta)
+    *first, tags, texts = cells.values()
+    notes = [f"{note.reviewer}: {text}" for note, text in zip(record.notes, texts, strict=True)]
+    return first, [tags, "\n".join(notes)]
 
 
 def _given(reviews: Sequence[ReviewRecord], reviewer: str, criterion: str) -> str:

@@ -51,7 +51,7 @@ def steps(rubric: Rubric, stored: StoredCase) -> list[Step]:
     ]
 
 
-def given(ws: Workspace, digest: str, wanted: Sequence[Step]) -> list[float | None]:
+def own_scores(ws: Workspace, digest: str, wanted: Sequence[Step]) -> list[float | None]:
     """This reviewer's score for each step so far."""
     own = [e for e in reviews.in_force(ws.db, digest).verdicts if e.reviewer == ws.reviewer]
     scores = {(event.criterion or "", event.item): event.score for event in own}

@@ -40,7 +40,7 @@ class CausesScreen(BaseScreen):
         yield self.rows
 
     def on_mount(self) -> None:
-        self.ways = causes.ways(self.ws, self.view)
+        self.ways = causes.groupings(self.ws, self.view)
 
     def on_screen_resume(self) -> None:
         self._count(self.rows.cursor)

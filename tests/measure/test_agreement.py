@@ -10,7 +10,7 @@ from evaltui.judge.calibration import confusion
 from evaltui.judge.calibration.confusion import Counts
 from evaltui.judge.calibration.corrected_rate import Stratum, estimate
 from evaltui.measure import agreement
-from evaltui.review import draws
+from evaltui.review import random_order
 
 
 def ratings(seed=3, n=60):
@@ -107,15 +107,15 @@ def test_the_pass_rate_minds_weights_groups_nobody_saw_and_a_full_review():
 
 
 def test_the_random_order_is_whole_even_and_fixed():
-    assert sorted(draws.shuffled("seed", 500)) == list(range(500))
-    orders = Counter(tuple(draws.shuffled(str(seed), 4)) for seed in range(4800))
+    assert sorted(random_order.shuffled("seed", 500)) == list(range(500))
+    orders = Counter(tuple(random_order.shuffled(str(seed), 4)) for seed in range(4800))
     assert len(orders) == 24 and stats.chisquare(list(orders.values())).pvalue > 0.001
     # Stored audits depend on these.
-    assert list(islice(draws.shuffled("seed", 10**6), 3)) == [452541, 801777, 239689]
+    assert list(islice(random_order.shuffled("seed", 10**6), 3)) == [452541, 801777, 239689]
 
 
 def test_earlier_reviews_join_an_audit_only_as_far_as_it_has_come():
     earlier = {0, 3, 40, 50, 60}
-    assert draws.reached(iter(range(100)), {1, 2, 4}, earlier | {1, 2, 4}) == [0, 1, 2, 3, 4]
-    assert draws.reached(iter(range(100)), {1, 2, 99}, earlier | {1, 2, 99}) == [0, 1, 2, 3]
-    assert draws.reached(iter(range(100)), set(), earlier) == []
+    assert random_order.reached(iter(range(100)), {1, 2, 4}, earlier | {1, 2, 4}) == [0, 1, 2, 3, 4]
+    assert random_order.reached(iter(range(100)), {1, 2, 99}, earlier | {1, 2, 99}) == [0, 1, 2, 3]
+    assert random_order.reached(iter(range(100)), set(), earlier) == []

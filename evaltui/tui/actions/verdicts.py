@@ -40,7 +40,7 @@ def progress(screen: "ReviewScreen") -> tuple[list[Step], list[float | None], in
     """The rubric's steps, their scores so far, and the step that the next digit fills."""
     scoring, steps = screen.scoring, reviewing.steps(screen.main.rubric, screen.case)
     if not _several(screen):
-        given = reviewing.given(screen.ws, screen.case.digest, steps)
+        given = reviewing.own_scores(screen.ws, screen.case.digest, steps)
     else:
         given = [None] * len(steps) if scoring.step is None else list(scoring.typed)
     return steps, given, scoring.next_step(given)
