@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from textual import events
-from textual.keys import key_to_character
+from textual.keys import _character_to_key, key_to_character
 
 from evaltui.tui.base import BaseScreen
 
@@ -27,7 +27,8 @@ class User:
         await self.settle()
 
     def _send(self, key, gap):
-        event = events.Key(key, key if len(key) == 1 else key_to_character(key))
+        name = _character_to_key(key) if len(key) == 1 else key
+        event = events.Key(name, key if len(key) == 1 else key_to_character(key))
         self._clock += gap
         event.time = self._clock
         event.set_sender(self.app)

@@ -8,7 +8,6 @@ from typing import Any
 
 from textual import events
 from textual.app import App, SystemCommand
-from textual.command import CommandPalette
 from textual.screen import Screen
 
 from evaltui.errors import EvaltuiError
@@ -30,6 +29,7 @@ _START_BY = 0.5
 
 class ReviewApp(App[None]):
     TITLE = "evaltui"
+    CSS_PATH = "app.tcss"
     COMMAND_PALETTE_BINDING = "ctrl+p"
 
     def __init__(
@@ -81,38 +81,29 @@ class ReviewApp(App[None]):
                 widget.refresh()
 
     async def on_event(self, event: events.Event) -> None:
-        # Keys are handled here, strictly in order, so that none can overtake a change of mode.
-        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
-            screen = self.screen
-            if isinstance(screen, BaseScreen):
-                if isinstance(event, events.Paste):
-                    if screen.prompt:
-                        screen.type_key("", " ".join(event.text.split()))
-                        screen.update_bars()
-                        return
-                elif event.key == "ctrl+c" and not screen.prompt:
-                    self.exit()
-                    return
-                else:
-                    self.key_time = event.time
-                    if screen.take_key(event):
-                        return
-            elif isinstance(screen, CommandPalette) and getattr(event, "key", "").startswith(
-                "page"
-            ):
-                return  # Textual's list raises KeyError when it is paged with no match in it
-        await super().on_event(event)
+        if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
+            await super().on_event(event)
+        elif isinstance(screen := self.screen, BaseScreen):
+            self.key_time = event.time
+            if isinstance(event, events.Key) and event.key == "ctrl+c" and not screen.prompt:
+                self.exit()
+            else:
+                await screen.take(event)
+        elif not (isinstance(event, events.Key) and event.key.startswith("page")):
+            # The command palette raises KeyError when it is paged with no match in it.
+            await super().on_event(event)
 
+    # Textual has no public hook for a crash, and would print every local variable, with case
+    # text and keys among them. So these two stay. Whoever ran the app reports `failure`.
     def _handle_exception(self, error: Exception) -> None:
-        # Textual would print every local variable, and with them case text and keys.
         self.failure = getattr(error, "error", None) or error
         super()._handle_exception(error)
 
     def _fatal_error(self) -> None:
         self.panic()
 
-    def _print_error_renderables(self) -> None:
-        """Whoever ran the app reports `failure`."""
+    def panic(self, *renderables: object) -> None:
+        super().panic()
 
     def fail(self, error: BaseException) -> None:
         self.failure = error

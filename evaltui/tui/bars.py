@@ -1,9 +1,10 @@
 """Turn a score into verdicts by a pass bar, with its effect in view before it is set."""
 
 from collections import Counter
+from functools import partial
 from typing import Any
 
-from textual.app import ComposeResult
+from textual.binding import Binding
 
 from evaltui.checks.bars import Bar, parse_bar
 from evaltui.errors import EvaltuiError
@@ -12,13 +13,11 @@ from evaltui.ingest.choices import Spread
 from evaltui.render import layout
 from evaltui.render.layout import Line
 from evaltui.text.safe import one_line
-from evaltui.tui.base import BaseScreen
 from evaltui.tui.review.screen import ReviewScreen
+from evaltui.tui.widgets.picker import MenuScreen
 from evaltui.tui.widgets.prompt import Prompt
-from evaltui.tui.widgets.rows import Rows
 
 _HEIGHTS = "·▁▂▃▄▅▆▇"
-_NUDGES = {"left": -1, "h": -1, "right": 1, "l": 1}
 _SIGNS = {">=": "≥", "<=": "≤", "==": "="}
 _ABOUT = "A case that misses a bar fails. The bar also holds for later runs with the same score."
 
@@ -46,49 +45,53 @@ def open_bars(screen: ReviewScreen) -> None:
     screen.app.push_screen(BarsScreen(screen, spreads))
 
 
-class BarsScreen(BaseScreen):
+class BarsScreen(MenuScreen):
+    BINDINGS = [
+        ("enter", "choose", "set"),
+        Binding("left,h", "nudge(-1)", "adjust", key_display="←/→"),
+        ("right,l", "nudge(1)"),
+        *(Binding(key, f"type({key!r})", "type", key_display="0-9") for key in "0123456789.-<>="),
+        ("x", "remove", "remove"),
+    ]
+
     def __init__(self, under: ReviewScreen, spreads: list[Spread]) -> None:
-        super().__init__()
+        super().__init__("Pass bars")
         self._under, self.spreads = under, spreads
         self.bars = [spread.proposal() for spread in spreads]
-        self.rows = Rows(self._line, lambda index, _: self.rows.set(self.rows.count, index))
-        self.rows.styles.margin = (1, 0, 0, 0)
-        self.rows.set(len(spreads))
 
-    def body(self) -> ComposeResult:
-        yield self.rows
+    def on_mount(self) -> None:
+        self.menu.show(len(self.spreads))
+
+    def on_option_list_option_highlighted(self) -> None:
+        self.menu.redraw()
 
     def top_lines(self, width: int) -> list[Line]:
-        rows = layout.flow([("Pass bars", "heading"), layout.DOT, (_ABOUT, "dim")], width - 2)
-        return [[(" ", ""), *row] for row in rows]
+        return layout.paragraph([*self.heading(), layout.DOT, (_ABOUT, "dim")], width)
 
-    def hints(self) -> list[tuple[str, str]]:
-        keys = [("enter", "set"), ("←/→", "adjust"), ("0-9", "type"), ("j/k", "score")]
-        return [*keys, ("x", "remove"), ("esc", "back")]
+    def action_choose(self) -> None:
+        self._set(self.bars[self.menu.cursor])
 
-    def press(self, key: str) -> bool:
-        at = self.rows.cursor
+    def action_nudge(self, by: int) -> None:
+        at = self.menu.cursor
         spread, bar = self.spreads[at], self.bars[at]
-        if key == "enter":
-            self._set(bar)
-        elif key in _NUDGES:
-            value = bar.value + _NUDGES[key] * spread.step
-            value = max(spread.scale.low, min(value, spread.scale.high))
-            self.bars[at] = Bar(bar.name, bar.sign, round(value, 6))
-            self.rows.refresh()
-        elif len(key) == 1 and key in "0123456789.-<>=":
-            hint = "A number, or a sign and a number such as <0.2"
-            self.ask(Prompt(f"{one_line(bar.name, 40)} passes at", self._typed, key, hint))
-        elif key == "x":
-            if not spread.scale.bar:
-                raise EvaltuiError(f"{bar.name} has no bar.")
-            self._change(f"Removed the bar on {bar.name}", choices.remove_bar, bar.name)
-        else:
-            return self.rows.press(key) or super().press(key)
-        return True
+        value = max(spread.scale.low, min(bar.value + by * spread.step, spread.scale.high))
+        self.bars[at] = Bar(bar.name, bar.sign, round(value, 6))
+        self.menu.redraw()
 
-    def _typed(self, text: str) -> None:
-        bar = self.bars[self.rows.cursor]
+    def action_type(self, first: str) -> None:
+        bar = self.bars[self.menu.cursor]
+        hint = "A number, or a sign and a number such as <0.2"
+        self.ask(
+            Prompt(f"{one_line(bar.name, 40)} passes at", partial(self._typed, bar), first, hint)
+        )
+
+    def action_remove(self) -> None:
+        spread = self.spreads[self.menu.cursor]
+        if not spread.scale.bar:
+            raise EvaltuiError(f"{spread.name} has no bar.")
+        self._change(f"Removed the bar on {spread.name}", choices.remove_bar, spread.name)
+
+    def _typed(self, bar: Bar, text: str) -> None:
         sign = "" if text.lstrip().startswith(("<", ">", "=")) else bar.sign
         try:
             typed = parse_bar(bar.name + sign + text.strip())
@@ -109,9 +112,9 @@ class BarsScreen(BaseScreen):
         app.loading.submit(job, under.view.runs, argument, then=changed)
         self.dismiss()
 
-    def _line(self, index: int, width: int) -> Line:
+    def option_line(self, index: int, width: int) -> Line:
         spread, bar, scale = self.spreads[index], self.bars[index], self.spreads[index].scale
-        live = index == self.rows.cursor or scale.bar is not None
+        live = index == self.menu.cursor or scale.bar is not None
         size = min(max(layout.cells(s.name) for s in self.spreads), width // 4)
         line = [(f" {layout.fit(spread.name, size)} ", "bold"), (f"{scale.low:>4g} ", "dim")]
         line += [*_histogram(spread, bar if live else None), (f" {scale.high:<4g} ", "dim")]

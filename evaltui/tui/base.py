@@ -8,21 +8,32 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from textual import events
 from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.dom import DOMNode
 from textual.screen import Screen
+from textual.widget import AwaitMount, Widget
 
 from evaltui.errors import EvaltuiError
 from evaltui.render import layout
 from evaltui.render.layout import Line
 from evaltui.text.safe import one_line
 from evaltui.tui.widgets.canvas import Canvas
-from evaltui.tui.widgets.prompt import Prompt
 from evaltui.workspace import Workspace
 
 if TYPE_CHECKING:
     from evaltui.tui.app import ReviewApp
+    from evaltui.tui.widgets.prompt import Prompt  # not loaded before the first case
 
 T = TypeVar("T")
 _MESSAGE_ROWS = 4
+
+
+def _name_of(event: events.Key) -> str:
+    return (
+        event.character
+        if event.character and event.is_printable and event.key != "space"
+        else event.key
+    )
 
 
 class Bar(Canvas):
@@ -46,14 +57,17 @@ class Bar(Canvas):
         return self._source(width) if width != self.app.size.width else self._drawn
 
 
-class BaseScreen(Screen[Any]):
-    """Give it `body`, `heading`, `hints` and `press`. Esc and q go back."""
+class BaseScreen(Screen[Any], inherit_bindings=False):
+    """Give it `body`, `heading` and `BINDINGS`. A binding's description is its hint."""
 
     AUTO_FOCUS = ""
+    BINDINGS = [Binding("escape,q", "back", "back", key_display="esc")]
 
-    def __init__(self) -> None:
+    def __init__(self, title: str = "") -> None:
         super().__init__()
+        self._title = title
         self.prompt: Prompt | None = None
+        self.focus_target: Widget | None = None  # its bindings come before the screen's
         self.message: Line = []
         self._top = Bar(self.top_lines)
         self._bottom = Bar(self.bottom_lines)
@@ -71,19 +85,31 @@ class BaseScreen(Screen[Any]):
         yield from ()
 
     def heading(self) -> Line:
-        return []
+        return [(self._title, "heading")]
 
     def hints(self) -> list[tuple[str, str]]:
         """Keys for the foot of the screen, the most useful first."""
-        return [("esc", "back")]
+        keys: dict[str, str] = {}
+        active = self.active_bindings.values()
+        for each in sorted(active, key=lambda each: each.node is not self):
+            if each.binding.show:
+                keys.setdefault(
+                    each.binding.description, each.binding.key_display or each.binding.key
+                )
+        return sorted(
+            ((key, does) for does, key in keys.items()), key=lambda hint: hint[0] == "esc"
+        )
 
     def press(self, key: str) -> bool:
-        """Act on a key: its character if it has one, else Textual's name. False passes it on."""
-        if key in ("escape", "q"):
-            self.finish_saving_first()
-            self.dismiss()
-            return True
+        """For keys that no binding can name, such as those of `[keys]`. False passes it on.
+
+        `key` is the character if there is one, and else Textual's name.
+        """
         return False
+
+    def action_back(self) -> None:
+        self.finish_saving_first()
+        self.dismiss()
 
     def name_case(self, row: int, case_id: str) -> str:
         return one_line(case_id, 28)
@@ -92,6 +118,9 @@ class BaseScreen(Screen[Any]):
         yield self._top
         yield from self.body()
         yield self._bottom
+
+    def on_mount(self) -> None:
+        self._place_focus()
 
     def on_resize(self) -> None:
         self.update_bars()
@@ -106,13 +135,12 @@ class BaseScreen(Screen[Any]):
 
     def bottom_lines(self, width: int) -> list[Line]:
         if self.prompt:
-            return self.prompt.lines(width)
+            return [self.prompt.advice()]
         room = width - layout.width_of(self.message) - 1
         if room >= 28 and not any("\n" in text for text, _ in self.message):
             hints = layout.key_hints(self.hints(), room)
             return [layout.spread(hints, [*self.message, (" ", "")], width)]
-        rows = layout.flow(self.message, width - 2)[:_MESSAGE_ROWS]
-        return [[(" ", ""), *row] for row in rows]
+        return layout.paragraph(self.message, width)[:_MESSAGE_ROWS]
 
     def update_bars(self) -> None:
         self._top.update()
@@ -123,44 +151,71 @@ class BaseScreen(Screen[Any]):
         self.message = [(text, style)] if text else []
         self.update_bars()
 
-    def ask(self, prompt: Prompt) -> None:
+    def ask(self, prompt: "Prompt") -> None:
+        self._close_prompt()
         self.prompt = prompt
+        self.mount(prompt)
+        self.call_later(self._place_focus)
         self.update_bars()
 
-    def take_key(self, event: events.Key) -> bool:
-        character = event.character if event.is_printable else None
+    def _close_prompt(self) -> None:
+        if self.prompt:
+            self.prompt.display = False
+            self.prompt.remove()
+            self.prompt = None
+
+    def _place_focus(self) -> None:
+        self.set_focus(self.prompt.field if self.prompt else self.focus_target, False)
+
+    async def take(self, event: events.Key | events.Paste) -> None:
+        """Act on a key to the end, before the app reads the next.
+
+        Textual would queue it for the focused widget, and keys typed just as a prompt opens or
+        closes would then land on the shortcuts.
+        """
+        for widget in filter(None, (self, self.prompt)):
+            if not widget.is_mounted:
+                await AwaitMount(self, [widget])
+        self._place_focus()
         if self.message and (self.message[0][1] != "text" or len(self.message[0][0]) > 50):
             self.message = []
-        handled = True
         with self.explaining():
             if self.prompt:
-                self.type_key(event.key, character)
-            else:
-                handled = self.press(character if character and character != " " else event.key)
-        self.update_bars()
-        return handled
+                await self._answer(self.prompt, event)
+            elif isinstance(event, events.Key) and not self.press(_name_of(event)):
+                await self._run_binding(event)
+        if self.is_attached:
+            self._place_focus()
+            self.update_bars()
 
-    def type_key(self, key: str, character: str | None) -> None:
-        if not (prompt := self.prompt):
-            return
+    async def _run_binding(self, event: events.Key, only: DOMNode | None = None) -> None:
+        bindings = self.active_bindings
+        found = bindings.get(_name_of(event)) or bindings.get(event.key)
+        if found and only in (None, found.node):
+            await self.app.run_action(found.binding.action, found.node)
+
+    async def _answer(self, prompt: "Prompt", event: events.Key | events.Paste) -> None:
         before = prompt.text
+        if isinstance(event, events.Paste):
+            prompt.paste(event.text)
+        elif event.key in ("enter", "escape", "ctrl+c"):
+            callback = prompt.accept if event.key == "enter" else prompt.cancel
+            if self._agrees(prompt, callback) and self.prompt is prompt:
+                self._close_prompt()
+        elif not prompt.press(_name_of(event)):
+            await self._run_binding(event, only=prompt.field)
+        if prompt.text != before:
+            self._agrees(prompt, prompt.changed)
+
+    def _agrees(self, prompt: "Prompt", callback: Callable[[str], object]) -> bool:
+        """Hand over the prompt's text, and show in the prompt what is wrong with it."""
+        prompt.problem = ""
         try:
             with self.ws.plain_errors():
-                if key in ("escape", "ctrl+c"):
-                    self.prompt = None
-                    if prompt.cancel:
-                        prompt.cancel(prompt.text)
-                elif key == "enter":
-                    self.prompt = None
-                    prompt.accept(prompt.text)
-                else:
-                    prompt.edit(key, character)
-                    if prompt.text != before:
-                        prompt.problem = ""
-                        if prompt.changed:
-                            prompt.changed(prompt.text)
+                callback(prompt.text)
         except EvaltuiError as error:
-            self.prompt, prompt.problem = prompt, str(error)
+            prompt.problem = str(error)
+        return not prompt.problem
 
     @contextmanager
     def explaining(self) -> Iterator[None]:

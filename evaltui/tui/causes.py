@@ -8,12 +8,12 @@ from evaltui.review import causes
 from evaltui.review.causes import Cause, Causes
 from evaltui.stored import View
 from evaltui.text.safe import one_line
+from evaltui.tui.actions.marking import ask_tags
 from evaltui.tui.base import Bar, BaseScreen
 from evaltui.tui.review.screen import ReviewScreen
 from evaltui.tui.widgets.rows import Rows
 
 _TITLES = {"output": "similar outputs", "input": "similar inputs"}
-_TURNS = {"tab": 1, "l": 1, "right": 1, "shift+tab": -1, "h": -1, "left": -1}
 _NONE = {
     "tag": "No case has a tag yet. Press t on a case, or on a group here.",
     "error": "No call failed.",
@@ -25,6 +25,15 @@ def open_causes(screen: ReviewScreen) -> None:
 
 
 class CausesScreen(BaseScreen):
+    BINDINGS = [
+        ("enter", "open", "open"),
+        ("tab,l,right", "next_way(1)", "count by"),
+        ("shift+tab,h,left", "next_way(-1)"),
+        ("v", "open(True)", "open and select all"),
+        ("t", "tag", "tag"),
+        ("c", "back"),
+    ]
+
     def __init__(self, view: View, name: str) -> None:
         super().__init__()
         self.view, self._of = view, name
@@ -33,7 +42,7 @@ class CausesScreen(BaseScreen):
         self.found: Causes | None = None
         self.tabs = Bar(self._tab_lines)
         self.tabs.under = ""
-        self.rows = Rows(self._line, self._clicked)
+        self.rows = self.focus_target = Rows(self._line, self._moved)
 
     def body(self) -> ComposeResult:
         yield self.tabs
@@ -63,30 +72,22 @@ class CausesScreen(BaseScreen):
         query = [(f"/{self.view.filter}", "accent")] if self.view.filter else []
         return layout.joined([[("Failures by cause", "heading")], [(self._of, "")], query])
 
-    def hints(self) -> list[tuple[str, str]]:
-        keys = [("enter", "open"), ("tab", "count by"), ("v", "open and select all"), ("t", "tag")]
-        return [*keys, ("esc", "back")]
+    @property
+    def group(self) -> Cause | None:
+        return self.found.groups[self.rows.cursor] if self.found and self.found.groups else None
 
-    def press(self, key: str) -> bool:
-        if key in _TURNS:
-            self.way = (self.way + _TURNS[key]) % len(self.ways)
-            self._count()
-        elif key in ("enter", "v", "t"):
-            self._open(key)
-        else:
-            return self.rows.press(key) or super().press("escape" if key == "c" else key)
-        return True
+    def action_next_way(self, by: int) -> None:
+        self.way = (self.way + by) % len(self.ways)
+        self._count()
 
-    def _open(self, key: str = "enter") -> None:
-        if not self.found or not self.found.groups:
+    def action_tag(self) -> None:
+        if self.group:
+            ask_tags(self, self.group.rows, self._tagged)
+
+    def action_open(self, select: bool = False) -> None:
+        if not (group := self.group):
             return
-        group = self.found.groups[self.rows.cursor]
-        if key == "t":
-            from evaltui.tui.actions.marking import ask_tags
-
-            ask_tags(self, group.rows, self._tagged)
-            return
-        if key == "v":
+        if select:
             self.main.selected.clear()
             self.main.selected.update(group.rows)
         title = one_line(f"{self.ways[self.way].removeprefix('meta.')}: {group.name}", 50)
@@ -97,10 +98,10 @@ class CausesScreen(BaseScreen):
         if self.ways[self.way] == "tag" or self.view.filter:
             self._count(self.rows.cursor)
 
-    def _clicked(self, index: int, twice: bool) -> None:
+    def _moved(self, index: int, twice: bool) -> None:
         self.rows.set(self.rows.count, index)
         if twice:
-            self._open()
+            self.action_open()
 
     def _tab_lines(self, width: int) -> list[Line]:
         tabs = [

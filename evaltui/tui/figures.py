@@ -15,9 +15,8 @@ from evaltui.review.events import last_saved
 from evaltui.text.safe import one_line
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.widgets.prompt import Prompt
-from evaltui.tui.widgets.rows import MOVES, PAGES, Rows
+from evaltui.tui.widgets.rows import Rows
 
-_SIDEWAYS = {"left": -1, "h": -1, "shift+tab": -1, "right": 1, "l": 1, "tab": 1}
 _MARGIN = 2  # rows around the cursor, which hold a box's title and headings
 _STEP = 4  # rows scrolled where the next number is far away
 
@@ -31,6 +30,8 @@ class Spot(NamedTuple):
 
 
 class Figures(Rows):
+    BINDINGS = [("left,h,shift+tab", "next(-1)"), ("right,l,tab", "next(1)")]
+
     def __init__(self, opened: Callable[[], object]) -> None:
         super().__init__(self._drawn)
         self.document: Document | None = None
@@ -80,19 +81,17 @@ class Figures(Rows):
             self._scroll(0 if y + _MARGIN < height and top <= _STEP else top)
         self.refresh()
 
-    def press(self, key: str) -> bool:
-        if key in _SIDEWAYS:
-            self.move_to(self.at + _SIDEWAYS[key])
-        elif key in MOVES:
-            self._step(MOVES[key])
-        elif by := {"home": -self.count, "end": self.count}.get(key, PAGES.get(key, 0)):
-            self._scroll(int(self.scroll_y) + by * max(1, self.size.height - _MARGIN))
-            self._keep_in_view()
-        else:
-            return False
-        return True
+    def action_next(self, by: int) -> None:
+        self.move_to(self.at + by)
 
-    def _step(self, by: int) -> None:
+    def action_page(self, by: int) -> None:
+        self._scroll(int(self.scroll_y) + by * max(1, self.size.height - _MARGIN))
+        self._keep_in_view()
+
+    def action_jump(self, by: int) -> None:
+        self.action_page(by * self.count)
+
+    def action_move(self, by: int) -> None:
         """To the nearest number above or below; over text with none, a few rows at a time."""
         top = int(self.scroll_y)
         reach = range(top - _STEP, top + self.size.height + _STEP)
@@ -145,14 +144,15 @@ def _apart(one: Spot, other: Spot) -> int:
 class FiguresScreen(BaseScreen):
     """`build` runs in a thread, and again after reviews. `save` makes the page that `w` writes."""
 
+    BINDINGS = [("enter", "open"), ("w", "write")]
     STARTS_AT: tuple[str, ...] = ()  # names of figures to put the cursor on, the best first
 
     def __init__(
         self, title: str, build: Callable[[], Document], save: Callable[[], Document] | None = None
     ) -> None:
-        super().__init__()
-        self.figures = Figures(self.open_spot)
-        self._title, self._build, self._save = title, build, save
+        super().__init__(title)
+        self.figures = self.focus_target = Figures(self.action_open)
+        self._build, self._save = build, save
         self._built_at = -1
         self.ready = True  # False holds the first count back until `start`
 
@@ -206,16 +206,7 @@ class FiguresScreen(BaseScreen):
         save = [("w", "write")] if self._save else []
         return [("enter", "open"), *self.more_hints(), *save, ("←↓↑→", "move"), ("esc", "back")]
 
-    def press(self, key: str) -> bool:
-        if key == "enter":
-            self.open_spot()
-        elif key == "w" and self._save and self.figures.document:
-            self._ask_where(self._save)
-        else:
-            return self.figures.press(key) or super().press(key)
-        return True
-
-    def open_spot(self) -> None:
+    def action_open(self) -> None:
         if self.prompt or not (spot := self.figures.spot):
             return
         with self.explaining():
@@ -230,8 +221,11 @@ class FiguresScreen(BaseScreen):
 
         self.app.push_screen(PairsScreen(self.ws, {title: pairs}, title))
 
-    def _ask_where(self, save: Callable[[], Document]) -> None:
+    def action_write(self) -> None:
         from evaltui.measure import sharing
+
+        if not ((save := self._save) and self.figures.document):
+            return
 
         def accept(text: str) -> None:
             path = self.ws.root / os.path.expanduser(text.strip())  # noqa: PTH111 (never raises)

@@ -18,7 +18,7 @@ from evaltui.render.amounts import money
 from evaltui.render.layout import Line
 from evaltui.tui.judge_job import EstimateStatus, JudgeJob
 from evaltui.tui.review.screen import ReviewScreen
-from evaltui.tui.widgets.picker import Choice, Picker, pick
+from evaltui.tui.widgets.picker import Choice, MenuScreen, pick
 from evaltui.tui.widgets.prompt import Prompt
 
 _LABEL = 14
@@ -57,15 +57,23 @@ def _scopes(screen: ReviewScreen) -> list[Scope]:
     return [*scopes, Scope(name, about, lambda: selecting.rows(ws, whole))]
 
 
-class JudgeForm(Picker):
+class Setting(NamedTuple):
+    name: str
+    value: str
+    about: str
+    change: Callable[[], None]
+
+
+class JudgeForm(MenuScreen):
     def __init__(self, review: ReviewScreen, plan: Plan) -> None:
+        super().__init__("Ask a model judge")
         self.plan = plan
         self._scopes = _scopes(review)
         self._scope = self._scopes[0]
         self._rubrics = summaries(review.ws.config)
         self._job: JudgeJob | None = None
         self._estimated: EstimateStatus | None = None
-        super().__init__("Ask a model judge", self._fields())
+        self._settings: list[Setting] = []
 
     def on_mount(self) -> None:
         self._changed()
@@ -76,14 +84,17 @@ class JudgeForm(Picker):
         self._drop_job()
 
     def hints(self) -> list[tuple[str, str]]:
-        does = "change" if self.rows.cursor else "start"
+        does = "change" if self.menu.cursor else "start"
         return [("enter", does), ("j/k", "move"), ("esc", "back")]
 
-    def choose(self) -> None:
-        self.choices[self.rows.cursor].value[1]()
+    def on_option_list_option_highlighted(self) -> None:
+        self.update_bars()
 
-    def choice_line(self, index: int, width: int) -> Line:
-        name, about, (value, _) = self.choices[index]
+    def action_choose(self) -> None:
+        self._settings[self.menu.cursor].change()
+
+    def option_line(self, index: int, width: int) -> Line:
+        name, value, about, _ = self._settings[index]
         style = "bold" if index else "accent bold"
         return [
             (f" {layout.fit(name, _LABEL)}", style),
@@ -91,7 +102,7 @@ class JudgeForm(Picker):
             (about, "dim"),
         ]
 
-    def _fields(self) -> list[Choice]:
+    def _describe(self) -> list[Setting]:
         plan, judge = self.plan, self.plan.judge
         try:
             endpoint: Endpoint | None = resolve(judge.base_url, judge.key_name)
@@ -114,7 +125,7 @@ class JudgeForm(Picker):
                 self._ask_limit,
             ),
         ]
-        return [Choice(name, about, (value, act)) for name, value, about, act in fields]
+        return [Setting(*each) for each in fields]
 
     def _status(self) -> tuple[str, str]:
         if isinstance(self._estimated, CostEstimate):
@@ -126,14 +137,14 @@ class JudgeForm(Picker):
         return "", "estimating…" if self.plan.judge.model else "choose a model first"
 
     def _redraw(self) -> None:
-        self.choices = self._fields()
-        self.rows.set(len(self.choices), self.rows.cursor)
+        self._settings = self._describe()
+        self.menu.show(len(self._settings), self.menu.cursor)
         self.update_bars()
 
     def _changed(self) -> None:
         self._drop_job()
         self._estimated = None
-        self.rows.set(len(self.choices), 0)
+        self.menu.action_first()
         if self.plan.judge.model:
             self.in_background("rows", self._scope.rows, self._estimate)
         self._redraw()

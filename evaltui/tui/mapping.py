@@ -3,7 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from textual import events
 from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Vertical
 
 from evaltui.errors import AmbiguousColumns, EvaltuiError
 from evaltui.ingest.choices import remember_mapping
@@ -12,9 +15,8 @@ from evaltui.readers.options import Ambiguity, Undecided
 from evaltui.render import layout
 from evaltui.render.layout import Line
 from evaltui.text.safe import one_line
-from evaltui.tui.base import BaseScreen
 from evaltui.tui.widgets.canvas import Panel
-from evaltui.tui.widgets.rows import Rows
+from evaltui.tui.widgets.picker import MenuScreen
 
 if TYPE_CHECKING:
     from evaltui.tui.app import ReviewApp
@@ -45,9 +47,16 @@ def ask_mapping(
     app.push_screen(MappingScreen(error.ambiguity), closed)
 
 
-class MappingScreen(BaseScreen):
+class MappingScreen(MenuScreen):
+    BINDINGS = [
+        ("enter", "choose", "open the file"),
+        *((key, f"assign({role!r})") for key, role in KEYS.items()),
+        ("x,backspace,delete", "assign(None)"),
+        Binding("escape,q", "back", "quit", key_display="esc"),
+    ]
+
     def __init__(self, ambiguity: Ambiguity) -> None:
-        super().__init__()
+        super().__init__("Which column is which?")
         self.ambiguity = ambiguity
         self.columns = list(ambiguity.samples)
         self.roles = {
@@ -58,55 +67,42 @@ class MappingScreen(BaseScreen):
         }
         self._name_width = max((layout.cells(one_line(c)) for c in self.columns), default=0)
         self.question, self.values = Panel(self._question), Panel(self._values)
-        self.rows = Rows(self._column_line, self._clicked)
-        texts = [c for c, values in ambiguity.samples.items() if any(" " in v for v in values)]
-        first = next(iter(ambiguity.candidates or texts), None)
-        self.rows.set(len(self.columns), self.columns.index(first) if first else 0)
 
     def body(self) -> ComposeResult:
-        yield from (self.question, self.rows, self.values)
+        yield Vertical(self.question, self.menu, self.values, id="page")
+
+    def on_mount(self) -> None:
+        texts = [c for c, values in self.ambiguity.samples.items() if any(" " in v for v in values)]
+        first = next(iter(self.ambiguity.candidates or texts), None)
+        self.menu.show(len(self.columns), self.columns.index(first) if first else 0)
 
     def on_resize(self) -> None:
-        width, height = self.size
-        self.question.styles.height = above = len(self._question(width))
-        self.rows.styles.height = min(len(self.columns), max(3, (height - above - 2) * 3 // 5))
+        self.question.styles.height = len(self._question(self.size.width))
+
+    def on_option_list_option_highlighted(self) -> None:
+        self.values.refresh()
+
+    def on_click(self, event: events.Click) -> None:
+        event.prevent_default()  # a double click on one column must not accept them all
 
     def heading(self) -> Line:
-        return [("Which column is which?", "heading"), layout.DOT, (self.ambiguity.file, "")]
+        return [*super().heading(), layout.DOT, (self.ambiguity.file, "")]
 
-    def hints(self) -> list[tuple[str, str]]:
-        return [("enter", "open the file"), ("j/k", "move"), ("esc", "quit")]
-
-    def press(self, key: str) -> bool:
-        if key == "enter":
-            self._accept()
-        elif key in KEYS or key in ("x", "backspace", "delete"):
-            self._assign(KEYS.get(key))
-        elif not self.rows.press(key):
-            return super().press(key)
-        self.rows.refresh()
-        self.values.refresh()
-        return True
-
-    def _assign(self, role: str | None) -> None:
-        column = self.columns[self.rows.cursor]
+    def action_assign(self, role: str | None) -> None:
+        column = self.columns[self.menu.cursor]
         if role in _ONE_COLUMN:
             self.roles = {name: held for name, held in self.roles.items() if held != role}
         self.roles.pop(column, None)
         if role:
             self.roles[column] = role
-        self.rows.set(self.rows.count, self.rows.cursor + 1)
+        self.menu.show(len(self.columns), self.menu.cursor + 1)
 
-    def _accept(self) -> None:
+    def action_choose(self) -> None:
         mapping = {r: [c for c in self.columns if self.roles.get(c) == r] for r in KEYS.values()}
         if not mapping["output"]:
             raise EvaltuiError("Press o on the column that holds the model's answers.")
         remember_mapping(self.ws, self.columns, mapping)
         self.dismiss(True)
-
-    def _clicked(self, index: int, twice: bool) -> None:
-        self.rows.set(self.rows.count, index)
-        self.values.refresh()
 
     def _question(self, width: int) -> list[Line]:
         cause = self.ambiguity.cause
@@ -123,28 +119,28 @@ class MappingScreen(BaseScreen):
         titles = self._cells("role", "column", width)
         return [
             [],
-            *([(" ", ""), *row] for row in layout.flow(said, width - 2)),
+            *layout.paragraph(said, width),
             [],
-            *([(" ", ""), *row] for row in layout.flow(keys, width - 1)),
+            *layout.paragraph(keys, width),
             [],
-            [(f" {''.join(titles)}first values", "dim underline")],
+            [(f"  {''.join(titles)}first values", "dim")],
         ]
 
     def _cells(self, role: str, name: str, width: int) -> tuple[str, str]:
         size = max(len("column"), min(self._name_width, width // 3))
         return layout.fit(f" {role}", _ROLE_WIDTH), layout.fit(one_line(name), size) + "  "
 
-    def _column_line(self, index: int, width: int) -> Line:
+    def option_line(self, index: int, width: int) -> Line:
         column = self.columns[index]
         role = self.roles.get(column)
         asked = column in self.ambiguity.candidates
-        label, name = self._cells(role or ("?" if asked else "·"), column, self.size.width)
+        label, name = self._cells(role or ("?" if asked else "·"), column, self.app.size.width)
         values = [[(one_line(value, 60), "dim")] for value in self.ambiguity.samples[column]]
         style = "good bold" if role else "warn bold" if asked else "faint"
         return [(label, style), (name, "bold"), *(layout.joined(values) or [("(empty)", "faint")])]
 
     def _values(self, width: int) -> list[Line]:
-        column = self.columns[self.rows.cursor]
+        column = self.columns[self.menu.cursor]
         lines: list[Line] = [[], [(f"  {one_line(column)}", "heading")]]
         for number, value in enumerate(self.ambiguity.samples[column], 1):
             said = [(f"{number}  ", "faint"), (one_line(value, 3 * (width - 10)), "")]

@@ -1,11 +1,14 @@
 """Switch, rename and remove runs."""
 
+from collections.abc import Sequence
+
+from evaltui.errors import EvaltuiError
 from evaltui.ingest import manage_runs
 from evaltui.render import layout
 from evaltui.render.layout import Line
 from evaltui.stored import Counts, Run, View
 from evaltui.tui.review.screen import ReviewScreen
-from evaltui.tui.widgets.picker import Choice, Picker
+from evaltui.tui.widgets.picker import MenuScreen
 from evaltui.tui.widgets.prompt import Prompt
 
 
@@ -13,43 +16,54 @@ def open_runs(screen: ReviewScreen) -> None:
     screen.app.push_screen(RunsScreen())
 
 
-class RunsScreen(Picker):
+class RunsScreen(MenuScreen):
+    BINDINGS = [
+        ("enter", "choose", "open"),
+        ("n", "rename", "rename"),
+        ("x,delete", "remove", "remove"),
+        ("a", "open_import", "all of its import"),
+    ]
+
     def __init__(self) -> None:
-        super().__init__("Runs, newest first", [])
+        super().__init__("Runs, newest first")
+        self.runs: list[Run] = []
         self.counts: dict[int, Counts] = {}
+        self._name_width = 0
+
+    @property
+    def chosen(self) -> Run:
+        if not self.runs:
+            raise EvaltuiError("There are no runs.")
+        return self.runs[self.menu.cursor]
 
     def on_mount(self) -> None:
-        self._load()
-        on_screen = [
-            n for n, c in enumerate(self.choices) if c.value.id in self.main.home.view.runs
-        ]
-        self.rows.set(len(self.choices), min(on_screen, default=0))
+        self._load(keep=self.main.home.view.runs)
         self.set_interval(0.5, self._follow_imports)
 
     def _follow_imports(self) -> None:
         with self.explaining():
-            if not self.is_working and self.ws.runs()[::-1] != [c.value for c in self.choices]:
+            if not self.is_working and self.ws.runs()[::-1] != self.runs:
                 self._load()
 
-    def _load(self) -> None:
+    def _load(self, keep: Sequence[int] = ()) -> None:
         ws = self.ws
         found = ws.runs()[::-1]
-        under_cursor = self.choices[self.rows.cursor].value.id if self.choices else None
-        self.choices = [Choice(run.name, "", run) for run in found]
-        at = next((n for n, run in enumerate(found) if run.id == under_cursor), self.rows.cursor)
-        self.rows.set(len(found), at)
+        keep = keep or ([self.chosen.id] if self.runs else [])
+        self.runs = found
+        self._name_width = max((layout.cells(run.name) for run in found), default=0)
+        at = next((n for n, run in enumerate(found) if run.id in keep), self.menu.cursor)
+        self.menu.show(len(found), at)
 
         def counted(counts: dict[int, Counts]) -> None:
             self.counts = counts
-            self.rows.refresh()
+            self.menu.redraw()
 
         self.in_background(
             "counts", lambda: {r.id: manage_runs.counts(ws, r) for r in found}, counted
         )
 
-    def choice_line(self, index: int, width: int) -> Line:
-        run: Run = self.choices[index].value
-        size = min(max(layout.cells(choice.name) for choice in self.choices), width // 3)
+    def option_line(self, index: int, width: int) -> Line:
+        run, size = self.runs[index], min(self._name_width, width // 3)
         line = [
             ("● " if run.id in self.main.home.view.runs else "  ", "accent"),
             (layout.fit(run.name, size), "bold"),
@@ -69,23 +83,12 @@ class RunsScreen(Picker):
         about = [run.created[:16].replace("T", " "), run.info.model, run.info.format]
         return [*line, ("   " + " · ".join(filter(None, about)), "dim")] if width > 100 else line
 
-    def hints(self) -> list[tuple[str, str]]:
-        keys = [("enter", "open"), ("n", "rename"), ("x", "remove"), ("a", "all of its import")]
-        return [*keys, ("esc", "back")]
+    def action_choose(self) -> None:
+        self._open(self.chosen.id)
 
-    def press(self, key: str) -> bool:
-        if key in ("n", "x", "delete") and self.choices:
-            run = self.choices[self.rows.cursor].value
-            self._rename(run) if key == "n" else self._remove(run)
-            return True
-        if key == "a" and self.choices:
-            batch = self.choices[self.rows.cursor].value.batch
-            self._open(*sorted(c.value.id for c in self.choices if c.value.batch == batch))
-            return True
-        return super().press(key)
-
-    def choose(self) -> None:
-        self._open(self.choices[self.rows.cursor].value.id)
+    def action_open_import(self) -> None:
+        batch = self.chosen.batch
+        self._open(*sorted(run.id for run in self.runs if run.batch == batch))
 
     def _open(self, *run_ids: int) -> None:
         main = self.main
@@ -95,7 +98,9 @@ class RunsScreen(Picker):
         while main.screen is not main.home:
             main.pop_screen()
 
-    def _rename(self, run: Run) -> None:
+    def action_rename(self) -> None:
+        run = self.chosen
+
         def accept(name: str) -> None:
             manage_runs.rename(self.ws, run, name)
             self._load()
@@ -103,7 +108,8 @@ class RunsScreen(Picker):
 
         self.ask(Prompt("New name", accept, run.stem))
 
-    def _remove(self, run: Run) -> None:
+    def action_remove(self) -> None:
+        run = self.chosen
         ws, main = self.ws, self.main
 
         def removed(_: None) -> None:
@@ -111,7 +117,7 @@ class RunsScreen(Picker):
             main.selected.clear()
             if run.id in main.home.view.runs:
                 kept = tuple(i for i in main.home.view.runs if i != run.id)
-                main.home.open(View(kept or tuple(c.value.id for c in self.choices[:1])))
+                main.home.open(View(kept or tuple(newest.id for newest in self.runs[:1])))
             self.say(f"Removed {run.name}. Its reviews are kept.")
 
         def accept(answer: str) -> None:

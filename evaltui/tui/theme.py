@@ -85,8 +85,12 @@ class Palette(dict[str, Style]):
             "missing": style(good, back.blend(good, 0.14), "bold underline"),
         }
 
+    def ink(self, names: str) -> Style:
+        """Without the screen's own colours, for a widget that paints those itself."""
+        return sum((self._named[name] for name in names.split()), Style())
+
     def __missing__(self, names: str) -> Style:
-        style = self[names] = sum((self._named[name] for name in names.split()), self._base)
+        style = self[names] = self._base + self.ink(names)
         return style
 
 

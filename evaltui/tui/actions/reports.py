@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec.structs import replace
+from textual.binding import Binding
 
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import loader
@@ -216,26 +217,23 @@ class SheetScreen(FiguresScreen):
 class RunsPicker(Picker):
     """Tick several runs."""
 
+    BINDINGS = [("enter", "choose", "show"), Binding("space", "tick", "tick", priority=True)]
+
     def __init__(self, choices: Sequence[Choice], ticked: list[int]) -> None:
         super().__init__("Runs for the comparison sheet", choices, at=1)
         self._ticked = set(ticked)
 
-    def choice_line(self, index: int, width: int) -> Line:
+    def option_line(self, index: int, width: int) -> Line:
         ticked = self.choices[index].value.id in self._ticked
-        return [(" ●", "second") if ticked else (" ○", "dim"), *super().choice_line(index, width)]
+        return [(" ●", "second") if ticked else (" ○", "dim"), *super().option_line(index, width)]
 
-    def hints(self) -> list[tuple[str, str]]:
-        return [("space", "tick"), ("enter", "show"), ("j/k", "move"), ("esc", "back")]
+    def action_tick(self) -> None:
+        self._ticked ^= {self.choices[self.menu.cursor].value.id}
+        self.menu.show(len(self.choices), self.menu.cursor + 1)
 
-    def press(self, key: str) -> bool:
-        if key != "space":
-            return super().press(key)
-        self._ticked ^= {self.choices[self.rows.cursor].value.id}
-        return self.rows.press("down")
-
-    def choose(self) -> None:
+    def action_choose(self) -> None:
         if len(self._ticked) < 2:
-            self._ticked.add(self.choices[self.rows.cursor].value.id)
+            self._ticked.add(self.choices[self.menu.cursor].value.id)
         if len(self._ticked) < 2:
             raise EvaltuiError("Tick two runs or more, with Space.")
         self.dismiss(sorted(self._ticked))

@@ -55,12 +55,12 @@ class PairsScreen(ReviewScreen):
             self.change = None
             return None
         self.change = compare.change(pair, base, new)
-        titles = self._title(base, pair.base), self._title(new, pair.new)
+        titles = self._pane_title(base, pair.base), self._pane_title(new, pair.new)
         before, after = _verdict(base), _verdict(new)
         looks = (_LOOKS[before], _LOOKS[after]) if before != after else (_LOOKS["unchecked"],) * 2
         return Beside(base.case, titles, (looks[0], looks[1]), self.change.retrieval.lost)
 
-    def _title(self, stored: StoredCase, repeats: Results) -> str:
+    def _pane_title(self, stored: StoredCase, repeats: Results) -> str:
         verdict = _verdict(stored)
         passed = sum(result.verdict == "pass" for result in repeats)
         often = f" · {passed} of {len(repeats)} repeats pass" if len(repeats) > 1 else ""

@@ -25,7 +25,6 @@ from evaltui.tui.widgets.picker import Choice, pick
 from evaltui.tui.widgets.prompt import Prompt
 from evaltui.tui.widgets.rows import Rows
 
-_NEWLINE = "⏎"  # a prompt has one line
 _LIST_HINT = "Phrases in any letter case, with | between them."
 _REFUSES = {None: "–", True: "yes", False: "no: it must answer"}
 _OWN_ROWS = ("must_include", "must_not_include", "refuses")
@@ -37,6 +36,23 @@ class Saved(NamedTuple):
 
 
 class GoldenEditor(BaseScreen):
+    BINDINGS = [
+        ("enter,ctrl+s", "save"),
+        ("r", "reference"),
+        ("m", "phrases('Must say', 'must_include')"),
+        ("x", "phrases('Must not say', 'must_not_include')"),
+        ("d", "cycle_refuses"),
+        ("c", "toggle_edge"),
+        ("t", "tags"),
+        ("n", "note"),
+        ("o", "take_output"),
+        ("w", "redact"),
+        ("T", "pick_turn"),
+        ("e", "open_editor"),
+        ("u", "undo"),
+        *((str(n + 1), f"suggestion({n})") for n in range(9)),
+    ]
+
     def __init__(self, editable: Editable, mode: ReviewMode | None = None) -> None:
         super().__init__()
         self.editable, self.mode = editable, mode
@@ -45,7 +61,7 @@ class GoldenEditor(BaseScreen):
         self._document = ""  # what $EDITOR last held, if that could not be read
         self._leaving = False
         self._lines: list[Line] = []
-        self.rows = Rows(lambda index, _: self._lines[index])
+        self.rows = self.focus_target = Rows(lambda index, _: self._lines[index])
 
     @property
     def record(self) -> Record:
@@ -71,33 +87,19 @@ class GoldenEditor(BaseScreen):
         return [*hints, ("e", "$EDITOR"), ("u", "undo"), ("j/k", "scroll"), ("esc", "cancel")]
 
     def press(self, key: str) -> bool:
-        leaving, self._leaving = self._leaving, False
-        actions: dict[str, Callable[[], object]] = {
-            "enter": self._save,
-            "ctrl+s": self._save,
-            "r": self._ask_reference,
-            "m": lambda: self._ask_phrases("Must say", "must_include"),
-            "x": lambda: self._ask_phrases("Must not say", "must_not_include"),
-            "d": self._cycle_refuses,
-            "c": self._toggle_edge,
-            "t": self._ask_tags,
-            "n": self._ask_note,
-            "o": self._take_output,
-            "w": self._ask_word,
-            "T": self._pick_turn,
-            "e": self._outside,
-            "u": self._undo,
-        }
-        if key in actions:
-            actions[key]()
-        elif key in [str(n + 1) for n in range(len(self.editable.suggestions))]:
-            self._set(suggesting.accept(self.record, self.editable.suggestions[int(key) - 1]))
-        elif key in ("escape", "q") and self._earlier and not leaving:
+        self._leaving = self._leaving and key in ("escape", "q")
+        return False
+
+    def action_back(self) -> None:
+        if self._earlier and not self._leaving:
             self._leaving = True
             self.say("Not saved. Enter saves your changes; Esc again drops them.", "warn")
         else:
-            return self.rows.press(key) or super().press(key)
-        return True
+            super().action_back()
+
+    def action_suggestion(self, number: int) -> None:
+        if number < len(self.editable.suggestions):
+            self._set(suggesting.accept(self.record, self.editable.suggestions[number]))
 
     def _set(self, record: Record, words: tuple[str, ...] = (), **changed: Any) -> None:
         editable, record = edit_case.redacted(
@@ -113,7 +115,7 @@ class GoldenEditor(BaseScreen):
         self.editable, self.entry = editable, entry
         self._draw()
 
-    def _undo(self) -> None:
+    def action_undo(self) -> None:
         if not self._earlier:
             raise EvaltuiError("Nothing has been changed.")
         self.editable, self.entry = self._earlier.pop()
@@ -125,23 +127,29 @@ class GoldenEditor(BaseScreen):
         }
         self._set(self.record | {"expect": expect})
 
-    def _ask(self, label: str, text: str, hint: str, then: Callable[[str], object]) -> None:
+    def _ask(
+        self,
+        label: str,
+        text: str,
+        hint: str,
+        then: Callable[[str], object],
+        multiline: bool = False,
+    ) -> None:
         def accept(typed: str) -> None:
-            if typed != shown:
-                then(typed.replace(_NEWLINE, "\n").strip())
+            if typed != text:
+                then(typed.strip())
 
-        shown = text.replace("\n", _NEWLINE)
-        self.ask(Prompt(label, accept, shown, f"{hint} Ctrl+U clears."))
+        self.ask(Prompt(label, accept, text, f"{hint} Ctrl+U clears.", multiline=multiline))
 
-    def _ask_reference(self) -> None:
+    def action_reference(self) -> None:
         first, *others = as_list(self.record.get("reference")) or [""]
 
         def accept(text: str) -> None:
             self._set(self.record | {"reference": one_or_list(as_list([text, *others]))})
 
-        self._ask("Reference", first, "A right answer.", accept)
+        self._ask("Reference", first, "A right answer.", accept, multiline=True)
 
-    def _ask_phrases(self, label: str, key: str) -> None:
+    def action_phrases(self, label: str, key: str) -> None:
         def accept(text: str) -> None:
             typed = (part.strip().replace("\\|", "|") for part in re.split(r"(?<!\\)\|", text))
             self._expect(**{key: list(dict.fromkeys(filter(None, typed)))})
@@ -149,15 +157,15 @@ class GoldenEditor(BaseScreen):
         held = [text.replace("|", "\\|") for text in expectations(self.record).get(key, [])]
         self._ask(label, "".join(f"{text} | " for text in held), _LIST_HINT, accept)
 
-    def _cycle_refuses(self) -> None:
+    def action_cycle_refuses(self) -> None:
         self._expect(refuses={None: True, True: False, False: None}[self.entry.expect.refuses])
 
-    def _toggle_edge(self) -> None:
+    def action_toggle_edge(self) -> None:
         tags = as_list(self.record.get("tags"))
         others = [tag for tag in tags if tag.lower() not in EDGE_TAGS]
         self._set(self.record | {"tags": [*tags, EDGE_TAGS[0]] if others == tags else others})
 
-    def _ask_tags(self) -> None:
+    def action_tags(self) -> None:
         def accept(text: str) -> None:
             tags = dict.fromkeys(filter(None, map(str.strip, text.split(","))))
             self._set(self.record | {"tags": list(tags)})
@@ -166,19 +174,19 @@ class GoldenEditor(BaseScreen):
             "Tags", ", ".join(as_list(self.record.get("tags"))), "With commas between.", accept
         )
 
-    def _ask_note(self) -> None:
-        hint = "What was wrong, or what is right. A judge reads it too."
-        self._ask(
-            "Note", self.entry.note, hint, lambda text: self._set(self.record | {"note": text})
-        )
+    def action_note(self) -> None:
+        def accept(text: str) -> None:
+            self._set(self.record | {"note": text})
 
-    def _take_output(self) -> None:
+        self._ask("Note", self.entry.note, "A judge reads it too.", accept, multiline=True)
+
+    def action_take_output(self) -> None:
         if not self.editable.output:
             raise EvaltuiError("There is no output to take.")
         self._set(record_edits.take_output(self.record, self.editable.output))
         self.say("The output is now the reference.")
 
-    def _ask_word(self) -> None:
+    def action_redact(self) -> None:
         def accept(text: str) -> None:
             if text:
                 edit_case.require_word(self.ws, self.record, text)
@@ -187,7 +195,7 @@ class GoldenEditor(BaseScreen):
         hint = "A word or phrase to replace in every field of this case."
         self.ask(Prompt("Redact", accept, "", hint))
 
-    def _pick_turn(self) -> None:
+    def action_pick_turn(self) -> None:
         places, record = record_edits.user_turns(self.record), self.record
         if len(places) < 2:
             raise EvaltuiError("This case has just one turn.")
@@ -203,7 +211,7 @@ class GoldenEditor(BaseScreen):
         choices = [Choice(f"Turn {n}", one_line(texts[p]), p) for n, p in enumerate(places, 1)]
         pick(self, "Which turn is under test?", choices, chosen, at=len(choices) - 1)
 
-    def _outside(self) -> None:
+    def action_open_editor(self) -> None:
         text = self._document or edit_case.to_document(self.record)
         outcome: str | EvaltuiError | None = None
         try:
@@ -225,7 +233,7 @@ class GoldenEditor(BaseScreen):
         if record != self.record:
             self._set(record)
 
-    def _save(self) -> None:
+    def action_save(self) -> None:
         self.dismiss(Saved(*edit_case.save(self.ws, self.editable, self.record, self.mode)))
 
     def _draw(self) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from textual.app import ComposeResult
+from textual.binding import Binding
 
 from evaltui import golden
 from evaltui.errors import EvaltuiError
@@ -45,6 +46,18 @@ class _Detail(Panel):
 
 
 class GoldenScreen(BaseScreen):
+    BINDINGS = [
+        ("enter,e,G", "edit", "edit"),
+        ("d,delete", "remove", "remove"),
+        ("u", "undo", "undo"),
+        ("tab", "next_kind(1)", "kind"),
+        ("shift+tab", "next_kind(-1)"),
+        Binding("/", "search", "search", key_display="/"),
+        ("o", "answers", "answers"),
+        ("c", "check", "check"),
+        Binding("escape", "clear", "back", key_display="esc"),
+    ]
+
     def __init__(self, start: StoredCase | None = None) -> None:
         super().__init__()
         self.golden = GoldenSet()
@@ -55,7 +68,7 @@ class GoldenScreen(BaseScreen):
         self._counts: Counter[str] = Counter()
         self._id_width, self._runs_width = 2, 0
         self._done: list[list[EntryChange]] = []
-        self.rows = Rows(self._row_line, self._clicked)
+        self.rows = self.focus_target = Rows(self._row_line, self._moved)
         self.detail = _Detail(self._detail_lines)
 
     @property
@@ -128,18 +141,6 @@ class GoldenScreen(BaseScreen):
             lines += layout.flow([(f" {golden.describe_problems(self.golden)}", "bad")], width, 1)
         return lines
 
-    def hints(self) -> list[tuple[str, str]]:
-        return [
-            ("enter", "edit"),
-            ("d", "remove"),
-            ("u", "undo"),
-            ("tab", "kind"),
-            ("/", "search"),
-            ("o", "answers"),
-            ("c", "check"),
-            ("esc", "back"),
-        ]
-
     def _runs(self, entry: Entry) -> list[LastResult]:
         """One outcome a run. Of repeats, the worst counts."""
         outcomes = (self.history or {}).get(entry.fingerprint, [])
@@ -183,52 +184,42 @@ class GoldenScreen(BaseScreen):
             lines += golden_lines.field("History", [(nothing, "dim")], width)
         return lines + golden_lines.context_lines(entry, width, 4)
 
-    def _clicked(self, index: int, twice: bool) -> None:
+    def _moved(self, index: int, twice: bool) -> None:
         self.rows.set(len(self.listed), index)
         self.detail.refresh()
         if twice:
-            self._edit()
+            self.action_edit()
 
-    def press(self, key: str) -> bool:
-        if key in ("enter", "e", "G"):
-            self._edit()
-        elif key in ("d", "delete"):
-            name = self.entry.id
-            self._done.append(manage.remove(self.ws, [name]))
-            self._reload()
-            self.say(f"Last: {one_line(name, 20)} removed; u undoes it")
-        elif key == "u":
-            self._undo()
-        elif key in ("tab", "shift+tab"):
-            step = 1 if key == "tab" else -1
-            self._group = _GROUPS[(_GROUPS.index(self._group) + step) % len(_GROUPS)]
-            self._list()
-        elif key == "/":
-            hint = "Words in any field."
-            self.ask(
-                Prompt(
-                    "Search", self._find, self._search, hint, self._find, lambda _: self._find("")
-                )
-            )
-        elif key == "o":
-            rows = [o.row for o in (self.history or {}).get(self.entry.fingerprint, [])]
-            self.main.open_cases(f"golden {one_line(self.entry.id, 30)}", rows[::-1], True)
-        elif key == "c":
-            self._check()
-        elif key == "escape" and (self._search or self._group):
+    def action_remove(self) -> None:
+        name = self.entry.id
+        self._done.append(manage.remove(self.ws, [name]))
+        self._reload()
+        self.say(f"Last: {one_line(name, 20)} removed; u undoes it")
+
+    def action_next_kind(self, by: int) -> None:
+        self._group = _GROUPS[(_GROUPS.index(self._group) + by) % len(_GROUPS)]
+        self._list()
+
+    def action_search(self) -> None:
+        find, hint = self._find, "Words in any field."
+        self.ask(Prompt("Search", find, self._search, hint, find, cancel=lambda _: find("")))
+
+    def action_answers(self) -> None:
+        rows = [o.row for o in (self.history or {}).get(self.entry.fingerprint, [])]
+        self.main.open_cases(f"golden {one_line(self.entry.id, 30)}", rows[::-1], True)
+
+    def action_clear(self) -> None:
+        if self._search or self._group:
             self._group = ""
             self._find("")
-        elif self.rows.press(key):
-            self.detail.refresh()
         else:
-            return super().press(key)
-        return True
+            self.action_back()
 
     def _find(self, text: str) -> None:
         self._search = text.strip()
         self._list()
 
-    def _edit(self) -> None:
+    def action_edit(self) -> None:
         def closed(saved: Saved | None) -> None:
             if saved:
                 self._done += [[saved.change]] if saved.change else []
@@ -237,7 +228,7 @@ class GoldenScreen(BaseScreen):
 
         self.app.push_screen(GoldenEditor(edit_case.of_entry(self.entry)), closed)
 
-    def _undo(self) -> None:
+    def action_undo(self) -> None:
         if not self._done:
             raise EvaltuiError("Nothing was changed on this screen.")
         manage.take_back(self.ws, self._done[-1])
@@ -245,7 +236,7 @@ class GoldenScreen(BaseScreen):
         self._reload(name)
         self.say(f"Undone: {one_line(name, 20)} is as it was")
 
-    def _check(self) -> None:
+    def action_check(self) -> None:
         def show(faults: list[Line]) -> None:
             self.say("" if faults else "The check finds nothing.")
             if faults:

@@ -21,8 +21,6 @@ _LONG_MARK = 60  # characters; a longer one in reverse video would shout
 class CaseView(Canvas):
     """All panes are one widget, so that showing another case needs no layout."""
 
-    DEFAULT_CSS = "CaseView { height: 1fr; }"
-
     def __init__(self, footnotes: Callable[[int], list[Line]]) -> None:
         super().__init__()
         self.case: Case | None = None

@@ -26,7 +26,9 @@ T = TypeVar("T")
 AT_ONCE = 3000  # cases; a query over so few is done within a frame, and needs no thread
 
 
-class ReviewScreen(BaseScreen):
+class ReviewScreen(BaseScreen, inherit_bindings=False):
+    """Its keys are those of keys.py, which `[keys]` can change."""
+
     def __init__(self, queue: Queue, start_at: int | None = None) -> None:
         super().__init__()
         self.queue = queue

@@ -42,8 +42,6 @@ class Canvas(Widget):
 class Panel(Canvas):
     """Fills the room that is left with lines built for its width."""
 
-    DEFAULT_CSS = "Panel { height: 1fr; }"
-
     def __init__(self, build: Callable[[int], list[Line]]) -> None:
         super().__init__()
         self.build = build

@@ -3,12 +3,39 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from textual import events
 from textual.app import ComposeResult
+from textual.containers import Vertical
 
 from evaltui.render import layout
 from evaltui.render.layout import Line
 from evaltui.tui.base import BaseScreen
+from evaltui.tui.widgets.menu import Menu
 from evaltui.tui.widgets.rows import Rows
+
+
+class MenuScreen(BaseScreen):
+    """A form. Give it `option_line` and `action_choose`, and call `menu.show` once mounted."""
+
+    BINDINGS = [("enter", "choose", "choose")]
+
+    def __init__(self, title: str) -> None:
+        super().__init__(title)
+        self.menu = self.focus_target = Menu(self.option_line)
+
+    def option_line(self, index: int, width: int) -> Line:
+        raise NotImplementedError
+
+    def action_choose(self) -> None:
+        raise NotImplementedError
+
+    def body(self) -> ComposeResult:
+        yield Vertical(self.menu, id="page")
+
+    def on_click(self, event: events.Click) -> None:
+        if event.chain > 1 and "option" in event.style.meta and self.is_active and not self.prompt:
+            with self.explaining():
+                self.action_choose()
 
 
 class Choice(NamedTuple):
@@ -17,42 +44,23 @@ class Choice(NamedTuple):
     value: Any
 
 
-class Picker(BaseScreen):
+class Picker(MenuScreen):
     def __init__(self, title: str, choices: Sequence[Choice], at: int = 0) -> None:
-        super().__init__()
-        self._title, self.choices = title, choices
-        self.rows = Rows(self.choice_line, self._clicked)
-        self.rows.styles.margin = (1, 0, 0, 0)
-        self.rows.set(len(choices), at)
+        super().__init__(title)
+        self.choices, self._start_at = choices, at
+        self._name_width = max((layout.cells(choice.name) for choice in choices), default=0)
 
-    def body(self) -> ComposeResult:
-        yield self.rows
+    def on_mount(self) -> None:
+        self.menu.show(len(self.choices), self._start_at)
 
-    def heading(self) -> Line:
-        return [(self._title, "heading")]
+    def option_line(self, index: int, width: int) -> Line:
+        choice = self.choices[index]
+        name = layout.fit(choice.name, min(self._name_width, width // 2))
+        return [(f" {name}   ", "bold"), (choice.about, "dim")]
 
-    def hints(self) -> list[tuple[str, str]]:
-        return [("enter", "choose"), ("j/k", "move"), ("esc", "back")]
-
-    def choice_line(self, index: int, width: int) -> Line:
-        size = min(max(layout.cells(choice.name) for choice in self.choices), width // 2)
-        name, about, _ = self.choices[index]
-        return [(f" {layout.fit(name, size)}   ", "bold"), (about, "dim")]
-
-    def press(self, key: str) -> bool:
-        if key == "enter" and self.choices:
-            self.choose()
-            return True
-        return self.rows.press(key) or super().press(key)
-
-    def choose(self) -> None:
-        self.dismiss(self.choices[self.rows.cursor])
-
-    def _clicked(self, index: int, twice: bool) -> None:
-        self.rows.set(self.rows.count, index)
-        if twice:
-            with self.explaining():
-                self.choose()
+    def action_choose(self) -> None:
+        if self.choices:
+            self.dismiss(self.choices[self.menu.cursor])
 
 
 def pick(
@@ -73,13 +81,13 @@ def pick(
 
 
 class TextPage(BaseScreen):
-    """Lines to scroll through, built again for each width."""
+    """Lines to scroll through, built again for each width. The key `closes` also goes back."""
 
     def __init__(self, title: str, build: Callable[[int], list[Line]], closes: str = "") -> None:
-        super().__init__()
-        self._title, self._build, self._closes = title, build, closes
+        super().__init__(title)
+        self._build, self._closes = build, closes
         self.text: list[Line] = []
-        self.rows = Rows(lambda index, _: self.text[index])
+        self.rows = self.focus_target = Rows(lambda index, _: self.text[index])
 
     def body(self) -> ComposeResult:
         yield self.rows
@@ -88,11 +96,10 @@ class TextPage(BaseScreen):
         self.text = [[], *self._build(self.size.width - 4)]
         self.rows.set(len(self.text))
 
-    def heading(self) -> Line:
-        return [(self._title, "heading")]
-
     def hints(self) -> list[tuple[str, str]]:
         return [("j/k", "scroll"), ("space", "page"), ("esc", "back")]
 
     def press(self, key: str) -> bool:
-        return self.rows.press(key) or super().press("escape" if key == self._closes else key)
+        if key == self._closes:
+            self.action_back()
+        return key == self._closes

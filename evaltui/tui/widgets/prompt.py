@@ -1,88 +1,85 @@
-"""One line of typing at the foot of a screen.
-
-It takes keys straight from the app, in order. A focused widget would get them through a queue of
-its own, and keys typed just as it opens or closes would land on the shortcuts.
-"""
+"""A question at the foot of a screen, answered in Textual's `Input` or `TextArea`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 
-from evaltui.render.layout import Line, cells
+from textual.containers import Horizontal
+from textual.widgets import Static
+
+from evaltui.render.layout import Line
+from evaltui.text.safe import one_line
+from evaltui.tui.widgets.fields import LineField, WrappedField
+
+_NEW_LINE = ("ctrl+j", "shift+enter", "alt+enter")
 
 
-@dataclass
-class Prompt:
-    label: str
-    accept: Callable[[str], object]  # may raise EvaltuiError, which keeps the prompt open
-    text: str = ""
-    hint: str = ""
-    changed: Callable[[str], object] | None = None
-    cancel: Callable[[str], object] | None = None
-    complete: Callable[[str], Sequence[str]] | None = None  # whole words for the word being typed
-    problem: str = ""
-    cursor: int = field(init=False)
+class Prompt(Horizontal):
+    """Open it with `BaseScreen.ask`, which hands it the keys.
 
-    def __post_init__(self) -> None:
-        self.cursor = len(self.text)
-        self._cycle: list[str] = []
+    `accept` gets the text on Enter. If it raises an `EvaltuiError`, the prompt stays open and
+    shows that. `complete` offers whole words for the word being typed.
+    """
+
+    def __init__(
+        self,
+        label: str,
+        accept: Callable[[str], object],
+        text: str = "",
+        hint: str = "",
+        changed: Callable[[str], object] = lambda _: None,
+        cancel: Callable[[str], object] = lambda _: None,
+        complete: Callable[[str], Sequence[str]] = lambda _: (),
+        multiline: bool = False,
+    ) -> None:
+        self.multiline = multiline or "\n" in text
+        self.field = WrappedField(text) if self.multiline else LineField(text)
+        super().__init__(Static(one_line(label), markup=False), self.field)
+        self.accept, self.changed, self.cancel, self._complete = accept, changed, cancel, complete
+        self.hint = f"{hint} Ctrl+J starts a new line." if self.multiline else hint
+        self.problem = ""
+        self._given, self._untouched = text, self.field.text
+        self._cycle: list[str] = []  # the completions that Tab goes round, the present one first
         self._cycle_start = 0
 
-    def edit(self, key: str, character: str | None) -> None:
-        before, after = self.text[: self.cursor], self.text[self.cursor :]
-        if key == "tab":
-            self._next_completion()
-            return
+    @property
+    def text(self) -> str:
+        # A text area makes line endings alike, which must not count as an edit.
+        return self._given if self.field.text == self._untouched else self.field.text
+
+    def paste(self, text: str) -> None:
+        self.field.enter_text(
+            "\n".join(text.splitlines()) if self.multiline else " ".join(text.split())
+        )
+
+    def press(self, key: str) -> bool:
+        """False leaves the key to the field's own bindings."""
+        if key == "tab" and isinstance(self.field, LineField):
+            self._next_completion(self.field)
+            return True
         self._cycle = []
-        if character:
-            before += character
-        elif key == "backspace":
-            before = before[:-1]
-        elif key in ("delete", "ctrl+d"):
-            after = after[1:]
-        elif key == "ctrl+w":
-            before = before[: before.rstrip().rfind(" ") + 1]
-        elif key == "ctrl+u":
-            before = ""
-        elif key == "ctrl+k":
-            after = ""
-        elif key == "left":
-            before, after = before[:-1], before[-1:] + after
-        elif key == "right":
-            before, after = before + after[:1], after[1:]
-        elif key in ("home", "ctrl+a"):
-            before, after = "", before + after
-        elif key in ("end", "ctrl+e"):
-            before, after = before + after, ""
-        self.text, self.cursor = before + after, len(before)
+        if key in _NEW_LINE and self.multiline:
+            self.field.enter_text("\n")
+        elif key == "space" or len(key) == 1:
+            self.field.enter_text(" " if key == "space" else key)
+        else:
+            return False
+        return True
 
-    def _word_start(self) -> int:
-        return self.text.rfind(" ", 0, self.cursor) + 1
+    def advice(self) -> Line:
+        """For the line above the prompt."""
+        if isinstance(self.field, LineField) and (options := self._completions(self.field)):
+            return [(" tab ", "key"), ("  ".join(options[:30]), "dim")]
+        return [(f" {self.problem}", "warn") if self.problem else (f" {self.hint}", "dim")]
 
-    def completions(self) -> Sequence[str]:
-        if self._cycle or not self.complete:
-            return self._cycle
-        word = self.text[self._word_start() : self.cursor]
-        return [option for option in self.complete(word) if option != word]
+    def _completions(self, field: LineField) -> list[str]:
+        word = field.value[field.word_start : field.cursor_position]
+        return self._cycle or [option for option in self._complete(word) if option != word]
 
-    def _next_completion(self) -> None:
+    def _next_completion(self, field: LineField) -> None:
         if self._cycle:
             self._cycle = self._cycle[1:] + self._cycle[:1]
         else:
-            self._cycle, self._cycle_start = list(self.completions()), self._word_start()
+            self._cycle, self._cycle_start = self._completions(field), field.word_start
         if self._cycle:
-            before = self.text[: self._cycle_start] + self._cycle[0]
-            self.text, self.cursor = before + self.text[self.cursor :], len(before)
+            field.replace(self._cycle[0], self._cycle_start, field.cursor_position)
         if len(self._cycle) == 1:
             self._cycle = []
-
-    def lines(self, width: int) -> list[Line]:
-        before, after = self.text[: self.cursor][-width:], self.text[self.cursor :]
-        while before and cells(before) > width - cells(self.label) - 6:
-            before = before[1:]
-        entry = [(f" {self.label} ", "key"), (before, ""), (after[:1] or " ", "reverse")]
-        options = self.completions()
-        if options:
-            advice = [(" tab ", "key"), ("  ".join(options[:30]), "dim")]
-        else:
-            advice = [(f" {self.problem}", "warn") if self.problem else (f" {self.hint}", "dim")]
-        return [advice, [*entry, (after[1:], "")]]

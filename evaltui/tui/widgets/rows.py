@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from textual import events
+from textual.binding import Binding
 from textual.geometry import Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -12,28 +13,29 @@ from evaltui.tui.theme import palette_of
 from evaltui.tui.widgets.canvas import strip
 
 MOVES = {"j": 1, "down": 1, "k": -1, "up": -1}
-PAGES = {"pagedown": 1, "space": 1, "pageup": -1, "b": -1}
 
 
-class Rows(ScrollView, can_focus=False):
-    DEFAULT_CSS = """
-    Rows {
-        height: 1fr;
-        overflow-x: hidden;
-        background: $background;
-        scrollbar-size-vertical: 1;
-        scrollbar-background: $background;
-        scrollbar-color: $foreground 25%;
-    }
-    """
+class Rows(ScrollView, can_focus=True, inherit_bindings=False):
+    BINDINGS = [
+        Binding("j,down", "move(1)", "move", key_display="j/k"),
+        ("k,up", "move(-1)"),
+        ("pagedown,space", "page(1)"),
+        ("pageup,b", "page(-1)"),
+        ("home", "jump(-1)"),
+        ("end", "jump(1)"),
+    ]
+    FOCUS_ON_CLICK = False
     ALLOW_SELECT = False
 
     def __init__(
-        self, line: Callable[[int, int], Line], clicked: Callable[[int, bool], object] | None = None
+        self, line: Callable[[int, int], Line], moved: Callable[[int, bool], object] | None = None
     ) -> None:
-        """`line` draws a row, given its index and width. With no `clicked`, there is no cursor."""
+        """`line` draws a row, given its index and width. With no `moved`, there is no cursor.
+
+        `moved` hears of the row that a key or a click chose, and whether it was a double click.
+        """
         super().__init__()
-        self._line, self._clicked = line, clicked
+        self._line, self._moved = line, moved
         self.count = 0
         self.cursor = 0
         self._pointed_at: int | None = None
@@ -46,20 +48,22 @@ class Rows(ScrollView, can_focus=False):
         self._follow()
         self.refresh()
 
-    def press(self, key: str) -> bool:
-        """The usual keys for moving."""
-        page = max(1, self.size.height - 1)
-        jumps = {"home": -self.count, "end": self.count}
-        by = MOVES.get(key) or PAGES.get(key, 0) * page or jumps.get(key)
-        if by and self._clicked:
+    def action_move(self, by: int) -> None:
+        if self._moved:
             self.set(self.count, self.cursor + by)
-        elif by:
+            self._moved(self.cursor, False)
+        else:
             self.scroll_to(y=self.scroll_y + by, animate=False)
-        return bool(by)
+
+    def action_page(self, by: int) -> None:
+        self.action_move(by * max(1, self.size.height - 1))
+
+    def action_jump(self, by: int) -> None:
+        self.action_move(by * self.count)
 
     def _follow(self) -> None:
         height, top = self.size.height, int(self.scroll_y)
-        if height and self._clicked:
+        if height and self._moved:
             # A clicked row stays under the pointer, or a second click would hit its neighbour.
             margin = 0 if self.cursor == self._pointed_at else min(2, (height - 1) // 2)
             goal = max(self.cursor + margin + 1 - height, min(top, self.cursor - margin))
@@ -75,12 +79,12 @@ class Rows(ScrollView, can_focus=False):
         palette = palette_of(self.app)
         if index >= self.count:
             return Strip.blank(width, palette[""])
-        here = self._clicked is not None and index == self.cursor
+        here = self._moved is not None and index == self.cursor
         line = [("▌" if here else " ", "accent"), *self._line(index, width - 1)]
         return strip(line, width, palette, "cursor" if here else "")
 
     def on_click(self, event: events.Click) -> None:
         index = int(self.scroll_y) + event.y
-        if self._clicked and index < self.count:
+        if self._moved and index < self.count:
             self._pointed_at = index
-            self._clicked(index, event.chain > 1)
+            self._moved(index, event.chain > 1)

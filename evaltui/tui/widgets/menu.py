@@ -1,0 +1,65 @@
+"""Textual's `OptionList`, with a styled line for each option."""
+
+from collections.abc import Callable
+
+from rich.text import Text
+from textual.binding import Binding
+from textual.strip import Strip
+from textual.widgets import OptionList
+
+from evaltui.render import layout
+from evaltui.render.layout import Line
+from evaltui.tui.theme import palette_of
+from evaltui.tui.widgets.canvas import strip
+
+
+class Menu(OptionList, inherit_bindings=False):
+    """For a short list. `Rows` takes one of any length."""
+
+    BINDINGS = [
+        Binding("j,down", "move(1)", "move", key_display="j/k"),
+        ("k,up", "move(-1)"),
+        ("pagedown,space", "page_down"),
+        ("pageup,b", "page_up"),
+        ("home", "first"),
+        ("end", "last"),
+    ]
+
+    def __init__(self, line: Callable[[int, int], Line]) -> None:
+        """`line` draws an option, given its index and width."""
+        super().__init__()
+        self._line = line
+
+    @property
+    def cursor(self) -> int:
+        return self.highlighted or 0
+
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.redraw())
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def show(self, count: int, cursor: int = 0) -> None:
+        if count != self.option_count:
+            self.set_options([""] * count)
+        self.highlighted = cursor
+        self.redraw()
+
+    def redraw(self) -> None:
+        palette, width = palette_of(self.app), self.app.size.width - layout.FRAME
+        for index in range(self.option_count):
+            line = [layout.SPACE, *layout.clip(self._line(index, width), width)]
+            text = Text.assemble(*((text, palette.ink(style)) for text, style in line))
+            self.replace_option_prompt_at_index(index, text)
+
+    def action_move(self, by: int) -> None:
+        """It stops at the ends, where Textual's own would go round."""
+        self.highlighted = self.cursor + by
+
+    def render_line(self, y: int) -> Strip:
+        drawn = super().render_line(y)
+        if self.scroll_offset.y + y != self.highlighted:
+            return drawn
+        # So that the cursor can be told without colour.
+        return strip([("▌", "accent")], 1, palette_of(self.app), "cursor") + drawn.crop(1)
