@@ -8,26 +8,22 @@ import sys
 from functools import cache
 from itertools import accumulate
 
+import numpy as np
+
 from benchmarks.timing import Figures, show
 from evaltui.ingest.sampling import sampled
-from evaltui.measure import indicators
-from evaltui.measure.indicators import Indicator
-from evaltui.measure.moments import moments
+from evaltui.measure import estimate
+from evaltui.measure.indicators import BUILT_IN, Indicator
+from evaltui.measure.readings import Readings
+from evaltui.measure.table import Table
 from evaltui.measure.trend import trend
-from evaltui.measure.trend.periods import Period
+from evaltui.measure.trend.timeline import Period
 from evaltui.measure.trend.trend import Series
 from evaltui.model import Case
 
 DAYS, A_DAY = 28, 200
-MEASURES = [
-    Indicator("pass_rate", "", "pass_rate", True, "share"),
-    Indicator("judge", "", "judge", True, span=4),
-    Indicator("findings", "", "findings", False, "share"),
-    Indicator("errors", "", "errors", False, "share"),
-    Indicator("thumbs_up", "", "thumbs_up", True, "share"),
-    Indicator("cost", "", "cost", False, "money"),
-    Indicator("latency_ms", "", "latency_ms", False, "ms"),
-]
+MEASURES = [*BUILT_IN.values()]
+MEASURES.insert(1, Indicator("judge", "", "judge", scale=(1, 5)))
 
 
 def words(count: int, seed: str) -> list[str]:
@@ -46,8 +42,17 @@ def usual_questions() -> list[str]:
     ]
 
 
-def days(count: int, a_day: int = A_DAY) -> list[Period]:
-    return [Period("", "", range(n * a_day, (n + 1) * a_day)) for n in range(count)]
+def days(questions: list[str], a_day: int = A_DAY) -> list[Period]:
+    def read(keys, names):
+        usual = {
+            "weight": [1] * len(keys),
+            "repeat": [0] * len(keys),
+            "repeats": [None] * len(keys),
+        }
+        yield usual | {"key": list(keys), "title": [questions[key] for key in keys]}
+
+    cases = Table(np.arange(len(questions)), read).all()
+    return [Period("", "", cases[n : n + a_day]) for n in range(0, len(cases), a_day)]
 
 
 def quality(
@@ -64,10 +69,9 @@ def quality(
         "cost": lambda: [rng.expovariate(500) for _ in cases],
         "latency_ms": lambda: [rng.lognormvariate(7, 0.8) for _ in cases],
     }
-    columns = {each.name: make[each.name]() for each in measures} | {"weight": [1.0] * len(cases)}
-    periods = days(len(rates), a_day)
+    periods = days([""] * len(cases), a_day)
     series = [
-        trend.series_of(indicators.read(each, columns), periods, [1.0] * len(periods))
+        trend.series_of(Readings(each, np.array(make[each.name](), float)), periods)
         for each in measures
     ]
     trend.watch(series, range(len(periods)))
@@ -75,8 +79,7 @@ def quality(
 
 
 def topics(rng: random.Random, questions: list[str]) -> list[Series]:
-    periods = days(len(questions) // A_DAY)
-    return list(trend.rising_topics(periods, None, lambda rows: [questions[n] for n in rows]))
+    return list(trend.rising_topics(days(questions)))
 
 
 def false_alarm(rng: random.Random, rate: float) -> bool:
@@ -114,9 +117,10 @@ def sampled_logs(seeds: int) -> Figures:
     for seed in range(seeds):
         log = (Case(passed=good, feedback=t) for good, t in zip(passed, thumbs, strict=True))
         kept = list(sampled(log, 0.1, seed))
-        found = moments([case.passed for case in kept], [case.sample_weight for case in kept])
-        low, high = found.interval(share=True)
-        errors.append(found.mean - truth)
+        weights = np.array([case.sample_weight or 1 for case in kept], float)
+        found = estimate.mean(np.array([case.passed for case in kept], float), weights)
+        low, high = found.interval
+        errors.append(found.value - truth)
         inside += low <= truth <= high
     yield "Mean error of a 10% sample's pass rate", f"{100 * sum(errors) / seeds:+.2f} points"
     yield "Its 95% interval holds the whole log's", f"{inside / seeds:.1%} of {seeds}"

@@ -17,8 +17,8 @@ from evaltui.config import FILE_NAME, SECTIONS
 from evaltui.golden.drafting import GoldenSection
 from evaltui.golden.gate import terms
 from evaltui.llm.cost import price_of
-from evaltui.measure import kpis
-from evaltui.measure.trend import loading
+from evaltui.measure import kpi_settings
+from evaltui.measure.trend.settings import usual_window
 from evaltui.model import RunInfo
 from evaltui.redact.redactor import Redactor
 from evaltui.review import reviewing
@@ -138,8 +138,8 @@ READERS = {
     "golden": lambda ws: ws.config.section("golden", GoldenSection),
     "gate": lambda ws: terms.terms_of(ws.config, ws.root, terms.Flags()),
     "prices": lambda ws: price_of(ws.config, "gpt-4o-mini"),
-    "kpis": lambda ws: kpis.configured(ws.config),
-    "trend": loading.settings,
+    "kpis": lambda ws: kpi_settings.configured(ws.config),
+    "trend": lambda ws: usual_window(ws.config),
 }
 
 

@@ -1,30 +1,16 @@
 """`evaltui trend` and `evaltui ab`."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 import click
 
-from evaltui.cli.common import (
-    json_option,
-    print_json,
-    print_json_lines,
-    progress_bar,
-    with_workspace,
-)
-from evaltui.errors import EvaltuiError
-from evaltui.ingest import importing, selecting
-from evaltui.measure.trend import loading as trends
-from evaltui.measure.trend import text
-from evaltui.workspace import Workspace
-
-if TYPE_CHECKING:
-    from evaltui.measure.trend.trend import Series, Trend
-    from evaltui.render.layout import Line
-
-_CHART_HEIGHT = 12
-_WIDEST = 120
-_RUNS_LISTED = 12
+from evaltui.cli.common import json_option, print_json, print_json_lines, with_project
+from evaltui.cli.figures import deliver, output_options
+from evaltui.ingest.importing import finish
+from evaltui.project import Project
+from evaltui.redact.redactor import Redactor
 
 
 @click.command()
@@ -46,16 +32,20 @@ _RUNS_LISTED = 12
 )
 @click.option("--people", is_flag=True, help="Let people's verdicts override the automatic ones.")
 @click.option("--check", is_flag=True, help="Exit 1 if an alarm holds at the latest point.")
+@output_options
 @json_option
-@with_workspace
+@with_project
 def trend(
-    ws: Workspace,
+    project: Project,
     refs: Sequence[str],
     by: Any,
     charts: Sequence[str],
     timezone: str | None,
     people: bool,
     check: bool,
+    out: Path | None,
+    form: str,
+    keep_personal: bool,
     as_json: bool,
 ) -> int:
     """Chart quality, cost and latency, and flag drift beyond noise.
@@ -66,89 +56,28 @@ def trend(
       evaltui trend production         one log, day by day, with rising topics
       evaltui trend --by day logs/     several files as one log
     """
-    with progress_bar() as report:
-        found = [run for ref in refs for run in selecting.resolve(ws, ref, report)]
-        runs = list({run.id: run for run in found}.values())
-        runs = runs or importing.finish(ws, ws.runs(), report)
-    if not runs:
-        if as_json:
-            return 0
-        raise EvaltuiError("There are no runs here yet. Start with: evaltui import FILE")
-    if by is None and len(refs) == len(runs) == 1 and not trends.is_log(ws, runs[0]):
-        runs, by = importing.finish(ws, trends.akin(ws, runs[0])), "run"
-    if by == "run" or (by is None and not len(refs) == len(runs) == 1):
-        shown = trends.over_runs(ws, runs, people)
+    from evaltui.measure import sharing
+    from evaltui.measure.trend import document, loading, text
+    from evaltui.measure.trend.timeline import is_log
+
+    ws = project.workspace
+    named = {run.id: run for ref in refs for run in project.find_runs(ref)}
+    runs = list(named.values()) or project.all_runs()
+    if as_json and not runs:
+        return 0
+    one_named = len(refs) == len(runs) == 1
+    if by is None and one_named and not is_log(ws, runs[0]):
+        shown = loading.over_runs(ws, finish(ws, loading.related_runs(ws, runs[0])), people)
+    elif by == "run" or not runs or (by is None and not one_named):
+        shown = loading.over_runs(ws, runs, people)
     else:
-        shown = trends.over_time(ws, runs, by, timezone, people)
+        shown = loading.over_time(ws, runs, by, timezone, people)
+    if out or not as_json:
+        redactor = None if keep_personal else Redactor.from_config(ws.config)
+        deliver(sharing.redacted(document.document(shown, charts), redactor), out, form)
     if as_json:
         print_json_lines(text.as_json(shown))
-    else:
-        from evaltui.cli.figures import print_lines, width
-
-        print_lines(_lines(shown, _chosen(shown, charts), min(width(), _WIDEST)))
     return int(check and shown.alarming)
-
-
-def _chosen(shown: "Trend", names: Sequence[str]) -> "list[Series]":
-    if "all" in names:
-        return shown.series
-    if not names:
-        leads = {incident[0].series.indicator for incident in shown.incidents[:2]}
-        return [s for n, s in enumerate(shown.series) if n == 0 or s.indicator in leads]
-    known = {
-        spelling.casefold(): series
-        for series in reversed(shown.series)
-        for name in [series.indicator.name]
-        for spelling in (
-            name,
-            name.split(".")[-1],
-            name.removesuffix("_ms"),
-            series.indicator.title,
-        )
-    }
-    if unknown := [name for name in names if name.casefold() not in known]:
-        listed = ", ".join(series.indicator.name for series in shown.series if not series.topic)
-        raise EvaltuiError(f"There is no measure {unknown[0]} here. There are: {listed}.")
-    return [known[name.casefold()] for name in names]
-
-
-def _lines(shown: "Trend", charts: "Sequence[Series]", width: int) -> "Iterator[Line]":
-    from evaltui.render.chart import Plot
-    from evaltui.render.layout import cut, wrap
-
-    def part(title: str) -> "list[Line]":
-        return [[], [(cut(title, width), "heading")]]
-
-    def sentence(words: str, style: str, first: str = "  ") -> "Iterator[Line]":
-        for n, row in enumerate(wrap(words, width - 2)):
-            yield [("  " if n else first, style), (row, style)]
-
-    yield [(cut(text.heading(shown), width), "bold")]
-    for series in charts:
-        yield from part(text.title(series))
-        yield from Plot(text.chart_of(shown, series), width, _CHART_HEIGHT).lines()
-    yield from part("Measures, with their latest value")
-    yield from text.measure_rows(shown, width)
-    if shown.step == "run":
-        count = len(shown.periods)
-        yield from part(f"{shown.series[0].indicator.title} of the latest runs")
-        names = [cut(period.label, width // 3) for period in shown.periods[-_RUNS_LISTED:]]
-        for n, name in zip(range(count)[-_RUNS_LISTED:], names, strict=True):
-            padded = ("  " + name.ljust(max(map(len, names))), "")
-            yield [padded, *text.point(shown, shown.series[0], n, changes=False)[1:]]
-    if shown.changes:
-        yield from part("Changes")
-    for change in shown.changes[-_RUNS_LISTED:]:
-        yield from sentence(f"{shown.periods[change.period].label}: {change}", "")
-    yield from part("Drift")
-    for incident in shown.incidents:
-        alarm = incident[0]
-        over = shown.step != "run" and not shown.holds(alarm)
-        words = f"{text.what(alarm)}, {text.when(shown, alarm)}"
-        yield from sentence(words, *(("", "△ ") if over else ("bad", "▲ ")))
-        yield from sentence(text.circumstances(shown, incident), "dim")
-    for note in [text.no_drift(shown)] * (not shown.incidents) + shown.notes:
-        yield from sentence(note, "dim")
 
 
 @click.command()
@@ -163,15 +92,19 @@ def _lines(shown: "Trend", charts: "Sequence[Series]", width: int) -> "Iterator[
     metavar="FIELD",
     help="What was randomised, such as user_id. Default: the KPIs' `per`.",
 )
+@output_options
 @json_option
-@with_workspace
+@with_project
 def ab(
-    ws: Workspace,
+    project: Project,
     ref: str | None,
     field: str | None,
     first: str | None,
     second: str | None,
     unit: str | None,
+    out: Path | None,
+    form: str,
+    keep_personal: bool,
     as_json: bool,
 ) -> None:
     """Compare two groups of live traffic on the KPIs, with unpaired intervals.
@@ -180,13 +113,10 @@ def ab(
     """
     from evaltui.measure.ab import ab as tests
 
-    with progress_bar() as report:
-        run = selecting.resolve_one(ws, ref, report)
-    field = field or tests.usual_field(ws, run)
-    test = tests.compare_groups(ws, run, field, (first, second), unit)
+    ws, run = project.workspace, project.find_run(ref)
+    test = tests.compare_groups(ws, run, field or tests.usual_field(ws, run), (first, second), unit)
+    if out or not as_json:
+        redactor = None if keep_personal else Redactor.from_config(ws.config)
+        deliver(tests.shared(test, redactor), out, form)
     if as_json:
         print_json(tests.as_json(test))
-    else:
-        from evaltui.cli.figures import print_document
-
-        print_document(tests.document(test))

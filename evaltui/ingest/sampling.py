@@ -6,7 +6,7 @@ from typing import Any
 
 from evaltui import records
 from evaltui.config import Config
-from evaltui.measure import kpis
+from evaltui.measure import kpi_settings
 from evaltui.measure.indicators import SAMPLED_BY
 from evaltui.model import Case, Problem, RunInfo
 from evaltui.records import Item
@@ -51,7 +51,7 @@ def share_that_draws(count: int, items: Iterable[Item], seed: int, config: Confi
 
 def _group_field(config: Config | None) -> str | None:
     """Where KPIs count `per` conversation or the like, whole conversations are drawn."""
-    group = kpis.group_column(kpis.configured(config or Config()))
+    group = kpi_settings.group_column(config or Config())
     return group and group.removeprefix("meta.")
 
 

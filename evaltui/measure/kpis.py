@@ -1,79 +1,39 @@
-"""The `[kpis]` of evaltui.toml: what the team promised, and whether a run keeps to it."""
+"""Whether a run keeps to its KPIs."""
 
 import re
-from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from evaltui.checks.bars import Bar, parse_bar
-from evaltui.config import FILE_NAME, Config, Section
-from evaltui.errors import EvaltuiError
-from evaltui.measure import indicators
-from evaltui.measure.indicators import UNITS, Combine, Figure, Indicator, Readings, Unit
-from evaltui.measure.units import show
-from evaltui.render import document
-from evaltui.render.document import Cell, Tone
-from evaltui.store import columns
+from msgspec.structs import replace
+
+from evaltui.measure import kpi_settings, readings
+from evaltui.measure.estimate import Estimate
+from evaltui.measure.kpi_settings import Kpi
+from evaltui.measure.readings import Readings
+from evaltui.measure.table import Results
+from evaltui.measure.trend.timeline import Dates, Timeline
+from evaltui.render.amounts import between
+from evaltui.render.document import Cell, Section, Tone
 from evaltui.stored import Run
 from evaltui.workspace import Workspace
 
 Status = Literal["met", "missed", "unmeasured"]
-_Value = bool | float | str
-_TARGET = re.compile(r"\s*([<>=≥≤]+)\s*(\$?)\s*(.*?)\s*(ms|s|min)?\s*")
-_THOUSANDS = re.compile(r",(?=\d{3}\b)")
-_MILLISECONDS = {"ms": 1, "s": 1000, "min": 60_000}
-_USUAL_COMBINE: dict[str, Combine] = {
-    "cost": "sum",
-    "pass_rate": "all",
-    "thumbs_up": "all",
-    "errors": "any",
-    "findings": "any",
-}
-TONES: dict[Status, Tone] = {"met": "good", "missed": "bad", "unmeasured": "warn"}
-
-
-class _KpiSection(Section):
-    measure: str
-    target: str
-    title: str = ""
-    owner: str = ""
-    stat: str = "mean"
-    equals: _Value | list[_Value] = []
-    missing: _Value | None = None
-    per: str | None = None
-    combine: Combine | None = None
-    runs: str | list[str] = "*"
-    gate: bool = True
-
-
-class Kpi(NamedTuple):
-    indicator: Indicator
-    bar: Bar
-    owner: str
-    runs: list[str]  # patterns for the names of the runs that it applies to
-    gate: bool  # a launch criterion, and not only something to watch
-
-    @property
-    def target(self) -> str:
-        sign = {">=": "≥", "<=": "≤"}.get(self.bar.sign, self.bar.sign)
-        return f"{sign} {show(self.indicator, self.bar.value)}"
-
-    def applies_to(self, run: Run) -> bool:
-        names = run.name, run.stem, run.stem.partition("/")[0]
-        return any(fnmatchcase(name, pattern) for name in names for pattern in self.runs)
+_TONES: dict[Status, Tone] = {"met": "good", "missed": "bad", "unmeasured": "warn"}
+_NAMES_DATES = re.compile(r"(?<![^\s(-])(after|before):\S", re.IGNORECASE)
 
 
 class KpiResult(NamedTuple):
     kpi: Kpi
     readings: Readings
-    figure: Figure
-    keys: Sequence[int]  # of the whole run
+    cases: Results
+    estimate: Estimate
+    dates: Dates | None = None  # that it covers, in a log
 
     @property
     def status(self) -> Status:
-        if self.figure.value is None:
+        if self.estimate.value is None:
             return "unmeasured"
-        return "met" if self.kpi.bar.holds(self.figure.value) else "missed"
+        return "met" if self.kpi.bar.holds(self.estimate.value) else "missed"
 
     @property
     def blocks(self) -> bool:
@@ -83,173 +43,121 @@ class KpiResult(NamedTuple):
     @property
     def clear(self) -> bool:
         """Whether its whole interval lies on one side of the target."""
-        ends = self.figure.interval
+        ends = self.estimate.interval
         return ends is not None and self.kpi.bar.holds(ends.low) == self.kpi.bar.holds(ends.high)
 
     @property
     def shown(self) -> str:
         """Its value, with more digits where rounding would make it look like the target."""
-        indicator, value = self.kpi.indicator, self.figure.value
-        text = show(indicator, value)
-        if value is None or self.status == "met" or text != show(indicator, self.kpi.bar.value):
+        indicator, value = self.kpi.indicator, self.estimate.value
+        text = indicator.show(value)
+        if value is None or self.status == "met" or text != indicator.show(self.kpi.bar.value):
             return text
         return f"{value:.4%}" if indicator.unit == "share" else f"{value:.8g}"
 
-    def __str__(self) -> str:
-        found = self.readings.problem if self.status == "unmeasured" else self.shown
-        owner = f", owner {self.kpi.owner}" if self.kpi.owner else ""
-        return (
-            f"{self.kpi.indicator.title} {self.status}: {found} (target {self.kpi.target}{owner})"
-        )
+    @property
+    def problem(self) -> str | None:
+        if self.status == "unmeasured" and not self.readings.problem:
+            return f"no case of these dates has {self.kpi.indicator.measure}"
+        return self.readings.problem
 
-    def cases(self) -> list[int]:
-        return [self.keys[row] for row in self.readings.rows_behind(range(len(self.keys)))]
+    def status_cell(self) -> Cell:
+        within_noise = self.status != "unmeasured" and not self.clear
+        return Cell(self.status + "*" * within_noise, _TONES[self.status])
+
+    def __str__(self) -> str:
+        found = self.problem if self.status == "unmeasured" else self.shown
+        dates = f", {self.dates}" if self.dates else ""
+        owner = f", owner {self.kpi.owner}" if self.kpi.owner else ""
+        title = self.kpi.indicator.title
+        return f"{title} {self.status}: {found}{dates} (target {self.kpi.target}{owner})"
+
+    def keys(self) -> list[int]:
+        return self.readings.behind(self.cases).keys()
 
     def as_json(self) -> dict[str, Any]:
-        interval = self.figure.interval
         return {
             "name": self.kpi.indicator.name,
             "title": self.kpi.indicator.title,
             "status": self.status,
-            "value": self.figure.value,
-            "interval": interval and list(interval),
-            "n": self.figure.cases,
+            "value": self.estimate.value,
+            "interval": self.estimate.interval,
+            "n": self.estimate.cases,
+            "dates": self.dates and self.dates.as_json(),
             "target": self.kpi.bar.condition,
             "clear": self.clear,
             "owner": self.kpi.owner or None,
             "gate": self.kpi.gate,
-            "problem": self.readings.problem,
+            "problem": self.problem,
         }
 
 
-def configured(config: Config) -> list[Kpi]:
-    tables = config.section("kpis", dict[str, dict[str, Any]])
-    # One at a time, so that a message names its table.
-    alone = {f"kpis.{name}": table for name, table in tables.items()}
-    return [_kpi(name, Config(alone).section(f"kpis.{name}", _KpiSection)) for name in tables]
+def evaluate(ws: Workspace, run: Run, cases: Results, query: str = "") -> list[KpiResult]:
+    """Each KPI of a run, on the `cases` of it that the filter `query` found.
 
-
-def applying(config: Config, runs: Sequence[Run]) -> list[Kpi]:
-    return [kpi for kpi in configured(config) if any(map(kpi.applies_to, runs))]
-
-
-def group_column(kpis: Iterable[Kpi]) -> str | None:
-    """What ties cases together, such as a conversation's id, as far as the KPIs tell."""
-    return next((kpi.indicator.per for kpi in kpis if kpi.indicator.per), None)
-
-
-def evaluate(ws: Workspace, run: Run, people: bool = False) -> list[KpiResult]:
-    """Each KPI that applies to a checked run. With `people`, their verdicts override."""
-    kpis = applying(ws.config, [run])
+    A filter that names dates takes the place of the KPIs' windows.
+    """
+    kpis = kpi_settings.applying(ws.config, [run])
     if not kpis:
         return []
-    needs = {name for kpi in kpis for name in kpi.indicator.needs}
-    found = columns.load(ws.db, [run], {*needs, "repeats"}, people)
-    units = found[group_column(kpis) or "repeats"]
-    results = []
-    for kpi in kpis:
-        readings = indicators.read(kpi.indicator, found)
-        if (name := kpi.indicator.measure.removeprefix("meta.")) in run.scales and readings.problem:
-            readings = readings._replace(problem=f'{name} is a score here: write "scores.{name}"')
-        figure = readings.figure(range(len(units)), units if any(units) else None)
-        results.append(KpiResult(kpi, readings, figure, found["key"]))
-    return results
+    cases.table.fetch("time", *(column for kpi in kpis for column in kpi.indicator.columns))
+    timeline = Timeline(ws, cases)
+    if _NAMES_DATES.search(query):
+        kpis = [kpi._replace(window=None) for kpi in kpis]
+    return [_evaluated(kpi, run, timeline) for kpi in kpis]
 
 
-def section(results: Sequence[KpiResult]) -> document.Section | None:
+def _evaluated(kpi: Kpi, run: Run, timeline: Timeline) -> KpiResult:
+    indicator, covered = kpi.indicator, timeline.dated + timeline.undated
+    kind, _, field = indicator.measure.partition(".")
+    scale = run.scales.get(field)
+    if kind == "scores" and scale and indicator.is_plain_mean:
+        indicator = replace(indicator, scale=(scale.low, scale.high))
+    found = readings.read(indicator, covered)
+    if kind == "meta" and scale and found.problem:
+        found = found._replace(problem=f'{field} is a score here: write "scores.{field}"')
+
+    if kpi.window and timeline.is_mostly_dated:
+        latest, _ = timeline.latest(kpi.window)
+        # A case with no time may well be a recent one, so it is not left out.
+        covered = latest + timeline.undated
+    dated = timeline.is_log or len(covered) < len(timeline.dated) + len(timeline.undated)
+    dates = timeline.dates(covered) if dated else None
+    return KpiResult(kpi, found, covered, found.estimate(covered), dates)
+
+
+def section(results: Sequence[KpiResult]) -> Section | None:
     if not results:
         return None
-    table = document.Section("KPIs", ["", "", "value", "target", "of", "owner"])
+    table = Section("KPIs", ["", "", "value", "range", "target", "of", "owner"])
+    covering: dict[str, list[str]] = {}
     for result in results:
-        indicator, status = result.kpi.indicator, result.status
-        unsure = status != "unmeasured" and not result.clear
-        value = Cell(result.shown, cases=result.cases if result.figure.cases else None)
+        indicator, estimate = result.kpi.indicator, result.estimate
+        value = Cell(result.shown, cases=result.keys if estimate.cases else None)
         table.rows.append(
             [
                 Cell(indicator.title),
-                Cell(f"{status}{'*' if unsure else ''}", TONES[status]),
+                result.status_cell(),
                 value,
+                value.aside(between(estimate.interval, indicator.show)),
                 Cell(result.kpi.target),
-                value.aside(f"{result.figure.cases:,}"),
+                value.aside(f"{estimate.cases:,}"),
                 Cell(result.kpi.owner or "–", "dim"),
             ]
         )
-        if result.readings.problem:
-            table.notes.append(f"{indicator.title}: {result.readings.problem}.")
-    if any(row[1].text.endswith("*") for row in table.rows):
-        table.notes.append("* Within noise: its 95% interval takes in the target.")
+        if result.dates:
+            covering.setdefault(str(result.dates), []).append(indicator.title)
+        if result.problem:
+            table.notes.append(f"{indicator.title}: {result.problem}.")
+    for dates, titles in covering.items():
+        if len(titles) == len(results):
+            table.title = f"KPIs, {dates}"
+        else:
+            table.notes.append(f"{'; '.join(titles)}: {dates}.")
+    table.notes += noise_note(table)
     return table
 
 
-def meta_column(field: str) -> str:
-    return "meta." + field.strip().removeprefix("meta.")
-
-
-def _kpi(name: str, table: _KpiSection) -> Kpi:
-    try:
-        measure = _measure(table.measure.strip())
-        equals = table.equals if isinstance(table.equals, list) else [table.equals]
-        bar, unit = _target(table.target, "share" if equals else UNITS.get(measure))
-        if table.per and not table.combine and (equals or measure.startswith("meta.")):
-            raise ValueError(
-                f"say how the cases of one {table.per} make one value, with combine = "
-                '"all", "any", "last", "first", "sum", "mean", "min" or "max".'
-            )
-        if table.combine and not table.per:
-            raise ValueError("`combine` needs `per`, the field whose cases count as one.")
-        indicator = Indicator(
-            name,
-            table.title or name,
-            measure,
-            higher_is_better=">" in bar.sign,
-            unit=unit,
-            quantile=_quantile(table.stat),
-            equals=tuple(equals),
-            missing=table.missing,
-            per=table.per and meta_column(table.per),
-            combine=table.combine or _USUAL_COMBINE.get(measure, "mean"),
-        )
-    except ValueError as error:
-        raise EvaltuiError(f"{FILE_NAME}, [kpis.{name}]: {error}") from None
-    runs = [table.runs] if isinstance(table.runs, str) else table.runs
-    return Kpi(indicator, bar, table.owner, runs, table.gate)
-
-
-def _measure(text: str) -> str:
-    text = {"latency": "latency_ms"}.get(text, text)
-    if text in UNITS or re.fullmatch(r"(scores|meta)\..+", text):
-        return text
-    raise ValueError(
-        f'there is no measure "{text}". Use "scores.{text}", "meta.{text}" or one of: '
-        f"{', '.join(UNITS)}."
-    )
-
-
-def _quantile(stat: str) -> float | None:
-    if stat in ("mean", "median"):
-        return 0.5 if stat == "median" else None
-    if re.fullmatch(r"p[1-9]\d?(\.\d+)?", stat):
-        return float(stat[1:]) / 100
-    raise ValueError('`stat` is "mean", "median" or a percentile such as "p95".')
-
-
-def _target(text: str, unit: Unit | None) -> tuple[Bar, Unit]:
-    advice = f'"{text}" is no target. Write it like ">= 90%", "<= 3s", "<= $0.01" or ">= 4.2".'
-    match = _TARGET.fullmatch(text)
-    if not match or set(match[1]) == {"="}:
-        raise ValueError(advice)
-    sign, money, number, time = match.groups()
-    try:
-        decimal_comma = number.startswith("0,")
-        bar = parse_bar("target" + sign + (number if decimal_comma else _THOUSANDS.sub("", number)))
-    except EvaltuiError:
-        raise ValueError(advice) from None
-    written: Unit | None = "share" if "%" in number else "money" if money else None
-    if time and unit != "ms":
-        raise ValueError("only latency_ms has a known unit of time. Write a plain number.")
-    if written and unit and written != unit:
-        raise ValueError(f'the target "{text}" is in another unit than its measure.')
-    unit = unit or written or "number"
-    if unit == "share" and not 0 <= bar.value <= 1:
-        raise ValueError(f'a share lies between 0 and 100%. Did you mean "{sign} {number}%"?')
-    return Bar(bar.name, bar.sign, bar.value * _MILLISECONDS.get(time, 1)), unit
+def noise_note(table: Section) -> list[str]:
+    starred = any(cell.text in ("met*", "missed*") for row in table.rows for cell in row)
+    return ["* Within noise: its 95% interval takes in the target."] if starred else []

@@ -31,18 +31,22 @@ def redacted(document: Document, redactor: Redactor | None) -> Document:
         return document
     sections = document.sections
     cells = [c for s in sections for row in s.rows for c in (row if s.prose else row[:1])]
+    plots = [section.plot for section in sections if section.plot]
     texts = [
         [document.title, document.subtitle, document.lead],
         document.warnings,
         [cell.text for cell in cells],
         [[section.title, section.heading, section.notes] for section in sections],
+        [[list(plot.labels), list(plot.marks.values())] for plot in plots],
     ]
-    (head, document.warnings, names, frames), _ = redactor.data(texts)
+    (head, document.warnings, names, frames, captions), _ = redactor.data(texts)
     document.title, document.subtitle, document.lead = head
     for cell, name in zip(cells, names, strict=True):
         cell.text = name
     for section, frame in zip(sections, frames, strict=True):
         section.title, section.heading, section.notes = frame
+    for plot, (labels, marks) in zip(plots, captions, strict=True):
+        plot.labels, plot.marks = labels, dict(zip(plot.marks, marks, strict=True))
     if document.examples:
         document.footer += " Personal details that were recognised are replaced by stand-ins."
     return document

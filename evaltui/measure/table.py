@@ -12,6 +12,7 @@ import numpy as np
 
 from evaltui.measure import estimate
 from evaltui.measure.estimate import ALONE, Estimate, Floats, Ints, Mask
+from evaltui.measure.kpi_settings import group_column
 from evaltui.model import Verdict
 from evaltui.store import columns
 from evaltui.stored import Run, View
@@ -262,7 +263,7 @@ def load(ws: Workspace, view: View, people: bool = False) -> Table:
     parts = columns.rows(ws.db, view, ws.reviewer if view.filter else "")
     keys = [np.arange(p.start, p.stop) if isinstance(p, range) else np.array(p) for p in parts]
     table = Table(np.concatenate([np.empty(0, np.int64), *keys]), partial(columns.chunks, ws.db))
-    table.people_count, table.cluster_by = people, _cluster_column(ws)
+    table.people_count, table.cluster_by = people, group_column(ws.config)
     for key, verdict, criterion, score in columns.people(ws.db, view):
         at = np.searchsorted(table.key, key)
         if at == len(table) or table.key[at] != key:
@@ -277,13 +278,6 @@ def load(ws: Workspace, view: View, people: bool = False) -> Table:
 
 def load_runs(ws: Workspace, runs: Sequence[Run], people: bool = False) -> Table:
     return load(ws, View(tuple(run.id for run in runs)), people)
-
-
-def _cluster_column(ws: Workspace) -> str | None:
-    """What ties cases together, such as a conversation's id, as far as the KPIs tell."""
-    kpis = ws.config.section("kpis", dict[str, dict[str, Any]])
-    field = next((str(kpi["per"]) for kpi in kpis.values() if kpi.get("per")), None)
-    return field and "meta." + field.strip().removeprefix("meta.")
 
 
 def _stored_as(name: str) -> str:

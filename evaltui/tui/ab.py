@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from evaltui.errors import EvaltuiError
 from evaltui.measure.ab import ab
+from evaltui.redact.redactor import Redactor
 from evaltui.render.document import Document
 from evaltui.stored import Run
 from evaltui.tui.base import BaseScreen
@@ -15,7 +16,7 @@ _RUNS_OFFERED = 20
 
 class AbScreen(FiguresScreen):
     def __init__(self, run: Run, field: str) -> None:
-        super().__init__("A/B test", self._compare)
+        super().__init__("A/B test", self._compare, self._shared)
         self._run, self._field = run, field
         self._names: Sequence[str | None] = None, None
         self._test: ab.AbTest | None = None
@@ -24,6 +25,10 @@ class AbScreen(FiguresScreen):
         run = self.ws.run(self._run.id)  # a followed log has grown since
         self._test = ab.compare_groups(self.ws, run, self._field, self._names)
         return ab.document(self._test)
+
+    def _shared(self) -> Document:
+        assert self._test
+        return ab.shared(self._test, Redactor.from_config(self.ws.config))
 
     def more_hints(self) -> list[tuple[str, str]]:
         others = bool(self._test and self._test.others)

@@ -2,6 +2,7 @@
 
 import random
 
+import numpy as np
 import pytest
 from scipy import stats
 
@@ -9,9 +10,10 @@ from evaltui.config import Config
 from evaltui.errors import EvaltuiError
 from evaltui.ingest.sample_size import SampleSize
 from evaltui.ingest.sampling import sampled
-from evaltui.measure import indicators, kpis
-from evaltui.measure.ab.difference import contrast_groups, overall
+from evaltui.measure import kpi_settings, kpis, readings
+from evaltui.measure.ab.difference import differences, overall
 from evaltui.measure.indicators import Indicator
+from evaltui.measure.table import Table, load_runs
 from evaltui.model import Case
 
 TURNS = [
@@ -41,7 +43,7 @@ def cases(rows):
 
 def one(ws, run, **table):
     ws.config = Config({"kpis": {"k": table}})
-    (result,) = kpis.evaluate(ws, run)
+    (result,) = kpis.evaluate(ws, run, load_runs(ws, [run]).all())
     return result
 
 
@@ -65,7 +67,7 @@ def one(ws, run, **table):
 )
 def test_measures_and_targets(ws, load, table, value, status):
     result = one(ws, load(cases(TURNS)), **table)
-    assert (result.figure.value, result.status) == (pytest.approx(value), status)
+    assert (result.estimate.value, result.status) == (pytest.approx(value), status)
     assert result.blocks == (status != "met")
 
 
@@ -84,7 +86,7 @@ def test_measures_and_targets(ws, load, table, value, status):
 )
 def test_a_wrong_kpi_is_named_with_its_remedy(table, why):
     with pytest.raises(EvaltuiError, match=r"\[kpis\.k\]") as error:
-        kpis.configured(Config({"kpis": {"k": table}}))
+        kpi_settings.configured(Config({"kpis": {"k": table}}))
     assert why in str(error.value)
 
 
@@ -173,12 +175,25 @@ def as_cases(log):
         )
 
 
+def table_of(**columns):
+    size = len(next(iter(columns.values())))
+    columns = {
+        "key": range(size),
+        "weight": [1] * size,
+        "repeat": [0] * size,
+        "repeats": [None] * size,
+    } | columns
+    return Table(np.arange(size), lambda keys, names: [columns])
+
+
 def figures(kept, measures):
     kept = list(kept)
-    columns = {"cost": [c.cost for c in kept], "weight": [c.sample_weight or 1.0 for c in kept]}
-    for name in ("chat", "handoff", indicators.SAMPLED_BY):
-        columns[f"meta.{name}"] = [case.meta.get(name) for case in kept]
-    return [indicators.read(each, columns).figure(range(len(kept))) for each in measures]
+    table = table_of(
+        cost=[case.cost for case in kept],
+        weight=[case.sample_weight or 1.0 for case in kept],
+        meta=[case.meta for case in kept],
+    )
+    return [readings.read(each, table.all()).estimate(table.all()) for each in measures]
 
 
 def test_a_sample_of_single_cases_cannot_count_conversations(ws, load):
@@ -194,9 +209,9 @@ def test_a_sample_of_single_cases_cannot_count_conversations(ws, load):
 
 
 def compared(a, b, **how):
-    columns = {"x": [*a, *b], "weight": [1.0] * (len(a) + len(b))}
-    readings = indicators.read(Indicator("x", "x", "x", **how), columns)
-    return contrast_groups([readings], range(len(a)), range(len(a), len(a) + len(b)))[0]
+    both = table_of(cost=[*a, *b]).all()
+    costs = readings.read(Indicator("x", "x", "cost", **how), both)
+    return differences([costs], both[: len(a)], both[len(a) :])[0]
 
 
 def test_means_get_welchs_interval():
@@ -204,7 +219,7 @@ def test_means_get_welchs_interval():
     a, b = [rng.gauss(4, 1) for _ in range(40)], [rng.gauss(5, 2) for _ in range(90)]
     expected = stats.ttest_ind(b, a, equal_var=False)
     found = compared(a, b, higher_is_better=False)
-    assert found.difference[1:] == pytest.approx((*expected.confidence_interval(), expected.pvalue))
+    assert found.change[1:] == pytest.approx((*expected.confidence_interval(), expected.pvalue))
     assert found.verdict == "worse"
     assert compared([0.1] * 30, [0.1] * 70).verdict == "unclear"
 
@@ -212,26 +227,27 @@ def test_means_get_welchs_interval():
 def test_shares_get_newcombes_interval():
     # 56 of 70 against 48 of 80, the worked example of Newcombe (1998).
     found = compared([1] * 48 + [0] * 32, [1] * 56 + [0] * 14)
-    assert found.difference[:3] == pytest.approx((0.2, 0.0524, 0.3339), abs=5e-5)
+    assert found.change[:3] == pytest.approx((0.2, 0.0524, 0.3339), abs=5e-5)
 
 
 def test_equal_groups_of_conversations_rarely_get_a_verdict():
     rng, wrong = random.Random(2), 0
     measures = [
-        Indicator("a", "", "a"),
-        Indicator("b", "", "b"),
-        Indicator("c", "", "b", quantile=0.9),
+        Indicator("a", "", "errors"),
+        Indicator("b", "", "cost"),
+        Indicator("c", "", "cost", quantile=0.9),
     ]
     chats = [n // 4 for n in range(400)]
     for _ in range(300):
         moods = [rng.random() for _ in range(100)]
-        columns = {
-            "a": [int(rng.random() < moods[chat]) for chat in chats],
-            "b": [moods[chat] + rng.expovariate(5) for chat in chats],
-            "weight": [1.0] * 400,
-        }
-        every = [indicators.read(measure, columns) for measure in measures]
-        wrong += overall(contrast_groups(every, range(200), range(200, 400), chats)) != "unclear"
+        table = table_of(
+            errors=[int(rng.random() < moods[chat]) for chat in chats],
+            cost=[moods[chat] + rng.expovariate(5) for chat in chats],
+            meta=[{"chat": chat} for chat in chats],
+        )
+        table.cluster_by, both = "meta.chat", table.all()
+        every = [readings.read(measure, both) for measure in measures]
+        wrong += overall(differences(every, both[:200], both[200:])) != "unclear"
     assert wrong <= 15
 
 

@@ -20,6 +20,7 @@ from evaltui.ingest.request import ImportOptions
 from evaltui.measure import kpis
 from evaltui.measure.measuring import without_collection
 from evaltui.measure.pairing import pair
+from evaltui.measure.table import load
 from evaltui.progress import Report, silent
 from evaltui.render.amounts import count, number, percent
 from evaltui.stored import Run
@@ -145,7 +146,8 @@ def _counterpart(run: GatedRun, bases: Sequence[GatedRun]) -> GatedRun | None:
 def _decide(run: GatedRun, base: GatedRun | None, terms: Terms, flags: Flags) -> Gate:
     result = Gate(run.run.name, terms, run, run.outcomes(terms, flags.people))
     result.notes = checking.notes(run.ws, run.run)
-    promised = [kpi for kpi in kpis.evaluate(run.ws, run.run, flags.people) if kpi.kpi.gate]
+    held = load(run.ws, selecting.view_of([run.run], flags.query), flags.people).all()
+    promised = [kpi for kpi in kpis.evaluate(run.ws, run.run, held, flags.query) if kpi.kpi.gate]
     if flags.kpis_only and not promised:
         raise EvaltuiError(f"No KPI in evaltui.toml applies to {run.run.name}, so none can fail.")
     if not flags.kpis_only:

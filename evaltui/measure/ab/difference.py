@@ -1,77 +1,102 @@
 """Two groups of live traffic, compared without pairing: their cases are different ones."""
 
-import math
-from collections.abc import Hashable, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
 
-from evaltui.measure import stats
-from evaltui.measure.indicators import Figure, Readings
+from evaltui.measure import estimate, stats
+from evaltui.measure.estimate import Estimate
+from evaltui.measure.readings import Readings
+from evaltui.measure.table import Results
+from evaltui.render.amounts import between
+from evaltui.render.document import Cell, Section, Tone
 
-Outcome = Literal["better", "worse", "unclear"]
-_FEWEST = 5  # a group with less evidence than this settles nothing
+Direction = Literal["better", "worse", "unclear"]
+TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "mixed": "warn", "unclear": "warn"}
 
 
-class Contrast(NamedTuple):
+class Cohort(NamedTuple):
+    name: str
+    cases: Results
+
+
+class CohortDifference(NamedTuple):
+    """On one measure."""
+
     readings: Readings
-    a: Figure
-    b: Figure
-    difference: stats.Difference | None  # b minus a
-    verdict: Outcome = "unclear"  # for b, allowing for the number of measures compared
+    a: Estimate
+    b: Estimate
+    change: stats.Difference | None  # b minus a
+    verdict: Direction = "unclear"  # for b, allowing for the number of measures compared
 
     @property
-    def leans(self) -> Outcome:
+    def leans(self) -> Direction:
         """What its own interval says, were it the only measure."""
-        change = self.difference
-        if not change or change.low <= 0 <= change.high:
+        if not self.change or self.change.low <= 0 <= self.change.high:
             return "unclear"
-        return (
-            "better" if (change.value > 0) == self.readings.indicator.higher_is_better else "worse"
-        )
+        rose = self.change.value > 0
+        return "better" if rose == self.readings.indicator.higher_is_better else "worse"
+
+    def as_json(self) -> dict[str, Any]:
+        sides = {
+            name: {"value": side.value, "interval": side.interval, "n": side.cases}
+            for name, side in (("a", self.a), ("b", self.b))
+        }
+        return {
+            "name": self.readings.indicator.name,
+            **sides,
+            "difference": self.change and self.change.value,
+            "interval": self.change and [self.change.low, self.change.high],
+            "p": self.change and self.change.p,
+            "verdict": self.verdict,
+        }
 
 
-def contrast_groups(
-    measures: Sequence[Readings],
-    a: Sequence[int],
-    b: Sequence[int],
-    units: Sequence[Hashable] | None = None,
-) -> list[Contrast]:
+def differences(measures: Sequence[Readings], a: Results, b: Results) -> list[CohortDifference]:
     """Of two equal groups, at most one comparison in twenty has any verdict (Holm's method)."""
-    contrasts = []
+    found = []
     for readings in measures:
-        first, second = readings.figure(a, units), readings.figure(b, units)
-        contrasts.append(Contrast(readings, first, second, _difference(readings, first, second)))
-    tested = sorted((c.difference.p, n) for n, c in enumerate(contrasts) if c.difference)
+        first, second = readings.estimate(a), readings.estimate(b)
+        found.append(CohortDifference(readings, first, second, estimate.difference(first, second)))
+    tested = sorted((each.change.p, n) for n, each in enumerate(found) if each.change)
     for rank, (p, n) in enumerate(tested):
         if p * (len(tested) - rank) > 1 - stats.CONFIDENCE:
             break
-        contrasts[n] = contrasts[n]._replace(verdict=contrasts[n].leans)
-    return contrasts
+        found[n] = found[n]._replace(verdict=found[n].leans)
+    return found
 
 
-def overall(contrasts: Sequence[Contrast]) -> Outcome | Literal["mixed"]:
-    verdicts = {contrast.verdict for contrast in contrasts} - {"unclear"}
+def overall(found: Sequence[CohortDifference]) -> Direction | Literal["mixed"]:
+    verdicts = {each.verdict for each in found} - {"unclear"}
     if len(verdicts) == 2:
         return "mixed"
-    return "better" if "better" in verdicts else "worse" if verdicts else "unclear"
+    return verdicts.pop() if verdicts else "unclear"
 
 
-def _difference(readings: Readings, a: Figure, b: Figure) -> stats.Difference | None:
-    if a.value is None or b.value is None or not (a.interval and b.interval):
-        return None
-    if min(a.moments.n, b.moments.n) < _FEWEST:
-        return None
-    if not readings.share and readings.indicator.quantile is None:
-        first, second = (
-            stats.Sample(round(m.n), m.mean, m.variance) for m in (a.moments, b.moments)
-        )
-        # Two constants that are equal differ only by the rounding of their sums.
-        if math.isclose(first.mean, second.mean, rel_tol=1e-9):
-            second = second._replace(mean=first.mean)
-        return stats.welch_test(first, second)
-    # Newcombe's interval: square and add the two margins that face each other.
-    value = b.value - a.value
-    below = math.hypot(b.value - b.interval.low, a.interval.high - a.value)
-    above = math.hypot(b.interval.high - b.value, a.value - a.interval.low)
-    error = (below if value > 0 else above) / stats.normal_ppf((1 + stats.CONFIDENCE) / 2)
-    p = 2 * stats.normal_cdf(-abs(value) / error) if error else float(not value)
-    return stats.Difference(value, value - below, value + above, p)
+def section(title: str, found: Sequence[CohortDifference], a: Cohort, b: Cohort) -> Section:
+    return Section(
+        title,
+        ["", a.name, b.name, "change", "", "95% interval"],
+        [_row(each, a.cases, b.cases) for each in found],
+        ["Intervals are unpaired. Verdicts allow for the number of measures."],
+    )
+
+
+def _row(found: CohortDifference, a: Results, b: Results) -> list[Cell]:
+    readings, change = found.readings, found.change
+    indicator = readings.indicator
+
+    def value(side: Estimate, cases: Results) -> Cell:
+        keys = (lambda: readings.behind(cases).keys()) if side.cases else None
+        return Cell(indicator.show(side.value), cases=keys)
+
+    moved, interval = Cell("–"), "too few cases"
+    if change:
+        amount = indicator.show_change(change.value) + " pts" * (indicator.unit == "share")
+        moved = Cell(amount, cases=lambda: readings.behind(a + b).keys())
+        interval = between((change.low, change.high), indicator.show_change)
+    if found.verdict != "unclear":
+        verdict = Cell(found.verdict, TONES[found.verdict])
+    else:
+        verdict = Cell("unclear" if found.leans == "unclear" else f"leans {found.leans}", "dim")
+    sides = value(found.a, a), value(found.b, b)
+    return [Cell(indicator.title), *sides, moved, verdict, moved.aside(interval)]

@@ -16,6 +16,7 @@ from evaltui.measure.measures import Measure
 from evaltui.measure.report.labels import Labels, is_classification
 from evaltui.measure.report.summary import Summary, split, summarise
 from evaltui.measure.results import Table
+from evaltui.measure.table import load
 from evaltui.model import Rubric, Scale
 from evaltui.redact.redactor import Redactor
 from evaltui.review import reviewing
@@ -66,8 +67,9 @@ def build(
         groups = list(zip(names, summaries, strict=True))
         whole = summarise(results, scales, people, labels)
     notes = _notes(ws, runs, whole) + mixed
-    whole_run = len(runs) == 1 and not view.filter and view.rows is None
-    targets = kpis.evaluate(ws, runs[0], people=True) if whole_run else []
+    every = load(ws, view, people=True).all()
+    one_run = len(runs) == 1 and view.rows is None
+    targets = kpis.evaluate(ws, runs[0], every, view.filter) if one_run else []
     return Report(
         view,
         runs,

@@ -5,12 +5,12 @@ periods against those before. benchmarks/drift_simulation.py measures the rates 
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
 from evaltui.measure import stats
-from evaltui.measure.moments import Moments, pooled
+from evaltui.measure.estimate import Estimate
 
 # The length of each window, and its part of the chance of a false alarm. One period catches an
 # outage, three a moderate fall, and seven a slow slide.
@@ -43,23 +43,54 @@ class Shift(NamedTuple):
     after: float
 
 
-def find_shifts(periods: Sequence[Moments], watch: Watch) -> list[Shift]:
-    """Positions are those of `periods`, which may have gaps."""
-    filled = [n for n, period in enumerate(periods) if period.cases]
+class _Level(NamedTuple):
+    """The estimate of one period or of several, with no interval."""
+
+    mean: float
+    n: float
+    variance: float
+    weight: float
+
+
+def find_shifts(periods: Mapping[int, Estimate], watch: Watch) -> list[Shift]:
+    """Of periods in order, by their positions. Those with no value are passed over."""
+    positions, levels = _levels(periods.items())
     return [
         shift._replace(
-            start=filled[shift.start], raised=filled[shift.raised], end=filled[shift.end]
+            start=positions[shift.start], raised=positions[shift.raised], end=positions[shift.end]
         )
-        for shift in _Scan([periods[n] for n in filled], watch).shifts()
+        for shift in _ShiftSearch(levels, watch).shifts()
     ]
 
 
-def end_of_rise(periods: Sequence[Moments], start: int, raised: int) -> int:
-    """The last period for which a share that is known to have risen stays up."""
-    filled = [n for n, period in enumerate(periods) if period.cases]
-    scan = _Scan([periods[n] for n in filled], Watch(True, False, chance=0))
-    window = list(range(filled.index(start), filled.index(raised) + 1))
-    return filled[scan.end(pooled(periods[:start]), window, None)]
+def known_rise(shares: Sequence[Estimate], start: int, raised: int) -> Shift:
+    """For how long a share that is known to have risen stays up, and from what to what."""
+    positions, levels = _levels(enumerate(shares))
+    search = _ShiftSearch(levels, Watch(share=True, higher_is_better=False, chance=0))
+    first = positions.index(start)
+    before = _pooled(levels[:first])
+    end = search.end(before, list(range(first, positions.index(raised) + 1)), None)
+    return Shift(start, raised, positions[end], before.mean, _pooled(levels[first : end + 1]).mean)
+
+
+def _levels(periods: Iterable[tuple[int, Estimate]]) -> tuple[list[int], list[_Level]]:
+    known = {
+        position: _Level(each.value, each.n, each.variance, each.weight)
+        for position, each in periods
+        if each.value is not None
+    }
+    return list(known), list(known.values())
+
+
+def _pooled(parts: Sequence[_Level]) -> _Level:
+    """Several periods as one, without going back to their cases."""
+    weight = sum(part.weight for part in parts)
+    mean = sum(part.weight * part.mean for part in parts) / weight
+    n = weight**2 / sum(part.weight**2 / part.n for part in parts)
+    within = sum(part.weight * part.variance * (1 - 1 / part.n) for part in parts)
+    between = sum(part.weight * (part.mean - mean) ** 2 for part in parts)
+    variance = (within + between) / weight * n / (n - 1) if n > 1 else 0.0
+    return _Level(mean, n, variance, weight)
 
 
 def share_z(before: float, n_before: float, after: float, n_after: float) -> float:
@@ -76,8 +107,8 @@ def _divergence(share: float, expected: float) -> float:
     return sum(seen * math.log(seen / due) for seen, due in pairs if seen > 0)
 
 
-class _Scan:
-    def __init__(self, periods: list[Moments], watch: Watch) -> None:
+class _ShiftSearch:
+    def __init__(self, periods: list[_Level], watch: Watch) -> None:
         self.periods = periods
         self.watch = watch
         self.worse = -1 if watch.higher_is_better else 1
@@ -128,7 +159,7 @@ class _Scan:
             least = min(least, max(least / 4, min(before, 1 - before)))
         return abs(after - before) > max(least, 1e-6 * abs(before))
 
-    def _z(self, before: Moments, after: Moments) -> float:
+    def _z(self, before: _Level, after: _Level) -> float:
         if self.watch.share:
             return share_z(before.mean, before.n, after.mean, after.n)
         # With a skewed measure, each of the two usual errors is too small in one direction.
@@ -177,7 +208,7 @@ class _Scan:
             key=lambda n: direction * self._z(self._pool(level[:-n]), self._pool(level[-n:])),
         )
 
-    def end(self, before: Moments, window: list[int], latest: int | None) -> int:
+    def end(self, before: _Level, window: list[int], latest: int | None) -> int:
         """The last period before a clear return towards the old level."""
         latest = len(self.periods) - 1 if latest is None else latest
         midway = (before.mean + self._pool(window).mean) / 2
@@ -189,9 +220,9 @@ class _Scan:
                 continue
             end = window[-1] + offset
             during, since = self._pool(range(window[0], end + 1)), later[offset : offset + 7]
-            if self.worse * self._z(during, pooled(since)) < -_NOTICED - 1:
+            if self.worse * self._z(during, _pooled(since)) < -_NOTICED - 1:
                 return end
         return latest
 
-    def _pool(self, positions: Sequence[int]) -> Moments:
-        return pooled(self.periods[n] for n in positions)
+    def _pool(self, positions: Sequence[int]) -> _Level:
+        return _pooled([self.periods[n] for n in positions])

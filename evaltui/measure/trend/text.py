@@ -1,20 +1,16 @@
 """A trend in words, charts and JSON, the same for the app and the command."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator
 from typing import Any
 
-from rich.cells import cell_len, set_cell_size
-
-from evaltui.measure.trend.trend import Alarm, Series, Trend
-from evaltui.measure.units import show
-from evaltui.render.amounts import between
-from evaltui.render.chart import Chart, sparkline
-from evaltui.render.layout import Line, cut
+from evaltui.measure.estimate import Estimate
+from evaltui.measure.trend.trend import Alarm, Incident, Series, Trend
+from evaltui.render.amounts import count
+from evaltui.render.chart import Chart
 
 
 def heading(trend: Trend) -> str:
-    parts = [trend.title, f"{len(trend.keys):,} cases"]
+    parts = [trend.title, count(sum(len(period.cases) for period in trend.periods), "case")]
     if trend.step != "run":
         first, last = trend.periods[0], trend.periods[-1]
         span = first.label if first is last else f"{first.label} to {last.label}"
@@ -33,55 +29,17 @@ def chart_of(trend: Trend, series: Series) -> Chart:
     for change in trend.changes:
         marks.setdefault(change.period, []).append(change.brief)
     return Chart(
-        [figure.value for figure in series.figures],
-        [period.label for period in trend.periods],
-        partial(show, series.indicator),
-        series.indicator.unit == "share",
-        {n for shift in series.shifts for n in trend.between(shift.start, shift.end)},
-        {shift.raised for shift in series.shifts},
-        {period: ", ".join(names) for period, names in marks.items()},
-        trend.links,
-        series.goal,
-        series.target,
+        values=[each.value for each in series.estimates],
+        labels=[period.label for period in trend.periods],
+        show=series.indicator.show,
+        share=series.indicator.unit == "share",
+        drifted={n for shift in series.shifts for n in trend.between(shift.start, shift.end)},
+        raised={shift.raised for shift in series.shifts},
+        marks={period: ", ".join(names) for period, names in marks.items()},
+        links=trend.links,
+        goal=series.kpi.bar.value if series.kpi else None,
+        target=series.kpi.target if series.kpi else "",
     )
-
-
-def point(trend: Trend, series: Series, n: int, changes: bool = True) -> Line:
-    """One period's figure, with its interval and what changed then."""
-    figure, spell = series.figures[n], partial(show, series.indicator)
-    line = [(cut(trend.periods[n].label, 40), "bold"), ("  ", "")]
-    if figure.value is None:
-        line.append(("no value" if trend.periods[n].rows else "no cases", "dim"))
-    else:
-        ends = figure.interval
-        around = f" ({between(ends, spell)})" if ends else ""
-        per = series.indicator.per
-        counted = f"by {cut(per.removeprefix('meta.'), 20)}" if per else ""
-        line += [
-            (spell(figure.value), "bold"),
-            (f"{around} of {figure.cases:,} {counted}".rstrip(), "dim"),
-        ]
-    changed = "; ".join(str(change) for change in trend.changes if change.period == n)
-    return [*line, ("  " + cut(changed, 200), "warn")] if changes and changed else line
-
-
-def measure_rows(trend: Trend, width: int, cursor: int | None = None) -> list[Line]:
-    """For each series: its name, its sparkline, and its value at the cursor or the end."""
-    names = min(max(cell_len(title(s, " ↓")) for s in trend.series), max(16, width * 2 // 5))
-    lines = []
-    for series in trend.series:
-        spark = sparkline(chart_of(trend, series), max(4, width - names - 14), cursor)
-        latest = (f.value for f in reversed(series.figures) if f.value is not None)
-        value = next(latest, None) if cursor is None else series.figures[cursor].value
-        lines.append(
-            [
-                ("▲ " if series.shifts else "  ", "bold bad"),
-                (set_cell_size(cut(title(series, " ↓"), names), names + 2), ""),
-                *spark,
-                (show(series.indicator, value).rjust(10), ""),
-            ]
-        )
-    return lines
 
 
 def when(trend: Trend, alarm: Alarm) -> str:
@@ -93,23 +51,32 @@ def when(trend: Trend, alarm: Alarm) -> str:
 
 def what(alarm: Alarm) -> str:
     indicator, shift = alarm.series.indicator, alarm.shift
-    change = f"{show(indicator, shift.before)} → {show(indicator, shift.after)}"
-    if alarm.series.topic:
+    change = f"{indicator.show(shift.before)} → {indicator.show(shift.after)}"
+    if alarm.series.is_topic:
         return f"Questions on {indicator.name.partition(':')[2]} rose {change}"
     return f"{indicator.title} {'rose' if shift.after > shift.before else 'fell'} {change}"
 
 
-def circumstances(trend: Trend, incident: Sequence[Alarm], brief: bool = False) -> str:
+def holding(trend: Trend) -> list[str]:
+    """A sentence for each incident that is not over, the latest first."""
+    sentences = []
+    for incident in trend.incidents:
+        if alarm := next(filter(trend.holds, [incident.lead, *incident.others]), None):
+            sentences.append(f"{what(alarm)} {when(trend, alarm)}")
+    return sentences
+
+
+def circumstances(trend: Trend, incident: Incident, brief: bool = False) -> str:
     """What changed at that time, and what else moved."""
-    causes = [] if incident[0].series.topic else trend.causes(incident[0])
-    others = ", ".join(alarm.series.indicator.title for alarm in incident[1:])
+    causes = [] if incident.lead.series.is_topic else trend.causes(incident.lead)
+    others = ", ".join(alarm.series.indicator.title for alarm in incident.others)
     changed = "; ".join(change.brief if brief else str(change) for change in causes)
     parts = [changed and f"With {changed}", others and f"Also: {others}"]
     return ". ".join(filter(None, parts))
 
 
 def no_drift(trend: Trend) -> str:
-    filled = sum(bool(period.rows) for period in trend.periods)
+    filled = sum(bool(period.cases) for period in trend.periods)
     if trend.step != "run" and filled < 4:
         return f"Too early to tell: drift is judged from the fourth {trend.step} on."
     if trend.step == "run" and not trend.links:
@@ -119,18 +86,19 @@ def no_drift(trend: Trend) -> str:
 
 def as_json(trend: Trend) -> Iterator[dict[str, Any]]:
     """One object for each period. An alarm stands in the period that raised it."""
-    usual = {series.indicator.name: series for series in trend.series}
+    alarms = trend.alarms
     for n, period in enumerate(trend.periods):
-        value = {name: series.figures[n].value for name, series in usual.items()}
-        passes = usual["pass_rate"].figures[n] if "pass_rate" in usual else None
+        estimates = {series.indicator.name: series.estimates[n] for series in trend.series}
+        value = {name: each.value for name, each in estimates.items()}
+        passes = estimates.get("pass_rate", Estimate())
         yield {
             "name": period.name,
-            "cases": len(period.rows),
-            "checked": passes.cases if passes else 0,
-            "pass_rate": value.get("pass_rate"),
-            "pass_rate_interval": list(passes.interval) if passes and passes.interval else None,
+            "cases": len(period.cases),
+            "checked": passes.cases,
+            "pass_rate": passes.value,
+            "pass_rate_interval": passes.interval,
             **{name: value.get(name) for name in ("findings", "thumbs_up", "cost", "latency_ms")},
-            "errors": value.get("errors", 0.0 if period.rows else None),
+            "errors": value.get("errors", 0.0 if period.cases else None),
             "scores": _under("scores.", value),
             "kpis": _under("kpis.", value),
             "topics": _under("topic:", value),
@@ -139,21 +107,20 @@ def as_json(trend: Trend) -> Iterator[dict[str, Any]]:
                 for change in trend.changes
                 if change.period == n
             ],
-            "alarms": [
-                {
-                    "measure": series.indicator.name,
-                    "from": trend.periods[shift.start].name,
-                    "to": trend.periods[shift.end].name,
-                    "ongoing": trend.holds(Alarm(series, shift)),
-                    "before": shift.before,
-                    "after": shift.after,
-                    "message": what(Alarm(series, shift)),
-                }
-                for series in trend.series
-                for shift in series.shifts
-                if shift.raised == n
-            ],
+            "alarms": [alarm_json(trend, alarm) for alarm in alarms if alarm.shift.raised == n],
         }
+
+
+def alarm_json(trend: Trend, alarm: Alarm) -> dict[str, Any]:
+    return {
+        "measure": alarm.series.indicator.name,
+        "from": trend.periods[alarm.shift.start].name,
+        "to": trend.periods[alarm.shift.end].name,
+        "ongoing": trend.holds(alarm),
+        "before": alarm.shift.before,
+        "after": alarm.shift.after,
+        "message": what(alarm),
+    }
 
 
 def _under(prefix: str, values: dict[str, float | None]) -> dict[str, float | None]:

@@ -56,15 +56,15 @@ def _singular(word: str) -> str:
 def find_topics(periods: Sequence[Sequence[str]], chance: float) -> list[Topic]:
     """`periods` hold questions of equal weight; `chance` is that of a false alarm in one period."""
     filled = [n for n, questions in enumerate(periods) if questions]
-    scan = _Scan([list(map(words_of, periods[n])) for n in filled], chance)
+    search = _TopicSearch([list(map(words_of, periods[n])) for n in filled], chance)
     topics: list[Topic] = []
     for now in range(SHORTEST_BASELINE, len(filled)):
-        while len(topics) < _MOST_TOPICS and (topic := scan.topic_at(now)):
+        while len(topics) < _MOST_TOPICS and (topic := search.topic_at(now)):
             topics.append(topic._replace(start=filled[topic.start], raised=filled[now]))
     return topics
 
 
-class _Scan:
+class _TopicSearch:
     def __init__(self, periods: list[list[Words]], chance: float) -> None:
         self.periods = periods
         self.chance = chance

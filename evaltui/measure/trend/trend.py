@@ -1,16 +1,22 @@
 """Measures over days or runs, with the alarms that they raise."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate
+from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 from msgspec import Struct
 
-from evaltui.measure.indicators import Figure, Indicator, Readings, take
-from evaltui.measure.moments import moments, pooled
+from evaltui.measure import estimate
+from evaltui.measure.estimate import Estimate
+from evaltui.measure.indicators import PASS_RATE, Indicator
+from evaltui.measure.kpi_settings import Kpi
+from evaltui.measure.readings import Readings
+from evaltui.measure.table import Results
 from evaltui.measure.trend import drift, topics
+from evaltui.measure.trend.changes import SetupChange
 from evaltui.measure.trend.drift import Shift, Watch
-from evaltui.measure.trend.periods import Change, Period
+from evaltui.measure.trend.timeline import Period
 
 # The chance of a false alarm in one period. Over four weeks of days they add up to under 5%.
 # The pass rate gets most of it, since it sums up the other measures.
@@ -20,23 +26,27 @@ TOPICS_CHANCE = 0.0002
 _QUESTIONS_READ = 20_000  # in all, spread over the periods
 _QUESTIONS_A_PERIOD = 200  # and at least
 
-Questions = Callable[[Sequence[int]], list[str]]  # of the cases at some positions
-
 
 class Series(Struct):
     indicator: Indicator
-    figures: list[Figure]  # one for each period
-    behind: Callable[[Sequence[int]], list[int]]  # which cases at some positions make its figure
-    share: bool = False
-    topic: bool = False
-    goal: float | None = None
-    target: str = ""
+    estimates: list[Estimate]  # one for each period
+    behind: Callable[[Results], Results]  # which of some cases make its figure
+    readings: Readings | None = None  # a topic has none
+    kpi: Kpi | None = None
     shifts: list[Shift] = []
+
+    @property
+    def is_topic(self) -> bool:
+        return self.readings is None
+
+    @property
+    def is_share(self) -> bool:
+        return all(each.is_share for each in self.estimates if each.cases)
 
     @property
     def ranks(self) -> bool:
         """Whether its cases are best listed by its own value, and not by their severity."""
-        return not self.topic and self.indicator.measure not in ("pass_rate", "findings", "errors")
+        return self.indicator.measure not in ("topic", "pass_rate", "findings", "errors")
 
 
 class Alarm(NamedTuple):
@@ -44,47 +54,51 @@ class Alarm(NamedTuple):
     shift: Shift
 
 
+class Incident(NamedTuple):
+    """Alarms that began together."""
+
+    lead: Alarm
+    others: list[Alarm]
+
+
 class Trend(Struct):
     title: str
     step: str  # run, hour, day or week
     periods: list[Period]
-    keys: Sequence[int]  # finds the case at each position in the store
     series: list[Series]
-    changes: list[Change]
+    changes: list[SetupChange]
+    links: dict[int, int]  # a period → the one that it follows: for a run, on its questions
+    notes: list[str]
     zone: str = ""
-    links: dict[int, int] = {}  # a period → the one that it follows: for a run, on its questions
-    notes: list[str] = []
 
     @property
-    def incidents(self) -> list[list[Alarm]]:
-        """Alarms that began together, with those that still hold first, then the latest."""
-        groups: list[list[Alarm]] = []
-        slack = 0 if self.step == "run" else 2
-        for series in self.series:
-            for shift in series.shifts:
-                alike = (
-                    group
-                    for group in groups
-                    if not (series.topic or group[0].series.topic)
-                    and abs(group[0].shift.start - shift.start) <= slack
-                )
-                if group := next(alike, None):
-                    group.append(Alarm(series, shift))
-                else:
-                    groups.append([Alarm(series, shift)])
-        return sorted(groups, key=lambda g: (not self.holds(g[0]), -g[0].shift.start))
+    def alarms(self) -> list[Alarm]:
+        return [Alarm(series, shift) for series in self.series for shift in series.shifts]
+
+    @property
+    def incidents(self) -> list[Incident]:
+        """Those that still hold first, then the latest."""
+        incidents: list[Incident] = []
+        for alarm in self.alarms:
+            if same := next((i for i in incidents if self._began_together(i.lead, alarm)), None):
+                same.others.append(alarm)
+            else:
+                incidents.append(Incident(alarm, []))
+        return sorted(incidents, key=lambda i: (not self.holds(i.lead), -i.lead.shift.start))
 
     @property
     def alarming(self) -> bool:
         """Whether any alarm reaches the latest point."""
-        alarms = [alarm for incident in self.incidents for alarm in incident]
-        return any(self.holds(a) or a.shift.end == len(self.periods) - 1 for a in alarms)
+        return any(self.holds(a) or a.shift.end == len(self.periods) - 1 for a in self.alarms)
 
     def holds(self, alarm: Alarm) -> bool:
-        later = alarm.series.figures[alarm.shift.end + 1 :]
-        return self.step != "run" and not any(figure.cases for figure in later)
+        later = alarm.series.estimates[alarm.shift.end + 1 :]
+        return self.step != "run" and not any(each.cases for each in later)
 
-    def causes(self, alarm: Alarm) -> list[Change]:
+    def is_over(self, alarm: Alarm) -> bool:
+        return self.step != "run" and not self.holds(alarm)
+
+    def causes(self, alarm: Alarm) -> list[SetupChange]:
         """Changes of set-up at the time of an alarm."""
         start, slack = alarm.shift.start, 0 if self.step == "run" else 1
         return [change for change in self.changes if abs(change.period - start) <= slack]
@@ -96,93 +110,82 @@ class Trend(Struct):
             found.append(self.links[found[-1]])
         return found[::-1]
 
-    def cases(self, series: Series, first: int, last: int) -> list[int]:
-        rows = [row for n in self.between(first, last) for row in self.periods[n].rows]
-        return [self.keys[row] for row in series.behind(rows)]
+    def keys(self, series: Series, first: int, last: int) -> list[int]:
+        """Of the cases behind a series' figures in those periods."""
+        at = np.concatenate([self.periods[n].cases.at for n in self.between(first, last)])
+        return series.behind(Results(self.periods[first].cases.table, at)).keys()
+
+    def _began_together(self, one: Alarm, other: Alarm) -> bool:
+        if one.series.is_topic or other.series.is_topic:
+            return False
+        return abs(one.shift.start - other.shift.start) <= (0 if self.step == "run" else 2)
 
 
-def series_of(readings: Readings, periods: Sequence[Period], effects: Sequence[float]) -> Series:
-    indicator = readings.indicator
+def series_of(readings: Readings, periods: Sequence[Period], kpi: Kpi | None = None) -> Series:
+    estimates = [readings.estimate(period.cases) for period in periods]
+    return Series(readings.indicator, estimates, partial(_worst_first, readings), readings, kpi)
 
-    def behind(rows: Sequence[int]) -> list[int]:
-        values = list(readings.values)
-        if readings.share and not indicator.higher_is_better:
-            rows = [row for row in rows if values[row]] or rows
-        counted = [row for row in rows if values[row] is not None]
-        counted.sort(key=lambda row: values[row] or 0, reverse=not indicator.higher_is_better)
-        return readings.rows_behind(counted)
 
-    figures = [
-        readings.figure(period.rows, effect=1.0 if indicator.per else effect)
-        for period, effect in zip(periods, effects, strict=True)
-    ]
-    return Series(indicator, figures, behind, readings.share)
+def _worst_first(readings: Readings, cases: Results) -> Results:
+    """Of a share of bad events, such as errors, only the cases that had one."""
+    cases = cases.having(readings.values)
+    values = readings.values[cases.at]
+    if readings.indicator.higher_is_better:
+        return readings.behind(cases[np.argsort(values, kind="stable")])
+    if values.any() and np.isin(values, (0, 1)).all():
+        return readings.behind(cases[values == 1])
+    return readings.behind(cases[np.argsort(-values, kind="stable")])
 
 
 def watch(every: Sequence[Series], positions: Sequence[int], shortest_baseline: int = 3) -> None:
     """Give each series the shifts that it makes over the periods at `positions`."""
     watched = [series for series in every if series.indicator.quantile is None]
-    has_pass_rate = any(series.indicator.name == "pass_rate" for series in watched)
-    others = OTHERS_CHANCE + (0 if has_pass_rate else PASS_RATE_CHANCE)
+    others = [series for series in watched if series.indicator != PASS_RATE]
+    shared_chance = OTHERS_CHANCE + (PASS_RATE_CHANCE if len(others) == len(watched) else 0)
     for series in watched:
-        leads = series.indicator.name == "pass_rate"
-        chance = PASS_RATE_CHANCE if leads else others / (len(watched) - has_pass_rate)
-        periods = [series.figures[n].moments for n in positions]
-        how = _watch(series, chance)._replace(shortest_baseline=shortest_baseline)
-        series.shifts += [
-            Shift(positions[start], positions[raised], positions[end], before, after)
-            for start, raised, end, before, after in drift.find_shifts(periods, how)
-        ]
-
-
-def _watch(series: Series, chance: float) -> Watch:
-    indicator = series.indicator
-    how = Watch(series.share, indicator.higher_is_better, chance)
-    if series.share or indicator.span:
-        return how._replace(least=0.07 * (1 if series.share else indicator.span))
-    return how._replace(least_relative=0.25 if indicator.unit in ("money", "ms") else 0.07)
+        indicator = series.indicator
+        chance = PASS_RATE_CHANCE if indicator == PASS_RATE else shared_chance / len(others)
+        least = least_relative = 0.0
+        if series.is_share:
+            least = 0.07
+        elif indicator.scale and indicator.scale[1] > indicator.scale[0]:
+            least = 0.07 * (indicator.scale[1] - indicator.scale[0])
+        else:
+            least_relative = 0.25 if indicator.unit in ("money", "ms") else 0.07
+        how = Watch(
+            share=series.is_share,
+            higher_is_better=indicator.higher_is_better,
+            chance=chance,
+            least=least,
+            least_relative=least_relative,
+            shortest_baseline=shortest_baseline,
+        )
+        series.shifts += drift.find_shifts({n: series.estimates[n] for n in positions}, how)
 
 
 def rising_topics(
-    periods: Sequence[Period],
-    weights: Sequence[float] | None,
-    questions: Questions,
-    redact: Callable[[str], str] = str,
+    periods: Sequence[Period], redact: Callable[[str], str] = str
 ) -> Iterator[Series]:
     most = max(_QUESTIONS_A_PERIOD, _QUESTIONS_READ // len(periods))
-    asked = [questions(_thinned(period.rows, weights, most)) for period in periods]
+    asked = [_thinned(period.cases, most).stored("title") for period in periods]
     for topic in topics.find_topics(asked, TOPICS_CHANCE):
-        parts = [moments([topic.covers(question) for question in some]) for some in asked]
-        figures = [
-            Figure(m.mean, m.interval(share=True), m) if m.cases else Figure(None, None, m)
-            for m in parts
-        ]
-        before = pooled(parts[: topic.start])
-        end = drift.end_of_rise(parts, topic.start, topic.raised)
-        after = pooled(parts[topic.start : end + 1])
-        name = topics.name_of(
-            topic, [q for some in asked[topic.start : end + 1] for q in some], redact
-        )
-
-        def behind(rows: Sequence[int], topic: topics.Topic = topic) -> list[int]:
-            pairs = zip(rows, questions(rows), strict=True)
-            return [row for row, question in pairs if topic.covers(question)]
-
-        yield Series(
-            Indicator(f"topic:{name}", f"Topic: {name}", "topic", False, "share"),
-            figures,
-            behind,
-            share=True,
-            topic=True,
-            shifts=[Shift(topic.start, topic.raised, end, before.mean, after.mean)],
-        )
+        shares = [estimate.mean(np.array(list(map(topic.covers, some)), float)) for some in asked]
+        rise = drift.known_rise(shares, topic.start, topic.raised)
+        during = [question for some in asked[rise.start : rise.end + 1] for question in some]
+        name = topics.name_of(topic, during, redact)
+        indicator = Indicator(f"topic:{name}", f"Topic: {name}", "topic", False, "share")
+        yield Series(indicator, shares, partial(_asking_about, topic), shifts=[rise])
 
 
-def _thinned(rows: range, weights: Sequence[float] | None, most: int) -> Sequence[int]:
+def _asking_about(topic: topics.Topic, cases: Results) -> Results:
+    return cases[np.array(list(map(topic.covers, cases.stored("title"))), bool)]
+
+
+def _thinned(cases: Results, most: int) -> Results:
     """Up to `most` cases, evenly spread, that each stand for as many as the others."""
-    if weights is None or not rows:
-        return rows[:: -(-len(rows) // most) or 1]
-    own = take(weights, rows)
-    step = max(*own, sum(own) / most)
-    marks = [int(reached / step + 0.5) for reached in accumulate(own, initial=0.0)]
-    return [row for row, a, b in zip(rows, marks, marks[1:], strict=False) if b > a]
+    if cases.table.weights is None or not cases:
+        return cases[:: -(-len(cases) // most) or 1]
+    weights = cases.table.weights[cases.at]
+    step = max(weights.max(), weights.sum() / most)
+    marks = np.floor(np.cumsum(weights) / step + 0.5)
+    return cases[np.diff(marks, prepend=0) > 0]

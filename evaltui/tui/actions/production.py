@@ -11,6 +11,7 @@ from evaltui.ingest.jobs import WorkerDied
 from evaltui.ingest.request import ImportOptions
 from evaltui.review import position
 from evaltui.stored import View
+from evaltui.tui.trend.alarms import AlarmWatch
 
 if TYPE_CHECKING:
     from evaltui.tui.app import ReviewApp
@@ -33,6 +34,7 @@ def start_following(app: "ReviewApp", path: Path, options: ImportOptions, query:
     """Each block of the log is a job, so that other jobs get in between."""
     home = app.home
     followed: tuple[int, ...] = ()
+    alarms = AlarmWatch(app)
 
     def ask(retry: bool = True) -> None:
         app.loading.submit(
@@ -60,6 +62,7 @@ def start_following(app: "ReviewApp", path: Path, options: ImportOptions, query:
         elif block.run_ids != followed and home.view == View(followed):
             home.queue.view = View(block.run_ids)
         followed = block.run_ids
+        alarms.look(followed, grew=bool(block.added), behind=block.behind)
         if block.added:
             app.loading.reload_soon()
         if block.problems:

@@ -26,6 +26,7 @@ class Header:
         self.progress: Progress | None = None
         self.notes: list[str] = []
         self.status: Line = []  # of a job that goes on for long, such as following a log
+        self.alarms: list[str] = []  # that hold in a followed log
         self._due = self._stale = False
 
     def start(self) -> None:
@@ -73,6 +74,8 @@ class Header:
         size = max(8, room - layout.width_of(layout.joined(parts)) - 3)
         title = [(layout.cut(name, size), "heading")]
         lines = [layout.spread([(" ", ""), *layout.joined([title, *parts])], right, width)]
+        if self.alarms and not view.blind:
+            lines.append(self._alarm_line(width))
         if self.notes and not view.blind:
             more = f" (+{len(self.notes) - 1} in details)" if len(self.notes) > 1 else ""
             rows = layout.flow([("! ", "warn bold"), (self.notes[0] + more, "warn")], width - 2, 2)
@@ -82,6 +85,15 @@ class Header:
                 rows[1] = layout.spread(cut, [(rest, "dim")], width - 2)
             lines += [[(" ", ""), *row] for row in rows[:2]]
         return lines
+
+    def _alarm_line(self, width: int) -> Line:
+        alarms = [[(f"▲ {alarm}", "bad")] for alarm in self.alarms]
+        while len(alarms) > 1 and layout.width_of(layout.joined(alarms)) > width - 20:
+            alarms.pop()
+        more = f" +{len(self.alarms) - len(alarms)} more " * (len(alarms) < len(self.alarms))
+        key = self.screen.main.keymap.label("trend")
+        right = [(more, "bad"), (f" {key}", "key"), (" trend " * bool(key), "dim")]
+        return layout.spread([(" ", ""), *layout.joined(alarms)], right, width)
 
     @property
     def name(self) -> str:

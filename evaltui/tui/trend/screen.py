@@ -7,7 +7,8 @@ from textual.app import ComposeResult
 
 from evaltui.errors import EvaltuiError
 from evaltui.measure.trend import loading, text
-from evaltui.measure.trend.periods import Step
+from evaltui.measure.trend.settings import Step
+from evaltui.measure.trend.timeline import is_log
 from evaltui.measure.trend.trend import Trend
 from evaltui.render import layout
 from evaltui.render.layout import Line
@@ -39,7 +40,7 @@ class TrendScreen(BaseScreen):
         yield self.board
 
     def on_mount(self) -> None:
-        self._show([run for run in self._from if loading.is_log(self.ws, run)])
+        self._show([run for run in self._from if is_log(self.ws, run)])
         self.set_interval(_LOOK_EVERY, self._take_in_new_cases)
 
     def heading(self) -> Line:
@@ -72,7 +73,7 @@ class TrendScreen(BaseScreen):
         if key in _SIDEWAYS:
             board.go_to_period(board.period + _SIDEWAYS[key])
         elif key in ("home", "end"):
-            board.go_to_period(0 if key == "home" else len(board.series.figures))
+            board.go_to_period(0 if key == "home" else len(board.series.estimates))
         elif key in MOVES and board.on_alarms:
             board.go_to_incident(board.incident + MOVES[key])
         elif key in MOVES:
@@ -114,11 +115,11 @@ class TrendScreen(BaseScreen):
         first = last = board.period
         when = shown.periods[first].label
         if board.on_alarms:
-            alarm = board.incidents[board.incident][0]
+            alarm = board.incidents[board.incident].lead
             first, last, when = alarm.shift.start, alarm.shift.end, text.when(shown, alarm)
         self.in_background(
             "cases",
-            lambda: shown.cases(series, first, last),
+            lambda: shown.keys(series, first, last),
             lambda rows: self.main.open_cases(
                 f"{series.indicator.title}, {when}", rows, keep_order=series.ranks
             ),
@@ -134,7 +135,7 @@ class TrendScreen(BaseScreen):
             self._show([])
             return
         name = shown.periods[self.board.period].name
-        here = [run for run in self.ws.runs() if run.name == name and loading.is_log(self.ws, run)]
+        here = [run for run in self.ws.runs() if run.name == name and is_log(self.ws, run)]
         if not (here or self._offered):
             raise EvaltuiError("No run here is a log: none has timestamps that span a day.")
         self._show(here or ([self._offered] if self._offered else []))
@@ -155,24 +156,18 @@ class TrendScreen(BaseScreen):
                     self._measure(keep_place=True)
 
     def _measure(self, keep_place: bool) -> None:
-        ws, runs, by_run, step, people = (
-            self.ws,
-            self._runs(),
-            not self._log,
-            self._step,
-            self._people,
-        )
-        self._counted, began = [(run.id, run.checked) for run in runs], time.monotonic()
-
+        ws, runs, over_time = self.ws, self._runs(), bool(self._log)
+        step, people = self._step, self._people
         like = None if self._every_run else self._from[-1]
+        self._counted, began = [(run.id, run.checked) for run in runs], time.monotonic()
 
         def work() -> tuple[Trend, Run | None] | EvaltuiError:
             try:
-                if not by_run:
+                if over_time:
                     return loading.over_time(ws, runs, step, people=people), None
-                logs = (run for run in reversed(runs) if loading.is_log(ws, run))
-                akin = [] if like is None else loading.akin(ws, like)
-                return loading.over_runs(ws, akin if akin[1:] else runs, people), next(logs, None)
+                latest_log = next((run for run in reversed(runs) if is_log(ws, run)), None)
+                related = [] if like is None else loading.related_runs(ws, like)
+                return loading.over_runs(ws, related if related[1:] else runs, people), latest_log
             except EvaltuiError as error:
                 return error
 
@@ -203,5 +198,5 @@ class TrendScreen(BaseScreen):
             next((n for n, s in enumerate(new.series) if s.indicator.name == measure), 0)
         )
         if on_alarms:
-            same = (n for n, (a, *_) in enumerate(board.incidents) if a.series is board.series)
+            same = (n for n, i in enumerate(board.incidents) if i.lead.series is board.series)
             board.go_to_incident(next(same, 0) if keep_place else 0)

@@ -6,9 +6,10 @@ from textual import events
 from textual.geometry import Region
 
 from evaltui.measure.trend import text as trend_text
-from evaltui.measure.trend.trend import Alarm, Series, Trend
+from evaltui.measure.trend.trend import Incident, Series, Trend
 from evaltui.render import layout
-from evaltui.render.chart import Plot
+from evaltui.render.amounts import between
+from evaltui.render.chart import Plot, sparkline
 from evaltui.render.layout import Line
 from evaltui.tui.widgets.canvas import Canvas
 
@@ -22,7 +23,7 @@ class TrendView(Canvas):
         """`clicked` is told whether it was a double click."""
         super().__init__()
         self.trend: Trend | None = None
-        self.incidents: list[list[Alarm]] = []
+        self.incidents: list[Incident] = []
         self.waiting = "Measuring…"
         self.measure = self.period = self.incident = 0
         self.on_alarms = False  # which of the two lists the keys move in
@@ -47,7 +48,7 @@ class TrendView(Canvas):
     def go_to_incident(self, incident: int) -> None:
         if self.trend and self.incidents:
             self.incident = max(0, min(incident, len(self.incidents) - 1))
-            series, shift = self.incidents[self.incident][0]
+            series, shift = self.incidents[self.incident].lead
             self.measure = next(n for n, s in enumerate(self.trend.series) if s is series)
             self.period, self.on_alarms = shift.start, True
 
@@ -89,11 +90,11 @@ class TrendView(Canvas):
         plot = Plot(trend_text.chart_of(trend, self.series), area.width - 4, area.height - 2)
         self._targets.append((area, lambda x, _: self.go_to_period(plot.point_at(x - 2))))
         rows = [[(" ", ""), *line] for line in plot.lines(self.period)]
-        point = trend_text.point(trend, self.series, self.period, area.width >= 100)
+        point = _point(trend, self.series, self.period, area.width >= 100)
         return _box(trend_text.title(self.series), rows, area, False, point)
 
     def _measures(self, trend: Trend, area: Region) -> list[Line]:
-        rows = trend_text.measure_rows(trend, area.width - 4, self.period)
+        rows = _measure_rows(trend, area.width - 4, self.period)
         first = _scrolled(self.measure, self.measure, len(rows), area.height - 2)
         self._targets.append((area, lambda _, y: self.go_to_measure(first + y - 1)))
         lines = [
@@ -124,14 +125,14 @@ class TrendView(Canvas):
 
     def _alarm_rows(self, trend: Trend, width: int, roomy: bool) -> list[tuple[int | None, Line]]:
         rows: list[tuple[int | None, Line]] = []
-        whens = [trend_text.when(trend, incident[0]) for incident in self.incidents]
+        whens = [trend_text.when(trend, incident.lead) for incident in self.incidents]
         size = min(max(map(layout.cells, whens), default=0), width // 3)
         for n, (incident, when) in enumerate(zip(self.incidents, whens, strict=True)):
-            over = trend.step != "run" and not trend.holds(incident[0])
+            over = trend.is_over(incident.lead)
             line = [
                 ("△ ", "dim") if over else ("▲ ", "bold bad"),
                 (layout.fit(when, size + 2), "dim"),
-                (trend_text.what(incident[0]), "" if over else "bold"),
+                (trend_text.what(incident.lead), "" if over else "bold"),
             ]
             about = [(trend_text.circumstances(trend, incident, brief=not roomy), "dim")]
             if roomy and about[0][0]:
@@ -143,6 +144,38 @@ class TrendView(Canvas):
         for note in notes if rows else [(trend_text.no_drift(trend), "text"), *notes]:
             rows += [(None, row) for row in layout.flow([note], width)]
         return rows
+
+
+def _point(trend: Trend, series: Series, n: int, with_changes: bool) -> Line:
+    """One period's figure, with its interval and what changed then."""
+    period, estimate, indicator = trend.periods[n], series.estimates[n], series.indicator
+    line = [(layout.cut(period.label, 40), "bold"), ("  ", "")]
+    if estimate.value is None:
+        line.append(("no value" if period.cases else "no cases", "dim"))
+    else:
+        around = f" ({between(estimate.interval, indicator.show)})" if estimate.interval else ""
+        per = f" by {layout.cut(indicator.per.removeprefix('meta.'), 20)}" if indicator.per else ""
+        line.append((indicator.show(estimate.value), "bold"))
+        line.append((f"{around} of {estimate.cases:,}{per}", "dim"))
+    changed = "; ".join(str(change) for change in trend.changes if change.period == n)
+    if with_changes and changed:
+        line.append(("  " + layout.cut(changed, 200), "warn"))
+    return line
+
+
+def _measure_rows(trend: Trend, width: int, cursor: int) -> list[Line]:
+    """For each series: its name, its sparkline, and its value at the cursor."""
+    titles = [layout.cut(trend_text.title(s, " ↓"), max(16, width * 2 // 5)) for s in trend.series]
+    names = max(map(layout.cells, titles))
+    return [
+        [
+            ("▲ " if series.shifts else "  ", "bold bad"),
+            (layout.fit(title, names + 2), ""),
+            *sparkline(trend_text.chart_of(trend, series), max(4, width - names - 14), cursor),
+            (series.indicator.show(series.estimates[cursor].value).rjust(10), ""),
+        ]
+        for title, series in zip(titles, trend.series, strict=True)
+    ]
 
 
 def _row(line: Line, width: int, chosen: bool, focused: bool) -> Line:

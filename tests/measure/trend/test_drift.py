@@ -1,20 +1,22 @@
 """Small seeded runs of benchmarks/drift_simulation.py, and the shapes that alarms take."""
 
 import random
+from collections import Counter
 
+import numpy as np
 import pytest
 
 from benchmarks import drift_simulation as simulation
-from evaltui.measure.moments import Moments, design_effect, moments
+from evaltui.measure.estimate import Estimate, mean
+from evaltui.measure.trend.changes import find_changes
 from evaltui.measure.trend.drift import Watch, find_shifts
-from evaltui.measure.trend.periods import find_changes
 from evaltui.measure.trend.topics import find_topics, name_of
 
 PASSING = Watch(share=True, higher_is_better=True, chance=0.0012, least=0.07)
 
 
 def spans(rates, n=400, watch=PASSING):
-    days = [Moments() if r is None else Moments(n, n, n, r * n, r * n) for r in rates]
+    days = {day: Estimate(r, None, n, n, r * (1 - r), n) for day, r in enumerate(rates) if r}
     return [(shift.start, shift.end) for shift in find_shifts(days, watch)]
 
 
@@ -69,15 +71,17 @@ def test_lower_is_better_alarms_on_a_rise_only():
 
 def test_constant_values_alarm_only_when_they_change():
     watch = Watch(False, False, 0.0001, least_relative=0.25)
-    days = [moments([0.1] * (50 + day)) for day in range(10)]
+    days = {day: mean(np.full(50 + day, 0.1)) for day in range(10)}
     assert find_shifts(days, watch) == []
-    assert [shift.start for shift in find_shifts([*days, moments([0.2] * 50)], watch)] == [10]
+    assert [shift.start for shift in find_shifts(days | {10: mean(np.full(50, 0.2))}, watch)] == [
+        10
+    ]
 
 
 def test_turns_that_agree_count_as_one_conversation():
-    values = [n // 4 % 2 for n in range(400)]
-    assert design_effect(values, None, [n // 4 for n in range(400)]) == pytest.approx(4, rel=0.02)
-    assert design_effect(values, None, [None] * 400) == pytest.approx(1)
+    chats = np.arange(400) // 4
+    assert mean(chats % 2.0, clusters=chats).n == pytest.approx(100, rel=0.02)
+    assert mean(chats % 2.0, clusters=np.full(400, -1)).n == pytest.approx(400)
 
 
 def test_rare_questions_that_are_repeated_word_for_word_are_no_topic():
@@ -106,6 +110,5 @@ def test_two_topics_are_told_apart_in_any_script():
     ],
 )
 def test_changes_of_version(days, expected):
-    column = [name for day in days for name in day * 25]
-    rows = [range(n * 100, n * 100 + 100) for n in range(len(days))]
-    assert [(c.period, str(c)) for c in find_changes("model", column, rows)] == expected
+    counts = {n: Counter(day * 25) for n, day in enumerate(days)}
+    assert [(c.period, str(c)) for c in find_changes("model", counts)] == expected

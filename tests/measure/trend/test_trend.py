@@ -245,4 +245,4 @@ def test_lower_is_better_in_trend_comparison_and_gate(ws, cli, load, later, alar
 def test_a_mean_has_no_interval_off_its_scale(ws, load):
     run = load([{"output": "A", "score": score} for score in (0.4, 0.9, 1.0)])
     series = {each.indicator.name: each for each in loading.over_runs(ws, [run]).series}
-    assert series["scores.score"].figures[0].interval == (0, 1)
+    assert series["scores.score"].estimates[0].interval == (0, 1)

@@ -1,0 +1,143 @@
+"""What a report adds for a log: its dates, its latest period, its trend and its users' feedback."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evaltui.checks.scales import COMPUTED
+from evaltui.measure.ab import difference
+from evaltui.measure.ab.difference import Cohort, CohortDifference
+from evaltui.measure.estimate import Estimate
+from evaltui.measure.table import Results
+from evaltui.measure.trend import document as trend_document
+from evaltui.measure.trend import loading, text
+from evaltui.measure.trend.settings import TimeWindow, usual_window
+from evaltui.measure.trend.timeline import Dates, Timeline
+from evaltui.measure.trend.trend import Trend
+from evaltui.redact.redactor import Redactor
+from evaltui.render.amounts import between, count, percent
+from evaltui.render.document import Cell, Section, Tile, Tone
+from evaltui.store import cases as case_store
+from evaltui.store import listing
+from evaltui.stored import Run, View
+from evaltui.text.safe import one_line
+from evaltui.workspace import Workspace
+
+_MOST_COMMENTS = 8
+_LONGEST_COMMENT = 300
+_THUMBS: dict[int, tuple[str, Tone]] = {-1: ("down", "bad"), 0: ("–", "dim"), 1: ("up", "good")}
+
+
+class LogFigures(NamedTuple):
+    dates: Dates
+    trend: Trend
+    window: TimeWindow
+    latest_dates: Dates
+    before: Cohort
+    latest: Cohort
+    differences: list[CohortDifference]  # none where the log began in its latest period
+
+    def sections(self) -> Iterator[Section]:
+        yield trend_document.drift(self.trend)
+        if self.differences:
+            length = count(self.window.length, self.window.step)
+            title = f"{self.latest_dates} against the {length} before"
+            yield difference.section(title, self.differences, self.before, self.latest)
+        for series in trend_document.chosen(self.trend):
+            yield trend_document.chart(self.trend, series)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "dates": self.dates.as_json(),
+            "latest_dates": self.latest_dates.as_json(),
+            "against_before": [each.as_json() for each in self.differences],
+            "alarms": [text.alarm_json(self.trend, alarm) for alarm in self.trend.alarms],
+        }
+
+
+class UserComment(NamedTuple):
+    key: int
+    thumb: int  # 1, -1, or 0 for none
+    text: str
+
+
+class UserFeedback(NamedTuple):
+    up: Results
+    down: Results
+    share_up: Estimate
+    commented: Results
+    comments: list[UserComment]  # a few: those with a thumb down first, then the latest
+
+    def tiles(self) -> Iterator[Tile]:
+        if rated := self.down + self.up:
+            note = f"{between(self.share_up.interval, percent)} of {len(rated):,}"
+            yield Tile("Thumbs up", Cell(percent(self.share_up.value), cases=rated.keys), note)
+
+    def sections(self) -> Iterator[Section]:
+        rows = []
+        for comment in self.comments:
+            thumb, tone = _THUMBS[comment.thumb]
+            said = Cell(comment.text, cases=[comment.key].copy, about="A user's comment")
+            rows.append([Cell(thumb, tone), said])
+        totals = f"{len(self.up):,} up, {len(self.down):,} down"
+        title = f"Users' feedback: {totals}, {count(len(self.commented), 'comment')}"
+        more = len(self.commented) - len(rows)
+        notes = [f"And {more:,} more, which the filter is:commented finds."] if more else []
+        if rows:
+            yield Section(title, ["thumb", "comment"], rows, notes, prose=True)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "up": len(self.up),
+            "down": len(self.down),
+            "thumbs_up": self.share_up.value,
+            "interval": self.share_up.interval,
+            "comments": len(self.commented),
+        }
+
+
+def log_figures(ws: Workspace, runs: Sequence[Run], cases: Results) -> LogFigures | None:
+    timeline = Timeline(ws, cases)
+    if not timeline.is_log:
+        return None
+    trend = loading.along(ws, runs, timeline)
+    window = usual_window(ws.config) or TimeWindow(7, "day")
+    latest, before = timeline.latest(window)
+    measures = [
+        series.readings
+        for series in trend.series
+        if series.readings and series.indicator.measure.removeprefix("scores.") not in COMPUTED
+    ]
+    return LogFigures(
+        dates=timeline.dates(timeline.dated),
+        trend=trend,
+        window=window,
+        latest_dates=timeline.dates(latest),
+        before=Cohort("before", before),
+        latest=Cohort("latest", latest),
+        differences=difference.differences(measures, before, latest) if before else [],
+    )
+
+
+def user_feedback(
+    ws: Workspace, runs: Sequence[Run], cases: Results, redactor: Redactor | None, is_log: bool
+) -> UserFeedback | None:
+    table = cases.table
+    thumbs = table.number("thumbs_up")
+    share_up = cases.mean(thumbs)
+    if not (share_up.cases or is_log):  # looking for comments means reading every case
+        return None
+    with_comment = listing.matching(ws.db, View(tuple(run.id for run in runs), "is:commented"), "")
+    commented = cases.where(table.among(with_comment))
+    if not (share_up.cases or commented):
+        return None
+    order = np.lexsort((-table.number("time")[commented.at], thumbs[commented.at] != 0))
+    comments = []
+    for stored in case_store.load(ws.db, commented[order[:_MOST_COMMENTS]].keys()):
+        # With its case, which may show a word of it to be someone's name.
+        case = redactor.case(stored.case)[0] if redactor else stored.case
+        said = one_line(case.comment or "", _LONGEST_COMMENT)
+        comments.append(UserComment(stored.row, int(np.sign(case.feedback or 0)), said))
+    up, down = cases.where(thumbs == 1), cases.where(thumbs == 0)
+    return UserFeedback(up, down, share_up, commented, comments)
