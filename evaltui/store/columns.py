@@ -1,8 +1,7 @@
 """The results of runs as columns, and what else measuring needs to know of them."""
 
 from array import array
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from operator import methodcaller
+from collections.abc import Collection, Iterator, Sequence
 from sqlite3 import Cursor
 from typing import Any
 
@@ -10,7 +9,6 @@ import msgspec
 
 from evaltui import records
 from evaltui.model import Case
-from evaltui.packed import Packed
 from evaltui.store import cases, listing
 from evaltui.store.db import Db, json_text
 from evaltui.store.filters import FROM, Where
@@ -81,36 +79,6 @@ def chunks(
 
 def column(db: Db, name: str, rows: Sequence[int]) -> list[Any]:
     return [value for part in chunks(db, rows, [name]) for value in part[name]]
-
-
-def load(
-    db: Db, runs: Sequence[Run], names: Collection[str], people: bool = False
-) -> dict[str, Sequence[Any]]:
-    """In the order of `runs`, then of their cases. `people`'s verdicts override the automatic.
-
-    A name is one of `_SQL`, `scores.NAME` or `meta.FIELD`.
-    """
-    plain = [name for name in _SQL if name in names or name in ("key", "weight")]
-    inside = {kind: [name for name in names if name.startswith(f"{kind}.")] for kind in _OBJECTS}
-    wanted = plain + [kind for kind in _OBJECTS if inside[kind]]
-    keys = array("q")
-    columns = {name: Packed() for name in (*plain, *names) if name != "key"}
-    for part in (part for run in runs for part in chunks(db, run.rows, wanted, people)):
-        keys.extend(part["key"])
-        for kind, fields in inside.items():
-            for name in dict.fromkeys(fields):
-                part[name] = list(map(methodcaller("get", name.partition(".")[2]), part[kind]))
-        for name, packed in columns.items():
-            packed.extend(_shared(part[name]))
-    return {"key": keys, **columns}
-
-
-def _shared(values: list[Any]) -> Iterable[Any]:
-    """Equal texts as one object, which is then packed once."""
-    if not any(isinstance(value, str) for value in values[::100]):
-        return values
-    texts: dict[str, str] = {}
-    return [texts.setdefault(v, v) if type(v) is str else v for v in values]
 
 
 def first_time(db: Db, run: Run) -> float | None:
