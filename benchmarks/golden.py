@@ -63,7 +63,7 @@ async def presses(ws: Workspace, view: View) -> list[float]:
         promote.warm_up(ws)  # as the app does after its first paint
         for _ in range(PRESSES):
             await pilot.pause(0.05)
-            while app.loading.busy:
+            while app.jobs.busy:
                 await pilot.pause(0.05)
             times.append(seconds(lambda: app.home.press("g")))
             await pilot.press("j")

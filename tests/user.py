@@ -41,7 +41,7 @@ class User:
             assert time.monotonic() < deadline, f"the app never came to rest:\n{self.text}"
             await self.pilot.pause(0.003)
             screens = [s for s in self.app.screen_stack if isinstance(s, BaseScreen)]
-            busy = self.app.loading.busy or any(s.is_working for s in screens)
+            busy = self.app.jobs.busy or any(s.is_working for s in screens)
             calm = 0 if busy or self.app.message_queue_size else calm + 1
 
     async def until(self, text):

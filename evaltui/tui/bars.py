@@ -27,7 +27,7 @@ def offer_bars(screen: ReviewScreen) -> None:
     ws, run_ids = screen.ws, screen.view.runs
 
     def offer(names: list[str]) -> None:
-        if names and (key := screen.main.keymap.label("bars")):
+        if names and (key := screen.app.keymap.label("bars")):
             others = f" or {len(names) - 1} more" if len(names) > 1 else ""
             said = f"These scores give no verdict. {key} sets a pass bar on {names[0]}{others}."
             before = [*screen.message, ("\n", "")] if screen.message else []
@@ -35,7 +35,9 @@ def offer_bars(screen: ReviewScreen) -> None:
             screen.update_bars()
 
     if run_ids:
-        screen.query_store("bars", lambda: choices.wanting_bars(ws, run_ids), offer)
+        screen.in_background(
+            "bars", lambda: choices.wanting_bars(ws, run_ids), offer, screen.queue.is_small
+        )
 
 
 def open_bars(screen: ReviewScreen) -> None:
@@ -103,13 +105,13 @@ class BarsScreen(MenuScreen):
         self._change(f"{bar.name} passes at {_shown(bar)}", choices.set_bar, str(bar))
 
     def _change(self, done: str, job: Any, argument: str) -> None:
-        app, under = self.main, self._under
+        app, under = self.app, self._under
 
         def changed(_: None) -> None:
             app.reload()
             under.say(done)
 
-        app.loading.submit(job, under.view.runs, argument, then=changed)
+        app.jobs.submit(job, under.view.runs, argument, then=changed)
         self.dismiss()
 
     def option_line(self, index: int, width: int) -> Line:

@@ -4,28 +4,33 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from textual import events
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.screen import Screen
 from textual.widget import AwaitMount, Widget
 
 from evaltui.errors import EvaltuiError
+from evaltui.ingest.jobs import Runner
+from evaltui.project import Project
 from evaltui.render import layout
 from evaltui.render.layout import Line
+from evaltui.review import reviewing
 from evaltui.text.safe import one_line
+from evaltui.tui.jobs import Jobs
+from evaltui.tui.keys import Keymap
 from evaltui.tui.widgets.canvas import Canvas
 from evaltui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from evaltui.tui.app import ReviewApp
     from evaltui.tui.widgets.prompt import Prompt  # not loaded before the first case
 
 T = TypeVar("T")
 _MESSAGE_ROWS = 4
+_HELD_WITHIN = 0.12  # seconds
 
 
 def _name_of(event: events.Key) -> str:
@@ -36,7 +41,7 @@ def _name_of(event: events.Key) -> str:
     )
 
 
-class Bar(Canvas):
+class StatusBar(Canvas):
     under = "bar"
 
     def __init__(self, source: Callable[[int], list[Line]]) -> None:
@@ -57,9 +62,45 @@ class Bar(Canvas):
         return self._source(width) if width != self.app.size.width else self._drawn
 
 
+class BaseApp(App[None]):
+    """What lasts across screens. `ReviewApp` adds the first screen."""
+
+    def __init__(self, ws: Workspace, runner: Runner) -> None:
+        super().__init__()
+        self.ws = ws
+        self.project = Project.of(ws)
+        self.keymap = Keymap(ws.config)
+        self.rubric = reviewing.rubric(ws)
+        self.selected: set[int] = set()
+        self.drafts: dict[str, str] = {}  # half-typed notes, by digest
+        self.drafts_warned_of: dict[str, str] = {}
+        self.advance = True
+        self.last_tags: list[str] = []
+        self.key_time = 0.0  # when the key being handled was pressed
+        self.failure: BaseException | None = None  # why the app ended, if not by choice
+        self.after_saving: Callable[[], object] = lambda: None  # called once a review is saved
+        self.jobs = Jobs(self, ws, runner)
+
+    def fail(self, error: BaseException) -> None:
+        self.failure = error
+        self.exit()
+
+    def reload(self) -> None:
+        """Show what was added to the store from elsewhere. The case on screen stays."""
+        for screen in self.screen_stack:
+            if isinstance(screen, BaseScreen):
+                with screen.explaining():
+                    screen.reload()
+
+    def say(self, text: str, style: str = "text") -> None:
+        """A message on the topmost screen that has room for one."""
+        next(s for s in reversed(self.screen_stack) if isinstance(s, BaseScreen)).say(text, style)
+
+
 class BaseScreen(Screen[Any], inherit_bindings=False):
     """Give it `body`, `heading` and `BINDINGS`. A binding's description is its hint."""
 
+    app: BaseApp
     AUTO_FOCUS = ""
     BINDINGS = [Binding("escape,q", "back", "back", key_display="esc")]
 
@@ -69,17 +110,14 @@ class BaseScreen(Screen[Any], inherit_bindings=False):
         self.prompt: Prompt | None = None
         self.focus_target: Widget | None = None  # its bindings come before the screen's
         self.message: Line = []
-        self._top = Bar(self.top_lines)
-        self._bottom = Bar(self.bottom_lines)
+        self._top = StatusBar(self.top_lines)
+        self._bottom = StatusBar(self.bottom_lines)
+        self._last_verdict_key = ("", 0.0)
         self._work: dict[str, threading.Event] = {}
 
     @property
-    def main(self) -> "ReviewApp":
-        return cast("ReviewApp", self.app)
-
-    @property
     def ws(self) -> Workspace:
-        return self.main.ws
+        return self.app.ws
 
     def body(self) -> ComposeResult:
         yield from ()
@@ -107,9 +145,20 @@ class BaseScreen(Screen[Any], inherit_bindings=False):
         """
         return False
 
+    def ignores_held(self, key: str) -> bool:
+        """A key that is held down must not give one verdict after another."""
+        (last, pressed), now = self._last_verdict_key, self.app.key_time
+        self._last_verdict_key = key, now
+        if held := key == last and 0 < now - pressed < _HELD_WITHIN:
+            self.say("Key held down: ignored", "warn")
+        return held
+
     def action_back(self) -> None:
         self.finish_saving_first()
         self.dismiss()
+
+    def reload(self) -> None:
+        """The store has changed."""
 
     def name_case(self, row: int, case_id: str) -> str:
         return one_line(case_id, 28)
@@ -226,9 +275,17 @@ class BaseScreen(Screen[Any], inherit_bindings=False):
         except EvaltuiError as error:
             self.say(str(error), "bad")
 
-    def in_background(self, name: str, work: Callable[[], T], then: Callable[[T], object]) -> None:
-        """Run `work` in a thread and `then` here. Later work of the same name cancels this."""
+    def in_background(
+        self, name: str, work: Callable[[], T], then: Callable[[T], object], quick: bool = False
+    ) -> None:
+        """Run `work` in a thread and `then` here. Later work of the same name cancels this.
+
+        Work that is `quick` enough for a frame is done at once.
+        """
         self.cancel(name)
+        if quick:
+            then(work())
+            return
         cancelled = self._work[name] = threading.Event()
         ws = self.ws
 

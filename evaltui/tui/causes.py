@@ -9,8 +9,8 @@ from evaltui.review.causes import Cause, Causes
 from evaltui.stored import View
 from evaltui.text.safe import one_line
 from evaltui.tui.actions.marking import ask_tags
-from evaltui.tui.base import Bar, BaseScreen
-from evaltui.tui.review.screen import ReviewScreen
+from evaltui.tui.base import BaseScreen, StatusBar
+from evaltui.tui.review.screen import ReviewScreen, open_view
 from evaltui.tui.widgets.rows import Rows
 
 _TITLES = {"output": "similar outputs", "input": "similar inputs"}
@@ -40,7 +40,7 @@ class CausesScreen(BaseScreen):
         self.ways = ["check"]
         self.way = 0
         self.found: Causes | None = None
-        self.tabs = Bar(self._tab_lines)
+        self.tabs = StatusBar(self._tab_lines)
         self.tabs.under = ""
         self.rows = self.focus_target = Rows(self._line, self._moved)
 
@@ -88,10 +88,10 @@ class CausesScreen(BaseScreen):
         if not (group := self.group):
             return
         if select:
-            self.main.selected.clear()
-            self.main.selected.update(group.rows)
+            self.app.selected.clear()
+            self.app.selected.update(group.rows)
         title = one_line(f"{self.ways[self.way].removeprefix('meta.')}: {group.name}", 50)
-        self.main.open_view(View(self.view.runs, rows=group.rows, title=title, fold=False))
+        open_view(self.app, View(self.view.runs, rows=group.rows, title=title, fold=False))
 
     def _tagged(self, said: str) -> None:
         self.say(f"Last: {said}")

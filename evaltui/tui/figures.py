@@ -14,6 +14,7 @@ from evaltui.render.layout import Line
 from evaltui.review.events import last_saved
 from evaltui.text.safe import one_line
 from evaltui.tui.base import BaseScreen
+from evaltui.tui.review.screen import open_cases
 from evaltui.tui.widgets.prompt import Prompt
 from evaltui.tui.widgets.rows import Rows
 
@@ -214,7 +215,7 @@ class FiguresScreen(BaseScreen):
             if spot.cell.pairs:
                 self.open_pairs(title, spot.cell.pairs())
             elif spot.cell.cases:
-                self.main.open_cases(title, spot.cell.cases())
+                open_cases(self.app, title, spot.cell.cases())
 
     def open_pairs(self, title: str, pairs: Any) -> None:
         from evaltui.tui.compare.pairs import PairsScreen

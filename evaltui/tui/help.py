@@ -32,7 +32,7 @@ _FILTERS = [
 
 
 def open_help(screen: ReviewScreen) -> None:
-    page = partial(_page, screen.main.keymap, screen.main.rubric)
+    page = partial(_page, screen.app.keymap, screen.app.rubric)
     screen.app.push_screen(TextPage("Help", page, closes="?"))
 
 

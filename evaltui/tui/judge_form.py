@@ -158,7 +158,7 @@ class JudgeForm(MenuScreen):
             return
         settings = JudgeSettings(endpoint, judge.model, plan.max_tokens, budget=plan.budget)
         request = JudgeRequest(rows, plan.rubric, settings)
-        self._job = JudgeJob(self.main, request, self._scope.name, self._told)
+        self._job = JudgeJob(self.app, request, self._scope.name, self._told)
 
     def _told(self, status: EstimateStatus) -> None:
         self._estimated = status
@@ -182,7 +182,7 @@ class JudgeForm(MenuScreen):
             job, self._job = self._job, None
             job.start()
             self.dismiss()
-            self.main.say(f"Judging {job.title} by {self.plan.rubric}…")
+            self.app.say(f"Judging {job.title} by {self.plan.rubric}…")
 
     def _pick_scope(self) -> None:
         def chosen(scope: Scope) -> None:

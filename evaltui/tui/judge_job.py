@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from evaltui.errors import EvaltuiError
@@ -11,21 +10,19 @@ from evaltui.judge import background
 from evaltui.judge.background import JudgeRequest
 from evaltui.judge.judging import CostEstimate
 from evaltui.progress import Progress
-from evaltui.tui.review.screen import ReviewScreen
-
-if TYPE_CHECKING:
-    from evaltui.tui.app import ReviewApp
+from evaltui.tui.base import BaseApp
+from evaltui.tui.review.screen import ReviewScreen, home_of
 
 EstimateStatus = Progress | CostEstimate | EvaltuiError
 _NICENESS = 10  # the reviewer's keys and an import come first
 
-running: "WeakKeyDictionary[ReviewApp, JudgeJob]" = WeakKeyDictionary()
+running: "WeakKeyDictionary[BaseApp, JudgeJob]" = WeakKeyDictionary()
 
 
 class JudgeJob:
     def __init__(
         self,
-        app: "ReviewApp",
+        app: BaseApp,
         request: JudgeRequest,
         title: str,
         on_estimate: Callable[[EstimateStatus], None],
@@ -37,12 +34,12 @@ class JudgeJob:
         self._stopped = False
         self._done_at_reload = 0
         self._next_reload = 0.0
-        self._runner = app.loading.new_runner(_NICENESS)
-        app.loading.listen(self._runner.submit(background.estimate, request), self._estimating)
+        self._runner = app.jobs.new_runner(_NICENESS)
+        app.jobs.listen(self._runner.submit(background.estimate, request), self._estimating)
 
     def start(self) -> None:
         running[self.app] = self
-        self.app.loading.listen(self._runner.submit(background.judge, self._request), self._judging)
+        self.app.jobs.listen(self._runner.submit(background.judge, self._request), self._judging)
 
     def stop(self) -> None:
         """What is judged so far stays."""
@@ -68,7 +65,7 @@ class JudgeJob:
         elif message.done != self._done_at_reload and time.monotonic() > self._next_reload:
             self._done_at_reload = message.done
             # Ordering takes longer as a run grows, and takes that time from the keys.
-            self._next_reload = time.monotonic() + 1 + self.app.home.total / 20_000
+            self._next_reload = time.monotonic() + 1 + home_of(self.app).queue.total / 20_000
             self.app.reload()
 
     def _finish(self, finished: Finished, blind: bool) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from textual.keys import Keys
 
@@ -18,9 +18,9 @@ class Action(NamedTuple):
     needs_case: bool = False
     blind: bool = False  # allowed in a blind audit
 
-    def load(self) -> Callable[[Any], object]:
+    def load(self) -> Callable[..., object]:
         module, _, name = self.target.partition(":")
-        function: Callable[[Any], object] = getattr(import_module(f"evaltui.tui.{module}"), name)
+        function: Callable[..., object] = getattr(import_module(f"evaltui.tui.{module}"), name)
         return function
 
 
@@ -108,6 +108,7 @@ GROUPS: dict[str, list[Action]] = {
     ],
 }
 ACTIONS = {action.id: action for group in GROUPS.values() for action in group}
+SCORE = _on_case("score", "", "Score", "verdicts")  # every digit
 _LABELS = {"escape": "esc", "pagedown": "pgdn", "pageup": "pgup", "down": "↓", "up": "↑"}
 
 

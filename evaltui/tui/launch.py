@@ -68,7 +68,7 @@ def add_demo(app: ReviewApp, others: list[Path]) -> None:
     """The other samples load behind the first, which is on screen by then."""
 
     def load_others() -> None:
-        app.loading.submit(loader.add_files, others, then=lambda _: None)
+        app.jobs.submit(loader.add_files, others, then=lambda _: None)
 
     app.loading.after_import.append(load_others)
     app.home.message = [(WELCOME, "accent")]
@@ -82,15 +82,15 @@ def run(app: ReviewApp) -> str:
     try:
         app.run()
     finally:
-        app.loading.stop()
+        app.jobs.stop()
     if app.failure:
         raise app.failure
     if not app.home.runs:
         return ""
-    app.save_place()
+    app.home.save_place()
     reviewed = events.answers_since(ws, since, "verdict")
     promoted = events.answers_since(ws, since, "golden")
-    left = app.home.total - app.home.queue.cases.counts().reviewed
+    left = app.home.queue.total - app.home.queue.cases.counts().reviewed
     return f"{reviewed:,} reviewed, {promoted:,} promoted, {left:,} remaining."
 
 

@@ -1,7 +1,6 @@
 """Ask which column is which, where a file's names leave that in doubt."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from textual import events
 from textual.app import ComposeResult
@@ -10,16 +9,13 @@ from textual.containers import Vertical
 
 from evaltui.errors import AmbiguousColumns, EvaltuiError
 from evaltui.ingest.choices import remember_mapping
-from evaltui.ingest.request import ImportOptions
 from evaltui.readers.options import Ambiguity, Undecided
 from evaltui.render import layout
 from evaltui.render.layout import Line
 from evaltui.text.safe import one_line
+from evaltui.tui.base import BaseApp
 from evaltui.tui.widgets.canvas import Panel
 from evaltui.tui.widgets.picker import MenuScreen
-
-if TYPE_CHECKING:
-    from evaltui.tui.app import ReviewApp
 
 KEYS = {
     "i": "input",
@@ -34,12 +30,10 @@ _ONE_COLUMN = ("id", "passed")
 _ROLE_WIDTH = 12
 
 
-def ask_mapping(
-    app: "ReviewApp", error: AmbiguousColumns, paths: list[Path], options: ImportOptions
-) -> None:
+def ask_mapping(app: BaseApp, error: AmbiguousColumns, then: Callable[[], object]) -> None:
     def closed(accepted: bool | None) -> None:
         if accepted:
-            app.loading.open_files(paths, options)
+            then()
         else:
             app.fail(error)
 

@@ -7,7 +7,7 @@ from evaltui.ingest import manage_runs
 from evaltui.render import layout
 from evaltui.render.layout import Line
 from evaltui.stored import Counts, Run, View
-from evaltui.tui.review.screen import ReviewScreen
+from evaltui.tui.review.screen import ReviewScreen, home_of
 from evaltui.tui.widgets.picker import MenuScreen
 from evaltui.tui.widgets.prompt import Prompt
 
@@ -37,7 +37,7 @@ class RunsScreen(MenuScreen):
         return self.runs[self.menu.cursor]
 
     def on_mount(self) -> None:
-        self._load(keep=self.main.home.view.runs)
+        self._load(keep=home_of(self.app).view.runs)
         self.set_interval(0.5, self._follow_imports)
 
     def _follow_imports(self) -> None:
@@ -65,7 +65,7 @@ class RunsScreen(MenuScreen):
     def option_line(self, index: int, width: int) -> Line:
         run, size = self.runs[index], min(self._name_width, width // 3)
         line = [
-            ("● " if run.id in self.main.home.view.runs else "  ", "accent"),
+            ("● " if run.id in home_of(self.app).view.runs else "  ", "accent"),
             (layout.fit(run.name, size), "bold"),
             (f"{run.cases:>10,}", ""),
             (" cases", "dim"),
@@ -91,12 +91,12 @@ class RunsScreen(MenuScreen):
         self._open(*sorted(run.id for run in self.runs if run.batch == batch))
 
     def _open(self, *run_ids: int) -> None:
-        main = self.main
+        app = self.app
         self.finish_saving_first()
-        main.selected.clear()
-        main.home.open(View(run_ids), resume=True)
-        while main.screen is not main.home:
-            main.pop_screen()
+        app.selected.clear()
+        home_of(app).open(View(run_ids), resume=True)
+        while len(app.screen_stack) > 1:
+            app.pop_screen()
 
     def action_rename(self) -> None:
         run = self.chosen
@@ -104,20 +104,20 @@ class RunsScreen(MenuScreen):
         def accept(name: str) -> None:
             manage_runs.rename(self.ws, run, name)
             self._load()
-            self.main.reload()
+            self.app.reload()
 
         self.ask(Prompt("New name", accept, run.stem))
 
     def action_remove(self) -> None:
         run = self.chosen
-        ws, main = self.ws, self.main
+        ws, app = self.ws, self.app
 
         def removed(_: None) -> None:
             self._load()
-            main.selected.clear()
-            if run.id in main.home.view.runs:
-                kept = tuple(i for i in main.home.view.runs if i != run.id)
-                main.home.open(View(kept or tuple(newest.id for newest in self.runs[:1])))
+            app.selected.clear()
+            if run.id in home_of(app).view.runs:
+                kept = tuple(i for i in home_of(app).view.runs if i != run.id)
+                home_of(app).open(View(kept or tuple(newest.id for newest in self.runs[:1])))
             self.say(f"Removed {run.name}. Its reviews are kept.")
 
         def accept(answer: str) -> None:

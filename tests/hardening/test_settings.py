@@ -84,7 +84,7 @@ def attempt(load, cli, project, monkeypatch):
         if command != "app":
             return cli(*command.split())
         try:
-            ReviewApp(Workspace(project)).loading.stop()
+            ReviewApp(Workspace(project)).jobs.stop()
         except EvaltuiError as error:
             return SimpleNamespace(code=2, err=f"evaltui: {error}\n")
         return SimpleNamespace(code=0)

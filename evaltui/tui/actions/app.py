@@ -9,30 +9,30 @@ from evaltui.tui.theme import DARK, LIGHT
 
 def back(screen: ReviewScreen) -> None:
     """Undoes the innermost thing, one for each press."""
-    panes, main = screen.case_view, screen.main
+    panes, app = screen.case_view, screen.app
     if panes.zoomed:
         screen.zoom(False)
     elif screen.selecting:
-        main.selected.clear()
+        app.selected.clear()
         screen.selection_changed()
     elif screen.view.filter != screen.opening_filter:
         screen.open(replace(screen.view, filter=screen.opening_filter), keep=screen.queue.current)
-    elif screen is not main.home:
+    elif not screen.is_home:
         screen.finish_saving_first()
         screen.dismiss()
 
 
 def leave(screen: ReviewScreen) -> None:
-    main = screen.main
+    app = screen.app
     screen.finish_saving_first()
-    if screen is not main.home:
+    if not screen.is_home:
         screen.dismiss()
-    elif main.drafts and main.drafts != main.drafts_warned_of:
-        main.drafts_warned_of = dict(main.drafts)
-        draft, again = one_line([*main.drafts.values()][-1], 30), main.keymap.label("quit")
+    elif app.drafts and app.drafts != app.drafts_warned_of:
+        app.drafts_warned_of = dict(app.drafts)
+        draft, again = one_line([*app.drafts.values()][-1], 30), app.keymap.label("quit")
         screen.say(f"The note “{draft}” is not saved. {again} again quits without it.", "warn")
     else:
-        main.exit()
+        app.exit()
 
 
 def palette(screen: ReviewScreen) -> None:

@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from evaltui import records
 from evaltui.errors import EvaltuiError
 from evaltui.golden import promote as promoting
 from evaltui.golden.promote import Promoted
+from evaltui.tui.golden.acknowledge import acknowledge
 from evaltui.tui.review.screen import ReviewScreen
-
-if TYPE_CHECKING:
-    from evaltui.tui.base import BaseScreen
 
 T = TypeVar("T")
 _AT_ONCE = 20_000  # bytes of a case; redacting more takes longer than a key may
@@ -35,19 +33,10 @@ def _work(
 
 
 def _promoted(screen: ReviewScreen, done: list[Promoted]) -> None:
-    screen.main.selected.clear()
+    screen.app.selected.clear()
     screen.changed()
-    acknowledge(screen, done, f"{screen.main.keymap.label('edit_golden')} edits it")
-    screen.main.after_saving()
-
-
-def acknowledge(screen: "BaseScreen", done: list[Promoted], remedy: str = "") -> None:
-    said, notes = promoting.acknowledgement(done)
-    screen.message = [(f"Last: {said}", "text")]
-    if notes:
-        advice = [*notes, remedy] if remedy and len(done) == 1 else notes
-        screen.message += [(". ", "text"), (". ".join(advice) + ".", "warn")]
-    screen.update_bars()
+    acknowledge(screen, done, f"{screen.app.keymap.label('edit_golden')} edits it")
+    screen.app.after_saving()
 
 
 def edit_golden(screen: ReviewScreen) -> None:

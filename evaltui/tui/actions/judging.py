@@ -1,22 +1,19 @@
 """Ask a model judge, and follow it while reviewing goes on."""
 
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from evaltui.tui import judge_job
+from evaltui.tui.base import BaseApp
 from evaltui.tui.judge_form import JudgeForm, Plan
 from evaltui.tui.review.screen import ReviewScreen
 from evaltui.tui.widgets.picker import Choice, pick
 
-if TYPE_CHECKING:
-    from evaltui.tui.app import ReviewApp
-
 # Kept only while the app runs: a file in the project must not choose a server.
-_plans: "WeakKeyDictionary[ReviewApp, Plan]" = WeakKeyDictionary()
+_plans: "WeakKeyDictionary[BaseApp, Plan]" = WeakKeyDictionary()
 
 
 def judge(screen: ReviewScreen) -> None:
-    app = screen.main
+    app = screen.app
     if job := judge_job.running.get(app):
         done = f": {job.progress.done:,} of {job.progress.total:,}" if job.progress else ""
         choices = [

@@ -13,7 +13,7 @@ from evaltui.tui.widgets.prompt import Prompt
 
 
 def note(screen: ReviewScreen) -> None:
-    ws, drafts, digest = screen.ws, screen.main.drafts, screen.case.digest
+    ws, drafts, digest = screen.ws, screen.app.drafts, screen.case.digest
     rows, mode = screen.targets(), screen.mode
     own = next((e.text or "" for e in screen.said.notes if e.reviewer == ws.reviewer), "")
     before = "" if screen.selecting else own
@@ -53,11 +53,11 @@ def _tags_shown(screen: ReviewScreen) -> list[str]:
 
 
 def tag_again(screen: ReviewScreen) -> None:
-    if not screen.main.last_tags:
+    if not screen.app.last_tags:
         screen.say("There is no tag to repeat yet.", "warn")
         return
     have = _tags_shown(screen)
-    if not (add := [name for name in screen.main.last_tags if name not in have]):
+    if not (add := [name for name in screen.app.last_tags if name not in have]):
         screen.say("This case has that tag already.", "warn")
         return
     _tag(screen, screen.targets_unfolded(), add, [], screen.mode, partial(_saved, screen))
@@ -72,7 +72,7 @@ def _tag(
     then: Callable[[str], object],
 ) -> None:
     ws = screen.ws
-    screen.main.last_tags = add or screen.main.last_tags
+    screen.app.last_tags = add or screen.app.last_tags
     said = " ".join([*(f"+{name}" for name in add), *(f"-{name}" for name in remove)])
     apply(
         screen,
@@ -128,7 +128,7 @@ def dismiss(screen: ReviewScreen) -> None:
 
 def _saved(screen: ReviewScreen, what: str) -> None:
     if screen.selecting:
-        screen.main.selected.clear()
+        screen.app.selected.clear()
         screen.scoring.step = None
     screen.changed()
     screen.say(f"Last: {what}")

@@ -2,7 +2,7 @@
 
 from evaltui.errors import EvaltuiError
 from evaltui.stored import View
-from evaltui.tui.review.screen import ReviewScreen
+from evaltui.tui.review.screen import ReviewScreen, open_view
 
 
 def down(screen: ReviewScreen) -> None:
@@ -33,11 +33,11 @@ def last(screen: ReviewScreen) -> None:
 def open_fold(screen: ReviewScreen) -> None:
     if members := screen.queue.listing.folds.get(screen.case.row):
         view = View(screen.view.runs, rows=tuple(members), title="The same error", fold=False)
-        screen.main.open_view(view)
+        open_view(screen.app, view)
 
 
 def select(screen: ReviewScreen) -> None:
-    selected, members = screen.main.selected, screen.queue.members(screen.case.row)
+    selected, members = screen.app.selected, screen.queue.members(screen.case.row)
     if screen.case.row in selected:
         selected.difference_update(members)
     else:
@@ -49,7 +49,7 @@ def select(screen: ReviewScreen) -> None:
 def select_all(screen: ReviewScreen) -> None:
     _need_whole_list(screen)
     listing = screen.queue.listing
-    screen.main.selected.update(listing.rows, *listing.folds.values())
+    screen.app.selected.update(listing.rows, *listing.folds.values())
     screen.selection_changed()
 
 

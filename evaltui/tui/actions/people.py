@@ -14,8 +14,8 @@ from evaltui.stored import Run, View
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.figures import FiguresScreen
 from evaltui.tui.review.audit import AuditScreen
-from evaltui.tui.review.queue import Queue
-from evaltui.tui.review.screen import AT_ONCE, ReviewScreen
+from evaltui.tui.review.queue import AT_ONCE, Queue
+from evaltui.tui.review.screen import ReviewScreen, open_cases
 from evaltui.tui.widgets.picker import Choice, pick
 from evaltui.tui.widgets.prompt import Prompt
 from evaltui.workspace import Workspace
@@ -57,11 +57,11 @@ def _when_checked(
         screen.say("The checks are done. Press the key again.", "accent")
 
     screen.say("This needs the whole run, which is still being checked.", "warn")
-    screen.main.loading.submit(loader.refresh, tuple(ids), then=checked)
+    screen.app.jobs.submit(loader.refresh, tuple(ids), then=checked)
 
 
 def _audit(screen: BaseScreen, found: Sequence[Run]) -> None:
-    ws, label = screen.ws, screen.main.keymap.label
+    ws, label = screen.ws, screen.app.keymap.label
 
     def show(view: View) -> None:
         finished = (
@@ -126,7 +126,7 @@ class _ReviewsScreen(FiguresScreen):
     def open_disputed(self, title: str) -> None:
         if not self.disputed:
             raise EvaltuiError("There are none.")
-        self.main.open_cases(title, self.disputed, keep_order=True)
+        open_cases(self.app, title, self.disputed, keep_order=True)
 
     def _narrow(self, criterion: str | None) -> None:
         self.criterion = criterion
@@ -214,5 +214,5 @@ class CalibrationScreen(_ReviewsScreen):
                 raise EvaltuiError("Type the worst score that passes.") from None
 
         hint = "" if best is None else f"Enter tries the best, {best:.10g}. "
-        hint += f"Only here: {self.main.keymap.label('bars')} in the list sets a pass bar."
+        hint += f"Only here: {self.app.keymap.label('bars')} in the list sets a pass bar."
         self.ask(Prompt(f"Passes at {judge.bar_at(0).sign}", accept, hint=hint))

@@ -37,7 +37,7 @@ def start_following(app: "ReviewApp", path: Path, options: ImportOptions, query:
     alarms = AlarmWatch(app)
 
     def ask(retry: bool = True) -> None:
-        app.loading.submit(
+        app.jobs.submit(
             following.next_block, path, options, then=arrived, failed=partial(failed, retry)
         )
 

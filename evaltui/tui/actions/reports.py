@@ -30,7 +30,7 @@ from evaltui.workspace import Workspace
 
 def open_report(screen: ReviewScreen) -> None:
     view = screen.view
-    _once_checked(screen, view.runs, lambda: ReportScreen(screen.main.project, view))
+    _once_checked(screen, view.runs, lambda: ReportScreen(screen.app.project, view))
 
 
 def open_compare(screen: ReviewScreen) -> None:
@@ -40,7 +40,7 @@ def open_compare(screen: ReviewScreen) -> None:
 
     def chosen(other: Run) -> None:
         ids = other.id, here.id
-        _once_checked(screen, ids, lambda: CompareScreen(screen.main.project, *map(ws.run, ids)))
+        _once_checked(screen, ids, lambda: CompareScreen(screen.app.project, *map(ws.run, ids)))
 
     choices = _others(ws, here)
     if len(choices) == 1:
@@ -92,13 +92,13 @@ def _once_checked(
     waiting = make()
     waiting.ready = False
     screen.app.push_screen(waiting)
-    loading = screen.main.loading
-    loading.submit(loader.refresh, tuple(run_ids), then=lambda _: waiting.start())
+    jobs = screen.app.jobs
+    jobs.submit(loader.refresh, tuple(run_ids), then=lambda _: waiting.start())
 
     def watch() -> None:
         if waiting.ready or not waiting.is_attached:
             timer.stop()
-        elif not loading.busy and waiting.is_current:
+        elif not jobs.busy and waiting.is_current:
             # The checks failed, and the screen beneath says why.
             timer.stop()
             waiting.dismiss()
@@ -139,7 +139,7 @@ class ReportScreen(FiguresScreen):
             self.arrived(document)
             self.figures.find(lambda spot: spot.about.startswith(f"By {field} "), to_top=True)
 
-        project, view = self.main.project, self._view
+        project, view = self.app.project, self._view
         self.in_background(
             "figures", lambda: report_document.document(project.report(view, by=field)), arrived
         )

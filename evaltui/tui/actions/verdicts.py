@@ -2,57 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from evaltui.errors import EvaltuiError
 from evaltui.model import Event
 from evaltui.review import events, reviewing
 from evaltui.review.events import CaseRef
-from evaltui.review.reviewing import Step, Undone
+from evaltui.review.reviewing import Undone
 from evaltui.tui.base import BaseScreen
+from evaltui.tui.review.screen import ReviewScreen, refresh_case
 
-if TYPE_CHECKING:
-    from evaltui.tui.review.screen import ReviewScreen
-
-HELD_WITHIN = 0.12  # seconds
 _SAVED_AT_ONCE = 300  # cases; more are saved in the background
 
 
-class Scoring:
-    def __init__(self) -> None:
-        self.step: int | None = None  # the step that the next digit fills, once one was typed
-        self.rescoring = False
-        self.typed: list[float | None] = []  # the scores so far, for several cases at once
-        self._last_key, self._last_time = "", 0.0
-
-    def next_step(self, given: Sequence[float | None]) -> int:
-        if self.step is not None and self.step < len(given):
-            return self.step
-        return next((number for number, score in enumerate(given) if score is None), 0)
-
-    def is_held(self, key: str, time: float) -> bool:
-        held = key == self._last_key and 0 < time - self._last_time < HELD_WITHIN
-        self._last_key, self._last_time = key, time
-        return held
-
-
-def progress(screen: "ReviewScreen") -> tuple[list[Step], list[float | None], int]:
-    """The rubric's steps, their scores so far, and the step that the next digit fills."""
-    scoring, steps = screen.scoring, reviewing.steps(screen.main.rubric, screen.case)
-    if not _several(screen):
-        given = reviewing.own_scores(screen.ws, screen.case.digest, steps)
-    else:
-        given = [None] * len(steps) if scoring.step is None else list(scoring.typed)
-    return steps, given, scoring.next_step(given)
-
-
-def digit(screen: "ReviewScreen", value: int) -> None:
-    if _held(screen, str(value)):
+def score(screen: ReviewScreen, value: int) -> None:
+    if screen.ignores_held(str(value)):
         return
     ws, scoring, mode = screen.ws, screen.scoring, screen.mode
-    steps, given, at = progress(screen)
+    steps, given, at = screen.rubric_progress()
     step = steps[at]
-    if screen.selecting and any(criterion.per_item for criterion in screen.main.rubric.criteria):
+    if screen.selecting and any(criterion.per_item for criterion in screen.app.rubric.criteria):
         raise EvaltuiError("Items of a result list are scored one case at a time.")
     if scoring.step is None:
         scoring.rescoring = _reviewed(screen)
@@ -74,16 +43,16 @@ def _scored(criterion: str | None, item: int | None, score: float) -> str:
     return f"{criterion or 'scored'}{f' item {item}' if item else ''} {score:g}"
 
 
-def pass_case(screen: "ReviewScreen") -> None:
+def pass_case(screen: ReviewScreen) -> None:
     _decide(screen, "pass")
 
 
-def fail_case(screen: "ReviewScreen") -> None:
+def fail_case(screen: ReviewScreen) -> None:
     _decide(screen, "fail")
 
 
-def _decide(screen: "ReviewScreen", verdict: Literal["pass", "fail"]) -> None:
-    if not _held(screen, verdict):
+def _decide(screen: ReviewScreen, verdict: Literal["pass", "fail"]) -> None:
+    if not screen.ignores_held(verdict):
         ws, mode = screen.ws, screen.mode
         screen.scoring.step = None
         _give(
@@ -94,24 +63,13 @@ def _decide(screen: "ReviewScreen", verdict: Literal["pass", "fail"]) -> None:
         )
 
 
-def _held(screen: "ReviewScreen", key: str) -> bool:
-    if held := screen.scoring.is_held(key, screen.main.key_time):
-        screen.say("Key held down: ignored", "warn")
-    return held
-
-
-def _reviewed(screen: "ReviewScreen") -> bool:
+def _reviewed(screen: ReviewScreen) -> bool:
     own = [event for event in screen.said.verdicts if event.reviewer == screen.ws.reviewer]
     return any(not event.data.get("partial") for event in own)
 
 
-def _several(screen: "ReviewScreen") -> bool:
-    """Whether a verdict is for cases whose earlier scores are not those on screen."""
-    return screen.selecting or screen.case.row in screen.queue.listing.folds
-
-
 def _give(
-    screen: "ReviewScreen",
+    screen: ReviewScreen,
     save: Callable[[Sequence[CaseRef]], str | None],
     said: str,
     finished: bool = True,
@@ -127,11 +85,11 @@ def _give(
         told = [] if screen.view.blind else besides
         message = " · ".join(filter(None, [f"Last: {name} {said}", *told]))
         if finished and screen.selecting:
-            screen.main.selected.clear()
-        elif finished and screen.main.advance and not stay and screen.queue.current == start:
+            screen.app.selected.clear()
+        elif finished and screen.app.advance and not stay and screen.queue.current == start:
             message += _go_on(screen)
         screen.changed()
-        screen.main.save_place()
+        screen.save_place()
         screen.say(message)
 
     apply(screen, screen.targets_unfolded(), lambda refs: besides.append(save(refs)), then)
@@ -156,7 +114,7 @@ def apply(
 
     def done(name: str) -> None:
         then(name)
-        screen.main.after_saving()
+        screen.app.after_saving()
 
     if len(rows) <= _SAVED_AT_ONCE:
         done(work())
@@ -169,7 +127,7 @@ def name_of(screen: BaseScreen, ref: CaseRef) -> str:
     return screen.name_case(ref.row, ref.case_id)
 
 
-def _go_on(screen: "ReviewScreen") -> str:
+def _go_on(screen: ReviewScreen) -> str:
     queue = screen.queue
     if (found := queue.next_unreviewed(queue.cursor + 1)) is not None:
         queue.cursor = found
@@ -183,7 +141,7 @@ def _go_on(screen: "ReviewScreen") -> str:
     return ". All reviewed" if screen.view.rows is None else ". No more in this list"
 
 
-def undo(screen: "ReviewScreen") -> None:
+def undo(screen: ReviewScreen) -> None:
     screen.finish_saving_first()
     ws, then = screen.ws, partial(_undone, screen, screen.queue.current)
     if reviewing.events_to_undo(ws) <= _SAVED_AT_ONCE:
@@ -193,7 +151,7 @@ def undo(screen: "ReviewScreen") -> None:
         screen.in_background("saving", lambda: reviewing.undo(ws), then)
 
 
-def _undone(screen: "ReviewScreen", start: int | None, undone: Undone | None) -> None:
+def _undone(screen: ReviewScreen, start: int | None, undone: Undone | None) -> None:
     if not undone:
         screen.say("There is nothing to undo.", "warn")
         return
@@ -203,24 +161,22 @@ def _undone(screen: "ReviewScreen", start: int | None, undone: Undone | None) ->
     if screen.queue.current == start and ws.case(row):  # unless they moved meanwhile
         screen.go_to(row)
     screen.changed()
-    screen.main.save_place()
+    screen.save_place()
     name = name_of(screen, CaseRef(row, first.digest, first.case_id))
     many = len(undone.rows)
     if undone.kept:
         screen.say(f"{', '.join(undone.kept[:3])} stays golden: it was edited since.", "warn")
     else:
         screen.say(f"Undone: {f'{many:,} cases' if many > 1 else name} {describe(first)}")
-    screen.main.after_saving()
+    screen.app.after_saving()
     if first.kind == "dismiss":
         spread(screen, first.digest)
 
 
-def spread(screen: "ReviewScreen", digest: str) -> None:
+def spread(screen: ReviewScreen, digest: str) -> None:
     from evaltui.ingest.loader import spread_dismissals
 
-    screen.main.loading.submit(
-        spread_dismissals, [digest], then=lambda _: screen.main.refresh_case()
-    )
+    screen.app.jobs.submit(spread_dismissals, [digest], then=lambda _: refresh_case(screen.app))
 
 
 def describe(event: Event) -> str:
@@ -236,7 +192,7 @@ def describe(event: Event) -> str:
     }.get(event.kind, event.kind)
 
 
-def step_back(screen: "ReviewScreen") -> None:
+def step_back(screen: ReviewScreen) -> None:
     row = screen.queue.cases.reviewed_before(screen.queue.current)
     if row is None:
         screen.say("There is no earlier review to step back to.", "warn")
@@ -244,18 +200,18 @@ def step_back(screen: "ReviewScreen") -> None:
         screen.go_to(row)
 
 
-def advance(screen: "ReviewScreen") -> None:
-    screen.main.advance = not screen.main.advance
-    screen.say("A verdict " + ("goes on to the next case" if screen.main.advance else "stays here"))
+def advance(screen: ReviewScreen) -> None:
+    screen.app.advance = not screen.app.advance
+    screen.say("A verdict " + ("goes on to the next case" if screen.app.advance else "stays here"))
 
 
-def choose_rubric(screen: "ReviewScreen") -> None:
+def choose_rubric(screen: ReviewScreen) -> None:
     from evaltui.config import DEFAULT_RUBRIC
     from evaltui.model import Rubric
     from evaltui.tui.widgets.picker import Choice, pick
 
     def chosen(rubric: Rubric) -> None:
-        screen.main.rubric, screen.scoring.step = rubric, None
+        screen.app.rubric, screen.scoring.step = rubric, None
         screen.show()
 
     choices = [

@@ -13,7 +13,7 @@ from evaltui.text.safe import one_line
 from evaltui.tui.compare.pair_view import Beside, PairView
 from evaltui.tui.review.case_rows import VERDICT_SIGNS
 from evaltui.tui.review.queue import Queue
-from evaltui.tui.review.screen import ReviewScreen
+from evaltui.tui.review.screen import ReviewScreen, open_cases
 from evaltui.workspace import Workspace
 
 _LOOKS = {"fail": "bad underline", "pass": "good underline", "unchecked": "second underline"}
@@ -105,11 +105,11 @@ class PairsScreen(ReviewScreen):
     def hints(self) -> list[tuple[str, str]]:
         usual = super().hints()
         own = [("←→", "lists")] * (len(self.lists) > 1)
-        own += [(self.main.keymap.label("diff"), "diff"), ("enter", "both in full")]
+        own += [(self.app.keymap.label("diff"), "diff"), ("enter", "both in full")]
         return [*usual[:2], *own, *usual[2:5], ("esc", "back")]
 
     def press(self, key: str) -> bool:
-        action = self.main.keymap.actions.get(key)
+        action = self.app.keymap.actions.get(key)
         if key in ("left", "right") and not action:
             names = list(self.lists)
             by = 1 if key == "right" else -1
@@ -117,7 +117,7 @@ class PairsScreen(ReviewScreen):
             self.open(self._view_of(self.listed))
         elif key == "enter" and self.change:
             pair = self.change.pair
-            self.main.open_cases(pair.id, pair.base.keys() + pair.new.keys(), keep_order=True)
+            open_cases(self.app, pair.id, pair.base.keys() + pair.new.keys(), keep_order=True)
         elif action and action.id == "diff":
             self.case_view.diffing = not self.case_view.diffing
             self.case_view.mark()

@@ -10,7 +10,6 @@ from evaltui.render.layout import Line
 from evaltui.stored import Run
 from evaltui.text import shown
 from evaltui.text.safe import one_line
-from evaltui.tui.actions.verdicts import Scoring
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.compare.pair_view import Beside, PairView
 from evaltui.workspace import Workspace
@@ -31,7 +30,6 @@ class VoteScreen(BaseScreen):
         self.ballot: Ballot | None = None
         self.view = PairView(lambda _: [], self._beside)
         self._runs, self._key, self._alone = (base, new), key, alone
-        self._keys = Scoring()
 
     def body(self) -> ComposeResult:
         yield self.view
@@ -78,8 +76,7 @@ class VoteScreen(BaseScreen):
             self._next()
             self.say(*(("Undone",) if undone else ("There is no vote to undo.", "warn")))
         elif key in _CHOICES and self.booth and self.ballot:
-            if self._keys.is_held(key, self.main.key_time):
-                self.say("Key held down: ignored", "warn")
+            if self.ignores_held(key):
                 return True
             self.booth.vote(self.ballot, _CHOICES[key])
             asked = one_line(shown.question(self.ballot.left.case), 20)

@@ -19,11 +19,12 @@ from evaltui.render.layout import Line
 from evaltui.stored import StoredCase
 from evaltui.text import shown
 from evaltui.text.safe import one_line
-from evaltui.tui.actions.golden import acknowledge
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.golden import lines as golden_lines
+from evaltui.tui.golden.acknowledge import acknowledge
 from evaltui.tui.golden.editor import GoldenEditor, Saved
 from evaltui.tui.review.case_rows import VERDICT_SIGNS
+from evaltui.tui.review.screen import open_cases
 from evaltui.tui.widgets.canvas import Panel
 from evaltui.tui.widgets.picker import TextPage
 from evaltui.tui.widgets.prompt import Prompt
@@ -206,7 +207,7 @@ class GoldenScreen(BaseScreen):
 
     def action_answers(self) -> None:
         rows = [o.row for o in (self.history or {}).get(self.entry.fingerprint, [])]
-        self.main.open_cases(f"golden {one_line(self.entry.id, 30)}", rows[::-1], True)
+        open_cases(self.app, f"golden {one_line(self.entry.id, 30)}", rows[::-1], True)
 
     def action_clear(self) -> None:
         if self._search or self._group:

@@ -45,17 +45,17 @@ class AuditScreen(ReviewScreen):
     def top_lines(self, width: int) -> list[Line]:
         done = self.header.totals.counts.reviewed if self.header.totals else 0
         first, *rest = super().top_lines(width - _BAR - 1)
-        filled = done * _BAR // self.total
+        filled = done * _BAR // self.queue.total
         bar = [("━" * filled, "good"), ("─" * (_BAR - filled) + " ", "faint")]
-        said = (self._finished, "good bold") if done == self.total else (self._note, "accent")
+        said = (self._finished, "good bold") if done == self.queue.total else (self._note, "accent")
         notes = layout.flow([said], width - 2)[:3] if said[0] else []
         return [[*first, *bar], *rest, *([(" ", ""), *row] for row in notes)]
 
     def hints(self) -> list[tuple[str, str]]:
-        label, criterion = self.main.keymap.label, self.criterion
+        label, criterion = self.app.keymap.label, self.criterion
         low, high = criterion.levels[0].score, criterion.levels[-1].score
         passing = "" if criterion.name else f" ({criterion.passing} and up pass)"
-        leave = ("quit", "save and quit") if self is self.main.home else ("back", "leave")
+        leave = ("quit", "save and quit") if self.is_home else ("back", "leave")
         names = [leave, ("undo", "undo"), ("note", "note"), ("next_pane", "pane")]
         names += [("pane_down", "page"), ("help", "help")]
         keys = [(label(name), does) for name, does in names if label(name)]
@@ -65,9 +65,9 @@ class AuditScreen(ReviewScreen):
 
 def assignment_app(opened: "OpenAssignment") -> ReviewApp:
     given = opened.assignment
-    app = ReviewApp(opened.ws, opened.view)
-    app.rubric = given.rubric
     finished = f"All done, thank you. Press q, and send back {opened.returned.name}"
-    app.home = AuditScreen(Queue(opened.ws, opened.view), finished, given.note)
+    home = AuditScreen(Queue(opened.ws, opened.view), finished, given.note)
+    app = ReviewApp(opened.ws, home=home)
+    app.rubric = given.rubric
     app.after_saving = opened.save
     return app

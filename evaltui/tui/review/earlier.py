@@ -1,24 +1,23 @@
 """A line under the panes for an answer that changed: what the last run said, and how it did."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from evaltui.render.layout import Line
 from evaltui.review.earlier import Earlier, earlier_answer, runs_before
 from evaltui.stored import Run, StoredCase
 from evaltui.text import shown
 from evaltui.text.safe import one_line
+from evaltui.tui.base import BaseScreen
 from evaltui.tui.review.case_rows import VERDICT_SIGNS
-
-if TYPE_CHECKING:
-    from evaltui.tui.review.screen import ReviewScreen
 
 _AT_ONCE = 10_000  # earlier cases to look through without a thread
 _AFTER = 0.2  # seconds, so that a held arrow key starts no search
 
 
 class EarlierLine:
-    def __init__(self, screen: "ReviewScreen") -> None:
-        self.screen = screen
+    def __init__(self, screen: BaseScreen, redraw: Callable[[], None]) -> None:
+        self.screen, self._redraw = screen, redraw
+        self._wanted: StoredCase | None = None
         self.lines: list[Line] = []
         self._before: dict[int, list[Run]] = {}
 
@@ -26,14 +25,15 @@ class EarlierLine:
         screen, ws = self.screen, self.screen.ws
         self.lines = [[] for _ in self.lines]  # once needed it stays, so the panes keep still
         screen.cancel("earlier")
-        if not stored or screen.view.blind:
+        self._wanted = stored
+        if not stored:
             return
         if stored.run_id not in self._before:
             self._before[stored.run_id] = runs_before(ws, stored.run_id)
         before = self._before[stored.run_id]
 
         def search() -> None:
-            if screen.stored and screen.stored.row == stored.row:
+            if self._wanted is stored:
                 screen.in_background(
                     "earlier", lambda: earlier_answer(ws, stored, before), self._show
                 )
@@ -53,4 +53,4 @@ class EarlierLine:
         answer = one_line(shown.output_text(stored.case) or stored.case.error or "(empty)", 300)
         before = (f" Before, in {one_line(run.name, 24)}: ", "dim")
         self.lines = [[before, (f"{sign} {how}", style), (f" “{answer}”", "dim italic")]]
-        self.screen.case_view.redraw()
+        self._redraw()

@@ -7,11 +7,11 @@ from evaltui.model import Finding, Scale
 from evaltui.render import layout
 from evaltui.render.amounts import duration, money
 from evaltui.render.layout import Line
-from evaltui.review.reviewing import Step
 from evaltui.stored import InForce, StoredCase
 from evaltui.text import shown
 from evaltui.text.safe import one_line
 from evaltui.tui.review.case_rows import VERDICT_SIGNS
+from evaltui.tui.review.scoring import RubricProgress
 
 _SCORES_SHOWN = 8
 _FINDING_ROWS = 2
@@ -85,10 +85,9 @@ def people_line(said: InForce, me: str) -> Line:
     return layout.joined(parts)
 
 
-def rubric_lines(
-    stored: StoredCase, steps: Sequence[Step], given: Sequence[float | None], at: int, width: int
-) -> list[Line]:
+def rubric_lines(stored: StoredCase, progress: RubricProgress, width: int) -> list[Line]:
     """Which score the next digit gives, and what each level means."""
+    steps, given, at = progress
     items = shown.result_items(stored.case)
     parts = []
     for number in range(max(0, at - 2), len(steps)):

@@ -1,15 +1,14 @@
 """The top of the main screen: the run's totals, what is loading, and notes on the whole run."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from evaltui.progress import Progress
 from evaltui.render import layout
 from evaltui.render.layout import Line
 from evaltui.stored import Counts
+from evaltui.tui.base import BaseScreen
+from evaltui.tui.review.queue import Queue
 from evaltui.workspace import Workspace
-
-if TYPE_CHECKING:
-    from evaltui.tui.review.screen import ReviewScreen
 
 _RECOUNT_AFTER = 0.15  # seconds; a large run's count waits until the key has been answered
 
@@ -20,8 +19,8 @@ class Totals(NamedTuple):
 
 
 class Header:
-    def __init__(self, screen: "ReviewScreen") -> None:
-        self.screen = screen
+    def __init__(self, screen: BaseScreen, queue: Queue) -> None:
+        self.screen, self.queue = screen, queue
         self.totals: Totals | None = None
         self.progress: Progress | None = None
         self.notes: list[str] = []
@@ -36,7 +35,7 @@ class Header:
     def recount(self) -> None:
         """Totals are always counted afresh from the rows, never kept as running sums."""
         screen = self.screen
-        if screen.is_small:
+        if self.queue.is_small:
             self._count()
         elif self._due or screen.busy_with("counts"):
             self._stale = not self._due
@@ -46,7 +45,7 @@ class Header:
 
     def _count(self) -> None:
         screen = self.screen
-        ws, cases = screen.ws, screen.queue.cases
+        ws, cases = screen.ws, self.queue.cases
         self._due = self._stale = False
 
         def count() -> Totals:
@@ -58,10 +57,10 @@ class Header:
             if self._stale:
                 self.recount()
 
-        screen.query_store("counts", count, counted)
+        screen.in_background("counts", count, counted, quick=self.queue.is_small)
 
     def lines(self, width: int) -> list[Line]:
-        view = self.screen.view
+        view = self.queue.view
         right = [(" ", ""), *layout.joined(self._state(width)), (" ", "")]
         parts = self._totals()
         room = width - layout.width_of(right) - 1
@@ -80,7 +79,7 @@ class Header:
             more = f" (+{len(self.notes) - 1} in details)" if len(self.notes) > 1 else ""
             rows = layout.flow([("! ", "warn bold"), (self.notes[0] + more, "warn")], width - 2, 2)
             if len(rows) > 2:
-                rest = f" {self.screen.main.keymap.label('details')} shows all"
+                rest = f" {self.screen.app.keymap.label('details')} shows all"
                 cut = [*rows[1], (" ", ""), *rows[2][1:]]
                 rows[1] = layout.spread(cut, [(rest, "dim")], width - 2)
             lines += [[(" ", ""), *row] for row in rows[:2]]
@@ -91,13 +90,13 @@ class Header:
         while len(alarms) > 1 and layout.width_of(layout.joined(alarms)) > width - 20:
             alarms.pop()
         more = f" +{len(self.alarms) - len(alarms)} more " * (len(alarms) < len(self.alarms))
-        key = self.screen.main.keymap.label("trend")
+        key = self.screen.app.keymap.label("trend")
         right = [(more, "bad"), (f" {key}", "key"), (" trend " * bool(key), "dim")]
         return layout.spread([(" ", ""), *layout.joined(alarms)], right, width)
 
     @property
     def name(self) -> str:
-        view, runs = self.screen.view, self.screen.runs
+        view, runs = self.queue.view, self.queue.runs
         if view.title or view.blind:
             return view.title or "Blind review"
         stems = {run.name.removesuffix(f"/{run.info.label}") for run in runs}
@@ -106,12 +105,11 @@ class Header:
         return runs[0].name if runs else "evaltui"
 
     def _totals(self) -> list[Line]:
-        screen = self.screen
-        total = screen.total
-        if not screen.runs:
+        total = self.queue.total
+        if not self.queue.runs:
             return []
         counts, golden = self.totals or (Counts(), 0)
-        if screen.view.blind:
+        if self.queue.view.blind:
             return [[(f"{counts.reviewed:,} of {total:,}", "bold"), (" reviewed", "dim")]]
         parts = [_figure(total, "case" if total == 1 else "cases")]
         if self.totals is None:
@@ -134,10 +132,10 @@ class Header:
 
     def _state(self, width: int) -> list[Line]:
         screen = self.screen
-        view, queue = screen.view, screen.queue
+        view, queue = self.queue.view, self.queue
         parts = [self.status] if self.status else []
-        if screen.selecting:
-            parts.append([(f"{len(screen.main.selected):,} selected", "second bold")])
+        if screen.app.selected and not view.blind:
+            parts.append([(f"{len(screen.app.selected):,} selected", "second bold")])
         if self.progress:
             doing, _, done, total, _ = self.progress
             share = f" {done * 100 // total}%" if total else "…"
@@ -151,19 +149,19 @@ class Header:
         if view.sort:
             arrow = "↓" if view.sort.startswith("-") else "↑"
             parts.append([(f"by {view.sort.removeprefix('-')} {arrow}", "accent")])
-        elif not parts and screen.runs and width >= 100 and not view.keep_order:
+        elif not parts and self.queue.runs and width >= 100 and not view.keep_order:
             parts.append([("worst first", "dim")])
         return parts
 
     def nothing_to_show(self) -> list[Line]:
-        view = self.screen.view
+        view = self.queue.view
         if self.progress and not view.filter:
             doing, name, done, total, _ = self.progress
             count = f"{done:,} of {total:,}" if total else f"{done:,}" if done else ""
             return [[(f"{doing} {name}", "bold")], [(count, "dim")]]
-        if self.status and not self.screen.runs:
+        if self.status and not self.queue.runs:
             return [[("Waiting for the first case…", "bold")]]
-        if not self.screen.queue.listing.whole:
+        if not self.queue.listing.whole:
             return [[("Looking…", "dim")]]
         if view.filter:
             return [[("No case matches this filter.", "bold")], [("Esc clears it.", "dim")]]

@@ -2,12 +2,16 @@
 
 from array import array
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import chain
 
+from evaltui.errors import EvaltuiError
+from evaltui.review import position
 from evaltui.review.case_list import CaseList
-from evaltui.stored import Listing, ListRow, View
+from evaltui.stored import Listing, ListRow, Run, View
 from evaltui.workspace import Workspace
 
+AT_ONCE = 3000  # cases; a query over so few is done within a frame, and needs no thread
 _ROWS_CACHED = 2000
 
 
@@ -17,6 +21,7 @@ class Queue:
     def __init__(self, ws: Workspace, view: View) -> None:
         self.ws, self.view = ws, view
         self.listing = Listing(array("q"), {}, 0, whole=False)
+        self.runs: list[Run] = []
         self.cursor = 0
         self._rows: dict[int, ListRow | None] = {}
 
@@ -26,6 +31,15 @@ class Queue:
     @property
     def cases(self) -> CaseList:
         return CaseList(self.ws, self.view)
+
+    @property
+    def total(self) -> int:
+        whole = sum(run.cases for run in self.runs)
+        return whole if self.view.rows is None else len(self.view.rows)
+
+    @property
+    def is_small(self) -> bool:
+        return self.total <= AT_ONCE
 
     @property
     def current(self) -> int | None:
@@ -87,6 +101,12 @@ class Queue:
             near = [row for row in rows[max(0, index - 5) : index + 25] if row not in self._rows]
             self._rows |= dict.fromkeys(near) | self.cases.rows(near)
         return self._rows[rows[index]]
+
+    def save_place(self) -> None:
+        if self.runs and not self.view.blind:
+            # Losing one's place is no reason to stop.
+            with suppress(EvaltuiError), self.ws.plain_errors():
+                position.save(self.ws, self.view, self.current)
 
     def forget(self) -> None:
         self._rows = {}

@@ -1,47 +1,47 @@
 """The main screen: the list, and the case under its cursor."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from textual.app import ComposeResult
 
 from evaltui.errors import EvaltuiError
+from evaltui.ingest import loader
 from evaltui.model import Criterion
 from evaltui.render.layout import Line
 from evaltui.review import events
 from evaltui.review.case_list import CaseList
 from evaltui.review.events import ReviewMode
 from evaltui.stored import InForce, Listing, Run, StoredCase, View, position_of, run_of
-from evaltui.tui.actions import verdicts
-from evaltui.tui.base import BaseScreen
-from evaltui.tui.keys import ACTIONS, Action
+from evaltui.tui.base import BaseApp, BaseScreen
+from evaltui.tui.keys import ACTIONS, SCORE, Action
 from evaltui.tui.review import case_rows, footnotes
 from evaltui.tui.review.case_view import WIDE, CaseView
 from evaltui.tui.review.earlier import EarlierLine
 from evaltui.tui.review.header import Header
 from evaltui.tui.review.queue import Queue
+from evaltui.tui.review.scoring import RubricProgress, Scoring
 from evaltui.tui.widgets.rows import Rows
 
-T = TypeVar("T")
-AT_ONCE = 3000  # cases; a query over so few is done within a frame, and needs no thread
+_SAVE_PLACE_AFTER = 0.4  # seconds
 
 
 class ReviewScreen(BaseScreen, inherit_bindings=False):
     """Its keys are those of keys.py, which `[keys]` can change."""
 
-    def __init__(self, queue: Queue, start_at: int | None = None) -> None:
+    def __init__(self, queue: Queue) -> None:
         super().__init__()
         self.queue = queue
-        self.runs: list[Run] = []
+        self.is_home = False  # the app's first screen, whose place is kept for next time
         self.stored: StoredCase | None = None
         self.said = InForce()
-        self.header = Header(self)
+        self.header = Header(self, queue)
         self.case_list = Rows(self._row_line, self._clicked)
         self.case_view = CaseView(self._footnotes)
-        self.scoring = verdicts.Scoring()
-        self.earlier = EarlierLine(self)
+        self.scoring = Scoring()
+        self.earlier = EarlierLine(self, lambda: self.case_view.redraw())
         self.opening_filter = ""  # part of what this screen is, so Esc does not clear it
-        self._start_at = start_at
+        self._start_at: int | None = None
+        self._place_due = False
         self._opening = False  # a large view's first rows are on their way
         self._acted = False  # on the case on screen, since that view was asked for
         self._columns = case_rows.Columns(6, {}, (), False)
@@ -55,6 +55,10 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         return ReviewMode(self.view.how_drawn, self.view.blind)
 
     @property
+    def runs(self) -> list[Run]:
+        return self.queue.runs
+
+    @property
     def case(self) -> StoredCase:
         """The case on screen, for actions that need one."""
         if self.stored is None:
@@ -64,20 +68,15 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
     @property
     def criterion(self) -> Criterion:
         """What the next digit scores."""
-        first, *others = self.main.rubric.criteria
+        first, *others = self.app.rubric.criteria
         if not (others and self.stored):
             return first
-        steps, _, at = verdicts.progress(self)
-        return steps[at].criterion
+        return self.rubric_progress().step.criterion
 
-    @property
-    def total(self) -> int:
-        whole = sum(run.cases for run in self.runs)
-        return whole if self.view.rows is None else len(self.view.rows)
-
-    @property
-    def is_small(self) -> bool:
-        return self.total <= AT_ONCE
+    def rubric_progress(self) -> RubricProgress:
+        # The earlier scores of several cases are not those on screen.
+        several = self.selecting or self.case.row in self.queue.listing.folds
+        return self.scoring.progress(self.ws, self.app.rubric, self.case, several)
 
     def begin_at(self, view: View, row: int | None) -> None:
         """Choose what the first paint shows."""
@@ -115,8 +114,8 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
     def press(self, key: str) -> bool:
         if len(key) == 1 and key in "0123456789":
             self._acted = True
-            verdicts.digit(self, int(key))
-        elif action := self.main.keymap.actions.get(key):
+            SCORE.load()(self, int(key))
+        elif action := self.app.keymap.actions.get(key):
             self.perform(action)
         else:
             return False
@@ -138,7 +137,7 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         cases = CaseList(self.ws, view)
         cases.check_filter()  # a wrong term leaves the list as it was
         other_runs = view.runs != self.view.runs or not self.runs
-        self.queue.view, self.runs = view, cases.runs()
+        self.queue.view, self.queue.runs = view, cases.runs()
         self.case_view.search_for(cases.searched_words())
 
         def arrived(first: Listing) -> None:
@@ -156,7 +155,7 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
             elif not first.whole:
                 self._relist(lambda whole: self.queue.adopt(whole, self.queue.current))
 
-        small = self.is_small
+        small = self.queue.is_small
         self.cancel("list")
         self._opening, self._acted = True, False
         # Until the new list arrives the old one stays, and its count is not this view's.
@@ -167,18 +166,34 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
             self.in_background("list", lambda: cases.order(head=True), arrived)
         if other_runs:
             self.header.start()
-            self.main.loading.bring_up_to_date(self)
+            self.bring_up_to_date()
+
+    def bring_up_to_date(self) -> None:
+        """Finish a run's import, checks and golden marks, and fetch its notes."""
+        run_ids = self.view.runs
+
+        def done(outcome: tuple[bool, list[str]]) -> None:
+            changed, notes = outcome
+            if self.is_attached and self.view.runs == run_ids:
+                self.header.notes = notes
+                if changed:
+                    self.reload()
+                else:
+                    self.changed()
+
+        if not self.app.jobs.importing:
+            self.app.jobs.submit(loader.refresh, run_ids, then=done)
 
     def _relist(self, take: Callable[[Listing], None]) -> None:
         """Fetch the whole order, for a `take` that leaves the case on screen."""
         cases = self.queue.cases
-        self.runs = cases.runs()
+        self.queue.runs = cases.runs()
 
         def arrived(whole: Listing) -> None:
             take(whole)
             self._show_list()
 
-        self.query_store("list", cases.order, arrived)
+        self.in_background("list", cases.order, arrived, quick=self.queue.is_small)
 
     def _show_list(self) -> None:
         self._size_list()
@@ -186,6 +201,8 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
 
     def reload(self) -> None:
         """Show what a judge, an import or another person has added to the store."""
+        if not self.runs:
+            return
         if not (self._opening and self.busy_with("list")):  # which fetches the order afresh
             self._relist(self.queue.reorder_around)
         self.header.recount()
@@ -196,19 +213,12 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         self.show()
         self.header.recount()
 
-    def query_store(self, name: str, work: Callable[[], T], then: Callable[[T], object]) -> None:
-        if self.is_small:
-            self.cancel(name)
-            then(work())
-        else:
-            self.in_background(name, work, then)
-
     def move_to(self, index: int) -> None:
         self.queue.cursor = max(0, min(index, len(self.queue) - 1))
         self.show()
 
     def go_to(self, row: int) -> None:
-        if run_of(row) not in self.view.runs and self is self.main.home:
+        if run_of(row) not in self.view.runs and self.is_home:
             self.open(View((run_of(row),)), keep=row)
         else:
             self.queue.find(row)
@@ -216,7 +226,7 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
 
     def targets(self) -> Sequence[int]:
         """The selected cases, or else the one on screen."""
-        return sorted(self.main.selected) if self.selecting else [self.case.row]
+        return sorted(self.app.selected) if self.selecting else [self.case.row]
 
     def targets_unfolded(self) -> Sequence[int]:
         """The same, but a folded row gives all the errors that it stands for."""
@@ -224,7 +234,7 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
 
     @property
     def selecting(self) -> bool:
-        return bool(self.main.selected) and not self.view.blind
+        return bool(self.app.selected) and not self.view.blind
 
     def selection_changed(self) -> None:
         self.scoring.step = None  # a rubric begun for the old selection starts again
@@ -243,8 +253,8 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         self.said = events.in_force(self.ws, stored.digest) if stored else InForce()
         if not same:
             self.scoring.step = None
-            self.main.moved(self)
-            self.earlier.look_up(stored)
+            self._save_place_soon()
+            self.earlier.look_up(None if self.view.blind else stored)
         if stored is None:
             self.case_view.empty = self.header.nothing_to_show()
             self.case_view.show(None)
@@ -257,6 +267,16 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         self._measure_columns()
         self.case_list.set(len(self.queue), self.queue.cursor)
         self.update_bars()
+
+    def _save_place_soon(self) -> None:
+        if self.is_home and not self._place_due:
+            self._place_due = True
+            self.set_timer(_SAVE_PLACE_AFTER, self.save_place)
+
+    def save_place(self) -> None:
+        self._place_due = False
+        if self.is_home:
+            self.queue.save_place()
 
     def _checked_case(self, row: int) -> StoredCase | None:
         stored = self.ws.case(row)
@@ -272,7 +292,7 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         ids = [len(r.case_id) + 2 * bool(r.repeat) for r in map(self.queue.row, near) if r]
         widest = min(max([self._columns.id_width, *ids]), max(8, self.app.size.width // 5 - 7))
         names = case_rows.run_names(self.runs)
-        self._columns = case_rows.Columns(widest, names, self.main.selected, self.view.blind)
+        self._columns = case_rows.Columns(widest, names, self.app.selected, self.view.blind)
 
     def _row_line(self, index: int, width: int) -> Line:
         if index >= len(self.queue):
@@ -304,20 +324,20 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
             scales = next((run.scales for run in self.runs if run.id == stored.run_id), {})
             lines.append(footnotes.facts_line(stored, self.said, scales, me))
             lines += self.earlier.lines
-        if self.main.rubric.criteria[0].name:
-            lines = footnotes.rubric_lines(stored, *verdicts.progress(self), width) + lines
+        if self.app.rubric.criteria[0].name:
+            lines = footnotes.rubric_lines(stored, self.rubric_progress(), width) + lines
         return lines
 
     def top_lines(self, width: int) -> list[Line]:
         return self.header.lines(width)
 
     def hints(self) -> list[tuple[str, str]]:
-        label = self.main.keymap.label
+        label = self.app.keymap.label
         levels = self.criterion.levels
         score = (f"{levels[0].score}-{levels[-1].score}", "score")
         verdict = (f"{label('pass_case')}/{label('fail_case')}", "pass/fail")
         if self.selecting:
-            score = (score[0], f"score the {len(self.main.selected):,} selected")
+            score = (score[0], f"score the {len(self.app.selected):,} selected")
             names = [("tag", "tag"), ("promote", "golden"), ("back", "unselect")]
         elif self.view.blind:
             names = [("note", "note"), ("undo", "undo"), ("back", "leave")]
@@ -328,9 +348,32 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
             names += [("audit", "audit")]
             if self.view.filter != self.opening_filter:
                 names.insert(3, ("back", "clear filter"))
-            elif self is not self.main.home:
+            elif not self.is_home:
                 names.insert(3, ("back", "back"))
             if self.queue.current in self.queue.listing.folds:
                 names.insert(0, ("open_fold", "open"))
         named = [(label(name), does) for name, does in [*names, ("help", "help")] if label(name)]
         return [score, *named[:3], verdict, *named[3:]] if len(named) > 3 else [score, *named]
+
+
+def home_of(app: BaseApp) -> ReviewScreen:
+    return next(screen for screen in app.screen_stack if isinstance(screen, ReviewScreen))
+
+
+def open_view(app: BaseApp, view: View) -> None:
+    """Review some cases on top of the present screen, to which Esc returns."""
+    screen = ReviewScreen(Queue(app.ws, view))
+    screen.opening_filter = view.filter
+    app.push_screen(screen)
+
+
+def open_cases(app: BaseApp, title: str, rows: Sequence[int], keep_order: bool = False) -> None:
+    if not rows:
+        raise EvaltuiError("There are no cases behind that.")
+    run_ids = tuple(sorted({run_of(row) for row in rows}))
+    open_view(app, View(run_ids, rows=tuple(rows), title=title, keep_order=keep_order))
+
+
+def refresh_case(app: BaseApp) -> None:
+    if isinstance(app.screen, ReviewScreen):
+        app.screen.changed()

@@ -30,7 +30,7 @@ class AlarmWatch:
             self._app.home.header.alarms = alarms
             self._app.home.update_bars()
 
-        self._app.loading.submit(
+        self._app.jobs.submit(
             _holding_alarms,
             run_ids,
             then=show,

@@ -14,6 +14,7 @@ from evaltui.render import layout
 from evaltui.render.layout import Line
 from evaltui.stored import Run
 from evaltui.tui.base import BaseScreen
+from evaltui.tui.review.screen import open_cases
 from evaltui.tui.trend.view import TrendView
 from evaltui.tui.widgets.rows import MOVES
 
@@ -120,8 +121,8 @@ class TrendScreen(BaseScreen):
         self.in_background(
             "cases",
             lambda: shown.keys(series, first, last),
-            lambda rows: self.main.open_cases(
-                f"{series.indicator.title}, {when}", rows, keep_order=series.ranks
+            lambda rows: open_cases(
+                self.app, f"{series.indicator.title}, {when}", rows, keep_order=series.ranks
             ),
         )
 

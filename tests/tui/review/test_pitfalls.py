@@ -6,6 +6,7 @@ from evaltui.review import position
 from evaltui.stored import View
 from evaltui.tui.app import ReviewApp
 from evaltui.tui.keys import ACTIONS
+from evaltui.tui.review.screen import open_view
 from evaltui.workspace import Workspace
 from tests.shop import SHOP, numbered, scores_given
 
@@ -65,7 +66,7 @@ async def test_each_reviewer_has_a_queue_and_blind_shows_no_one_else(open_app, l
     async with open_app(run, workspace=Workspace(project, reviewer="bo")) as user:
         assert user.app.screen.case.case.id == "wrong" and "0 reviewed" in user.lines[0]
         assert "team 1" in user.text and "made up" in user.text
-        user.app.open_view(View((run.id,), rows=(run.rows[1],), blind=True))
+        open_view(user.app, View((run.id,), rows=(run.rows[1],), blind=True))
         await user.settle()
         assert "Sure, within 90 days." in user.text
         for secret in ("team", "made up", "atlas", "wrong", "no source", "✗", "0.1"):

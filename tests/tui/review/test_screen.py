@@ -172,7 +172,7 @@ async def test_a_new_run_arrives_reviewed_where_its_answers_are_the_same(open_ap
 
 
 async def test_the_case_on_screen_stays_while_others_overtake_it(open_app, load, monkeypatch):
-    monkeypatch.setattr("evaltui.tui.review.screen.AT_ONCE", 2)
+    monkeypatch.setattr("evaltui.tui.review.queue.AT_ONCE", 2)
     async with open_app(load(numbered(300))) as user:
         load(numbered(300) + SHOP)
         user.app.reload()

@@ -17,6 +17,7 @@ from evaltui.store import cases, listing
 from evaltui.stored import Counts, View
 from evaltui.tui import launch
 from evaltui.tui.app import ReviewApp
+from evaltui.tui.review.screen import open_view
 from evaltui.workspace import Workspace
 from tests.shop import SHOP, numbered, scores_given
 
@@ -28,7 +29,7 @@ def on_screen(user):
 @pytest.fixture
 def large(monkeypatch):
     """Every run takes the threaded paths of a large one."""
-    monkeypatch.setattr("evaltui.tui.review.screen.AT_ONCE", 0)
+    monkeypatch.setattr("evaltui.tui.review.queue.AT_ONCE", 0)
     monkeypatch.setattr("evaltui.tui.actions.verdicts._SAVED_AT_ONCE", 1)
 
 
@@ -173,7 +174,7 @@ async def test_a_blind_verdict_does_not_tell_that_the_case_is_golden(open_app, l
     run = load([SHOP[2]])
     async with open_app(run) as user:
         await user.press("g")
-        user.app.open_view(View((run.id,), rows=tuple(run.rows), blind=True))
+        open_view(user.app, View((run.id,), rows=tuple(run.rows), blind=True))
         await user.settle()
         await user.press("5")
         assert "case 1 scored 5" in user.text and "golden" not in user.text
@@ -303,7 +304,7 @@ async def test_a_filter_from_the_command_leaves_a_case_that_showed_while_loading
 
 
 async def test_worse_finds_of_a_search_come_next(open_app, load, monkeypatch):
-    monkeypatch.setattr("evaltui.tui.review.screen.AT_ONCE", 2)
+    monkeypatch.setattr("evaltui.tui.review.queue.AT_ONCE", 2)
     monkeypatch.setattr("evaltui.store.listing._TEXT_HEAD", 1)
     rows = [row | {"score": 0.9 - n / 100} for n, row in enumerate(numbered(20))]
     for n in (1, 12, 15):
