@@ -18,7 +18,8 @@ from evaltui.golden.gate.report import GateReport
 from evaltui.golden.gate.terms import Flags
 from evaltui.ingest.importing import import_paths
 from evaltui.ingest.request import ImportOptions
-from evaltui.measure.pairing import pair, pair_keys
+from evaltui.measure.identity import pair_keys
+from evaltui.measure.pairing import RunKeys, pair
 from evaltui.model import Case
 from evaltui.redact.redactor import Redactor
 from evaltui.workspace import Workspace
@@ -47,7 +48,10 @@ def measure() -> Figures:
     answer = prose(300, 1)
     keys = [pair_keys(Case(input=f"Question {n}")) for n in range(CASES)]
     shuffled = random.Random(1).sample(keys, CASES)
-    yield f"pairing {CASES:,} cases by question", f"{seconds(lambda: pair(keys, shuffled)):.2f} s"
+    yield (
+        f"pairing {CASES:,} cases by question",
+        f"{seconds(lambda: pair(*map(RunKeys.of, (keys, shuffled)))):.2f} s",
+    )
 
     with tempfile.TemporaryDirectory() as folder:
         ws = Workspace(Path(folder))

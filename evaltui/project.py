@@ -112,18 +112,19 @@ class Project:
         explained: int | None = None,
         **options: Any,
     ) -> "Compared":
-        """Whether `new` is better, and what broke. `options` are the fields of `compare.Options`.
+        """Whether `new` is better, and what broke. `options` are those of `CompareOptions`.
 
         `explained` is how many regressions to read in full, the worst first.
         """
         from evaltui.measure.compare import compare
 
-        runs = [self.find_run(base), self.find_run(new)]
+        ws = self.workspace
+        sides = [[run] if isinstance(run, Run) else self.find_runs(run) for run in (base, new)]
         # Importing the second file renames the first, if they share a stem.
-        before, after = (self.workspace.run(run.id) for run in runs)
-        asked = compare.Options(query=filter)._replace(**options)
+        before, after = ([ws.run(run.id) for run in runs] for runs in sides)
+        asked = compare.CompareOptions(query=filter)._replace(**options)
         most = compare.MOST_EXPLAINED if explained is None else explained
-        return compare.build(self.workspace, before, after, asked, most)
+        return compare.build(ws, before, after, asked, most)
 
     def gate(self, run: RunName = None, **flags: Any) -> "GateResult":
         """Whether a run may ship. `flags` are the fields of `Flags`, such as `min_pass`."""

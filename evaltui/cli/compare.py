@@ -31,6 +31,7 @@ _people_option = click.option(
 @click.option("--score", metavar="NAME", help="Decide by this score, not by verdicts.")
 @click.option("--votes", is_flag=True, help="Decide by people's pairwise votes.")
 @click.option("--judge", metavar="RUBRIC", help="Decide by this pairwise judge.")
+@click.option("--by", metavar="FIELD", help="Split by tag, model, prompt or a metadata field.")
 @_key_option
 @_people_option
 @filter_option
@@ -53,6 +54,7 @@ def compare(
     score: str | None,
     votes: bool,
     judge: str | None,
+    by: str | None,
     key: str | None,
     people: bool,
     query: str,
@@ -71,7 +73,16 @@ def compare(
         raise click.UsageError("Give only one of --score, --votes and --judge.")
     explained = max(limit, comparing.MOST_EXPLAINED)
     found = project.compare(
-        base, new, query, explained, score=score, key=key, people=people, votes=votes, judge=judge
+        base,
+        new,
+        query,
+        explained,
+        score=score,
+        key=key,
+        people=people,
+        votes=votes,
+        judge=judge,
+        by=by,
     )
     redactor = None if keep_personal else Redactor.from_config(project.workspace.config)
     if out or not as_json:
@@ -106,10 +117,13 @@ def sheet(
     """
     from evaltui.measure.compare import sheet as sheets
     from evaltui.measure.compare import sheet_document
+    from evaltui.measure.systems import by_system
 
     named: Sequence[str | None] = runs or (None,)
-    ws, ids = project.workspace, [run.id for ref in named for run in project.find_runs(ref)]
-    found = sheets.build(ws, [ws.run(run_id) for run_id in ids], key, people, query)
+    ws, given = project.workspace, [project.find_runs(ref) for ref in named]
+    # Importing a later file renames an earlier one, if they share a stem.
+    given = [[ws.run(run.id) for run in some] for some in given]
+    found = sheets.build(ws, [s for some in given for s in by_system(ws, some)], key, people, query)
     redactor = None if keep_personal else Redactor.from_config(ws.config)
     if redactor:
         found = sheets.redacted(ws, found, redactor)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from evaltui import golden
 from evaltui.golden import Entry, GoldenSet
-from evaltui.measure.pairing import Pairing, pair
 from evaltui.redact import stand_ins
 from evaltui.store import cases, state
 from evaltui.store import golden as stored_marks
@@ -57,27 +56,6 @@ def _sync(ws: Workspace, run: Run, current: GoldenSet) -> bool:
         stored_marks.mark(ws.db, changed)
         state.put(ws.db, key, (run.cases, list(entries)))
     return bool(changed)
-
-
-def pair_rest(
-    ws: Workspace, runs: tuple[Run, Run], rows: Sequence[Sequence[int]], found: Pairing
-) -> Pairing:
-    """Also pair a golden case with the answer that it came from, whose details were replaced.
-
-    `rows` are each run's rows at the positions that `found` counts.
-    """
-    rest = found.only_base, found.only_new
-    if not all(rest) or bool(runs[0].info.golden_version) == bool(runs[1].info.golden_version):
-        return found
-    sync(ws, [run.id for run in runs])
-    marks = stored_marks.marks(ws.db, runs[0].span) | stored_marks.marks(ws.db, runs[1].span)
-    more = pair(*([(marks.get(rows[side][at]), 0, 0) for at in rest[side]] for side in (0, 1)))
-
-    def places(side: int, some: list[int]) -> list[int]:
-        return [rest[side][n] for n in some]
-
-    pairs = [(places(0, ours), places(1, theirs)) for ours, theirs in more.pairs]
-    return Pairing(found.pairs + pairs, places(0, more.only_base), places(1, more.only_new))
 
 
 def entry_of(current: GoldenSet, stored: StoredCase) -> Entry | None:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from evaltui.checks.pipeline import assess
 from evaltui.checks.reference import labels
 from evaltui.checks.rules import Rules
-from evaltui.measure.pairing import pair_keys
+from evaltui.measure.identity import pair_keys
 from evaltui.store import cases
 from evaltui.store.cases import GOLDEN
 from evaltui.store.db import json_text

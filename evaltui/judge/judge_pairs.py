@@ -6,15 +6,14 @@ from functools import partial
 from statistics import fmean
 
 from evaltui.errors import EvaltuiError
-from evaltui.golden import matching
 from evaltui.ingest.sample_size import SampleSize
 from evaltui.judge.asking import JudgeAnswer, Question
 from evaltui.judge.briefing import Skipped
 from evaltui.judge.judge_cases import sample
 from evaltui.judge.judging import GradingJob, Task
 from evaltui.judge.pairwise import Pairwise, combine_orders
-from evaltui.measure import pairing
-from evaltui.measure.paired import Evidence, weigh
+from evaltui.measure import systems
+from evaltui.measure.evidence import Evidence, weigh
 from evaltui.store import cases, judging
 from evaltui.store.judging import PairVerdict
 from evaltui.stored import Run, StoredCase
@@ -40,18 +39,15 @@ class PairJob(GradingJob):
         if base.id == new.id:
             raise EvaltuiError(f"Both sides are {new.name}. Name two different runs.")
         self.ws, self.base, self.new, self.judge = ws, base, new, judge
-        found = pairing.pair(_keys(ws, base, key), _keys(ws, new, key))
-        if key is None:
-            found = matching.pair_rest(ws, (base, new), (base.rows, new.rows), found)
+        ours, theirs = systems.load_system(ws, [base]), systems.load_system(ws, [new])
+        found = systems.match(ws, ours, theirs, key)
         if not found.pairs:
             raise EvaltuiError(f"{base.name} and {new.name} have no case in common. Try --key.")
         self.unmatched = len(found.only_base) + len(found.only_new)
-        wanted = None if only is None else set(only)
-        groups = [
-            [(base.rows[a], new.rows[b]) for a, b in zip(*sides, strict=False)]
-            for sides in found.pairs
-            if wanted is None or any(new.rows[b] in wanted for b in sides[1])
-        ]
+        pairs = found.pairs
+        if only is not None:
+            pairs = pairs.where(pairs.new.count(theirs.table.among(only)) > 0)
+        groups = [list(zip(pair.base.keys(), pair.new.keys(), strict=False)) for pair in pairs]
         # Repeats meet first with first, and count as one case.
         self._pairs = [(n, *rows) for n in sample(len(groups), size, seed) for rows in groups[n]]
         self.name, self.total = judge.name, len(self._pairs)
@@ -112,9 +108,3 @@ class PairJob(GradingJob):
             f"With {self.base.name} as A: {first_why}\nWith {self.new.name} as A: {second_why}"
         )
         return PairVerdict(_OUTCOMES[winner], flipped, explanation, version)
-
-
-def _keys(ws: Workspace, run: Run, key: str | None) -> list[pairing.Keys]:
-    if key is None:
-        return judging.pair_keys(ws.db, run.id)
-    return [pairing.keys_by(stored.case, key) for stored in cases.load(ws.db, run.rows)]

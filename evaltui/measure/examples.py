@@ -1,14 +1,14 @@
 """Cases in full for a page that is handed on, with their marks and without personal details."""
 
-import heapq
 from bisect import bisect_left
 from typing import Any
 
+import numpy as np
 from msgspec.structs import replace
 from rapidfuzz.distance import Prefix
 
 from evaltui.checks.registry import check_of
-from evaltui.measure.results import FAIL, Result, Results
+from evaltui.measure.table import FAIL, PASS, VERDICTS, Results
 from evaltui.model import Assessment, Case, Field, Finding, Span
 from evaltui.redact.redactor import Redactor
 from evaltui.render.document import Example, Excerpt
@@ -32,25 +32,18 @@ def worst_cases(
     ws: Workspace, results: Results, limit: int, redactor: Redactor | None
 ) -> list[Example]:
     """Those that failed or have findings, unless people passed them; each error only once."""
-    table, people = results.table, results.table.people
-    suspect = (
-        at
-        for at in results.at
-        if (table.verdict[at] == FAIL or table.checks[at]) and people.get(at) != "pass"
-    )
-    worst = Results(
-        table,
-        heapq.nlargest(
-            limit * _CANDIDATES, suspect, key=lambda at: (at in people, table.severity[at])
-        ),
-    )
+    table = results.table
+    suspect = (table.verdict == FAIL) | table.coded("checks").having(bool)
+    results = results.where(suspect & (table.people != PASS))
+    severity, by_people = table.number("severity")[results.at], table.people[results.at] == FAIL
+    worst = results[np.lexsort((-severity, ~by_people))[: limit * _CANDIDATES]]
     examples: list[Example] = []
     seen = set()
-    for result, stored in zip(worst, cases.load(ws.db, worst.keys()), strict=False):
+    for n, stored in enumerate(cases.load(ws.db, worst.keys())):
         same = stored.case.error or stored.digest
         if same not in seen and len(examples) < limit:
             seen.add(same)
-            examples.append(_example(result, stored, redactor))
+            examples.append(_example(worst[n : n + 1], stored, redactor))
     return examples
 
 
@@ -123,10 +116,10 @@ def _findings(stored: StoredCase) -> list[Finding]:
     return [finding for finding in live if not finding.quiet] or live
 
 
-def _example(result: Result, stored: StoredCase, redactor: Redactor | None) -> Example:
-    original = stored.case
+def _example(result: Results, stored: StoredCase, redactor: Redactor | None) -> Example:
+    original, table, (at,) = stored.case, result.table, result.at
     case, said = explained(stored, redactor)
-    said = ["People failed it."] * (result.table.people.get(result.at) == "fail") + said
+    said = ["People failed it."] * bool(table.people[at] == FAIL) + said
     if len(said) > _MOST_FINDINGS:
         said[_MOST_FINDINGS:] = [f"And {len(said) - _MOST_FINDINGS:,} more."]
     findings = _findings(stored)
@@ -136,11 +129,12 @@ def _example(result: Result, stored: StoredCase, redactor: Redactor | None) -> E
     if not sources and case.context:
         sources = [("context", 0)]
     panes: list[tuple[Field, int]] = [("input", 0), ("output", 0), ("reference", 0)]
-    excerpts = [_excerpt(original, case, *at, spans) for at in panes + sources[:_MOST_SOURCES]]
+    excerpts = [_excerpt(original, case, *pane, spans) for pane in panes + sources[:_MOST_SOURCES]]
     if case.error:
         excerpts.insert(1, _cut(Excerpt("Error", case.error)))
     kept = [e for e in excerpts if e.text or (e.title == "Output" and not case.error)]
-    return Example(case.id, result.verdict, result.severity, said, kept)
+    verdict, severity = VERDICTS[result.verdicts()[0]], float(table.number("severity")[at])
+    return Example(case.id, verdict, severity, said, kept)
 
 
 def _excerpt(original: Case, case: Case, field: Field, index: int, spans: list[Span]) -> Excerpt:

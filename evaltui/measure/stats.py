@@ -1,12 +1,10 @@
-"""Intervals and tests. All are two-sided, and the tests hold them to SciPy's values."""
+"""Intervals and tests, two-sided unless they say otherwise. The tests hold them to SciPy."""
 
 import math
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 CONFIDENCE = 0.95
-_PART = 10_000  # values at a time, since `math.dist` makes an object of each
 
 
 class Interval(NamedTuple):
@@ -91,13 +89,18 @@ def exact_interval(wins: int, losses: int, confidence: float = CONFIDENCE) -> In
     return Interval(_lowest_share(wins, losses, tail), 1 - _lowest_share(losses, wins, tail))
 
 
-def summarise(values: Sequence[float]) -> Sample:
-    """The size, mean and variance of one value or more."""
-    n = len(values)
-    mean = math.fsum(values) / n
-    parts = (values[start : start + _PART] for start in range(0, n, _PART))
-    squares = sum(math.dist(part, [mean] * len(part)) ** 2 for part in parts)
-    return Sample(n, mean, squares / (n - 1) if n > 1 else 0.0)
+def fisher_tail(hits: int, tries: int, other_hits: int, other_tries: int) -> float:
+    """Fisher's one-sided p-value that the first share is this far above the other by chance."""
+    all_hits, all_tries = hits + other_hits, tries + other_tries
+    ways = (
+        _log_choose(tries, k) + _log_choose(other_tries, all_hits - k)
+        for k in range(hits, min(tries, all_hits) + 1)
+    )
+    return sum(math.exp(way - _log_choose(all_tries, all_hits)) for way in ways)
+
+
+def _log_choose(n: int, k: int) -> float:
+    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
 
 
 def mean_test(sample: Sample, confidence: float = CONFIDENCE) -> Difference | None:
@@ -114,13 +117,6 @@ def welch_test(base: Sample, new: Sample, confidence: float = CONFIDENCE) -> Dif
     a, b = base.variance / base.n, new.variance / new.n
     df = (a + b) ** 2 / (a * a / (base.n - 1) + b * b / (new.n - 1)) if a + b else 1.0
     return _student(new.mean - base.mean, a + b, df, confidence)
-
-
-def percentile(ordered: Sequence[float], share: float) -> float:
-    """Interpolate within one sorted value or more; `share` runs from 0 to 1."""
-    position = (len(ordered) - 1) * share
-    below, above = ordered[math.floor(position)], ordered[math.ceil(position)]
-    return below + (above - below) * (position % 1)
 
 
 def _lowest_share(wins: int, losses: int, tail: float) -> float:

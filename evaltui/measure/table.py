@@ -107,11 +107,9 @@ class Table:
     @property
     def verdict(self) -> Ints:
         """The ones that count."""
-        if not self.people_count:
-            return self.automatic
-        return np.where(self.people == UNCHECKED, self.automatic, self.people)
+        return self.all().verdicts() if self.people_count else self.automatic
 
-    @property
+    @cached_property
     def passed(self) -> Floats:
         """1 or 0, and missing where a case is unchecked."""
         return _POINTS[self.verdict]
@@ -139,12 +137,8 @@ class Table:
 
     def parts(self, names: Sequence[str]) -> Iterator[tuple[Ints, dict[str, list[Any]]]]:
         """Columns as the store has them, with the positions of their cases. Nothing is kept."""
-        for start in range(0, len(self), _PART):
-            keys = self.key[start : start + _PART]
-            first, last = int(keys[0]), int(keys[-1])
-            rows = range(first, last + 1) if last - first + 1 == len(keys) else keys.tolist()
-            for part in self.read(rows, ["key", *names]):
-                yield start + np.searchsorted(keys, part["key"]), part
+        for part in self.all().parts(["key", *names]):
+            yield np.searchsorted(self.key, part["key"]), part
 
     def fetch(self, *names: str) -> None:
         """Read several columns in one pass, which is quicker than asking for each in turn."""
@@ -226,9 +220,20 @@ class Results:
         keys: list[int] = self.table.key[self.at].tolist()
         return keys
 
+    def verdicts(self) -> Ints:
+        automatic, people = self.table.automatic[self.at], self.table.people[self.at]
+        return np.where(self.table.people_count & (people != UNCHECKED), people, automatic)
+
+    def parts(self, names: Sequence[str]) -> Iterator[dict[str, list[Any]]]:
+        """Columns of these cases as the store has them, a part at a time. Nothing is kept."""
+        for start in range(0, len(self), _PART):
+            keys = self.table.key[self.at[start : start + _PART]]
+            in_a_row = (np.diff(keys) == 1).all()
+            rows = range(int(keys[0]), int(keys[-1]) + 1) if in_a_row else keys.tolist()
+            yield from self.table.read(rows, names)
+
     def stored(self, name: str) -> list[Any]:
-        """A column of these cases only, straight from the store."""
-        return [value for part in self.table.read(self.keys(), [name]) for value in part[name]]
+        return [value for part in self.parts([name]) for value in part[name]]
 
     def ids(self, limit: int | None = None) -> list[str]:
         return self[:limit].stored("id")

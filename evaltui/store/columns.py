@@ -12,7 +12,6 @@ from evaltui.model import Case
 from evaltui.store import cases, listing
 from evaltui.store.db import Db, json_text
 from evaltui.store.filters import FROM, Where
-from evaltui.store.results import COLUMNS
 from evaltui.stored import Run, View
 
 _SQL = {
@@ -107,13 +106,6 @@ def judge_versions(db: Db, run: Run) -> dict[str, str]:
     sql = """SELECT name, json_extract(body, '$.score.version'), min(row) FROM (
         SELECT * FROM additions WHERE row BETWEEN ? AND ? AND name != '' LIMIT 200) GROUP BY name"""
     return {name: version for name, version, _ in db.execute(sql, run.span) if version}
-
-
-def results(db: Db, rows: range, names: Sequence[str]) -> Iterator[Any]:
-    """The named columns of `results`, a case at a time."""
-    assert set(names) <= set(COLUMNS)
-    sql = f"SELECT {', '.join(names)} FROM results WHERE row >= ? AND row < ? ORDER BY row"
-    return db.execute(sql, [rows.start, rows.stop])
 
 
 def rows_with_addition(db: Db, span: tuple[int, int], name: str) -> set[int]:

@@ -152,10 +152,3 @@ def _oriented(
     if not swap:
         return digests, verdict
     return (digests[1], digests[0]), verdict._replace(outcome=verdict.outcome and -verdict.outcome)
-
-
-def pair_keys(db: Db, run_id: int) -> list[tuple[str | None, int, int]]:
-    """Of a checked run, in its order."""
-    sql = """SELECT author_id, question_hash, context_hash FROM results
-             WHERE row BETWEEN ? AND ? ORDER BY row"""
-    return db.execute(sql, span(run_id)).fetchall()

@@ -200,10 +200,29 @@ def test_a_baseline_file_does_not_become_the_last_import(cli, load, write):
     assert len(cli("runs", "--json").rows) == 1
 
 
-def test_a_flaky_case_is_broken_once_it_never_passes(cli, write):
-    base = write("base.jsonl", rows("p") + rows("f"))
-    assert cli("gate", write("a.jsonl", rows("f") + rows("p")), "--baseline", base).code == 0
-    assert cli("gate", write("b.jsonl", rows("f") * 2), "--baseline", base).code == 1
+def repeated(*cases):
+    """Each case is the letters of its repeats."""
+    return [row for n, kinds in enumerate(cases) for kind in kinds for row in rows("-" * n + kind)]
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "broken", "fell"),
+    [
+        (["pf"], ["fp"], [], False),
+        (["pf"], ["ff"], [], False),
+        (["ppppp", "pf"], ["ppppf", "pf"], [], False),
+        (["pp", "pf"], ["ff", "pf"], ["c0"], False),
+        (["p" * 10, "pf"], ["pp" + "f" * 8, "pf"], ["c0"], False),
+        (["ppppf"] * 20, ["pffff"] * 20, [], True),
+        (["pffff"] * 20, ["ppppf"] * 20, [], False),
+    ],
+)
+def test_with_repeats_the_gate_and_compare_mean_the_same(cli, write, before, now, broken, fell):
+    base, new = write("base.jsonl", repeated(*before)), write("new.jsonl", repeated(*now))
+    gate = only(cli("gate", new, "--baseline", base, "--json"))
+    compared = cli("compare", base, new, "--json").json
+    assert gate["broken"] == compared["broken"] == broken
+    assert (compared["run_broken"], gate["holds"]) == (fell, not (broken or fell))
 
 
 def test_pairing_by_a_key(cli, write):

@@ -1,7 +1,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evaltui.measure.pairing import keys_by, pair, pair_keys
+from evaltui.measure.identity import keys_by, pair_keys
+from evaltui.measure.pairing import RunKeys, pair
 from evaltui.model import Case, Message, Passage
 
 
@@ -10,7 +11,11 @@ def case(name="", question="", context=None, **more):
 
 
 def pairs(base, new):
-    return sorted(pair([pair_keys(c) for c in base], [pair_keys(c) for c in new]).pairs)
+    found = pair(*(RunKeys.of(map(pair_keys, run)) for run in (base, new)))
+    return sorted(
+        tuple([at for at, n in enumerate(side) if n == number] for side in found)
+        for number in set(found.base) - {-1}
+    )
 
 
 def test_an_authors_id_pairs_a_reworded_question_and_keeps_repeats_together():
@@ -26,6 +31,30 @@ def test_trace_ids_and_row_numbers_do_not_pair():
     assert pairs(*numbered) == [([0], [1]), ([1], [0])]
 
 
+def numbered(prefix, questions):
+    return [case(f"{prefix}{n}", question) for n, question in enumerate(questions)]
+
+
+def test_ids_that_count_positions_do_not_pair_different_questions():
+    for prefix in ("", "case-", "Row "):
+        assert pairs(numbered(prefix, "AB"), numbered(prefix, "AX")) == [([0], [0])]
+    # Once one has moved, any prefix only counts.
+    assert pairs(numbered("q", "ABC"), numbered("q", "XAY")) == [([0], [1])]
+
+
+def test_an_id_whose_question_stands_under_another_does_not_pair():
+    base = [case("boots", "A"), case("hats", "B"), case("socks", "C")]
+    new = [case("boots", "X"), case("hats", "A"), case("socks", "C, reworded")]
+    assert pairs(base, new) == [([0], [1]), ([2], [2])]
+
+
+def test_numbers_that_an_author_gave_pair_reworded_prompts():
+    assert len(pairs(numbered("sums/", "AB"), numbered("sums/", "XY"))) == 2
+    assert pairs([case("4711", "Boots?")], [case("4711", "Any boots?")]) == [([0], [0])]
+    same = [case("a", "Sum up.", "x"), case("b", "Sum up.", "y")]
+    assert len(pairs(same, [case("a", "Summarise.", "x"), same[1]])) == 2
+
+
 def test_context_counts_only_where_questions_repeat():
     base = [case("", "Boots?", "old"), case("", "Sum up.", "A"), case("", "Sum up.", "B")]
     new = [case("", "Sum up.", "B"), case("", " Boots?\n", "new"), case("", "Sum up.", "C")]
@@ -38,7 +67,7 @@ def test_the_system_prompt_is_no_part_of_the_question():
 
 
 def test_cases_with_nothing_to_go_by_stay_unpaired():
-    assert pair([pair_keys(Case())], [pair_keys(Case())]) == ([], [0], [0])
+    assert pairs([Case()], [Case()]) == []
 
 
 def test_a_key_of_ones_own():

@@ -1,10 +1,11 @@
 import random
 
+import numpy as np
 import pytest
 from pytest import approx
 from scipy import stats as scipy
 
-from evaltui.measure import stats
+from evaltui.measure import estimate, stats
 
 
 @pytest.mark.parametrize("df", [1, 2, 3.7, 9, 40, 1000, 1_000_000])
@@ -38,11 +39,11 @@ def test_paired_and_welch_tests(n):
     draw = random.Random(n).gauss
     base, new = [draw(1e6, 1) for _ in range(n)], [draw(1e6 + 0.3, 2) for _ in range(n + 3)]
 
-    paired = stats.mean_test(stats.summarise([b - a for a, b in zip(base, new, strict=False)]))
+    paired = stats.mean_test(summarise([b - a for a, b in zip(base, new, strict=False)]))
     expected = scipy.ttest_rel(new[:n], base)
     assert paired[1:] == approx((*expected.confidence_interval(), expected.pvalue))
 
-    welch = stats.welch_test(stats.summarise(base), stats.summarise(new))
+    welch = stats.welch_test(summarise(base), summarise(new))
     expected = scipy.ttest_ind(new, base, equal_var=False)
     assert welch[1:] == approx((*expected.confidence_interval(), expected.pvalue))
 
@@ -50,11 +51,26 @@ def test_paired_and_welch_tests(n):
 def test_too_little_data_claims_nothing():
     assert stats.wilson(0, 0) == (0, 1)
     assert stats.sign_test(0, 0) == 1
-    assert stats.mean_test(stats.summarise([3.0])) is None
-    assert stats.mean_test(stats.summarise([0.0, 0.0])) == (0, 0, 0, 1)
+    assert stats.mean_test(summarise([3.0])) is None
+    assert stats.mean_test(summarise([0.0, 0.0])) == (0, 0, 0, 1)
 
 
 def test_percentile():
     values = [1, 2, 4, 8, 100]
     for share in (0, 0.3, 0.5, 0.95, 1):
-        assert stats.percentile(values, share) == approx(scipy.quantile(values, float(share)))
+        assert estimate.percentiles(np.array(values), [share])[0] == approx(
+            scipy.quantile(values, float(share))
+        )
+
+
+def summarise(values):
+    return stats.Sample(len(values), np.mean(values), np.var(values, ddof=len(values) > 1))
+
+
+@pytest.mark.parametrize(
+    "counts", [(5, 5, 1, 5), (9, 10, 2, 7), (1, 1, 0, 1), (300, 500, 250, 480)]
+)
+def test_fishers_tail(counts):
+    hits, tries, others, of = counts
+    expected = scipy.fisher_exact([[hits, tries - hits], [others, of - others]], "greater")
+    assert stats.fisher_tail(*counts) == approx(expected.pvalue)

@@ -4,12 +4,12 @@ A stored run keeps the expectations of its day. The gate holds it to the golden 
 so that it says the same at a desk as in a clean clone.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import compress
-from typing import get_args
 
-from msgspec import Struct, json
+import numpy as np
+from msgspec import json
 from msgspec.structs import replace
 
 from evaltui.checks.bars import parse_bar
@@ -17,119 +17,68 @@ from evaltui.checks.pipeline import assess
 from evaltui.checks.rules import Rules, build_rules
 from evaltui.golden import GoldenSet
 from evaltui.golden.entry import MARK
-from evaltui.golden.gate.terms import Terms
-from evaltui.ingest import checking, selecting
-from evaltui.measure.pairing import Keys, keys_by, pair_keys
-from evaltui.model import Verdict
+from evaltui.ingest import checking
+from evaltui.measure import systems
+from evaltui.measure.estimate import Mask
+from evaltui.measure.pairing import RunKeys
+from evaltui.measure.pairs import stored_keys
+from evaltui.measure.table import VERDICTS, Results
 from evaltui.store import cases, columns
 from evaltui.store.cases import GOLDEN
 from evaltui.stored import Run, StoredCase
 from evaltui.workspace import Workspace
 
-_COLUMNS = ("verdict", "error_key", "weight", "severity", "repeat", "tags")
-_KEYS = ("author_id", "question_hash", "context_hash")
 _FROM_GOLDEN = ("expect", "reference", "known_bad")
-_VERDICTS: dict[str, Verdict] = {verdict: verdict for verdict in get_args(Verdict)}
-_tags = lru_cache(maxsize=4096)(json.Decoder(tuple[str, ...]).decode)
-Scores = dict[str, float | None]
-
-
-class Outcome(Struct, gc=False):
-    """One answer. There may be a million, so its id, keys and scores are asked of its run."""
-
-    row: int
-    verdict: Verdict  # the one that counts
-    automatic: Verdict
-    call_failed: bool
-    weight: float
-    severity: float
-    repeat: int
-    tags: Sequence[str]
-    people: Verdict | None = None
-    entry: str | None = None  # the id of the golden case that it answers
-
-
-@lru_cache(maxsize=4096)
-def _alike(
-    verdict: Verdict, error: str | None, weight: float, severity: float, repeat: int, tags: str
-) -> tuple[Verdict, Verdict, bool, float, float, int, Sequence[str]]:
-    """`_COLUMNS` as fields of an `Outcome`. Answers that are alike share the objects."""
-    verdict = _VERDICTS[verdict]
-    return verdict, verdict, error is not None, weight, severity, repeat, _tags(tags)
 
 
 class GatedRun:
-    def __init__(self, ws: Workspace, run: Run, golden: GoldenSet, bars: Sequence[str]) -> None:
-        self.ws, self.run, self.golden = ws, run, golden
-        own = {parse_bar(bar).name: bar for bar in run.bars}
-        self.bars = list((own | {parse_bar(bar).name: bar for bar in bars}).values())
-        self._other_bars = self.bars != run.bars
-        self.rules: Rules = (
-            build_rules(ws.config, run.info, checking.sample(ws, run), self.bars)
-            if self._other_bars
-            else checking.rules_for(ws, run)
-        )
-        # By row, what `outcomes` found to differ from the stored results.
-        self.from_golden: set[int] = set()  # answers to a golden case, now or when they were run
-        self._ids: dict[int, str] = {}
-        self._keys: dict[int, Keys] = {}
-        self._scores: dict[int, Scores] = {}
+    """A run or its shards, with a table that is corrected to today's golden set and bars."""
 
-    def outcomes(self, terms: Terms, by_people: bool) -> list[Outcome]:
-        """In the run's order, as are `keys`."""
-        db, rows = self.ws.db, self.run.rows
-        stored_results = zip(rows, columns.results(db, rows, _COLUMNS), strict=True)
-        found = [Outcome(row, *_alike(*result)) for row, result in stored_results]
-        every = terms.key or self._other_bars
-        for stored, entry in self.load(rows if every else self._golden_rows()):
-            self._update(found[rows.index(stored.row)], stored, entry, terms)
-        for row, said, _, _ in columns.people(db, selecting.view_of([self.run])):
-            if said:
-                outcome = found[rows.index(row)]
-                outcome.people = "pass" if said == "pass" else "fail"
-                outcome.verdict = outcome.people if by_people else outcome.automatic
-        return found
-
-    def ids(self, outcomes: Sequence[Outcome]) -> list[str]:
-        rows = [outcome.row for outcome in outcomes]
-        stored = zip(rows, columns.column(self.ws.db, "id", rows), strict=True)
-        return [self._ids.get(row, name) for row, name in stored]
-
-    def keys(self) -> list[Keys]:
-        stored = columns.results(self.ws.db, self.run.rows, _KEYS)
-        return list(map(self._keys.get, self.run.rows, stored))
-
-    def scores(self, outcomes: Sequence[Outcome]) -> Iterator[Scores]:
-        rows = [outcome.row for outcome in outcomes]
-        return map(self._scores.get, rows, columns.column(self.ws.db, "scores", rows))
-
-    def latencies(self, outcomes: Sequence[Outcome]) -> list[float | None]:
-        return columns.column(self.ws.db, "latency_ms", [outcome.row for outcome in outcomes])
-
-    def _update(
-        self, outcome: Outcome, stored: StoredCase, entry: str | None, terms: Terms
+    def __init__(
+        self,
+        ws: Workspace,
+        runs: Sequence[Run],
+        golden: GoldenSet,
+        bars: Sequence[str],
+        people: bool,
     ) -> None:
-        row, case, assessment = stored.row, stored.case, stored.assessment
-        assert assessment
-        outcome.automatic = outcome.verdict = _VERDICTS[assessment.verdict]
-        outcome.entry, outcome.severity, outcome.tags = entry, assessment.severity, tuple(case.tags)
-        if entry is not None or MARK in case.meta:
-            self.from_golden.add(row)
-        if entry and case.auto_id:
-            # Its question may hold real details where that of `evaltui run` holds stand-ins.
-            self._ids[row], self._keys[row] = entry, (entry, *pair_keys(case)[1:])
-        if terms.key:
-            self._keys[row] = keys_by(case, terms.key)
-        if terms.means:
-            self._scores[row] = {name: score.value for name, score in stored.scores.items()}
+        self.ws, self.runs, self.golden = ws, runs, golden
+        own = {parse_bar(bar).name: bar for bar in runs[0].bars}
+        self.bars = list((own | {parse_bar(bar).name: bar for bar in bars}).values())
+        self._rules = {run.id: self._rules_for(run) for run in runs}
+        self._other_bars = any(self.bars != run.bars for run in runs)
+        self.system = systems.load_system(ws, runs, people)
+        self.table = self.system.table
+        # Answers to a golden case, now or when they were run.
+        self.from_golden = np.zeros(len(self.table), bool)
+        # By position in the table:
+        self.entries: dict[int, str] = {}  # the id of the golden case that it answers
+        self._ids: dict[int, str] = {}  # that id, where it has none of its own
+        self._tags: dict[int, Sequence[str]] = {}
+        self._correct()
 
-    def _golden_rows(self) -> list[int]:
-        """Those that answer a golden case now, or did when they were imported."""
-        db, rows = self.ws.db, self.run.rows
-        found = columns.rows_with_addition(db, self.run.span, GOLDEN)
-        for some, bodies in cases.chunks(db, rows) if self.golden.entries else ():
-            found.update(compress(some, map(self.golden.concerns, bodies)))
-        return sorted(found)
+    def rules(self, stored: StoredCase) -> Rules:
+        return self._rules[stored.run_id]
+
+    def ids(self, results: Results) -> list[str]:
+        return list(map(self._ids.get, results.at.tolist(), results.ids()))
+
+    def keys(self, field: str | None) -> RunKeys:
+        if field or not self._ids:
+            return systems.keys_of(self.ws, self.system, field)
+        # Its question may hold real details where that of `evaltui run` holds stand-ins.
+        return RunKeys.of(
+            (self._ids.get(at, name), question, with_context)
+            for at, (name, question, with_context) in enumerate(stored_keys(self.table.all()))
+        )
+
+    def tagged(self, tag: str) -> Mask:
+        def has_it(tags: Sequence[str]) -> bool:
+            return tag.casefold() in map(str.casefold, tags)
+
+        found = self.table.coded("tags").having(lambda text: has_it(json.decode(text or "[]")))
+        found[list(self._tags)] = [has_it(tags) for tags in self._tags.values()]
+        return found
 
     def load(self, rows: Sequence[int]) -> Iterator[tuple[StoredCase, str | None]]:
         """Whole, assessed cases, each with the id of the golden case that it answers."""
@@ -138,8 +87,53 @@ class GatedRun:
             if entry or GOLDEN in stored.added:
                 stored = self._against_golden(stored, answers_entry=entry is not None)
             if self._other_bars or stored.assessment is None:
-                stored.assessment = assess(stored.case, self.rules)
+                stored.assessment = assess(stored.case, self.rules(stored))
             yield stored, entry.id if entry else None
+
+    def _rules_for(self, run: Run) -> Rules:
+        if self.bars == run.bars:
+            return checking.rules_for(self.ws, run)
+        return build_rules(self.ws.config, run.info, checking.sample(self.ws, run), self.bars)
+
+    def _correct(self) -> None:
+        table = self.table
+        table.fetch("verdict", "severity", "weight", "errors")
+        doubtful = (
+            table.all() if self._other_bars else table.where(table.among(self._golden_rows()))
+        )
+        numbers: dict[str, dict[int, float | None]] = defaultdict(dict)
+        severities = []
+        for at, (stored, entry) in zip(
+            map(int, doubtful.at), self.load(doubtful.keys()), strict=True
+        ):
+            case, assessment = stored.case, stored.assessment
+            assert assessment
+            table.automatic[at] = VERDICTS.index(assessment.verdict)
+            severities.append(assessment.severity)
+            self.from_golden[at] = entry is not None or MARK in case.meta
+            if entry is not None:
+                self.entries[at], self._tags[at] = entry, case.tags
+                if case.auto_id:
+                    self._ids[at] = entry
+            if entry is not None or GOLDEN in stored.added:
+                numbers["findings"][at] = any(
+                    not (f.quiet or f.dismissed) for f in assessment.findings
+                )
+                for name in table.scores.keys() | stored.scores.keys():
+                    score = stored.scores.get(name)
+                    numbers[f"scores.{name}"][at] = score.value if score else None
+        table.correct("severity", doubtful.at.tolist(), severities)
+        for name, values in numbers.items():
+            table.correct(name, list(values), list(values.values()))
+
+    def _golden_rows(self) -> list[int]:
+        """Those that answer a golden case now, or did when they were imported."""
+        found: set[int] = set()
+        for run in self.runs:
+            found |= columns.rows_with_addition(self.ws.db, run.span, GOLDEN)
+            for some, bodies in cases.chunks(self.ws.db, run.rows) if self.golden.entries else ():
+                found.update(compress(some, map(self.golden.concerns, bodies)))
+        return sorted(found)
 
     def _against_golden(self, stored: StoredCase, answers_entry: bool) -> StoredCase:
         (body,) = cases.bodies(self.ws.db, range(stored.row, stored.row + 1))

@@ -14,7 +14,7 @@ Status = Literal["passed", "failure", "error", "skipped"]
 _NOT_IN_XML = re.compile("[\ufffe\uffff]")
 
 
-class Check(NamedTuple):
+class Test(NamedTuple):
     name: str
     status: Status = "passed"
     message: str = ""
@@ -24,7 +24,7 @@ class Check(NamedTuple):
 
 class Suite(NamedTuple):
     name: str
-    checks: Iterable[Check]
+    tests: Iterable[Test]
 
 
 class _Totals:
@@ -32,9 +32,9 @@ class _Totals:
         self.counts: Counter[Status] = Counter()
         self.seconds = 0.0
 
-    def add(self, check: Check) -> None:
-        self.counts[check.status] += 1
-        self.seconds += check.seconds or 0
+    def add(self, test: Test) -> None:
+        self.counts[test.status] += 1
+        self.seconds += test.seconds or 0
 
     def start_tag(self, tag: str, name: str) -> str:
         attributes = {
@@ -57,13 +57,13 @@ def write(suites: Iterable[Suite], out: IO[str]) -> None:
     with _spool() as body:
         for suite in suites:
             own, classname = _Totals(), _text(suite.name)
-            with _spool() as tests:
-                for check in _named_apart(suite.checks):
-                    own.add(check)
-                    everything.add(check)
-                    tests.write(f"    {_test(check, classname)}\n")
+            with _spool() as spool:
+                for test in _named_apart(suite.tests):
+                    own.add(test)
+                    everything.add(test)
+                    spool.write(f"    {_test(test, classname)}\n")
                 body.write(f"  {own.start_tag('testsuite', suite.name)}\n")
-                _copy(tests, body)
+                _copy(spool, body)
             body.write("  </testsuite>\n")
         out.write('<?xml version="1.0" encoding="utf-8"?>\n')
         out.write(f"{everything.start_tag('testsuites', 'evaltui gate')}\n")
@@ -80,25 +80,24 @@ def _copy(spool: IO[str], out: IO[str]) -> None:
     shutil.copyfileobj(spool, out)
 
 
-def _named_apart(checks: Iterable[Check]) -> Iterator[Check]:
+def _named_apart(tests: Iterable[Test]) -> Iterator[Test]:
     """Some systems show only the first of several tests with one name."""
     seen: Counter[str] = Counter()
-    for check in checks:
-        seen[check.name] += 1
-        times = seen[check.name]
-        yield check if times == 1 else check._replace(name=f"{check.name} ({times})")
+    for test in tests:
+        seen[test.name] += 1
+        times = seen[test.name]
+        yield test if times == 1 else test._replace(name=f"{test.name} ({times})")
 
 
-def _test(check: Check, classname: str) -> str:
-    test = ElementTree.Element("testcase", classname=classname, name=_text(check.name))
-    if check.seconds is not None:
-        test.set("time", f"{check.seconds:.3f}")
-    if check.status != "passed":
-        outcome = ElementTree.SubElement(test, check.status, message=_text(check.message))
-        outcome.text = _text(check.details or check.message)
-        # `ElementTree.indent` leaves a cycle at each call, and the gate runs with no collector.
-        test.text, outcome.tail = "\n      ", "\n    "
-    return ElementTree.tostring(test, "unicode")
+def _test(test: Test, classname: str) -> str:
+    element = ElementTree.Element("testcase", classname=classname, name=_text(test.name))
+    if test.seconds is not None:
+        element.set("time", f"{test.seconds:.3f}")
+    if test.status != "passed":
+        outcome = ElementTree.SubElement(element, test.status, message=_text(test.message))
+        outcome.text = _text(test.details or test.message)
+        element.text, outcome.tail = "\n      ", "\n    "
+    return ElementTree.tostring(element, "unicode")
 
 
 def _text(text: str) -> str:

@@ -1,12 +1,12 @@
 """What the gate tells a CI log, a pull request and a test viewer. None of it is personal."""
 
-import heapq
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -14,8 +14,9 @@ from evaltui import records
 from evaltui.checks.pipeline import assess
 from evaltui.checks.short_answers import is_short
 from evaltui.golden.gate import junit
-from evaltui.golden.gate.cases import GatedRun, Outcome
+from evaltui.golden.gate.cases import GatedRun
 from evaltui.golden.gate.gate import Gate
+from evaltui.measure.table import FAIL, PASS, UNCHECKED, VERDICTS, Results
 from evaltui.model import Case
 from evaltui.redact.redactor import Redactor, holds_detail
 from evaltui.render import markdown
@@ -31,27 +32,26 @@ MOST_EXPLAINED = 1000  # in the JUnit file; taking personal details out of a cas
 _ID_BATCH = 500
 _ID_WORD = re.compile(r"(?<![^\W_])(?:[^\W\d_]{3,}|\d{7,})(?![^\W_])")
 _COMMON = 100  # ids that share a word: it is their prefix
-_T = TypeVar("_T")
 
 
-class Entry(NamedTuple):
+class ListedCase(NamedTuple):
     id: str
     question: str = ""
     why: str = ""
 
 
-class Group(NamedTuple):
+class CaseList(NamedTuple):
     title: str
     tone: Tone
     size: int
-    entries: list[Entry]
+    entries: list[ListedCase]
 
 
 class GateReport:
     def __init__(self, gate: Gate, redactor: Redactor) -> None:
         self.gate, self._redactor = gate, redactor
-        self._entries: dict[int, Entry] = {}
-        self._held = [] if gate.terms.kpis_only else gate.outcomes  # the cases that can fail it
+        self._entries: dict[int, ListedCase] = {}  # by position in the table
+        self._held = gate.results[: 0 if gate.terms.kpis_only else None]  # those that can fail it
         texts = [gate.name, gate.notes, [(c.name, c.detail) for c in gate.conditions]]
         self.name, self.notes, said = redactor.data(texts)[0]
         self.conditions = [
@@ -61,25 +61,25 @@ class GateReport:
 
     @cached_property
     def totals(self) -> dict[str, int]:
-        verdicts = Counter[str](outcome.verdict for outcome in self.gate.outcomes)
-        kinds = {"passed": "pass", "failed": "fail", "unchecked": "unchecked"}
-        return {name: verdicts[verdict] for name, verdict in kinds.items()}
+        verdicts = self.gate.results.verdicts()
+        kinds = {"passed": PASS, "failed": FAIL, "unchecked": UNCHECKED}
+        return {name: int(np.count_nonzero(verdicts == each)) for name, each in kinds.items()}
 
     @property
     def summary(self) -> str:
         return ", ".join(f"{number:,} {name}" for name, number in self.totals.items())
 
-    def groups(self) -> list[Group]:
+    def groups(self) -> list[CaseList]:
         groups = []
-        for title, tone, outcomes in self._grouped().values():
-            worst = _worst(outcomes, MOST_LISTED)
+        for title, tone, results in self._grouped().values():
+            worst = _worst(results, MOST_LISTED)
             entries = [
-                entry._replace(id=_numbered(entry.id, outcome))
-                for outcome, entry in zip(worst, self._explain(worst), strict=True)
+                entry._replace(id=_numbered(entry.id, repeat))
+                for repeat, entry in zip(worst.stored("repeat"), self._explain(worst), strict=True)
             ]
-            groups.append(Group(title, tone, len(outcomes), entries))
-        missing = [Entry(name) for name in self._ids(self.gate.missing[:MOST_LISTED])]
-        groups.append(Group("No answer in this run", "bad", len(self.gate.missing), missing))
+            groups.append(CaseList(title, tone, len(results), entries))
+        missing = [ListedCase(name) for name in self._ids(self.gate.missing[:MOST_LISTED])]
+        groups.append(CaseList("No answer in this run", "bad", len(self.gate.missing), missing))
         return [group for group in groups if group.size]
 
     def as_json(self) -> dict[str, Any]:
@@ -87,16 +87,16 @@ class GateReport:
         return {
             "run": self.name,
             "holds": gate.holds,
-            "cases": len(gate.outcomes),
+            "cases": len(gate.results),
             **self.totals,
-            "pass_rate": gate.pass_rate(gate.outcomes),
+            "pass_rate": gate.pass_rate(gate.results),
             "conditions": [
                 {"name": name, "holds": holds, "detail": detail}
                 for name, holds, detail in self.conditions
             ],
             **{
-                key: list(dict.fromkeys(self._names(outcomes)))
-                for key, (_, _, outcomes) in self._grouped().items()
+                key: list(dict.fromkeys(self._names(results)))
+                for key, (_, _, results) in self._grouped().items()
             },
             "missing": self._ids(gate.missing),
             "notes": self.notes,
@@ -121,72 +121,72 @@ class GateReport:
 
     def as_junit(self) -> list[junit.Suite]:
         conditions = [
-            junit.Check(name, "passed" if holds else "failure", detail)
+            junit.Test(name, "passed" if holds else "failure", detail)
             for name, holds, detail in self.conditions
         ]
         return [
             junit.Suite(f"{self.name} gate", conditions),
-            junit.Suite(self.name, self._checks()),
+            junit.Suite(self.name, self._tests()),
         ]
 
-    def _checks(self) -> Iterator[junit.Check]:
-        gate, outcomes = self.gate, self._held
-        known = {outcome.row for outcome in gate.changes.known} if gate.changes else set()
-        self._explain(_worst((o for o in outcomes if not gate.passes(o)), MOST_EXPLAINED))
-        latencies = gate.source.latencies(outcomes) if gate.source else ()
-        for outcome, name, ms in zip(outcomes, self._names(outcomes), latencies, strict=True):
-            entry = self._entries.get(outcome.row, Entry(name, why=outcome.verdict))
-            status: junit.Status = "error" if outcome.call_failed else "failure"
+    def _tests(self) -> Iterator[junit.Test]:
+        gate, table = self.gate, self._held.table
+        passing, verdicts = gate.passing, table.verdict
+        known = gate.changes.known.mask() if gate.changes else np.zeros(len(table), bool)
+        self._explain(_worst(self._held.where(~passing), MOST_EXPLAINED))
+        table.fetch("errors", "latency_ms", "repeat")
+        errors, latencies, repeats = map(table.number, ("errors", "latency_ms", "repeat"))
+        for at, name in zip(map(int, self._held.at), self._names(self._held), strict=True):
+            entry = self._entries.get(at, ListedCase(name, why=VERDICTS[verdicts[at]]))
+            status: junit.Status = "error" if errors[at] else "failure"
             why = entry.why
-            if outcome.verdict == "pass":
+            if verdicts[at] == PASS:
                 status = "passed"
-            elif outcome.row in known:
+            elif known[at]:
                 status, why = "skipped", f"Known from the baseline: {why}"
-            elif outcome.verdict == "unchecked":
+            elif verdicts[at] == UNCHECKED:
                 # It is a failure only where it alone is enough to fail the gate.
-                blocks = not gate.passes(outcome) and (gate.terms.every_case or gate.changes)
+                blocks = not passing[at] and (gate.terms.every_case or gate.changes)
                 status = "failure" if blocks else "skipped"
-            seconds = None if ms is None else ms / 1000
+            seconds = None if np.isnan(latencies[at]) else float(latencies[at]) / 1000
             details = f"{why}\nQuestion: {entry.question}" if entry.question else why
-            yield junit.Check(_numbered(name, outcome), status, why, details, seconds)
+            yield junit.Test(_numbered(name, int(repeats[at])), status, why, details, seconds)
 
-    def _grouped(self) -> dict[str, tuple[str, Tone, Sequence[Outcome]]]:
+    def _grouped(self) -> dict[str, tuple[str, Tone, Results]]:
         """By their keys in the JSON."""
-        gate, changes = self.gate, self.gate.changes
-
-        def having(verdict: str, outcomes: Sequence[Outcome]) -> list[Outcome]:
-            return [outcome for outcome in outcomes if outcome.verdict == verdict]
-
-        groups: dict[str, tuple[str, Tone, Sequence[Outcome]]] = {}
+        changes, table = self.gate.changes, self._held.table
+        failing = table.verdict == FAIL
+        groups: dict[str, tuple[str, Tone, Results]] = {}
         if changes:
             groups["broken"] = "Newly broken", "bad", changes.broken
-            groups["new_failures"] = "Failing, and new", "bad", having("fail", changes.new)
-            groups["known_failures"] = "Known failures", "dim", having("fail", changes.known)
+            groups["less_often"] = "Passing less often", "bad", changes.less_often
+            groups["new_failures"] = "Failing, and new", "bad", changes.new.where(failing)
+            groups["known_failures"] = "Known failures", "dim", changes.known.where(failing)
             groups["fixed"] = "Fixed", "good", changes.fixed
         else:
-            groups["failures"] = "Failing", "bad", having("fail", self._held)
-        title = "Unchecked, and allowed" if gate.terms.allow_unchecked else "Unchecked"
-        groups["unchecked_cases"] = title, "warn", having("unchecked", self._held)
-        differing = [o for o in self._held if o.people and o.people != o.automatic]
-        groups["people_differ"] = "People judged otherwise", "warn", differing
+            groups["failures"] = "Failing", "bad", self._held.where(failing)
+        title = "Unchecked, and allowed" if self.gate.terms.allow_unchecked else "Unchecked"
+        groups["unchecked_cases"] = title, "warn", self._held.where(table.verdict == UNCHECKED)
+        differing = (table.people != UNCHECKED) & (table.people != table.automatic)
+        groups["people_differ"] = "People judged otherwise", "warn", self._held.where(differing)
         return groups
 
-    def _names(self, outcomes: Sequence[Outcome]) -> Iterator[str]:
+    def _names(self, results: Results) -> Iterator[str]:
         """Their ids. One can hold a name or a number that only its case gives away."""
         source = self.gate.source
-        for some in _batches(outcomes):
+        for some in _batches(results):
             assert source
-            ids = source.ids(some)
+            ids, places = source.ids(some), some.at.tolist()
             telling = {
-                outcome.row: words
-                for outcome, words in zip(some, map(_words, ids), strict=True)
-                if outcome.row not in self._entries and not self._common_words.issuperset(words)
+                row: words
+                for at, row, words in zip(places, some.keys(), map(_words, ids), strict=True)
+                if at not in self._entries and not self._common_words.issuperset(words)
             }
             loaded = cases.load(source.ws.db, telling)
-            rows = {s.row for s in loaded if self._may_give_away(s.case, telling[s.row])}
-            self._explain([outcome for outcome in some if outcome.row in rows])
-            for outcome, name in zip(some, self._ids(ids), strict=True):
-                yield self._entries[outcome.row].id if outcome.row in self._entries else name
+            rows = [s.row for s in loaded if self._may_give_away(s.case, telling[s.row])]
+            self._explain(some[np.isin(some.keys(), rows)])
+            for at, name in zip(places, self._ids(ids), strict=True):
+                yield self._entries[at].id if at in self._entries else name
 
     def _may_give_away(self, case: Case, words: Sequence[str]) -> bool:
         """Whether the rest of the case may show these words of its id to be personal."""
@@ -202,52 +202,58 @@ class GateReport:
     def _common_words(self) -> set[str]:
         """The words and long numbers that many ids have."""
         source, counts = self.gate.source, Counter[str]()
-        for some in _batches(self.gate.outcomes):
+        for some in _batches(self.gate.results):
             assert source
             counts.update(_words(" ".join(source.ids(some))))
         return {word for word, times in counts.items() if times >= _COMMON}
 
     def _ids(self, ids: Sequence[str]) -> list[str]:
-        return [name for some in _batches(ids) for name in self._redactor.data(list(some))[0]]
+        batches = (list(ids[at : at + _ID_BATCH]) for at in range(0, len(ids), _ID_BATCH))
+        return [name for some in batches for name in self._redactor.data(some)[0]]
 
-    def _explain(self, outcomes: Sequence[Outcome]) -> list[Entry]:
+    def _explain(self, results: Results) -> list[ListedCase]:
         source = self.gate.source
-        if source and (new := [o for o in outcomes if o.row not in self._entries]):
-            loaded = source.load([outcome.row for outcome in new])
-            for outcome, name, (stored, _) in zip(new, source.ids(new), loaded, strict=True):
-                self._entries[outcome.row] = self._entry(outcome, name, stored, source)
-        return [self._entries[outcome.row] for outcome in outcomes]
+        new = Results(results.table, [at for at in results.at.tolist() if at not in self._entries])
+        if source:
+            loaded = source.load(new.keys())
+            for at, name, (stored, _) in zip(new.at.tolist(), source.ids(new), loaded, strict=True):
+                self._entries[at] = self._entry(at, name, stored, source)
+        return [self._entries[at] for at in results.at.tolist()]
 
-    def _entry(self, outcome: Outcome, name: str, stored: StoredCase, source: GatedRun) -> Entry:
+    def _entry(self, at: int, name: str, stored: StoredCase, source: GatedRun) -> ListedCase:
         assert stored.assessment
         failures = stored.assessment.failures
         case, (name, *failures), replaced = self._redactor.case_with(stored.case, [name, *failures])
         if replaced and failures:
             # A failure may quote half of an address, which is no longer found as one. So the
             # reasons are worked out again, from text that never held it.
-            failures = assess(case, source.rules).failures or ["failed over a personal detail"]
+            failures = assess(case, source.rules(stored)).failures or [
+                "failed over a personal detail"
+            ]
         parts = failures
-        if outcome.automatic == "unchecked":
-            parts = [remedy(case, answers_entry=outcome.entry is not None)]
-        if outcome.people and outcome.people != outcome.automatic:
-            parts = [f"people {outcome.people}ed it", *(parts or ["the checks passed it"])]
-        return Entry(name, one_line(shown.question(case), 80), one_line("; ".join(parts), 500))
+        automatic, people = source.table.automatic[at], source.table.people[at]
+        if automatic == UNCHECKED:
+            parts = [remedy(case, answers_entry=at in source.entries)]
+        if people not in (UNCHECKED, automatic):
+            parts = [f"people {VERDICTS[people]}ed it", *(parts or ["the checks passed it"])]
+        return ListedCase(name, one_line(shown.question(case), 80), one_line("; ".join(parts), 500))
 
 
-def _worst(outcomes: Iterable[Outcome], most: int) -> list[Outcome]:
-    return heapq.nlargest(most, outcomes, key=lambda outcome: outcome.severity)
+def _worst(results: Results, most: int) -> Results:
+    severity = results.table.number("severity")[results.at]
+    return results[np.argsort(-severity, kind="stable")[:most]]
 
 
-def _batches(items: Sequence[_T]) -> Iterator[Sequence[_T]]:
-    return (items[at : at + _ID_BATCH] for at in range(0, len(items), _ID_BATCH))
+def _batches(results: Results) -> Iterator[Results]:
+    return (results[at : at + _ID_BATCH] for at in range(0, len(results), _ID_BATCH))
 
 
 def _words(name: str) -> list[str]:
     return _ID_WORD.findall(name.lower())
 
 
-def _numbered(name: str, outcome: Outcome) -> str:
-    return f"{name} #{outcome.repeat}" if outcome.repeat else name
+def _numbered(name: str, repeat: int) -> str:
+    return f"{name} #{repeat}" if repeat else name
 
 
 def _mentioned(text: str, words: Sequence[str]) -> list[str]:

@@ -8,6 +8,8 @@ from msgspec import Struct
 from evaltui.checks.bars import parse_bar
 from evaltui.config import FILE_NAME, Config, Section
 from evaltui.errors import EvaltuiError
+from evaltui.measure.estimate import Mask
+from evaltui.measure.table import PASS, UNCHECKED, Table
 
 
 class _GateSection(Section):
@@ -51,6 +53,9 @@ class Terms(Struct):
     @property
     def every_case(self) -> bool:
         return self.min_pass is None and not (self.means or self.tags or self.baseline)
+
+    def passing(self, table: Table) -> Mask:
+        return table.verdict >= (UNCHECKED if self.allow_unchecked else PASS)
 
 
 def terms_of(config: Config, root: Path, flags: Flags) -> Terms:

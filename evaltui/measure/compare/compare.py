@@ -6,28 +6,35 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
 from evaltui.checks.scales import COMPUTED
 from evaltui.errors import EvaltuiError
-from evaltui.measure import measuring
-from evaltui.measure.compare import pairs, votes
+from evaltui.ingest import selecting
+from evaltui.measure import groups, systems
+from evaltui.measure.compare import votes
 from evaltui.measure.compare.changes import Retrieval, differences, retrieval_change
 from evaltui.measure.compare.comparison import (
     Comparison,
-    Contrast,
     Ratio,
+    Scales,
     compare,
-    preference,
+    measured,
+    ratio,
     rescaled,
+    shared_scales,
 )
-from evaltui.measure.compare.pairs import Matched, Side
 from evaltui.measure.compare.stale import Stale, find_stale
 from evaltui.measure.compare.votes import Judged
-from evaltui.measure.pairs import Pair, Pairs
-from evaltui.measure.results import VERDICTS
+from evaltui.measure.contrast import Contrast, preference
+from evaltui.measure.estimate import Mask
+from evaltui.measure.evidence import ALPHA
+from evaltui.measure.pairs import Matched, Pair, Pairs
+from evaltui.measure.systems import System
+from evaltui.measure.table import UNCHECKED
 from evaltui.model import Case, Passage
 from evaltui.redact.redactor import Redactor
-from evaltui.store import cases, judging
+from evaltui.store import cases, columns, judging
 from evaltui.stored import Run, StoredCase
 from evaltui.text.safe import one_line
 from evaltui.workspace import Workspace
@@ -37,16 +44,17 @@ _VERSIONS = ("data_version", "golden_version")  # of a run, or in its cases' met
 _SETTINGS = ("model", "prompt", "prompt_version", *_VERSIONS, "max_tokens")
 
 
-class Options(NamedTuple):
+class CompareOptions(NamedTuple):
     score: str | None = None
     key: str | None = None
     people: bool = False  # their verdicts count, where they gave one
     votes: bool = False  # decide by people's pairwise votes
     judge: str | None = None  # or by this pairwise judge
     query: str = ""  # keeps the cases that match this filter in either run
+    by: str | None = None  # a field to split the pairs by
 
 
-class Change(NamedTuple):
+class PairChange(NamedTuple):
     """One pair's two answers, with what changed around them."""
 
     pair: Pair
@@ -57,75 +65,114 @@ class Change(NamedTuple):
 
 
 class Compared(msgspec.Struct):
-    base: Side
-    new: Side
-    options: Options
+    base: System
+    new: System
+    options: CompareOptions
     matched: Matched
     comparison: Comparison
+    cost: Ratio | None
+    latency: Ratio | None
+    by: str | None
+    groups: dict[str, Contrast]  # by the measure that decides, or verdicts in place of choices
     votes: Contrast | None
     judges: dict[str, Judged]
     people_differ: Pairs
     regressions: Pairs  # broken first, then all else that got worse
-    changes: list[Change]  # of the first of those
+    changes: list[PairChange]  # of the first of those
     settings: dict[str, tuple[Any, Any]]
     warnings: list[str]
 
 
 def build(
     ws: Workspace,
-    base_run: Run,
-    new_run: Run,
-    options: Options,
+    base_runs: Sequence[Run],
+    new_runs: Sequence[Run],
+    options: CompareOptions,
     explained: int = MOST_EXPLAINED,
 ) -> Compared:
-    with measuring.without_collection():
-        (base, new), (matched,) = pairs.load(ws, [base_run, new_run], options.key, options.people)
-        scales = pairs.shared_scales(base, new)
-        if options.score and options.score not in scales:
-            shared = f"Both have: {', '.join(scales)}." if scales else "They share no score."
-            raise EvaltuiError(f"{options.score} is not a score of both runs. {shared}")
-        if options.query:
-            matched = matched.among(*(pairs.matching(ws, s, options.query) for s in (base, new)))
-        comparison = compare(matched.pairs, scales, options.score, COMPUTED)
-        voted, judges = votes.preferences(ws, base, new, matched.pairs)
-        comparison = comparison._replace(main=_deciding(comparison.main, options, voted, judges))
-        regressions = comparison.verdicts.lost + comparison.newly_failing
-        regressions += comparison.main.lost.without(regressions)
-    samples = [measuring.sample(ws, [side.run]) for side in (base, new)]
+    """Each side is one run, or its shards."""
+    for runs in (base_runs, new_runs):
+        systems.require_one(ws, runs)
+    base, new = (systems.load_system(ws, runs, options.people) for runs in (base_runs, new_runs))
+    # Pairing comes first, so that its memory is free again for the columns.
+    matched = systems.match(ws, base, new, options.key)
+    for side in (base, new):
+        side.table.fetch("verdict", "weight", "severity", "scores", "cost", "latency_ms")
+    scales = shared_scales(base, new)
+    if options.score and options.score not in scales:
+        shared = f"Both have: {', '.join(scales)}." if scales else "They share no score."
+        raise EvaltuiError(f"{options.score} is not a score of both runs. {shared}")
+    if options.query:
+        matched = matched.among(*(filtered(ws, side, options.query) for side in (base, new)))
+
+    pairs = matched.pairs
+    comparison = compare(pairs, scales, options.score)
+    by_group = _by_group(ws, (base, new), comparison, scales, options.by) if options.by else {}
+    voted, judges = votes.preferences(ws, base, new, pairs)
+    comparison = comparison._replace(main=_deciding(comparison.main, options, voted, judges))
+    regressions = comparison.broken + comparison.newly_failing
+    regressions += comparison.main.lost.without(regressions)
+    samples = [systems.sample(ws, side.runs) for side in (base, new)]
     return Compared(
-        base,
-        new,
-        options,
-        matched,
-        comparison,
-        voted,
-        judges,
-        _people_differ(matched.pairs),
-        regressions,
-        changes(ws, list(islice(regressions, explained))),
-        differences(*map(_configuration, (base, new), samples)),
-        list(warnings(ws, base, new, samples)),
+        base=base,
+        new=new,
+        options=options,
+        matched=matched,
+        comparison=comparison,
+        cost=ratio(pairs, "cost"),
+        latency=ratio(pairs, "latency_ms"),
+        by=options.by and groups.field_named(options.by),
+        groups=by_group,
+        votes=voted,
+        judges=judges,
+        people_differ=pairs.touching(_people_differ(base), _people_differ(new)),
+        regressions=regressions,
+        changes=changes(ws, list(islice(regressions, explained))),
+        settings=differences(*map(_configuration, (base, new), samples)),
+        warnings=list(warnings(ws, base, new, samples)),
     )
 
 
-def _people_differ(some: Pairs) -> Pairs:
-    flags = []
-    for table in some.base.table, some.new.table:
-        flags.append(bytearray(len(table.key)))
-        for at, verdict in table.people.items():
-            flags[-1][at] = verdict != VERDICTS[table.verdict[at]]
-    return some.touching(*flags) if any(1 in side for side in flags) else some.pick([])
+def filtered(ws: Workspace, system: System, query: str) -> Mask:
+    """For each case, whether the filter keeps it."""
+    view = selecting.view_of(system.runs, query)
+    selecting.prepare(ws, view)
+    return system.table.among(np.concatenate(columns.rows(ws.db, view, ws.reviewer)))
 
 
-def changes(ws: Workspace, some: Sequence[Pair]) -> list[Change]:
-    loaded = cases.load(ws.db, [result.key for pair in some for result in pair.telling()])
+def _by_group(
+    ws: Workspace, sides: tuple[System, System], comparison: Comparison, scales: Scales, by: str
+) -> dict[str, Contrast]:
+    """By the new run's values of the field, or by the base's if it has none."""
+    pairs, (base, new) = comparison.pairs, sides
+    for system, first in (new, pairs.new.first), (base, pairs.base.first):
+        if found := groups.by_field(ws, system.runs, first, groups.field_named(by)):
+            # Among many groups some would move by chance, so together they get one allowance.
+            score, alpha = comparison.main.name, ALPHA / len(found)
+            return {
+                name: measured(pairs.where(some.mask()[first.at]), score, scales, alpha)
+                for name, some in found.items()
+            }
+    if pairs:
+        raise groups.no_such_field(ws, [*new.runs, *base.runs], by)
+    return {}
+
+
+def _people_differ(system: System) -> Mask:
+    people = system.table.people
+    differ: Mask = (people != UNCHECKED) & (people != system.table.verdict)
+    return differ
+
+
+def changes(ws: Workspace, some: Sequence[Pair]) -> list[PairChange]:
+    loaded = cases.load(ws.db, [key for pair in some for key in pair.telling()])
     return [change(pair, next(loaded), next(loaded)) for pair in some]
 
 
-def change(pair: Pair, base: StoredCase, new: StoredCase) -> Change:
+def change(pair: Pair, base: StoredCase, new: StoredCase) -> PairChange:
     verdict = new.assessment.verdict if new.assessment else "unchecked"
     retrieval = retrieval_change(base.case.context, new.case.context)
-    return Change(pair, base, new, retrieval, find_stale(base.case, new.case, verdict))
+    return PairChange(pair, base, new, retrieval, find_stale(base.case, new.case, verdict))
 
 
 def passage_name(passage: Passage) -> str:
@@ -139,7 +186,7 @@ def retrieval_words(retrieval: Retrieval) -> str:
 
 
 def _deciding(
-    main: Contrast, options: Options, voted: Contrast | None, judges: dict[str, Judged]
+    main: Contrast, options: CompareOptions, voted: Contrast | None, judges: dict[str, Judged]
 ) -> Contrast:
     if options.votes:
         if voted is None:
@@ -158,9 +205,9 @@ def _deciding(
     return main
 
 
-def _configuration(side: Side, sampled: Sequence[Case]) -> dict[str, Any]:
+def _configuration(side: System, sampled: Sequence[Case]) -> dict[str, Any]:
     """What the file says of the run, and what all of its cases have in common."""
-    info = side.run.info
+    info = side.runs[0].info
     common: Counter[tuple[str, Any]] = Counter()
     for case in sampled:
         turns = [] if isinstance(case.input, str) else case.input
@@ -184,14 +231,14 @@ def _configuration(side: Side, sampled: Sequence[Case]) -> dict[str, Any]:
 
 
 def warnings(
-    ws: Workspace, base: Side, new: Side, samples: Sequence[Sequence[Case]]
+    ws: Workspace, base: System, new: System, samples: Sequence[Sequence[Case]]
 ) -> Iterator[str]:
     """What would move the figures although the system under test stayed the same."""
-    before, after = (side.run.info.golden_version for side in (base, new))
+    before, after = (side.runs[0].info.golden_version for side in (base, new))
     if before and after and before != after:
         yield f"The golden set differs ({before} and {after}), so expectations may have changed."
-    ours, theirs = map(measuring.score_versions, samples)
-    for name, (one, other) in pairs.shared_scales(base, new).items():
+    ours, theirs = map(systems.score_versions, samples)
+    for name, (one, other) in shared_scales(base, new).items():
         old, now = _versions(ws, base, name, ours), _versions(ws, new, name, theirs)
         if old and now and old != now:
             yield f"The judge of {name} differs ({old} and {now}). Use one version for both."
@@ -203,19 +250,19 @@ def warnings(
         elif one.bar != other.bar:
             yield f"The pass bar of {name} differs: {one.bar or 'none'} and {other.bar or 'none'}."
     for side in (base, new):
-        if side.run.state != "ready" or (side.run.info.planned_cases or 0) > len(side.table.key):
+        if not systems.is_complete(side.runs):
             yield f"{side.name} is incomplete."
 
 
-def _versions(ws: Workspace, side: Side, name: str, sampled: dict[str, set[str]]) -> str:
+def _versions(ws: Workspace, side: System, name: str, sampled: dict[str, set[str]]) -> str:
     """A judge that scored only a few cases can be missing from the sample."""
     found = ", ".join(sorted(sampled.get(name, ())))
-    return found or judging.current_version(ws.db, side.run.id, name) or ""
+    return found or judging.current_version(ws.db, side.runs[0].id, name) or ""
 
 
 def as_json(compared: Compared, redactor: Redactor | None = None) -> dict[str, Any]:
     comparison, matched = compared.comparison, compared.matched
-    verdicts = comparison.verdicts
+    names = groups.redacted_names(compared.groups, compared.by or "", redactor)
     settings = redactor.data(compared.settings)[0] if redactor else compared.settings
     return {
         "base": compared.base.name,
@@ -224,21 +271,27 @@ def as_json(compared: Compared, redactor: Redactor | None = None) -> dict[str, A
         "by": comparison.main.name or "verdict",
         **contrast_json(comparison.main),
         "verdict": comparison.verdict,
-        "cost_ratio": comparison.cost and comparison.cost.value,
-        "latency_ratio": comparison.latency and comparison.latency.value,
-        "cost": _means(comparison.cost),
-        "latency_ms": _means(comparison.latency),
-        "broken": verdicts.lost.new.ids(),
-        "fixed": verdicts.won.new.ids(),
-        "still_failing": comparison.still_failing.new.ids(),
-        "newly_failing": comparison.newly_failing.new.ids(),
-        "no_longer_failing": comparison.no_longer_failing.new.ids(),
-        "flaky": comparison.flaky.new.ids(),
-        "people_differ": compared.people_differ.new.ids(),
+        "cost_ratio": compared.cost and compared.cost.value,
+        "latency_ratio": compared.latency and compared.latency.value,
+        "cost": _means(compared.cost),
+        "latency_ms": _means(compared.latency),
+        "broken": comparison.broken.ids(),
+        "fixed": comparison.fixed.ids(),
+        "run_broken": comparison.fell,
+        "still_failing": comparison.still_failing.ids(),
+        "newly_failing": comparison.newly_failing.ids(),
+        "no_longer_failing": comparison.no_longer_failing.ids(),
+        "flaky": comparison.flaky.ids(),
+        "people_differ": compared.people_differ.ids(),
         "only_base": list(dict.fromkeys(matched.only_base.ids())),
         "only_new": list(dict.fromkeys(matched.only_new.ids())),
-        "pass_rate": contrast_json(verdicts),
+        "pass_rate": contrast_json(comparison.verdicts),
         "scores": {name: contrast_json(found) for name, found in comparison.scores.items()},
+        "grouped_by": compared.by,
+        "groups": [
+            {"value": name, "pairs": found.size, **contrast_json(found)}
+            for name, found in zip(names, compared.groups.values(), strict=True)
+        ],
         "votes": compared.votes and contrast_json(compared.votes),
         "judges": {name: _judge_json(judged) for name, judged in compared.judges.items()},
         "settings": {name: {"base": a, "new": b} for name, (a, b) in settings.items()},
@@ -277,7 +330,7 @@ def _judge_json(judged: Judged) -> dict[str, Any]:
         "flip_rate": len(judged.flipped) / judged.asked_twice if judged.asked_twice else None,
         "voted": voted,
         "agreement": len(judged.agreed) / voted if voted else None,
-        "disagreed": judged.disagreed.new.ids(),
+        "disagreed": judged.disagreed.ids(),
     }
 
 
@@ -286,13 +339,13 @@ def votes_json(compared: Compared) -> dict[str, Any]:
         "base": compared.base.name,
         "new": compared.new.name,
         **contrast_json(
-            compared.votes or preference(votes.PEOPLE, compared.matched.pairs.pick([]), [])
+            compared.votes or preference(votes.PEOPLE, compared.matched.pairs.none(), np.empty(0))
         ),
         "judges": {name: _judge_json(judged) for name, judged in compared.judges.items()},
     }
 
 
-def _cause_json(found: Change, redactor: Redactor | None) -> dict[str, Any]:
+def _cause_json(found: PairChange, redactor: Redactor | None) -> dict[str, Any]:
     lost, gained, edited = found.retrieval
     stale = found.stale and (
         redacted_stale(found.stale, found.base.case, found.new.case, redactor)

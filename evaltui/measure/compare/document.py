@@ -1,5 +1,6 @@
 """A comparison's figures as a page."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -7,13 +8,15 @@ from msgspec.structs import replace
 
 from evaltui.checks.registry import check_of
 from evaltui.measure import examples, sharing, stats
+from evaltui.measure.cells import pair_count, paired, tally
 from evaltui.measure.compare.changes import retrieval_change
 from evaltui.measure.compare.compare import Compared, passage_name, redacted_stale, retrieval_words
-from evaltui.measure.compare.comparison import Contrast, Ratio
-from evaltui.measure.measuring import tally
-from evaltui.measure.paired import ALPHA
+from evaltui.measure.compare.comparison import Ratio
+from evaltui.measure.contrast import Contrast
+from evaltui.measure.evidence import ALPHA
+from evaltui.measure.groups import redacted_names
 from evaltui.measure.pairs import Pair, Pairs
-from evaltui.measure.results import Results, Table
+from evaltui.measure.table import Results
 from evaltui.model import Case, Passage
 from evaltui.records import to_text
 from evaltui.redact.redactor import Redactor
@@ -26,7 +29,9 @@ from evaltui.text.safe import one_line
 
 LISTED = 10
 TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "unclear": "warn"}
+OVERLAPS = ("exact_match", "rouge_l", "bleu")
 _NAMED = 12  # ids beside a count
+_DIGEST = re.compile(r"#?[0-9a-f]{6,}")
 _MOST_PASSAGES = 8
 _MOST_SETTINGS = 20
 _SHORT_SETTING = 120  # characters
@@ -45,6 +50,7 @@ def document(
     ]
     sections = [
         _measures(compared),
+        _by_group(compared, redactor),
         _regressions(compared, listed, redactor),
         _settings(compared, redactor),
         _passages(compared, redactor),
@@ -82,29 +88,12 @@ def shared(compared: Compared, listed: int, redactor: Redactor | None, diffs: bo
     return sharing.redacted(page, redactor)
 
 
-def paired(
-    text: str,
-    behind: Pairs | Sequence[Pair],
-    tone: Tone = "",
-    bar: float | None = None,
-    about: str = "",
-) -> Cell:
-    """A number that opens its pairs side by side."""
-    if not behind:
-        return Cell(text, "dim", bar)
-    return Cell(text, tone, bar, pairs=lambda: behind, about=about)
-
-
-def pair_count(behind: Pairs | Sequence[Pair], tone: Tone = "", about: str = "") -> Cell:
-    return paired(f"{len(behind):,}", behind, tone, about=about)
-
-
 def groups(compared: Compared) -> dict[str, Pairs]:
     """The lists of pairs that are worth reading, broken first."""
     comparison = compared.comparison
     found = {
-        "Broken": comparison.verdicts.lost,
-        "Fixed": comparison.verdicts.won,
+        "Broken": comparison.broken,
+        "Fixed": comparison.fixed,
         "Still failing": comparison.still_failing,
         "Newly failing": comparison.newly_failing,
         "No longer failing": comparison.no_longer_failing,
@@ -128,9 +117,15 @@ def _lead(compared: Compared) -> str:
         failing = f" {count(unseen, 'unchecked case')} now {'fails' if unseen == 1 else 'fail'}."
     if not main.size:
         advice = "Add expectations, run a judge or vote."
-        return f"No pair has a verdict or a score on both sides.{failing} {advice}"
-    against = " Failures among the other pairs point the opposite way." * comparison.contradicted
-    return tally_words(main, compared.new.name) + against + failing
+        return f"Nothing here measures whether the answers are right.{failing} {advice}"
+    sentences = [tally_words(main, compared.new.name)]
+    if main.name in OVERLAPS:
+        sentences.append(f"{main.name} compares wording, and does not say what is right.")
+    if comparison.contradicted:
+        sentences.append("Failures among the other pairs point the opposite way.")
+    if comparison.fell and comparison.verdict != "worse":
+        sentences.append("On these very cases, the share of passes fell beyond chance.")
+    return " ".join(sentences) + failing
 
 
 def tally_words(found: Contrast, name: str) -> str:
@@ -154,8 +149,8 @@ def _tiles(compared: Compared) -> Iterator[Tile]:
     comparison = compared.comparison
     verdicts, main = comparison.verdicts, comparison.main
     if verdicts.size and (verdicts.base_mean or verdicts.new_mean):
-        yield Tile("Broken", pair_count(verdicts.lost, "bad"), "pass → fail")
-        yield Tile("Fixed", pair_count(verdicts.won, "good"), "fail → pass")
+        yield Tile("Broken", pair_count(comparison.broken, "bad"), "pass → fail")
+        yield Tile("Fixed", pair_count(comparison.fixed, "good"), "fail → pass")
         yield Tile("Still failing", pair_count(comparison.still_failing), "fail → fail")
     if comparison.newly_failing:
         yield Tile("Newly failing", pair_count(comparison.newly_failing, "bad"), "unchecked → fail")
@@ -164,26 +159,14 @@ def _tiles(compared: Compared) -> Iterator[Tile]:
         note = between(evidence.win_interval, lambda share: f"{share:.0%}")
         cell = paired(percent(evidence.win_rate), main.lost + main.won)
         yield Tile("Win rate", cell, note if evidence.win_interval else "none decided")
-    if comparison.cost:
-        yield _ratio("Cost", comparison.cost, amounts.money, lambda table: table.cost)
-    if comparison.latency:
-        yield _ratio("Latency", comparison.latency, amounts.duration, lambda t: t.latency_ms)
+    if compared.cost:
+        yield _ratio("Cost", compared.cost, amounts.money)
+    if compared.latency:
+        yield _ratio("Latency", compared.latency, amounts.duration)
 
 
-def _ratio(
-    title: str,
-    ratio: Ratio,
-    spell: Callable[[float], str],
-    read: Callable[[Table], Sequence[float]],
-) -> Tile:
-    def by_rise() -> Pairs:
-        before, after = (side.of(read(side.table)) for side in (ratio.pairs.base, ratio.pairs.new))
-        falls = [
-            old - now if now >= 0 <= old else 0 for old, now in zip(before, after, strict=True)
-        ]
-        return ratio.pairs.pick(sorted(range(len(falls)), key=falls.__getitem__))
-
-    cell = Cell(amounts.times(ratio.value), pairs=by_rise)
+def _ratio(title: str, ratio: Ratio, spell: Callable[[float], str]) -> Tile:
+    cell = paired(amounts.times(ratio.value), ratio.pairs)
     return Tile(title, cell, f"{spell(ratio.base)} → {spell(ratio.new)}")
 
 
@@ -241,6 +224,31 @@ def _measures(compared: Compared) -> Section:
     return Section("Measures", heading, rows, [note] * bool(note))
 
 
+def _by_group(compared: Compared, redactor: Redactor | None) -> Section:
+    names = redacted_names(compared.groups, compared.by or "", redactor)
+    rows = [
+        [Cell(name), *group_cells(found, {})]
+        for name, found in zip(names, compared.groups.values(), strict=True)
+    ]
+    heading = ["", "base", "new", "change", "range", "pairs", ""]
+    notes = ["Better and worse allow for the number of groups."] * (len(rows) > 1)
+    return Section(f"By {compared.by}", heading, rows, notes)
+
+
+def group_cells(found: Contrast, words: dict[str, str]) -> list[Cell]:
+    size = paired(f"{found.size:,}", found.pairs)
+    return [*contrast_cells(found), size, verdict_cell(found, words)]
+
+
+def verdict_cell(found: Contrast | None, words: dict[str, str]) -> Cell:
+    """`words` replace those for better, worse or unclear."""
+    if not (found and found.size):
+        return Cell(MISSING, "dim")
+    verdict, moved = found.evidence.verdict, found.lost + found.won
+    tone = "" if verdict == "unclear" else TONES[verdict]
+    return paired(words.get(verdict, verdict) if moved else "same", moved, tone)
+
+
 def _regressions(compared: Compared, listed: int, redactor: Redactor | None) -> Section:
     rows = []
     for change in compared.changes[:listed]:
@@ -272,17 +280,23 @@ def _regressions(compared: Compared, listed: int, redactor: Redactor | None) -> 
             ]
         )
     more = len(compared.regressions) - len(rows)
-    only_broken = len(compared.regressions) == len(compared.comparison.verdicts.lost)
+    only_broken = len(compared.regressions) == len(compared.comparison.broken)
     notes = [f"And {more:,} more."] * bool(more)
     return Section("Broken" if only_broken else "Got worse", [], rows, notes, prose=True)
 
 
 def _settings(compared: Compared, redactor: Redactor | None) -> Section:
     settings = redactor.data(compared.settings)[0] if redactor else compared.settings
+    if "prompt" in settings:  # its words say more than its version, which may be only a digest
+        settings = {name: both for name, both in settings.items() if not _is_digest(name, both)}
     rows = [[Cell(name), *map(Cell, _differing(*both))] for name, both in settings.items()]
     more = len(rows) - _MOST_SETTINGS
     notes = [f"And {more:,} more; --json holds them all."] * (more > 0)
     return Section("What differs", ["", "base", "new"], rows[:_MOST_SETTINGS], notes, prose=True)
+
+
+def _is_digest(name: str, values: Sequence[Any]) -> bool:
+    return name == "prompt_version" and all(_DIGEST.fullmatch(str(value)) for value in values)
 
 
 def _differing(base: Any, new: Any) -> list[str]:
@@ -322,7 +336,7 @@ def _groups(compared: Compared) -> Section:
     lists = groups(compared)
     hints = {"Newly failing": " (was unchecked)", "No longer failing": " (now unchecked)"}
     rows = [
-        [Cell(name + hints.get(name, "")), pair_count(some, about=name), _named(some.new)]
+        [Cell(name + hints.get(name, "")), pair_count(some, about=name), _named(some)]
         for name, some in lists.items()
         if some and name not in ("Lost", "Won")
     ]
@@ -333,11 +347,11 @@ def _groups(compared: Compared) -> Section:
     if 0 < comparison.main.size < len(comparison.pairs):
         rest = comparison.pairs.without(comparison.main.measured)
         name = f"Not measured by {comparison.main.name or 'verdict'}"
-        rows.append([Cell(name), pair_count(rest, about=name), _named(rest.new)])
+        rows.append([Cell(name), pair_count(rest, about=name), _named(rest)])
     return Section("Cases", [], rows, prose=True)
 
 
-def _named(some: Results) -> Cell:
+def _named(some: Results | Pairs) -> Cell:
     names = dict.fromkeys(one_line(name, 60) for name in some.ids(_NAMED))
     return Cell(", ".join([*names, *["…"] * (len(some) > _NAMED)]), "dim")
 

@@ -1,27 +1,26 @@
 """The comparison sheet: two or more systems on the same cases, measure by measure."""
 
-import math
 import re
-import sys
-from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from evaltui.checks.citations import cites_source
-from evaltui.checks.scales import COMPUTED
 from evaltui.checks.short_answers import yes_or_no
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import checking
-from evaltui.measure import measuring
-from evaltui.measure.compare import pairs
-from evaltui.measure.compare.compare import contrast_json, redacted_stale, warnings
-from evaltui.measure.compare.comparison import Contrast, compare
-from evaltui.measure.compare.pairs import Side
+from evaltui.measure import systems
+from evaltui.measure.compare.compare import contrast_json, filtered, redacted_stale, warnings
+from evaltui.measure.compare.comparison import compare, shared_scales
 from evaltui.measure.compare.stale import Stale, find_stale
+from evaltui.measure.contrast import Contrast
+from evaltui.measure.estimate import Ints, Mask
+from evaltui.measure.evidence import ALPHA
 from evaltui.measure.measures import Measure, PassRate, measure, pass_rate
-from evaltui.measure.paired import ALPHA
 from evaltui.measure.pairs import Pair, Pairs
-from evaltui.measure.results import Results
+from evaltui.measure.systems import System
+from evaltui.measure.table import VERDICTS, Results
 from evaltui.model import Case, Expect
 from evaltui.redact.redactor import Redactor
 from evaltui.render.amounts import count
@@ -45,31 +44,28 @@ _ANSWERED, _CITES, _OPENS, _SOURCED, _MUST_CITE, _YES_OR_NO, _IS_OFF_TOPIC = (
 )
 
 
-class _Run:
-    """One run's answers, with what the sheet reads from their text."""
+class _Answers:
+    """One system's answers, with what the sheet reads from their text."""
 
-    def __init__(self, ws: Workspace, side: Side) -> None:
-        self.side = side
-        self.results = Results(side.table)  # those that count
-        self.pairs: Pairs | None = None  # with the first run
-        self.line = array("i", self.results.at)  # a number that a case has in all runs
-        self.traits = bytearray()
-        self.tasks: list[str | None] = []
-        self.references, self.contexts = array("q"), array("q")  # hashes; 0 where there is none
-        for case in columns.texts(ws.db, side.table.key):
-            task = case.meta.get("task")
-            self.traits.append(_traits(case))
-            self.tasks.append(sys.intern(task) if isinstance(task, str) else None)
-            self.references.append(hash(tuple(case.reference)) if case.reference else 0)
-            self.contexts.append(hash(tuple(p.text for p in case.context)) if case.context else 0)
+    def __init__(self, ws: Workspace, system: System, first_line: int) -> None:
+        self.system, self.table = system, system.table
+        self.results = self.table.all()  # those that count
+        self.pairs: Pairs | None = None  # with the first system
+        self.line: Ints = first_line + self.results.at  # a number that a case has in all systems
+        self.traits = np.zeros(len(self.table), np.uint8)
+        # Hashes, and 0 where there is none.
+        self.references, self.contexts = np.zeros((2, len(self.table)), np.int64)
+        for at, case in enumerate(columns.texts(ws.db, self.results.keys())):
+            self.traits[at] = _traits(case)
+            self.references[at] = hash(tuple(case.reference)) if case.reference else 0
+            self.contexts[at] = hash(tuple(p.text for p in case.context)) if case.context else 0
 
-    def on(self, lines: Sequence[int]) -> Results:
-        """Its answers to the cases that are flagged."""
-        return self.results.where(map(lines.__getitem__, self.results.of(self.line)))
+    def on(self, lines: Mask) -> Results:
+        return self.results.where(lines[self.line])
 
 
-class Column(NamedTuple):
-    side: Side
+class SheetColumn(NamedTuple):
+    system: System
     correct: PassRate
     habits: dict[str, Measure]  # 1 or 0 for each case that the habit concerns
     scores: dict[str, Measure]
@@ -81,79 +77,58 @@ class Column(NamedTuple):
 
 
 class Sheet(NamedTuple):
-    columns: list[Column]
+    columns: list[SheetColumn]
     shared: int  # cases that every run has
     warnings: list[str]
 
 
 def build(
     ws: Workspace,
-    runs: Sequence[Run],
+    runs: Sequence[Sequence[Run]],
     key: str | None = None,
     people: bool = False,
     query: str = "",
 ) -> Sheet:
-    """Runs come oldest first, since that decides which fact is the old one."""
+    """Each is a run or its shards. The oldest comes first, which decides what fact is old."""
     if len(runs) < 2:
         raise EvaltuiError("A comparison sheet needs two runs or more.")
-    with measuring.without_collection():
-        sides, matches = pairs.load(ws, runs, key, people)
-        every = [_Run(ws, side) for side in sides]
-        paired = _line_up(every, [matched.pairs for matched in matches])
-        left_out = sum(len(run.side.table.key) - len(run.results) for run in every)
-        if query:
-            kept = _by_line(every, [pairs.matching(ws, side, query) for side in sides])
-            for run in every:
-                run.results = run.on(kept)
-                run.pairs = run.pairs and run.pairs.where(run.pairs.base.of(kept))
-        concerned = _concerned(every)
-        columns = [_column(ws, every[: n + 1], concerned) for n in range(len(every))]
-    samples = [measuring.sample(ws, [side.run]) for side in sides]
-    notes = [
-        note
-        for side, sample in zip(sides[1:], samples[1:], strict=True)
-        for note in warnings(ws, sides[0], side, [samples[0], sample])
-    ]
+    base, *others = loaded = [systems.load_system(ws, shards, people) for shards in runs]
+    matches = [systems.match(ws, base, other, key).pairs for other in others]
+    every: list[_Answers] = []
+    for system in loaded:
+        every.append(_Answers(ws, system, first_line=sum(len(each.table) for each in every)))
+    paired = _line_up(every, matches)
+    left_out = sum(len(each.table) - len(each.results) for each in every)
+    if query:
+        kept = _by_line(every, [filtered(ws, system, query) for system in loaded]) > 0
+        for each in every:
+            each.results = each.on(kept)
+            each.pairs = each.pairs and each.pairs.where(kept[each.pairs.base.first.at])
+    concerned = _concerned(every)
+    found = [_column(ws, every[: n + 1], concerned) for n in range(len(every))]
+
+    notes: list[str] = []
+    sampled = systems.sample(ws, base.runs)
+    for other in others:
+        notes += warnings(ws, base, other, [sampled, systems.sample(ws, other.runs)])
     if not paired:
         notes.append("The runs share no case, so each is measured on its own questions.")
     elif left_out:
         notes.append(f"Cases that some run lacks are left out: {count(left_out, 'answer')}.")
-    return Sheet(columns, len(every[1].pairs or ()), list(dict.fromkeys(notes)))
+    return Sheet(found, len(every[1].pairs or ()), list(dict.fromkeys(notes)))
 
 
-def _line_up(every: Sequence[_Run], matches: Sequence[Pairs]) -> bool:
-    """Keep the cases that all runs have. If there is none, keep all, each on a line of its own."""
-    shared = bytes(map(min, *(found.base.marked() for found in (*matches, matches[0]))))
-    if 1 not in shared:
-        start = 0
-        for run in every:
-            run.line = array("i", range(start, start + len(run.line)))
-            start += len(run.line)
+def _line_up(every: Sequence[_Answers], matches: Sequence[Pairs]) -> bool:
+    """Keep the cases that all systems have. If there is none, each keeps its own lines."""
+    shared = np.logical_and.reduce([pairs.base.answers.mask() for pairs in matches])
+    if not shared.any():
         return False
-    first = every[0]
-    for run, found in zip(every[1:], matches, strict=True):
-        run.pairs = found = found.where(found.base.of(shared))
-        first.results, run.results = found.answers()
-        for ours, theirs in zip(found.base.at, found.new.at, strict=True):
-            run.line[theirs] = ours
-        for n in found.repeated:
-            _as_one(run, found[n].new, found.base.at[n])
-            if run is every[-1]:
-                _as_one(first, found[n].base, found.base.at[n])
+    for each, found in zip(every[1:], matches, strict=True):
+        each.pairs = pairs = found.where(shared[found.base.first.at])
+        for answers, side in (every[0], pairs.base), (each, pairs.new):
+            answers.results = side.answers
+            answers.line[side.answers.at] = np.repeat(pairs.base.first.at, side.sizes)
     return True
-
-
-def _as_one(run: _Run, repeats: Results, line: int) -> None:
-    """A case counts once, however often it was asked."""
-    table = run.side.table
-    if not table.weight:
-        table.weight, table.unit = (
-            array("d", [1]) * len(table.key),
-            array("q", [0]) * len(table.key),
-        )
-    for at in repeats.at:
-        run.line[at], table.unit[at] = line, line + 1
-        table.weight[at] /= len(repeats)
 
 
 def _traits(case: Case) -> int:
@@ -174,105 +149,97 @@ def _traits(case: Case) -> int:
     )
 
 
-def _by_line(every: Sequence[_Run], bits: Sequence[Sequence[int]]) -> bytearray:
-    """What any run says of a case holds for them all."""
-    lines = bytearray(sum(len(run.line) for run in every))
-    for run, own in zip(every, bits, strict=True):
-        for line, said in zip(run.results.of(run.line), run.results.of(own), strict=True):
-            lines[line] |= said
+def _by_line(every: Sequence[_Answers], bits: Sequence[Any]) -> Any:
+    """What any system says of a case holds for them all."""
+    lines = np.zeros(sum(len(each.table) for each in every), np.uint8)
+    for each, own in zip(every, bits, strict=True):
+        np.bitwise_or.at(lines, each.line[each.results.at], own[each.results.at])
     return lines
 
 
-def _concerned(every: Sequence[_Run]) -> dict[str, bytearray]:
+def _concerned(every: Sequence[_Answers]) -> dict[str, Mask]:
     """For each habit, which lines it concerns."""
-    said = _by_line(every, [run.traits for run in every])
-
-    def having(wanted: int, unless: int = _IS_OFF_TOPIC) -> bytearray:
-        return said.translate(bytes(bool(n & wanted and not n & unless) for n in range(256)))
-
-    cites = having(_MUST_CITE)
-    if 1 not in cites and 1 in having(_SOURCED, unless=0):
-        cites = having(_ANSWERED)
+    said = _by_line(every, [each.traits for each in every])
+    off_topic = said & _IS_OFF_TOPIC > 0
+    cites = (said & _MUST_CITE > 0) & ~off_topic
+    if not cites.any() and (said & _SOURCED).any():
+        cites = (said & _ANSWERED > 0) & ~off_topic
     found = {
         "cites": cites,
-        "opens_yes_no": having(_YES_OR_NO),
-        "declines_off_topic": having(_IS_OFF_TOPIC, unless=0),
+        "opens_yes_no": (said & _YES_OR_NO > 0) & ~off_topic,
+        "declines_off_topic": off_topic,
     }
-    return {name: lines for name, lines in found.items() if 1 in lines}
+    return {name: lines for name, lines in found.items() if lines.any()}
 
 
-def _habit(ws: Workspace, run: _Run, name: str, lines: Sequence[int]) -> Measure:
-    some = run.on(lines)
-    some = some.where(traits & _ANSWERED for traits in some.of(run.traits))
-    holds: Iterator[object]
+def _habit(ws: Workspace, answers: _Answers, name: str, lines: Mask) -> Measure:
+    some = answers.on(lines).where(answers.traits & _ANSWERED > 0)
+    holds = np.full(len(answers.table), np.nan)
     if name == "declines_off_topic":
-        agreed = checking.rules_for(ws, run.side.run).refusals
-        answers = columns.texts(ws.db, some.keys())
-        holds = (is_refusal(shown.output_text(case), agreed) for case in answers)
+        agreed = checking.rules_for(ws, answers.system.runs[0]).refusals
+        texts = map(shown.output_text, columns.texts(ws.db, some.keys()))
+        holds[some.at] = [is_refusal(text, agreed) for text in texts]
     else:
-        bit = _CITES if name == "cites" else _OPENS
-        holds = (traits & bit for traits in some.of(run.traits))
-    column = array("f", [math.nan]) * len(run.line)
-    for at, held in zip(some.at, holds, strict=True):
-        column[at] = bool(held)
-    return measure(some, column)
+        holds[some.at] = answers.traits[some.at] & (_CITES if name == "cites" else _OPENS) > 0
+    return measure(some, holds)
 
 
-def _column(ws: Workspace, so_far: Sequence[_Run], concerned: dict[str, bytearray]) -> Column:
-    """Of the last of these runs."""
-    first, run = so_far[0], so_far[-1]
-    results, table, matched = run.results, run.side.table, run.pairs
-    scales = pairs.shared_scales(first.side, run.side)
-    by_task: dict[str, list[int]] = {}
-    if matched:
-        named = zip(matched.new.of(run.tasks), matched.base.of(first.tasks), strict=True)
-        for n, (own, other) in enumerate(named):
-            if task := own or other:
-                by_task.setdefault(task, []).append(n)
+def _column(ws: Workspace, so_far: Sequence[_Answers], concerned: dict[str, Mask]) -> SheetColumn:
+    """Of the last of these."""
+    first, last = so_far[0], so_far[-1]
+    results, table, pairs = last.results, last.table, last.pairs
+    table.fetch("verdict", "weight", "severity", "scores", "cost", "latency_ms", "meta.task")
+    scales = shared_scales(first.system, last.system)
+    by_task = _by_task(pairs) if pairs else {}
     # Among many tasks some would fall by chance, so together they get one test's allowance.
     alpha = ALPHA / (len(by_task) or 1)
-    return Column(
-        run.side,
-        pass_rate(results),
-        {name: _habit(ws, run, name, lines) for name, lines in concerned.items()},
-        {name: measure(results, table.scores[name]) for name in run.side.scales},
-        measure(results, table.latency_ms),
-        measure(results, table.cost),
-        compare(matched, scales, None, COMPUTED).main if matched else None,
-        {
-            task: compare(matched.pick(some), scales, None, COMPUTED, alpha).main
-            for task, some in by_task.items()
-            if matched
-        },
-        _stale(ws, so_far) if matched else [],
+    return SheetColumn(
+        system=last.system,
+        correct=pass_rate(results),
+        habits={name: _habit(ws, last, name, lines) for name, lines in concerned.items()},
+        scores={name: measure(results, table.scores[name]) for name in last.system.scales},
+        latency=measure(results, table.number("latency_ms")),
+        cost=measure(results, table.number("cost")),
+        against_first=compare(pairs, scales).main if pairs else None,
+        tasks={task: compare(some, scales, alpha=alpha).main for task, some in by_task.items()},
+        stale=_stale(ws, so_far) if pairs else [],
     )
 
 
-def _stale(ws: Workspace, so_far: Sequence[_Run]) -> list[tuple[Pair, Stale]]:
-    *earlier_runs, run = so_far
+def _by_task(pairs: Pairs) -> dict[str, Pairs]:
+    """By the new answer's task, or else the base's."""
+    found: dict[str, Mask] = {}
+    unnamed = np.ones(len(pairs), bool)
+    for side in (pairs.new, pairs.base):
+        tasks = side.table.coded("meta.task")
+        codes = np.where(unnamed, tasks.codes[side.first.at], 0)
+        for code in np.unique(codes).tolist():
+            if isinstance(task := tasks.values[code], str) and task:
+                found[task] = found.get(task, False) | (codes == code)
+                unnamed &= codes != code
+    return {task: pairs.where(flags) for task, flags in found.items()}
+
+
+def _stale(ws: Workspace, so_far: Sequence[_Answers]) -> list[tuple[Pair, Stale]]:
+    *older, last = so_far
     found = {}
-    for earlier in earlier_runs:
-        answers = array("i", [0]) * len(so_far[0].line)
-        for at in reversed(earlier.results.at):
-            answers[earlier.line[at]] = at
-        suspects = {
-            at: old
-            for at, old in zip(
-                run.results.at, map(answers.__getitem__, run.results.of(run.line)), strict=True
-            )
-            if 0 != earlier.references[old] != run.references[at] != 0
-            or 0 != earlier.contexts[old] != run.contexts[at] != 0
-        }
-        before, after = (
-            Results(earlier.side.table, suspects.values()),
-            Results(run.side.table, suspects),
-        )
+    for earlier in older:
+        first_answer = np.zeros(len(so_far[0].table), np.int32)  # on each line
+        first_answer[earlier.line[earlier.results.at[::-1]]] = earlier.results.at[::-1]
+        now, old = last.results.at, first_answer[last.line[last.results.at]]
+        suspect = _differ(earlier.references[old], last.references[now])
+        suspect |= _differ(earlier.contexts[old], last.contexts[now])
+        before, after = Results(earlier.table, old[suspect]), last.results[suspect]
         texts = (columns.texts(ws.db, some.keys()) for some in (before, after))
-        for old, now, old_case, case in zip(before, after, *texts, strict=True):
-            if stale := find_stale(old_case, case, now.verdict):
-                pair = Pair(Results(old.table, [old.at]), Results(now.table, [now.at]))
-                found[now.at] = pair, stale
+        for n, (verdict, old_case, case) in enumerate(zip(after.verdicts(), *texts, strict=True)):
+            if stale := find_stale(old_case, case, VERDICTS[verdict]):
+                found[after.at[n]] = Pair(before[n : n + 1], after[n : n + 1]), stale
     return list(found.values())
+
+
+def _differ(one: Ints, other: Ints) -> Mask:
+    differ: Mask = (one != 0) & (other != 0) & (one != other)
+    return differ
 
 
 def redacted(ws: Workspace, sheet: Sheet, redactor: Redactor) -> Sheet:
@@ -282,8 +249,8 @@ def redacted(ws: Workspace, sheet: Sheet, redactor: Redactor) -> Sheet:
         earlier, later = cases.load(ws.db, pair.base.keys() + pair.new.keys())
         return pair, redacted_stale(stale, earlier.case, later.case, redactor)
 
-    columns = [c._replace(stale=[clean(*found) for found in c.stale]) for c in sheet.columns]
-    return sheet._replace(columns=columns)
+    cleaned = [c._replace(stale=[clean(*found) for found in c.stale]) for c in sheet.columns]
+    return sheet._replace(columns=cleaned)
 
 
 def as_json(sheet: Sheet) -> dict[str, Any]:
@@ -294,10 +261,10 @@ def as_json(sheet: Sheet) -> dict[str, Any]:
     }
 
 
-def _column_json(column: Column) -> dict[str, Any]:
+def _column_json(column: SheetColumn) -> dict[str, Any]:
     correct = column.correct
     return {
-        "name": column.side.name,
+        "name": column.system.name,
         "correct": correct.value,
         "correct_interval": correct.interval,
         "unchecked": len(correct.unchecked),

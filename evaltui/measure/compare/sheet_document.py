@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 
-from evaltui.measure.compare.comparison import Contrast
-from evaltui.measure.compare.document import LISTED, TONES, contrast_cells, pair_count, paired
-from evaltui.measure.compare.sheet import Column, Sheet
+from evaltui.measure.cells import figure, pair_count, paired, tally
+from evaltui.measure.compare.document import LISTED, group_cells, verdict_cell
+from evaltui.measure.compare.sheet import Sheet, SheetColumn
 from evaltui.measure.measures import Measure
-from evaltui.measure.measuring import figure, main_scores, tally
+from evaltui.measure.systems import main_scores
 from evaltui.render.amounts import MISSING, count, duration, mean, money, percent
 from evaltui.render.document import Cell, Document, Section
 
@@ -19,7 +19,7 @@ _ABILITY = {"better": "gained", "worse": "lost", "unclear": "unclear"}
 
 
 def document(sheet: Sheet) -> Document:
-    names = [column.side.name for column in sheet.columns]
+    names = [column.system.name for column in sheet.columns]
     sections = [Section("Side by side", ["", *names], list(_rows(sheet)))]
     sections += [_tasks(names[0], column) for column in sheet.columns if column.tasks]
     sections += [_stale(sheet)] * any(column.stale for column in sheet.columns)
@@ -35,7 +35,7 @@ def document(sheet: Sheet) -> Document:
 def _rows(sheet: Sheet) -> Iterator[list[Cell]]:
     columns = sheet.columns
 
-    def row(name: str, cell: Callable[[Column], Cell]) -> list[Cell]:
+    def row(name: str, cell: Callable[[SheetColumn], Cell]) -> list[Cell]:
         label = Cell(name.replace("  ", "└ "), "dim" if name.startswith(" ") else "")
         return [label, *map(cell, columns)]
 
@@ -47,12 +47,12 @@ def _rows(sheet: Sheet) -> Iterator[list[Cell]]:
         )
 
     def score(name: str) -> list[Cell]:
-        directions = {c.side.scales[name].higher_is_better for c in columns if name in c.scores}
+        directions = {c.system.scales[name].higher_is_better for c in columns if name in c.scores}
 
-        def cell(column: Column) -> Cell:
+        def cell(column: SheetColumn) -> Cell:
             if name not in column.scores:
                 return Cell(MISSING, "dim")
-            mark = " ↓" * (len(directions) > 1 and not column.side.scales[name].higher_is_better)
+            mark = " ↓" * (len(directions) > 1 and not column.system.scales[name].higher_is_better)
             found = column.scores[name]
             partly = 0 < found.size < sum(map(len, column.correct[:3]))
             return _mean(found, lambda v: mean(v) + mark + f" (of {found.size:,})" * partly)
@@ -60,7 +60,7 @@ def _rows(sheet: Sheet) -> Iterator[list[Cell]]:
         return row(name + " ↓" * (directions == {False}), cell)
 
     yield row("Correct", _correct)
-    yield row("  failed", lambda c: tally(c.correct.failed, about=f"{c.side.name} · failed"))
+    yield row("  failed", lambda c: tally(c.correct.failed, about=f"{c.system.name} · failed"))
     if any(column.correct.unchecked for column in columns):
         yield row("  unchecked", lambda c: tally(c.correct.unchecked))
     for key in columns[0].habits:
@@ -72,10 +72,10 @@ def _rows(sheet: Sheet) -> Iterator[list[Cell]]:
         yield row("Latency", lambda c: _mean(c.latency, duration))
     if any(column.cost.size for column in columns):
         yield row("Cost of an answer", lambda c: _mean(c.cost, money))
-    yield row("Against the first", lambda c: _verdict(c.against_first, {}))
+    yield row("Against the first", lambda c: verdict_cell(c.against_first, {}))
 
 
-def _correct(column: Column) -> Cell:
+def _correct(column: SheetColumn) -> Cell:
     rate = column.correct
     return figure(percent(rate.value), rate.passed + rate.failed, bar=rate.value)
 
@@ -84,16 +84,7 @@ def _mean(found: Measure, spell: Callable[[float | None], str], bar: float | Non
     return figure(spell(found.mean), found.results, bar=bar)
 
 
-def _verdict(found: Contrast | None, words: dict[str, str]) -> Cell:
-    if not (found and found.size):
-        return Cell(MISSING, "dim")
-    verdict = found.evidence.verdict
-    moved = found.lost + found.won
-    tone = "" if verdict == "unclear" else TONES[verdict]
-    return paired(words.get(verdict, verdict) if moved else "same", moved, tone)
-
-
-def _tasks(first: str, column: Column) -> Section:
+def _tasks(first: str, column: SheetColumn) -> Section:
     def loss(task: str) -> tuple[bool, float, str]:
         evidence = column.tasks[task].evidence
         return evidence.verdict != "worse", evidence.change.value if evidence.change else 0, task
@@ -104,10 +95,9 @@ def _tasks(first: str, column: Column) -> Section:
         label = (
             f"{task} ({found.name}{' ↓' * (not found.higher_is_better)})" if found.name else task
         )
-        cells = [*contrast_cells(found), paired(f"{found.size:,}", found.pairs)]
-        rows.append([Cell(label), *cells, _verdict(found, _ABILITY)])
+        rows.append([Cell(label), *group_cells(found, _ABILITY)])
     return Section(
-        f"By task: {first} → {column.side.name}",
+        f"By task: {first} → {column.system.name}",
         ["", "base", "new", "change", "range", "cases", "ability"],
         rows,
         ["Lost and gained allow for the number of tasks."] * (len(rows) > 1),
@@ -118,7 +108,7 @@ def _stale(sheet: Sheet) -> Section:
     rows = [
         [
             paired(pair.id, [pair], about="Stale"),
-            Cell(column.side.name),
+            Cell(column.system.name),
             Cell(stale.old, "bad"),
             Cell(stale.new),
             Cell(stale.where, "dim"),

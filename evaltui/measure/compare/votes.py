@@ -6,12 +6,15 @@ A vote belongs to the two answers, whichever runs they came from and whichever w
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import product
 from typing import Literal, NamedTuple
 
-from evaltui.measure.compare.comparison import Contrast, preference
-from evaltui.measure.compare.pairs import Side, load
-from evaltui.measure.measuring import without_collection
+import numpy as np
+
+from evaltui.measure import systems
+from evaltui.measure.contrast import Contrast, preference
 from evaltui.measure.pairs import Pairs
+from evaltui.measure.systems import System
 from evaltui.review import events, reviewing
 from evaltui.review.events import CaseRef, ReviewMode
 from evaltui.store import cases, columns, judging, reviews
@@ -19,7 +22,7 @@ from evaltui.stored import Run, StoredCase
 from evaltui.text import shown
 from evaltui.workspace import Workspace
 
-Choice = Literal["left", "right", "tie"]
+VoteChoice = Literal["left", "right", "tie"]
 Answers = tuple[str, str]  # two digests, sorted
 PEOPLE = "people's votes"
 
@@ -48,24 +51,25 @@ def in_force(ws: Workspace) -> dict[Answers, dict[str, str | None]]:
 
 
 def preferences(
-    ws: Workspace, base: Side, new: Side, pairs: Pairs
+    ws: Workspace, base: System, new: System, pairs: Pairs
 ) -> tuple[Contrast | None, dict[str, Judged]]:
     """People's votes on these pairs, if any, and each pairwise judge's verdicts."""
     votes = in_force(ws)
-    verdicts = judging.pairwise(ws.db, base.run.id, new.run.id)
+    verdicts: dict[str, judging.PairVerdicts] = defaultdict(dict)
+    for one, other in product(base.runs, new.runs):
+        for rubric, judged in judging.pairwise(ws.db, one.id, other.id).items():
+            verdicts[rubric].update(judged)
     if not votes and not verdicts:
         return None, {}
     decided = [*votes, *(both for found in verdicts.values() for both in found)]
     chosen = {digest for both in decided for digest in both}
-    ours, theirs = (columns.digests(ws.db, side.run.span, chosen) for side in (base, new))
-    pairs = pairs.touching(
-        bytes(len(base.table.key)), bytes(map(theirs.__contains__, new.table.key))
-    )
+    digests = _digests(ws, [*base.runs, *new.runs], chosen)
+    pairs = pairs.where(pairs.new.count(new.table.among(list(digests))) > 0)
     matches = [
         [
-            (ours[a.key], theirs[b.key])
-            for a, b in zip(pair.base, pair.new, strict=False)
-            if a.key in ours and b.key in theirs
+            (digests[a], digests[b])
+            for a, b in zip(pair.base.keys(), pair.new.keys(), strict=False)
+            if a in digests and b in digests
         ]
         for pair in pairs
     ]
@@ -87,6 +91,14 @@ def preferences(
     return people if people.size else None, judges
 
 
+def _digests(ws: Workspace, runs: Sequence[Run], among: set[str] | None = None) -> dict[int, str]:
+    return {row: d for run in runs for row, d in columns.digests(ws.db, run.span, among).items()}
+
+
+def _where(pairs: Pairs, flags: Iterable[object]) -> Pairs:
+    return pairs.where(np.fromiter(map(bool, flags), bool))
+
+
 def _judged(
     rubric: str,
     pairs: Pairs,
@@ -100,18 +112,18 @@ def _judged(
     ]
     return Judged(
         _preference(f"judge {rubric}", pairs, outcomes),
-        pairs.where(asked and not got for asked, got in zip(verdicts, outcomes, strict=True)),
-        pairs.where(any(v.flipped for v in asked) for asked in verdicts),
+        _where(pairs, (asked and not got for asked, got in zip(verdicts, outcomes, strict=True))),
+        _where(pairs, (any(v.flipped for v in asked) for asked in verdicts)),
         sum(any(v.flipped is not None for v in asked) for asked in verdicts),
-        pairs.where(agree),
-        pairs.where(same is False for same in agree),
+        _where(pairs, agree),
+        _where(pairs, (same is False for same in agree)),
     )
 
 
 def _preference(name: str, pairs: Pairs, choices: Sequence[Sequence[int]]) -> Contrast:
     """Several choices on one case are one piece of evidence."""
     gains = [sum(some) / len(some) for some in choices if some]
-    return preference(name, pairs.where(choices), gains)
+    return preference(name, _where(pairs, choices), np.array(gains))
 
 
 def _sign(choices: Iterable[int]) -> int:
@@ -128,11 +140,8 @@ def _draw(*parts: str) -> bytes:
 
 
 def open_booth(ws: Workspace, base: Run, new: Run, key: str | None = None) -> "Booth":
-    with without_collection():
-        pairs = load(ws, [base, new], key)[1][0].pairs
-        return Booth(
-            ws, pairs, columns.digests(ws.db, base.span) | columns.digests(ws.db, new.span)
-        )
+    ours, theirs = systems.load_system(ws, [base]), systems.load_system(ws, [new])
+    return Booth(ws, systems.match(ws, ours, theirs, key).pairs, _digests(ws, [base, new]))
 
 
 class Booth:
@@ -140,7 +149,7 @@ class Booth:
 
     def __init__(self, ws: Workspace, pairs: Pairs, digests: dict[int, str]) -> None:
         self._ws = ws
-        firsts = zip(pairs.base.keys(), pairs.new.keys(), strict=True)
+        firsts = zip(pairs.base.first.keys(), pairs.new.first.keys(), strict=True)
         self._keys = {
             _answers(digests[a], digests[b]): (a, b) if digests[a] < digests[b] else (b, a)
             for a, b in firsts
@@ -165,7 +174,7 @@ class Booth:
             self._waiting.pop()
         return None
 
-    def vote(self, ballot: Ballot, choice: Choice) -> None:
+    def vote(self, ballot: Ballot, choice: VoteChoice) -> None:
         winner = {"left": ballot.left.digest, "right": ballot.right.digest}.get(choice)
         data = {"against": ballot.right.digest, "winner": winner}
         ref, mode = (

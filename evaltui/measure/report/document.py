@@ -4,14 +4,17 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
+import numpy as np
+
 from evaltui.checks.registry import check_named
 from evaltui.measure import examples, kpis, sharing
+from evaltui.measure.cells import figure, found_later, tally
 from evaltui.measure.measures import Bin, Measure
-from evaltui.measure.measuring import figure, found_later, main_scores, name_of, tally
-from evaltui.measure.report.labels import NO_LABEL, Labels
+from evaltui.measure.report.labels import NO_LABEL, Classification
 from evaltui.measure.report.report import Report
 from evaltui.measure.report.summary import Summary
-from evaltui.measure.results import Results, joined
+from evaltui.measure.systems import main_scores, name_of
+from evaltui.measure.table import FAIL, UNCHECKED, Results
 from evaltui.model import Scale
 from evaltui.redact.redactor import Redactor
 from evaltui.render import amounts
@@ -103,7 +106,7 @@ def _sections(report: Report) -> Iterator[Section]:
     for name, found in list(whole.scores.items())[:_MOST_CHARTS]:
         scale = report.scales[name]
         # The table says all of a score that is only ever 0 or 1.
-        if found.size and not (scale.high == 1 and all(v in (0, 1) for v in found.values())):
+        if found.size and not (scale.high == 1 and np.isin(found.values(), (0, 1)).all()):
             yield _histogram(_score_name(name, scale), found.histogram(scale.low, scale.high))
     yield from _people(report)
     if whole.length_ratio.size and not whole.labels:
@@ -124,15 +127,12 @@ def _scores(whole: Summary, scales: dict[str, Scale]) -> Section:
         if found.mean is not None:
             share = min(1, max(0, (found.mean - scale.low) / ((scale.high - scale.low) or 1)))
         mean = figure(amounts.mean(found.mean), found.results, bar=share)
-        some = found.size < len(whole.results)
-        missing = whole.results.where(
-            map(math.isnan, whole.results.of(found.column)) if some else ()
-        )
+        missing = whole.results.where(np.isnan(found.column))
         rows.append(
             [
                 Cell(_score_name(name, scale)),
                 mean,
-                mean.aside(between(_within(found, scale), amounts.mean)),
+                mean.aside(between(found.interval, amounts.mean)),
                 tally(found.results),
                 tally(missing),
             ]
@@ -141,15 +141,6 @@ def _scores(whole: Summary, scales: dict[str, Scale]) -> Section:
     if assumed := [f"{name} {scale.assumed}" for name, scale in scales.items() if scale.assumed]:
         notes.append(f"Assumed: {'; '.join(assumed)}.")
     return Section("Scores", ["", "mean", "range", "scored", "unscored"], rows, notes)
-
-
-def _within(found: Measure, scale: Scale) -> tuple[float, float] | None:
-    """A mean cannot lie off its scale, though Student's interval can."""
-    if found.interval is None:
-        return None
-    values = found.values()
-    low, high = min(scale.low, min(values)), max(scale.high, max(values))
-    return max(low, found.interval.low), min(high, found.interval.high)
 
 
 def _histogram(title: str, bins: Sequence[Bin], names: Sequence[str] = ()) -> Section:
@@ -210,10 +201,9 @@ def _spending(whole: Summary) -> Section:
 def _people(report: Report) -> Iterator[Section]:
     whole = report.whole
     verdicts = whole.results.table.people
-    reviewed = Results(whole.results.table, verdicts)
+    reviewed = whole.results.where(verdicts != UNCHECKED)
     if not reviewed and not whole.people:
         return
-    failed = list(verdicts.values()).count("fail")
     rows = [
         [
             Cell(name or "score"),
@@ -223,23 +213,23 @@ def _people(report: Report) -> Iterator[Section]:
         for name, found in whole.people.items()
     ]
     if reviewed:
-        share = figure(percent(1 - failed / len(reviewed)), reviewed)
+        share = figure(percent(reviewed.mean((verdicts != FAIL).astype(float)).value), reviewed)
         rows.append([Cell("passed"), share, tally(reviewed)])
     note = "Cases reviewed worst first score lower than the run would."
     yield Section("People's scores", ["", "mean", "cases"], rows, [note])
     levels = {criterion.name: criterion.levels for criterion in report.rubric.criteria}
     for name, found in whole.people.items():
-        known = [level.score for level in levels.get(name, [])] or found.values()
+        known = [level.score for level in levels.get(name, [])] or found.values().tolist()
         yield _histogram(f"People: {name or 'score'}", found.histogram(min(known), max(known)))
 
 
-def _label_scores(labels: Labels) -> Section:
+def _label_scores(labels: Classification) -> Section:
     rows = [
         [
             Cell(label),
             figure(amounts.MISSING if s.precision is None else f"{s.precision:.2f}", s.predicted),
             figure(f"{s.recall:.2f}", s.expected),
-            figure(f"{s.f1:.2f}", joined(s.expected.table, [s.expected, s.predicted])),
+            figure(f"{s.f1:.2f}", s.expected + s.predicted.where(~s.expected.mask())),
             tally(s.expected),
         ]
         for label, s in labels.scores.items()
@@ -247,7 +237,7 @@ def _label_scores(labels: Labels) -> Section:
     return Section("Labels", ["", "precision", "recall", "F1", "cases"], rows)
 
 
-def _confusion(labels: Labels) -> Section:
+def _confusion(labels: Classification) -> Section:
     other = any(predicted == NO_LABEL for _, predicted in labels.confusion)
     columns = [*labels.scores, *[NO_LABEL] * other]
     rows = [
@@ -257,7 +247,7 @@ def _confusion(labels: Labels) -> Section:
     return Section("Confusion matrix", ["expected ↓  predicted →", *columns], rows)
 
 
-def _confused(labels: Labels, expected: str, predicted: str) -> Cell:
+def _confused(labels: Classification, expected: str, predicted: str) -> Cell:
     found = labels.confusion.get((expected, predicted))
     if not found:
         return Cell("0", "dim")
@@ -265,7 +255,7 @@ def _confused(labels: Labels, expected: str, predicted: str) -> Cell:
     return tally(found, "good" if expected == predicted else "bad", about=about)
 
 
-def _mistakes(labels: Labels) -> Section:
+def _mistakes(labels: Classification) -> Section:
     wrong = [cell for cell in labels.confusion if cell[0] != cell[1]]
     wrong.sort(key=lambda cell: (-len(labels.confusion[cell]), cell))
     rows = [[Cell(" → ".join(cell)), _confused(labels, *cell)] for cell in wrong[:_MOST_MISTAKES]]

@@ -1,14 +1,26 @@
 """A classifier's accuracy, precision, recall and confusion matrix."""
 
-from collections import defaultdict
-from operator import eq
 from typing import NamedTuple
 
-from evaltui.measure.results import Results, Table, joined
+import numpy as np
+
+from evaltui.measure.estimate import Ints
+from evaltui.measure.table import Results, Table
+from evaltui.redact.redactor import Redactor
+from evaltui.store import cases
+from evaltui.workspace import Workspace
 
 NO_LABEL = "(other)"  # an error, prose, or a label that no reference has
 _FEW_LABELS = 10
 _MOST_LABELS = 1000
+
+
+class Labelling(NamedTuple):
+    """For each case of a table, places in `names`."""
+
+    names: list[str]  # `NO_LABEL` first
+    expected: Ints  # 0 where its reference is no label
+    predicted: Ints
 
 
 class LabelScore(NamedTuple):
@@ -19,7 +31,7 @@ class LabelScore(NamedTuple):
     f1: float
 
 
-class Labels(NamedTuple):
+class Classification(NamedTuple):
     results: Results
     accuracy: float
     macro_f1: float
@@ -29,38 +41,46 @@ class Labels(NamedTuple):
 
 def is_classification(table: Table) -> bool:
     """Whether the references are labels. Short answers to open questions rarely come twice."""
-    labels = table.reference_label
-    size = len(labels) - labels.count(None)
-    if not size or 2 * size < sum(map(eq, table.length_ratio, table.length_ratio)):
+    references = table.coded("reference_label")
+    labelled = references.codes > 0
+    size = np.count_nonzero(labelled)
+    if not size or 2 * size < np.count_nonzero(~np.isnan(table.number("length_ratio"))):
         return False
-    few = len(set(labels) - {None}) <= min(_MOST_LABELS, max(_FEW_LABELS, size / 2))
-    return few and any(None not in both for both in zip(labels, table.label, strict=True))
+    few = len(references.values) - 1 <= min(_MOST_LABELS, max(_FEW_LABELS, size / 2))
+    return bool(few and table.coded("label").codes[labelled].any())
 
 
-def score_labels(results: Results, known: frozenset[str]) -> Labels | None:
-    """`known` are the labels that the whole run expects."""
-    table = results.table
-    guesses = (guess if guess in known else NO_LABEL for guess in results.of(table.label))
-    cells = results.grouped(zip(results.of(table.reference_label), guesses, strict=True))
-    confusion = {(t, g): some for (t, g), some in cells.items() if t is not None and g is not None}
-    if not confusion:
+def labelling(ws: Workspace, table: Table, redactor: Redactor | None) -> Labelling:
+    """Labels are spelled as their first reference is. A personal detail becomes its stand-in."""
+    references, guesses = table.coded("reference_label"), table.coded("label")
+    codes, firsts = np.unique(references.codes, return_index=True)
+    spelled = references.values[1:]
+    for n, stored in enumerate(cases.load(ws.db, table.key[firsts[codes > 0]].tolist())):
+        written = "".join(stored.case.reference[:1]).strip()
+        if written.casefold() == spelled[n].casefold():
+            spelled[n] = written
+    places = {label: code for code, label in enumerate(references.values)}
+    predicted = np.array([places.get(guess, 0) for guess in guesses.values])[guesses.codes]
+    # The same answer in other words, as "B) Paris" is "B".
+    predicted = np.where(table.number("scores.match") == 1, references.codes, predicted)
+    names = [NO_LABEL, *(redactor.data(spelled)[0] if redactor else spelled)]
+    merged = np.array([names.index(name) for name in names])  # two may get one stand-in
+    return Labelling(names, merged[references.codes], merged[predicted])
+
+
+def classify(results: Results, labels: Labelling) -> Classification | None:
+    names, results = labels.names, results.where(labels.expected > 0)
+    if not results:
         return None
-    rows: dict[str, list[Results]] = defaultdict(list)
-    columns: dict[str, list[Results]] = defaultdict(list)
-    for (truth, guess), some in confusion.items():
-        rows[truth].append(some)
-        columns[guess].append(some)
-    hits = {truth: some.weight() for (truth, guess), some in confusion.items() if truth == guess}
-    scores = {
-        label: _score(joined(table, rows[label]), joined(table, columns[label]), hits.get(label, 0))
-        for label in sorted(rows, key=lambda label: (-sum(map(len, rows[label])), label))
-    }
-    every = joined(table, (score.expected for score in scores.values()))
+    right = (labels.expected == labels.predicted).astype(float)
+    expected, predicted = results.grouped(labels.expected), results.grouped(labels.predicted)
+    scores, confusion = {}, {}
+    for code in sorted(expected, key=lambda code: (-len(expected[code]), names[code])):
+        guessed = predicted.get(code, results[:0])
+        precision, recall = guessed.mean(right).value, expected[code].mean(right).value or 0.0
+        f1 = 2 * precision * recall / (precision + recall) if precision else 0.0
+        scores[names[code]] = LabelScore(expected[code], guessed, precision, recall, f1)
+        for guess, some in expected[code].grouped(labels.predicted).items():
+            confusion[names[code], names[guess]] = some
     macro_f1 = sum(score.f1 for score in scores.values()) / len(scores)
-    return Labels(every, sum(hits.values()) / every.weight(), macro_f1, scores, confusion)
-
-
-def _score(expected: Results, predicted: Results, hits: float) -> LabelScore:
-    truths, guesses = expected.weight(), predicted.weight()
-    precision = hits / guesses if guesses else None
-    return LabelScore(expected, predicted, precision, hits / truths, 2 * hits / (truths + guesses))
+    return Classification(results, results.mean(right).value or 0.0, macro_f1, scores, confusion)

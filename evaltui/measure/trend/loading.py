@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from evaltui.checks.scales import COMPUTED
 from evaltui.errors import EvaltuiError
 from evaltui.measure import kpi_settings, readings
-from evaltui.measure.compare.pairs import oldest_first
 from evaltui.measure.indicators import BUILT_IN, PASS_RATE, Indicator
 from evaltui.measure.kpi_settings import Kpi
+from evaltui.measure.systems import oldest_first
 from evaltui.measure.table import Results, Table, load_runs
 from evaltui.measure.trend import changes, regressions, trend
 from evaltui.measure.trend.settings import Step, trend_settings

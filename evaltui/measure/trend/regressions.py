@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from evaltui.measure import stats
 from evaltui.measure.estimate import Estimate
-from evaltui.measure.pairing import pair
+from evaltui.measure.pairs import match
+from evaltui.measure.regression import regression
 from evaltui.measure.table import Results, Table
 from evaltui.measure.trend.drift import Shift
 from evaltui.stored import Run
@@ -47,19 +47,11 @@ def paired_falls(family: dict[int, Results], rates: Sequence[Estimate]) -> Itera
     if len(runs) < 2:
         return
     chance = _CHANCE / min(_MOST_TESTS, len(runs) - 1)
+    passed = family[runs[0]].table.passed
     last_fall = 0
     for n, new in enumerate(runs[1:], start=1):
         for old in dict.fromkeys([runs[n - 1], runs[max(last_fall, n - _LOOK_BACK)]]):
-            if _fell(family[old], family[new], chance):
+            if regression(match(family[old], family[new]), passed, passed, chance).fell:
                 yield Shift(new, new, new, rates[old].value or 0.0, rates[new].value or 0.0)
                 last_fall = n
                 break
-
-
-def _fell(old: Results, new: Results, chance: float) -> bool:
-    names = "author_id", "question_hash", "context_hash"
-    keys = (list(zip(*map(run.stored, names), strict=True)) for run in (old, new))
-    before, after = old.table.passed[old.at], new.table.passed[new.at]
-    changes = np.array([after[b].mean() - before[a].mean() for a, b in pair(*keys).pairs])
-    won, lost = int((changes > 0).sum()), int((changes < 0).sum())
-    return lost > won and stats.sign_test(won, lost) <= chance

@@ -8,12 +8,11 @@ from textual.binding import Binding
 
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import loader
-from evaltui.measure import sharing
-from evaltui.measure.compare import compare, pairs, sheet, sheet_document
+from evaltui.measure import groups, sharing, systems
+from evaltui.measure.compare import compare, sheet, sheet_document
 from evaltui.measure.compare import document as compare_document
-from evaltui.measure.compare.compare import Options
+from evaltui.measure.compare.compare import CompareOptions
 from evaltui.measure.report import document as report_document
-from evaltui.measure.report import report
 from evaltui.project import Project
 from evaltui.redact.redactor import Redactor
 from evaltui.render.amounts import count
@@ -57,7 +56,7 @@ def open_sheet(screen: ReviewScreen) -> None:
             _once_checked(
                 screen,
                 ids,
-                lambda: SheetScreen(ws, pairs.oldest_first(ws, [ws.run(n) for n in ids])),
+                lambda: SheetScreen(ws, systems.oldest_first(ws, [ws.run(n) for n in ids])),
             )
 
     choices = [Choice(here.name, count(here.cases, "case"), here), *_others(ws, here)]
@@ -66,12 +65,12 @@ def open_sheet(screen: ReviewScreen) -> None:
 
 def _others(ws: Workspace, here: Run) -> list[Choice]:
     """Those with the most cases in common first, and of those the one made just before."""
-    others = pairs.oldest_first(ws, ws.runs())
+    others = systems.oldest_first(ws, ws.runs())
     place = [run.id for run in others].index(here.id)
     others = others[:place][::-1] + others[place + 1 :]
     if not others:
         raise EvaltuiError("There is only one run here. Import another to compare it with.")
-    shares = pairs.overlaps(ws, here, others)
+    shares = systems.overlaps(ws, here, others)
     choices = []
     for run in sorted(others, key=lambda run: -round(shares[run.id], 1)):
         shared = "the same questions" if shares[run.id] > 0.5 else ""
@@ -129,7 +128,7 @@ class ReportScreen(FiguresScreen):
     def press(self, key: str) -> bool:
         if key != "s":
             return super().press(key)
-        names = report.fields(self.ws, [self.ws.run(run_id) for run_id in self._view.runs])
+        names = groups.fields(self.ws, [self.ws.run(run_id) for run_id in self._view.runs])
         pick(self, "Split the report by", [Choice(name, "", name) for name in names], self._split)
         return True
 
@@ -149,7 +148,7 @@ class CompareScreen(FiguresScreen):
     STARTS_AT = ("Broken", "Newly failing", "Lost")
 
     def __init__(self, project: Project, base: Run, new: Run) -> None:
-        self.runs, self.options = (base, new), Options()
+        self.runs, self.options = (base, new), CompareOptions()
         self.compared: compare.Compared | None = None
 
         def build() -> Document:
@@ -185,14 +184,14 @@ class CompareScreen(FiguresScreen):
         return True
 
     def _measures(self, compared: compare.Compared) -> list[Choice]:
-        plain = Options(people=self.options.people)
+        plain = CompareOptions(people=self.options.people)
         found = [Choice("automatic", "verdicts, or a score where there are few", plain)]
         found += [Choice(n, "score", plain._replace(score=n)) for n in compared.comparison.scores]
         found += [Choice(n, "pairwise judge", plain._replace(judge=n)) for n in compared.judges]
         voted = Choice("votes", "people's blind choices", plain._replace(votes=True))
         return found + [voted] * bool(compared.votes)
 
-    def _decide_by(self, options: Options) -> None:
+    def _decide_by(self, options: CompareOptions) -> None:
         self.options = options
         self.rebuild()
 
@@ -206,11 +205,13 @@ class SheetScreen(FiguresScreen):
     def __init__(self, ws: Workspace, runs: Sequence[Run]) -> None:
         def save() -> Document:
             redactor = Redactor.from_config(ws.config)
-            found = sheet.redacted(ws, sheet.build(ws, runs), redactor)
+            found = sheet.redacted(ws, sheet.build(ws, systems.by_system(ws, runs)), redactor)
             return sharing.redacted(sheet_document.document(found), redactor)
 
         super().__init__(
-            "Comparison sheet", lambda: sheet_document.document(sheet.build(ws, runs)), save
+            "Comparison sheet",
+            lambda: sheet_document.document(sheet.build(ws, systems.by_system(ws, runs))),
+            save,
         )
 
 

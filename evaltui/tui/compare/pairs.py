@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from evaltui.errors import EvaltuiError
 from evaltui.measure.compare import compare
 from evaltui.measure.pairs import Pair, Pairs
-from evaltui.measure.results import Results
+from evaltui.measure.table import PASS, Results
 from evaltui.render import layout
 from evaltui.render.layout import Line
 from evaltui.stored import StoredCase, View, run_of
@@ -27,19 +27,14 @@ class PairsScreen(ReviewScreen):
         if first not in self.lists:
             raise EvaltuiError("There are no cases behind that.")
         self.listed = first
-        self.change: compare.Change | None = None
+        self.change: compare.PairChange | None = None
         self._places: dict[str, dict[int, int]] = {}  # in each list, by the new answer shown
         super().__init__(Queue(ws, self._view_of(first)))
         self.case_view = PairView(self._footnotes, self._beside)
 
     def _view_of(self, name: str) -> View:
         pairs = self.lists[name]
-        if isinstance(pairs, Pairs):
-            keys, repeated = pairs.new.keys(), pairs.repeated
-        else:
-            keys, repeated = [0] * len(pairs), list(range(len(pairs)))
-        for n in repeated:
-            keys[n] = pairs[n].telling()[1].key
+        keys = pairs.telling_keys() if isinstance(pairs, Pairs) else [p.telling()[1] for p in pairs]
         self._places[name] = {key: n for n, key in enumerate(keys)}
         run_ids = (run_of(keys[0]),)
         return View(run_ids, rows=tuple(keys), keep_order=True, title=name, fold=False)
@@ -50,7 +45,7 @@ class PairsScreen(ReviewScreen):
             self.lists[name][at[new.row]] for name, at in self._places.items() if new.row in at
         )
         pair = next(found, None)
-        base = self.ws.case(pair.telling()[0].key) if pair else None
+        base = self.ws.case(pair.telling()[0]) if pair else None
         if not (pair and base):  # an undo can bring up a case from elsewhere
             self.change = None
             return None
@@ -62,7 +57,7 @@ class PairsScreen(ReviewScreen):
 
     def _pane_title(self, stored: StoredCase, repeats: Results) -> str:
         verdict = _verdict(stored)
-        passed = sum(result.verdict == "pass" for result in repeats)
+        passed = len(repeats.where(repeats.table.verdict == PASS))
         often = f" · {passed} of {len(repeats)} repeats pass" if len(repeats) > 1 else ""
         name = one_line(self.ws.run(stored.run_id).name, 60)
         return f"{VERDICT_SIGNS[verdict][0]} {name}{often}"

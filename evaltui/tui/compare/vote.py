@@ -3,7 +3,7 @@
 from textual.app import ComposeResult
 
 from evaltui.measure.compare import votes
-from evaltui.measure.compare.votes import Ballot, Booth, Choice
+from evaltui.measure.compare.votes import Ballot, Booth, VoteChoice
 from evaltui.model import Case, Message
 from evaltui.render import layout
 from evaltui.render.layout import Line
@@ -14,7 +14,7 @@ from evaltui.tui.base import BaseScreen
 from evaltui.tui.compare.pair_view import Beside, PairView
 from evaltui.workspace import Workspace
 
-_CHOICES: dict[str, Choice] = {
+_CHOICES: dict[str, VoteChoice] = {
     **dict.fromkeys(("left", "h", "1"), "left"),
     **dict.fromkeys(("right", "l", "2"), "right"),
     **dict.fromkeys(("down", "t", "=", "0"), "tie"),

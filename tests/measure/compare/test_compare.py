@@ -5,8 +5,6 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from evaltui.measure.compare import pairs
-from evaltui.measure.pairing import pair
 from evaltui.model import RunInfo
 from evaltui.review import reviewing
 from evaltui.review.events import ReviewMode, case_refs
@@ -225,24 +223,6 @@ def test_ability_lost_on_a_benchmark(write, cli):
     files = (SAMPLES / f"benchmark-{name}.jsonl" for name in ("base", "tuned"))
     tasks = cli("sheet", *files, "--json").json["runs"][1]["tasks"]
     assert [task for task, found in tasks.items() if found["verdict"] == "worse"] == ["arithmetic"]
-
-
-def test_setting_evident_pairs_aside_changes_no_pair(ws, load):
-    rng = random.Random(5)
-
-    def some():
-        for n in range(60):
-            name = rng.choice([{}, {"id": str(rng.randrange(60))}, *[{"id": f"c{n}"}] * 3])
-            asked = rng.choice([n, n, n, rng.randrange(70)])
-            yield name | {"input": f"q{asked}", "output": "A", "context": [rng.choice("ab")]}
-
-    for trial in range(4):
-        runs = [load(list(some()), f"{name}{trial}") for name in "ab"]
-        expected = pair(*(list(pairs.keys_of(ws, run.rows)) for run in runs)).pairs
-        (matched,) = pairs.load(ws, runs)[1]
-        assert sorted((sorted(p.base.at), sorted(p.new.at)) for p in matched.pairs) == sorted(
-            expected
-        )
 
 
 def test_long_answers_are_shown_where_they_differ(load, cli):

@@ -6,7 +6,8 @@ from scipy import stats as scipy
 
 from benchmarks import false_verdicts
 from evaltui.measure.compare import comparison
-from evaltui.measure.paired import shuffle_test, weigh
+from evaltui.measure.contrast import shuffle_test
+from evaltui.measure.evidence import weigh
 from evaltui.model import Scale
 from tests.measure.tables import paired
 
@@ -33,7 +34,7 @@ def ids(pairs):
 def test_an_unchecked_side_is_neither_fixed_nor_broken():
     found = compare(verdicts("p>f", "f>p", "f>f", "u>f", "f>u", "p>u", "ppp>pfp", "pf>fp"), {})
     assert ids(found.verdicts.lost) == ["0", "6"]
-    assert ids(found.verdicts.won) == ["1"]
+    assert (ids(found.broken), ids(found.fixed)) == (["0"], ["1"])
     assert ids(found.still_failing) == ["2", "7"]
     assert (ids(found.newly_failing), ids(found.no_longer_failing)) == (["3"], ["4"])
     assert ids(found.flaky) == ["6", "7"]
@@ -79,13 +80,18 @@ def test_a_new_range_is_no_swing():
 def test_verdicts_decide_unless_a_score_covers_far_more():
     few = scored([0.2] * 9, [0.4] * 9) + verdicts("p>f")
     assert compare(few, {"s": (UP, UP)}).main.name == "s"
-    assert compare(few, {"s": (UP, UP)}, computed=["s"]).main.name is None
+    overlap = paired(few)
+    for side in (overlap.base, overlap.new):
+        side.table.scores["rouge_l"] = side.table.scores["s"]
+    assert comparison.compare(overlap, {"rouge_l": (UP, UP)}).main.name is None
     assert compare(few + verdicts(*["p>p"] * 5), {"s": (DOWN, DOWN)}).main.name is None
 
 
 def test_the_shuffle_test_is_near_the_exact_one():
     pairs = [([0.0], [1.0])] * 21 + [([1.0], [0.0])] * 12 + [([1.0], [1.0])] * 7
-    assert shuffle_test(pairs) == approx(scipy.binomtest(21, 33).pvalue, abs=0.002)
+    pairs = paired(pairs)
+    found = shuffle_test(pairs, pairs.base.table.scores["s"], pairs.new.table.scores["s"])
+    assert found == approx(scipy.binomtest(21, 33).pvalue, abs=0.002)
 
 
 def test_the_cases_asked_for_do_settle_it():

@@ -1,9 +1,10 @@
+import numpy as np
 from pytest import approx
 from scipy import stats as scipy
 
+from evaltui.measure.groups import split
 from evaltui.measure.measures import measure, pass_rate
-from evaltui.measure.report.labels import is_classification, score_labels
-from evaltui.measure.report.summary import split
+from evaltui.measure.report.labels import Labelling, classify, is_classification
 from tests.measure.tables import table
 
 
@@ -27,7 +28,7 @@ def test_unchecked_cases_are_outside_the_pass_rate():
 
 
 def test_repeats_do_not_narrow_the_interval():
-    once, often = table("fpp" * 4), table("fpp" * 12, unit=[*range(1, 13)] * 3)
+    once, often = table("fpp" * 4), table("fpp" * 12, repeats=list("abcdefghijkl") * 3)
     assert pass_rate(often).interval == approx(pass_rate(once).interval)
 
 
@@ -60,8 +61,17 @@ def test_histograms_hold_every_value_once():
     assert sum(sizes([2.5, 2.5], 2.5, 2.5)) == 2
 
 
+def test_a_round_value_starts_its_bin():
+    for low, high in (1, 10), (1, 5), (1, 3), (0, 100):
+        bins = costs([3, 1.5]).histogram(low, high)
+        assert [b.low for b in bins if b.size][-1] == (3 if high < 100 else 0)
+
+
 def test_an_answer_that_is_no_label_is_wrong():
-    labels = score_labels(labelled("aabb", ["a", None, "z", "a"]), frozenset("ab"))
+    labels = classify(
+        table("uuuu"),
+        Labelling(["(other)", "a", "b"], np.array([1, 1, 2, 2]), np.array([1, 0, 0, 1])),
+    )
     assert labels.accuracy == 0.25
     assert labels.scores["a"][2:] == (0.5, 0.5, 0.5)
     assert labels.scores["b"][2:] == (None, 0, 0)
@@ -76,7 +86,8 @@ def test_short_answers_to_open_questions_are_no_labels():
 
 def test_groups_cover_every_case():
     def sizes(values):
-        groups = split(table("u" * len(values)), values)
+        results = table("u" * len(values), model=values)
+        groups = split(results, results.table.coded("model"))
         return {name: len(group) for name, group in groups.items()}
 
     assert sizes([("a", "b", "a"), (), ("b",)]) == {"b": 2, "a": 1, "(none)": 1}

@@ -1,10 +1,13 @@
 """Is the new side better? One rule for verdicts, scores, people's votes and a judge's."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from evaltui.measure import stats
+from evaltui.measure.estimate import Floats
 
 Call = Literal["better", "worse", "unclear"]
 ALPHA = 0.05
@@ -26,21 +29,23 @@ class Evidence(NamedTuple):
 
 
 def weigh(
-    differences: Sequence[float],
+    gains: Floats | Sequence[float],
     shuffled_p: float | None = None,
     alpha: float = ALPHA,
+    weighted_gains: Floats | None = None,
 ) -> Evidence:
-    """Each difference is one pair's, and positive where the new side is better.
+    """Each gain is one pair's, and positive where the new side is better.
 
     A verdict needs both more wins than chance gives and a mean that moves the same way, so
     neither a few outliers nor many hair's-breadth wins decide. `shuffled_p` replaces the sign
-    test where that does not hold (see `shuffle_test`).
+    test where that does not hold. In a sample, `weighted_gains` give the mean and its interval.
     """
-    decided = len(differences) - differences.count(0.0)
-    wins = sum(1 for difference in differences if difference > 0)
-    losses = decided - wins
-    sample = stats.summarise(differences) if differences else stats.Sample(0, 0.0, 0.0)
+    gains = np.asarray(gains, float)
+    wins, losses = int(np.count_nonzero(gains > 0)), int(np.count_nonzero(gains < 0))
+    decided = wins + losses
+    sample = _summary(gains if weighted_gains is None else weighted_gains)
     change = stats.mean_test(sample)
+    win_interval = stats.exact_interval(wins, losses) if decided else None
     p = stats.sign_test(wins, losses) if shuffled_p is None else shuffled_p
     agree = shuffled_p is not None or (wins - losses) * sample.mean > 0
 
@@ -50,39 +55,42 @@ def weigh(
         verdict = "better" if change.value > 0 else "worse"
     elif decided and (agree or wins == losses):
         needed = _cases_needed(wins, losses, sample, by_signs=shuffled_p is None)
+    if change and win_interval:
+        change = _no_surer_than_the_count(change, gains, win_interval, p)
     return Evidence(
-        wins,
-        len(differences) - decided,
-        losses,
-        wins / decided if decided else None,
-        stats.exact_interval(wins, losses) if decided else None,
-        change,
-        p,
-        "sign test" if shuffled_p is None else "permutation test",
-        verdict,
-        needed,
+        wins=wins,
+        ties=len(gains) - decided,
+        losses=losses,
+        win_rate=wins / decided if decided else None,
+        win_interval=win_interval,
+        change=change,
+        p=p,
+        test="sign test" if shuffled_p is None else "permutation test",
+        verdict=verdict,
+        cases_needed=needed,
     )
 
 
-def shuffle_test(pairs: Iterable[tuple[Sequence[float], Sequence[float]]]) -> float:
-    """The p-value of the summed differences, had each case's repeats been dealt at random.
+def _summary(values: Floats) -> stats.Sample:
+    if len(values) < 2:
+        return stats.Sample(len(values), float(values.sum()), 0.0)
+    return stats.Sample(len(values), float(values.mean()), float(values.var(ddof=1)))
 
-    One try that mostly passes usually beats the mean of five, so with unequal repeats the sign
-    test finds a loser among equals. This is the normal limit of the permutation test.
+
+def _no_surer_than_the_count(
+    change: stats.Difference, gains: Floats, win_interval: stats.Interval, p: float
+) -> stats.Difference:
+    """Student's interval is too narrow for a few gains of one size: two fixed pairs have none.
+
+    It is widened to what gains of this size would come to at either end of the win rate.
     """
-    differences, variances, step = [], [], math.inf
-    for base, new in pairs:
-        pooled = [*base, *new]
-        if min(pooled) < max(pooled):
-            scale = 1 / len(base) + 1 / len(new)
-            differences.append(math.fsum(new) / len(new) - math.fsum(base) / len(base))
-            variances.append(stats.summarise(pooled).variance * scale)
-            step = min(step, (max(pooled) - min(pooled)) * scale)
-    variance = math.fsum(variances)
-    if not variance:
-        return 1.0
-    distance = max(0.0, abs(math.fsum(differences)) - step / 2)
-    return 2 * stats.normal_cdf(-distance / math.sqrt(variance))
+    sizes = np.abs(gains[gains != 0])
+    if p < ALPHA and not math.isclose(sizes.min(), sizes.max()):
+        return change
+    low, high = (float(sizes.sum()) / len(gains) * (2 * rate - 1) for rate in win_interval)
+    return stats.Difference(
+        change.value, min(change.low, low), max(change.high, high), max(change.p, p)
+    )
 
 
 def _cases_needed(wins: int, losses: int, sample: stats.Sample, by_signs: bool) -> int | None:
