@@ -17,6 +17,17 @@ import pyte
 EVALTUI = str(Path(sys.executable).with_name("evaltui"))
 
 
+def wait_until_gone(pid, timeout=20):
+    """For a process that is not our child. One that only waits to be reaped is gone."""
+    deadline = time.perf_counter() + timeout
+    while True:
+        state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
+        if state.strip()[:1] in (b"", b"Z"):
+            return
+        assert time.perf_counter() < deadline, f"process {pid} still runs"
+        time.sleep(0.05)
+
+
 class Terminal:
     def __init__(self, argv, cwd=".", size=(160, 45), env=None):
         self.screen = pyte.Screen(*size)

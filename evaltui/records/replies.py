@@ -196,6 +196,9 @@ def read_reply(output: Any) -> LoggedReply:
     Stored lines pass through here, so their digests depend on the turns that it finds. That is why
     it finds them itself, and `replies_of`, which may learn new shapes, does not.
     """
+    usage = first_of(output, "usage")
+    if usage and not isinstance(usage, dict):
+        raise TypeError("an application's own data")
     message, choice = output, {}
     if isinstance(output, dict):
         if choice := _choice(output):
@@ -213,7 +216,7 @@ def read_reply(output: Any) -> LoggedReply:
         reasoning_in(items[-1]),
         finish or first_of(output, "stop_reason"),
         first_of(output, "model"),
-        first_of(output, "usage"),
+        usage,
     )
 
 

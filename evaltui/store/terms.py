@@ -93,14 +93,6 @@ def completed(typed: str) -> str:
     return query
 
 
-def both(first: str, second: str) -> str:
-    """The filter for the cases that match both. Side by side, an `OR` would take in too much."""
-    queries = [_with_closing_quote(query.strip()) for query in (first, second) if query.strip()]
-    if len(queries) == 2:
-        queries = [f"({q})" if len(parse(q).alternatives) > 1 else q for q in queries]
-    return " ".join(queries)
-
-
 def quote(text: str) -> str:
     """`text` as one value, or as the name of a score or metadata field."""
     if _PLAIN.fullmatch(text):

@@ -13,6 +13,7 @@ import pytest
 from evaltui.errors import EvaltuiError
 from evaltui.ingest.jobs import Cancelled, Finished, Runner, WorkerDied
 from evaltui.progress import Progress
+from tests.terminal import wait_until_gone
 
 ROOT = Path(__file__).parents[2]
 
@@ -91,12 +92,4 @@ def test_a_worker_does_not_outlive_a_killed_app(tmp_path):
         os.kill(os.getpid(), signal.SIGKILL)"""
     env = os.environ | {"PYTHONPATH": str(ROOT)}
     worker = int(subprocess.run([sys.executable, "-c", code], capture_output=True, env=env).stdout)
-
-    def is_running():
-        state = subprocess.run(["ps", "-o", "stat=", "-p", str(worker)], capture_output=True).stdout
-        return state.strip()[:1] not in (b"", b"Z")
-
-    deadline = time.monotonic() + 20
-    while is_running():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    wait_until_gone(worker)

@@ -100,10 +100,6 @@ def test_a_filter_makes_sense_at_every_key(find):
     assert terms.completed("a OR -(") == "a"
 
 
-def test_adding_a_term_narrows_every_alternative(find):
-    assert find(terms.both("honey OR lentil", "is:pass")) == "2"
-
-
 def test_only_wanted_words_are_marked():
     assert searched_words("a OR (output:b -c) -(d OR -e) tag:f") == ["a", "b", "e"]
 

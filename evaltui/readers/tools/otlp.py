@@ -65,7 +65,7 @@ def _value(typed: Record | None) -> Any:
 
 
 def _keyed(span: Record) -> tuple[str, tuple[Any, ...]]:
-    """A span's trace, and the fields of its `_Recorded` as values that can be shelved."""
+    """A span's trace, and the fields of its `_Recorded` as values that can go to disk."""
     attributes = _attributes(span.get("attributes"))
     events = [(e.get("name"), _attributes(e.get("attributes"))) for e in span.get("events") or ()]
     status, error = span.get("status") or {}, None
@@ -95,9 +95,9 @@ def _is_asked(span: TraceSpan) -> bool:
     return span.kind == "model" or (span.kind != "aside" and bool(span.error))
 
 
-def _case(name: str, shelved: list[tuple[Any, ...]], authored: Authored) -> Case | None:
+def _case(name: str, saved: list[tuple[Any, ...]], authored: Authored) -> Case | None:
     # An exporter that retries sends a span twice.
-    records = {r.id or n: r for n, r in enumerate(map(_Recorded._make, shelved))}.values()
+    records = {r.id or n: r for n, r in enumerate(map(_Recorded._make, saved))}.values()
     spans = [
         TraceSpan(r.id, r.parent, "other", r.name, r.start, r.end, error=r.error) for r in records
     ]

@@ -147,6 +147,16 @@ async def test_a_count_opens_its_cases_and_tags_them(open_app, load, cli):
     ]
 
 
+async def test_a_half_typed_group_filters_and_completes(open_app, load):
+    async with open_app(load(SHOP)) as user:
+        await user.press("/")
+        await user.type("(clogs OR ")
+        assert "/(clogs) 1 found" in user.lines[0]
+        await user.type("-(is:unr")
+        await user.press("tab", "enter")
+        assert user.app.screen.view.filter == "(clogs OR -(is:unreviewed))"
+
+
 async def test_filtering_marks_matches_hints_and_can_be_cancelled(open_app, load):
     async with open_app(load(SHOP)) as user:
         await user.press("/")
