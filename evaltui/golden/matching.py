@@ -78,7 +78,8 @@ def history(ws: Workspace) -> dict[str, list[LastResult]]:
     runs = {run.id: run for run in ws.runs()}
     sync(ws, runs)
     found: dict[str, list[LastResult]] = {}
-    for entry, run_id, row, verdict, reason in stored_marks.outcomes(ws.db) if runs else ():
-        if run_id in runs:
-            found.setdefault(entry, []).append(LastResult(runs[run_id], row, verdict, reason))
+    for case in stored_marks.marked_cases(ws.db) if runs else ():
+        if case.run_id in runs:
+            result = LastResult(runs[case.run_id], case.row, case.verdict, case.reason)
+            found.setdefault(case.entry, []).append(result)
     return found

@@ -1,6 +1,7 @@
 """Which stored cases are in the golden set. A mark holds its entry's fingerprint."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from evaltui.store.db import Db, json_text
 
@@ -27,11 +28,19 @@ def rows_holding(db: Db, rows: range, choices: Sequence[Sequence[str]]) -> list[
     return [row for (row,) in db.execute(sql, [rows.start, rows.stop, *words])]
 
 
-def outcomes(db: Db) -> list[tuple[str, int, int, str, str]]:
-    """Entry, run, row, automatic verdict and reason of each marked case, oldest first."""
+class MarkedCase(NamedTuple):
+    entry: str
+    run_id: int
+    row: int
+    verdict: str  # the automatic one
+    reason: str
+
+
+def marked_cases(db: Db) -> list[MarkedCase]:
+    """Oldest first."""
     sql = """SELECT m.entry, r.run, r.row, r.verdict, r.reason
              FROM golden_marks m CROSS JOIN results r ON r.row = m.row ORDER BY m.row"""
-    return db.execute(sql).fetchall()
+    return list(map(MarkedCase._make, db.execute(sql)))
 
 
 def passed_rows(db: Db, like: Sequence[int]) -> dict[int, list[int]]:
