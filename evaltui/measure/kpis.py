@@ -12,7 +12,7 @@ from evaltui.measure.kpi_settings import Kpi
 from evaltui.measure.readings import Readings
 from evaltui.measure.table import Results
 from evaltui.measure.trend.timeline import Dates, Timeline
-from evaltui.render.amounts import between
+from evaltui.render.amounts import between, count
 from evaltui.render.document import Cell, Section, Tone
 from evaltui.stored import Run
 from evaltui.workspace import Workspace
@@ -28,6 +28,13 @@ class KpiResult(NamedTuple):
     cases: Results
     estimate: Estimate
     dates: Dates | None = None  # that it covers, in a log
+    undated: int = 0  # cases of that log with no time
+
+    @property
+    def covers(self) -> str:
+        if self.dates and self.undated:
+            return f"{self.dates} and {count(self.undated, 'undated case')}"
+        return str(self.dates or "")
 
     @property
     def status(self) -> Status:
@@ -67,7 +74,7 @@ class KpiResult(NamedTuple):
 
     def __str__(self) -> str:
         found = self.problem if self.status == "unmeasured" else self.shown
-        dates = f", {self.dates}" if self.dates else ""
+        dates = f", {self.covers}" if self.dates else ""
         owner = f", owner {self.kpi.owner}" if self.kpi.owner else ""
         title = self.kpi.indicator.title
         return f"{title} {self.status}: {found}{dates} (target {self.kpi.target}{owner})"
@@ -123,7 +130,7 @@ def _evaluated(kpi: Kpi, run: Run, timeline: Timeline) -> KpiResult:
         covered = latest + timeline.undated
     dated = timeline.is_log or len(covered) < len(timeline.dated) + len(timeline.undated)
     dates = timeline.dates(covered) if dated else None
-    return KpiResult(kpi, found, covered, found.estimate(covered), dates)
+    return KpiResult(kpi, found, covered, found.estimate(covered), dates, len(timeline.undated))
 
 
 def section(results: Sequence[KpiResult]) -> Section | None:
@@ -146,7 +153,7 @@ def section(results: Sequence[KpiResult]) -> Section | None:
             ]
         )
         if result.dates:
-            covering.setdefault(str(result.dates), []).append(indicator.title)
+            covering.setdefault(result.covers, []).append(indicator.title)
         if result.problem:
             table.notes.append(f"{indicator.title}: {result.problem}.")
     for dates, titles in covering.items():

@@ -242,3 +242,22 @@ async def test_arriving_cases_never_move_the_one_on_screen(ws, open_app, log):
         assert app.home.case.case.id == before
         await user.press("2")
         assert f"{before} scored 2" in user.text
+
+
+async def test_the_header_shows_an_alarm_while_it_holds(ws, open_app, log):
+    from evaltui.tui.actions.production import start_following
+    from evaltui.tui.app import ReviewApp
+
+    def add_days(days, passed):
+        for day in days:
+            stamp = f"2026-03-{day:02}T10:00:00Z"
+            append(log, *(line(day * 100 + n, passed=passed, timestamp=stamp) for n in range(30)))
+
+    add_days(range(1, 9), True)
+    app = ReviewApp(ws)
+    start_following(app, log, ImportOptions())
+    async with open_app(app=app, size=(80, 24)) as user:
+        await user.until("240 cases")
+        assert "▲" not in user.text
+        add_days([9], False)
+        await user.until("▲ Pass rate fell 100% → 0% since 9 Mar")

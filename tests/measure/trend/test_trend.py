@@ -175,6 +175,18 @@ def test_the_target_lies_on_the_row_that_is_labelled_with_it(values, height):
     assert sum("┤" in row for row in rows) >= 2 or height == 5
 
 
+@pytest.mark.parametrize("name", ["page.html", "page.md"])
+def test_trend_and_ab_write_pages_without_personal_details(cli, load, project, name):
+    models = ["<b>one</b> ann@corp.io"] * 20 + ["two"] * 20
+    load([at(1.7e9 + n * 20_000)[0] | {"model": model} for n, model in enumerate(models[::-1])])
+    for command, shown in (["trend", "run"], "Pass rate by day"), (["ab"], "95% interval"):
+        assert cli(*command, "--out", name).out == ""
+        page = (project / name).read_text()
+        assert shown in page
+        assert "ann@corp" not in page and (name == "page.md" or "<b>one" not in page)
+        assert "ann@corp" in cli(*command, "--keep-personal").out
+
+
 def test_the_demo_opens_on_a_plain_invented_number(cli, demo):
     worst = cli("cases", "support-v2", "--limit", "1", "--json").json
     (found,) = [f for f in worst["findings"] if f["check"] == "unsupported_number"]
