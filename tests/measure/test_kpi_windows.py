@@ -86,13 +86,8 @@ def test_a_run_made_in_one_sitting_is_held_whole(load, kpi):
 
 
 def test_a_kpi_has_the_interval_of_the_report_and_the_trend(cli, load, kpi):
-    load(
-        [
-            {"id": f"q{n}", "repeat": k + 1, "input": f"Q{n}", "output": "A", "passed": k < 2 + n % 4}
-            for n in range(20)
-            for k in range(5)
-        ]
-    )
+    asked = [{"id": f"q{n}", "input": f"Q{n}", "output": "A"} for n in range(20)]
+    load([row | {"passed": k < 2 + n % 4} for n, row in enumerate(asked) for k in range(5)])
     found = kpi(QUALITY.replace("85%", "55%"))
     interval = pytest.approx(cli("report", "--json").json["pass_rate_interval"])
     assert found["interval"] == interval

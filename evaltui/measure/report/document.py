@@ -35,6 +35,8 @@ def document(report: Report) -> Document:
     size = len(whole.results)
     models = dict.fromkeys(run.info.model for run in report.runs if run.info.model)
     filtered = [f"filter {report.view.filter}"] if report.view.filter else []
+    dates = [str(report.log.dates)] if report.log else []
+    about = [count(size, "case"), *dates, *models, *filtered, report.view.title]
     parts: list[tuple[str, Results, Tone]] = [
         ("passed", rate.passed, "good"),
         ("failed", rate.failed, "bad"),
@@ -43,14 +45,14 @@ def document(report: Report) -> Document:
     sections = list(_sections(report)) if size else []
     return Document(
         name_of(report.runs),
-        " · ".join([count(size, "case"), *models, *filtered, *filter(None, [report.view.title])]),
+        " · ".join(filter(None, about)),
         lead="" if size else "No case matches.",
         split=[
             figure(f"{len(found):,} {name}", found, tone, len(found) / size, name.capitalize())
             for name, found, tone in parts
             if size
         ],
-        tiles=list(_tiles(whole)) if size else [],
+        tiles=list(_tiles(report)) if size else [],
         warnings=report.notes,
         sections=sections,
         footer="Ranges are 95% intervals. The pass rate is of checked cases, and where people "
@@ -67,8 +69,8 @@ def shared(ws: Workspace, report: Report, worst: int, redactor: Redactor | None)
     return sharing.redacted(page, redactor)
 
 
-def _tiles(whole: Summary) -> Iterator[Tile]:
-    rate = whole.rate
+def _tiles(report: Report) -> Iterator[Tile]:
+    whole, rate = report.whole, report.whole.rate
     note = between(rate.interval, percent) if rate.interval else "nothing is checked"
     if rate.interval and rate.unchecked:
         note += f" of {len(rate.passed) + len(rate.failed):,} checked"
@@ -78,6 +80,8 @@ def _tiles(whole: Summary) -> Iterator[Tile]:
         yield Tile("Accuracy", cell, f"macro F1 {labels.macro_f1:.2f}")
     share = percent(len(whole.flagged) / len(whole.results))
     yield Tile("With findings", tally(whole.flagged), f"{share} of cases")
+    if report.feedback:
+        yield from report.feedback.tiles()
     if (cost := whole.cost).size:
         yield Tile(
             "Total cost", figure(money(cost.total()), cost.results), f"{money(cost.mean)} each"
@@ -93,6 +97,10 @@ def _sections(report: Report) -> Iterator[Section]:
     whole = report.whole
     if targets := kpis.section(report.kpis):
         yield targets
+    if report.log:
+        yield from report.log.sections()
+    if report.feedback:
+        yield from report.feedback.sections()
     if whole.labels:
         yield _label_scores(whole.labels)
         many = len(whole.labels.scores) > _WIDEST_MATRIX

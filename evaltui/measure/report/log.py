@@ -20,11 +20,11 @@ from evaltui.render.amounts import between, count, percent
 from evaltui.render.document import Cell, Section, Tile, Tone
 from evaltui.store import cases as case_store
 from evaltui.store import listing
-from evaltui.stored import Run, View
+from evaltui.stored import Run, StoredCase, View
 from evaltui.text.safe import one_line
 from evaltui.workspace import Workspace
 
-_MOST_COMMENTS = 8
+_MOST_COMMENTS, _COMMENTS_READ = 8, 100
 _LONGEST_COMMENT = 300
 _THUMBS: dict[int, tuple[str, Tone]] = {-1: ("down", "bad"), 0: ("–", "dim"), 1: ("up", "good")}
 
@@ -133,8 +133,11 @@ def user_feedback(
     if not (share_up.cases or commented):
         return None
     order = np.lexsort((-table.number("time")[commented.at], thumbs[commented.at] != 0))
+    distinct: dict[str | None, StoredCase] = {}
+    for stored in case_store.load(ws.db, commented[order[:_COMMENTS_READ]].keys()):
+        distinct.setdefault(stored.case.comment, stored)
     comments = []
-    for stored in case_store.load(ws.db, commented[order[:_MOST_COMMENTS]].keys()):
+    for stored in list(distinct.values())[:_MOST_COMMENTS]:
         # With its case, which may show a word of it to be someone's name.
         case = redactor.case(stored.case)[0] if redactor else stored.case
         said = one_line(case.comment or "", _LONGEST_COMMENT)

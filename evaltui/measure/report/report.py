@@ -10,6 +10,7 @@ from evaltui.measure import groups, kpis, systems
 from evaltui.measure.kpis import KpiResult
 from evaltui.measure.measures import Measure
 from evaltui.measure.report.labels import Classification, is_classification, labelling
+from evaltui.measure.report.log import LogFigures, UserFeedback, log_figures, user_feedback
 from evaltui.measure.report.summary import COLUMNS, Summary, summarise
 from evaltui.measure.table import load
 from evaltui.model import Rubric, Scale
@@ -30,6 +31,8 @@ class Report(msgspec.Struct):
     groups: list[tuple[str, Summary]]
     notes: list[str]
     kpis: list[KpiResult]
+    log: LogFigures | None
+    feedback: UserFeedback | None
 
 
 def build(
@@ -39,7 +42,7 @@ def build(
     runs = runs_of(ws.db, view)
     selecting.prepare(ws, view)
     table = load(ws, view, people=True)
-    table.fetch(*COLUMNS, "reference_label")
+    table.fetch(*COLUMNS, "reference_label", "time", "thumbs_up")
     results = table.all()
     scales = systems.System(runs, table).scales
     mixed = _drop_mixed_versions(ws, runs, scales)
@@ -54,6 +57,7 @@ def build(
     names = groups.redacted_names(parts, field, redactor)
     summaries = [summarise(part, scales, labels) for part in parts.values()]
     has_kpis = one_system and view.rows is None
+    log = log_figures(ws, runs, results) if view.rows is None else None
     return Report(
         view=view,
         runs=runs,
@@ -64,6 +68,8 @@ def build(
         groups=list(zip(names, summaries, strict=True)),
         notes=_notes(ws, runs, whole) + mixed,
         kpis=kpis.evaluate(ws, runs[0], results, view.filter) if has_kpis else [],
+        log=log,
+        feedback=user_feedback(ws, runs, results, redactor, is_log=log is not None),
     )
 
 
@@ -96,6 +102,8 @@ def as_json(report: Report) -> dict[str, Any]:
         "by": report.by,
         "groups": [{"value": name, **_summary(s, report.scales)} for name, s in report.groups],
         "kpis": [result.as_json() for result in report.kpis],
+        "log": report.log and report.log.as_json(),
+        "feedback": report.feedback and report.feedback.as_json(),
         "notes": report.notes,
     }
 

@@ -26,9 +26,7 @@ def document(trend: Trend, charts: Sequence[str] = ()) -> Document:
             for change in trend.changes[-_LISTED:]
         ]
         sections.append(Section("Changes", rows=rows, prose=True))
-    footer = (
-        "Ranges are 95% intervals. ▲ is an alarm, △ one that is over, and ▾ a change of set-up."
-    )
+    footer = "▲ is an alarm, △ one that is over, and ▾ a change of set-up."
     return Document("Trend", text.heading(trend), sections=sections, footer=footer)
 
 
@@ -58,12 +56,14 @@ def drift(trend: Trend) -> Section:
     rows = []
     for incident in trend.incidents:
         series, shift = alarm = incident.lead
-        mark, over = ("△", True) if trend.is_over(alarm) else ("▲", False)
+        over = trend.is_over(alarm)
         keys = partial(trend.keys, series, shift.start, shift.end)
         when = text.when(trend, alarm)
         about = f"{series.indicator.title}, {when}"
         what = ". ".join(filter(None, [text.what(alarm), text.circumstances(trend, incident)]))
-        first = Cell(f"{mark} {when}", "dim" if over else "bad", cases=keys, about=about)
+        first = Cell(
+            f"{'△' if over else '▲'} {when}", "dim" if over else "bad", cases=keys, about=about
+        )
         rows.append([first, Cell(what)])
     notes = trend.notes if rows else [text.no_drift(trend), *trend.notes]
     return Section("Drift", rows=rows, notes=list(notes), prose=True)
@@ -98,4 +98,4 @@ def _latest_runs(trend: Trend) -> Section:
         for period, estimate in zip(trend.periods, series.estimates, strict=True)
     ]
     title = f"{series.indicator.title} of the latest runs"
-    return Section(title, ["", "value", "range", "of"], rows[-_LISTED:])
+    return Section(title, ["", "value", "95% interval", "of"], rows[-_LISTED:])

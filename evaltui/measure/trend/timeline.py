@@ -97,7 +97,7 @@ class Timeline:
             empty = 0 if stop > done else empty + 1
             start = end if empty < _LONGEST_GAP else self._floor(self._times[stop], step)
             done = stop
-            if len(periods) > MOST_PERIODS:
+            if len(periods) == MOST_PERIODS + 1 and step != self.fitting_step():
                 raise EvaltuiError(
                     f"That makes over {MOST_PERIODS:,} {step}s. Choose a longer step with --by."
                 )

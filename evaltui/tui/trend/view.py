@@ -68,7 +68,7 @@ class TrendView(Canvas):
         measures = len(trend.series) + 2
         if width >= _SIDE_BY_SIDE:
             left = width // 2
-            alarms = len(self._alarm_rows(trend, width - left - 4, roomy=True)) + 2
+            alarms = len(self._alarm_rows(trend, width - left - 5, roomy=True)) + 2
             below = min(max(measures, alarms), height * 2 // 5)
             top = height - below
             pairs = zip(
@@ -77,7 +77,7 @@ class TrendView(Canvas):
                 strict=True,
             )
             return [*self._chart(trend, Region(0, 0, width, top)), *(a + b for a, b in pairs)]
-        alarms = min(len(self._alarm_rows(trend, width - 4, roomy=False)) + 2, max(3, height // 4))
+        alarms = min(len(self._alarm_rows(trend, width - 5, roomy=False)) + 2, max(3, height // 4))
         measures = min(measures, max(3, height - alarms - max(11, height * 9 // 20)))
         top = height - alarms - measures
         return [
@@ -89,23 +89,22 @@ class TrendView(Canvas):
     def _chart(self, trend: Trend, area: Region) -> list[Line]:
         plot = Plot(trend_text.chart_of(trend, self.series), area.width - 4, area.height - 2)
         self._targets.append((area, lambda x, _: self.go_to_period(plot.point_at(x - 2))))
-        rows = [[(" ", ""), *line] for line in plot.lines(self.period)]
         point = _point(trend, self.series, self.period, area.width >= 100)
-        return _box(trend_text.title(self.series), rows, area, False, point)
+        return _box(trend_text.title(self.series), plot.lines(self.period), area, False, point)
 
     def _measures(self, trend: Trend, area: Region) -> list[Line]:
-        rows = _measure_rows(trend, area.width - 4, self.period)
+        rows = _measure_rows(trend, area.width - 5, self.period)
         first = _scrolled(self.measure, self.measure, len(rows), area.height - 2)
         self._targets.append((area, lambda _, y: self.go_to_measure(first + y - 1)))
         lines = [
-            _row(row, area.width - 2, n == self.measure, not self.on_alarms)
+            _row(row, area.width - 4, n == self.measure, not self.on_alarms)
             for n, row in enumerate(rows)
         ]
         more = _more(first, len(rows), area.height - 2)
         return _box("Measures", lines[first:], area, not self.on_alarms, more)
 
     def _alarms(self, trend: Trend, area: Region, roomy: bool) -> list[Line]:
-        rows = self._alarm_rows(trend, area.width - 4, roomy)
+        rows = self._alarm_rows(trend, area.width - 5, roomy)
         own = [y for y, (n, _) in enumerate(rows) if n == self.incident] or [0]
         first = _scrolled(own[0], own[-1], len(rows), area.height - 2)
 
@@ -115,7 +114,7 @@ class TrendView(Canvas):
 
         self._targets.append((area, choose))
         lines = [
-            _row(line, area.width - 2, self.on_alarms and n == self.incident, True)
+            _row(line, area.width - 4, self.on_alarms and n == self.incident, True)
             for n, line in rows
         ]
         count = len(self.incidents)
@@ -189,22 +188,19 @@ def _scrolled(first: int, last: int, count: int, height: int) -> int:
 
 
 def _more(first: int, count: int, height: int) -> Line:
-    parts = [f"↑ {first}"] * bool(first) + [f"↓ {count - first - height}"] * (
-        count > first + height
-    )
+    hidden = {"↑": first, "↓": count - first - height}
+    parts = [f"{arrow} {rows}" for arrow, rows in hidden.items() if rows > 0]
     return [("  ".join(parts), "dim")] if parts else []
 
 
 def _box(title: str, rows: list[Line], area: Region, focused: bool, aside: Line) -> list[Line]:
-    edge, inner = "accent" if focused else "faint", area.width - 2
-    name = [(f" {layout.cut(title, inner // 2)} ", "heading" if focused else "bold")]
-    room = max(0, inner - layout.width_of(name) - 4)
-    aside = layout.clip(aside, min(room, layout.width_of(aside)))
-    aside = [(" ", ""), *aside, (" ", "")] if aside else []
-    rule = "─" * (inner - layout.width_of(name + aside))
-    rows = (rows + [[]] * area.height)[: max(0, area.height - 2)]
-    return [
-        [("╭", edge), *name, (rule, edge), *aside, ("╮", edge)],
-        *([("│", edge), *layout.clip(row, inner), ("│", edge)] for row in rows),
-        [("╰" + "─" * inner + "╯", edge)],
-    ]
+    room = area.width - min(layout.cells(title), area.width // 2) - 8
+    aside = layout.clip(aside, max(0, min(room, layout.width_of(aside))))
+    return layout.box(
+        (title, "heading" if focused else "bold"),
+        rows,
+        area.width,
+        area.height,
+        "accent" if focused else "faint",
+        top_right=[layout.SPACE, *aside, layout.SPACE] if aside else [],
+    )
