@@ -27,11 +27,11 @@ SECTIONS = (
 DEFAULT_RUBRIC = Rubric("default", [Criterion("", [Level(n) for n in range(1, 6)], passing=4)])
 
 
-class Section(msgspec.Struct, forbid_unknown_fields=True):
+class ConfigSection(msgspec.Struct, forbid_unknown_fields=True):
     """Base of each section's type, which lives beside the code that uses it."""
 
 
-class _CriterionSection(Section):
+class _CriterionSection(ConfigSection):
     levels: dict[int, str] = {}
     scale: tuple[int, int] | None = None
     passing: int | None = msgspec.field(default=None, name="pass")
@@ -66,7 +66,7 @@ class Config(msgspec.Struct):
         return cls(tables)
 
     def section(self, name: str, kind: type[T]) -> T:
-        """One table as `kind`, such as a `Section` or a dict of them."""
+        """One table as `kind`, such as a `ConfigSection` or a dict of them."""
         try:
             return msgspec.convert(self.tables.get(name, {}), kind, str_keys=True)
         except msgspec.ValidationError as error:

@@ -12,7 +12,7 @@ class Progress(NamedTuple):
     run_id: int | None = None
 
 
-Report = Callable[[Progress], None]
+OnProgress = Callable[[Progress], None]
 
 
 def silent(_: Progress) -> None:

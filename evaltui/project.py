@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evaltui.progress import Report, silent
+from evaltui.progress import OnProgress, silent
 from evaltui.stored import Run, View
 from evaltui.workspace import Workspace
 
@@ -19,13 +19,13 @@ if TYPE_CHECKING:
     from evaltui.ingest.manage_runs import RunOverview
     from evaltui.ingest.request import Imported
     from evaltui.measure.compare.compare import Compared
-    from evaltui.measure.report.report import Report as RunReport
+    from evaltui.measure.report.report import Report
     from evaltui.review.case_records import CaseRecord
 
 FileName = str | os.PathLike[str]
 # A run's name, the name of a file with several runs, or a result file. None is the last import.
 RunName = FileName | None
-ProgressBar = Callable[[], AbstractContextManager[Report]]
+ProgressBar = Callable[[], AbstractContextManager[OnProgress]]
 
 
 class Project:
@@ -96,7 +96,7 @@ class Project:
         filter: str = "",
         by: str | None = None,
         redact: bool = False,
-    ) -> "RunReport":
+    ) -> "Report":
         """Pass rate, scores, findings and cost. `redact` takes personal details out of names."""
         from evaltui.measure.report import report
         from evaltui.redact.redactor import Redactor
@@ -167,6 +167,11 @@ class Project:
             return run
         with self._progress_bar() as progress:
             return resolve_one(self.workspace, _text(run), progress)
+
+    def find_pair(self, base: FileName | Run, new: FileName | Run) -> tuple[Run, Run]:
+        first, second = self.find_run(base), self.find_run(new)
+        # Importing the second file renames the first, if they share a stem.
+        return self.workspace.run(first.id), self.workspace.run(second.id)
 
     def all_runs(self) -> list[Run]:
         """Oldest first, and fully checked."""

@@ -8,12 +8,12 @@ from evaltui.checks.bars import Bar, parse_bar, spelled_as
 from evaltui.checks.registry import CHECKS
 from evaltui.checks.scales import COMPUTED, ScoreSection, gather, infer_scale, right_or_wrong
 from evaltui.checks.structure import unusable
-from evaltui.config import FILE_NAME, Config, Section
+from evaltui.config import FILE_NAME, Config, ConfigSection
 from evaltui.errors import EvaltuiError
 from evaltui.model import Case, Expect, RunInfo, Scale, Score
 
 
-class _ChecksSection(Section):
+class _ChecksSection(ConfigSection):
     off: list[str] = []
     bleu: bool = False
     refusal: str | list[str] = []

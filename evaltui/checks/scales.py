@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import msgspec
 
 from evaltui.checks.bars import Bar, name_words
-from evaltui.config import FILE_NAME, Section
+from evaltui.config import FILE_NAME, ConfigSection
 from evaltui.errors import EvaltuiError
 from evaltui.model import Case, Scale, Score
 
@@ -30,7 +30,7 @@ _PLAIN_NAMES = ("score", "grade", "result", "reward")
 _ENOUGH_TO_TELL = 10
 
 
-class ScoreSection(Section):
+class ScoreSection(ConfigSection):
     """`[scores.NAME]`."""
 
     higher_is_better: bool | None = None

@@ -11,7 +11,7 @@ import click
 import msgspec
 
 from evaltui.cli import db_option, reviewer_option
-from evaltui.progress import Progress, Report, silent
+from evaltui.progress import OnProgress, Progress, silent
 from evaltui.project import Project
 from evaltui.text.safe import one_line, safe_json, visible
 
@@ -120,7 +120,7 @@ def print_table(
 
 
 @contextmanager
-def progress_bar() -> Iterator[Report]:
+def progress_bar() -> Iterator[OnProgress]:
     """A bar on standard error, only where that is a terminal."""
     if not sys.stderr.isatty():
         yield silent

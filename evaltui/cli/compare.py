@@ -1,23 +1,16 @@
 """`evaltui compare`, `sheet` and `vote`."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from typing import Any
 
 import click
 
-from evaltui.cli.common import (
-    filter_option,
-    json_option,
-    print_json,
-    say,
-    with_project,
-)
-from evaltui.cli.figures import deliver, output_options
+from evaltui.cli.common import filter_option, json_option, print_json, say, with_project
+from evaltui.cli.figures import Output, with_output
 from evaltui.measure import sharing
 from evaltui.measure.compare import compare as comparing
 from evaltui.measure.compare import document
 from evaltui.project import Project
-from evaltui.redact.redactor import Redactor
 
 _key_option = click.option("--key", metavar="FIELD", help="Pair cases by this field.")
 _people_option = click.option(
@@ -44,52 +37,30 @@ _people_option = click.option(
     help="Broken cases to list.",
 )
 @click.option("--diff", is_flag=True, help="Print both answers of those, as --out does.")
-@output_options
-@json_option
-@with_project
+@with_output
 def compare(
     project: Project,
+    output: Output,
     base: str,
     new: str,
-    score: str | None,
-    votes: bool,
-    judge: str | None,
-    by: str | None,
-    key: str | None,
-    people: bool,
     query: str,
     limit: int,
     diff: bool,
-    out: Path | None,
-    form: str,
-    keep_personal: bool,
-    as_json: bool,
+    **options: Any,
 ) -> None:
     """Say whether NEW is better than BASE, what broke, and what may have caused it.
 
     It exits 0 whatever the verdict. To fail a build, use `evaltui gate --baseline`.
     """
-    if sum(map(bool, (score, votes, judge))) > 1:
+    if sum(bool(options[name]) for name in ("score", "votes", "judge")) > 1:
         raise click.UsageError("Give only one of --score, --votes and --judge.")
     explained = max(limit, comparing.MOST_EXPLAINED)
-    found = project.compare(
-        base,
-        new,
-        query,
-        explained,
-        score=score,
-        key=key,
-        people=people,
-        votes=votes,
-        judge=judge,
-        by=by,
-    )
-    redactor = None if keep_personal else Redactor.from_config(project.workspace.config)
-    if out or not as_json:
-        diffs = diff or bool(out) or form != "text"
-        deliver(document.shared(found, limit, redactor, diffs), out, form)
-    if as_json:
-        print_json(comparing.as_json(found, redactor))
+    found = project.compare(base, new, query, explained, **options)
+    if output.wants_page:
+        diffs = diff or not output.is_text
+        output.deliver(document.shared(found, limit, output.redactor, diffs))
+    if output.as_json:
+        print_json(comparing.as_json(found, output.redactor))
 
 
 @click.command()
@@ -97,19 +68,9 @@ def compare(
 @_key_option
 @_people_option
 @filter_option
-@output_options
-@json_option
-@with_project
+@with_output
 def sheet(
-    project: Project,
-    runs: Sequence[str],
-    key: str | None,
-    people: bool,
-    query: str,
-    out: Path | None,
-    form: str,
-    keep_personal: bool,
-    as_json: bool,
+    project: Project, output: Output, runs: Sequence[str], key: str | None, people: bool, query: str
 ) -> None:
     """Set two or more runs side by side, the oldest or the base first.
 
@@ -124,12 +85,11 @@ def sheet(
     # Importing a later file renames an earlier one, if they share a stem.
     given = [[ws.run(run.id) for run in some] for some in given]
     found = sheets.build(ws, [s for some in given for s in by_system(ws, some)], key, people, query)
-    redactor = None if keep_personal else Redactor.from_config(ws.config)
-    if redactor:
-        found = sheets.redacted(ws, found, redactor)
-    if out or not as_json:
-        deliver(sharing.redacted(sheet_document.document(found), redactor), out, form)
-    if as_json:
+    if output.redactor:
+        found = sheets.redacted(ws, found, output.redactor)
+    if output.wants_page:
+        output.deliver(sharing.redacted(sheet_document.document(found), output.redactor))
+    if output.as_json:
         print_json(sheets.as_json(found))
 
 
@@ -145,9 +105,7 @@ def vote(project: Project, base: str, new: str, key: str | None, as_json: bool) 
         from evaltui.cli.review import take_terminal
 
         take_terminal()
-    ids = project.find_run(base).id, project.find_run(new).id
-    # Importing the second file renames the first, if they share a stem.
-    before, after = map(project.workspace.run, ids)
+    before, after = project.find_pair(base, new)
     if not as_json:
         from evaltui.tui.compare.vote import vote_alone
 

@@ -4,18 +4,25 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
-from evaltui.cli.common import Command, keep_personal_option, warn
+from evaltui.cli.common import Command, json_option, keep_personal_option, warn, with_project
+from evaltui.measure import sharing
+from evaltui.project import Project
+from evaltui.redact.redactor import Redactor
 from evaltui.render import terminal
 from evaltui.render.document import Document
 from evaltui.render.layout import Line, Piece
 from evaltui.text.safe import one_line
 
 _WIDEST = 160
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_FORMS = click.Choice(["text", "markdown", "html"], case_sensitive=False)
 _STYLES: dict[str, dict[str, Any]] = {
     "good": {"fg": "green"},
     "bad": {"fg": "red"},
@@ -29,32 +36,56 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-def output_options(command: Command) -> Command:
-    """Adds `out`, `form` and `keep_personal`."""
-    out = click.Path(dir_okay=False, path_type=Path)
-    forms = click.Choice(["text", "markdown", "html"], case_sensitive=False)
-    for option in (
-        keep_personal_option,
-        click.option("--format", "form", type=forms, default="text", help="What to print."),
-        click.option(
-            "--out",
-            type=out,
-            callback=_known_form,
-            metavar="FILE",
-            help="Write a .md or .html file instead.",
-        ),
-    ):
-        command = option(command)
-    return command
+@dataclass
+class Output:
+    """Where a command's figures go, and in what form."""
+
+    project: Project
+    out: Path | None
+    form: str
+    keep_personal: bool
+    as_json: bool
+
+    @property
+    def wants_page(self) -> bool:
+        return bool(self.out) or not self.as_json
+
+    @property
+    def is_text(self) -> bool:
+        """A page for the terminal is shorter than one to hand on."""
+        return not self.out and self.form == "text"
+
+    @cached_property
+    def redactor(self) -> Redactor | None:
+        return None if self.keep_personal else Redactor.from_config(self.project.workspace.config)
+
+    def deliver(self, document: Document) -> None:
+        if self.out:
+            sharing.write(document, self.out)
+            warn(f"Wrote {self.out}.")
+        elif self.form == "text":
+            print_document(document)
+        else:
+            click.echo(sharing.FORMATS[self.form](document).encode(), nl=False)
 
 
-def _known_form(_: click.Context, __: click.Parameter, out: Path | None) -> Path | None:
-    """A name that tells no format is refused before any work is done."""
-    from evaltui.measure import sharing
+def with_output(command: Command) -> Command:
+    """As `with_project`, and passes the options of a page of figures as `output`."""
 
-    if out:
-        sharing.format_of(out)
-    return out
+    @click.option("--out", type=_FILE, metavar="FILE", help="Write a .md or .html file instead.")
+    @click.option("--format", "form", type=_FORMS, default="text", help="What to print.")
+    @keep_personal_option
+    @json_option
+    @with_project
+    @wraps(command)
+    def wrapper(project: Project, /, **given: Any) -> Any:
+        chosen = (given.pop(name) for name in ("out", "form", "keep_personal", "as_json"))
+        output = Output(project, *chosen)
+        if output.out:
+            sharing.format_of(output.out)  # a bad name is refused before any work is done
+        return command(project, output, **given)
+
+    return wrapper
 
 
 def width() -> int:
@@ -71,18 +102,6 @@ def print_document(document: Document) -> None:
     title = (f" {one_line(document.title)}", "bold")
     about = (f" · {one_line(document.subtitle)}" * bool(document.subtitle), "dim")
     print_lines([[title, about], *terminal.lay_out(document, width())])
-
-
-def deliver(document: Document, out: Path | None, form: str) -> None:
-    from evaltui.measure import sharing
-
-    if out:
-        sharing.write(document, out)
-        warn(f"Wrote {out}.")
-    elif form == "text":
-        print_document(document)
-    else:
-        click.echo(sharing.FORMATS[form](document).encode(), nl=False)
 
 
 def _styled(piece: Piece) -> str:

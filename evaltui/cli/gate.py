@@ -6,12 +6,7 @@ from typing import Any, TextIO
 
 import click
 
-from evaltui.cli.common import (
-    filter_option,
-    json_option,
-    print_json,
-    with_project,
-)
+from evaltui.cli.common import filter_option, json_option, print_json, with_project
 from evaltui.cli.options import map_option
 from evaltui.errors import EvaltuiError
 from evaltui.golden.gate import junit

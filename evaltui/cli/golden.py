@@ -247,7 +247,7 @@ def diff(ws: Workspace, other: str, as_json: bool) -> None:
     say(f"{totals} since {other}." if found else f"No change since {other}.")
 
 
-def _diff_lines(item: diffing.Difference) -> Iterator[tuple[str, str]]:
+def _diff_lines(item: diffing.EntryDiff) -> Iterator[tuple[str, str]]:
     """Each with its colour."""
     if item.change != "changed":
         sign, colour = ("+", "green") if item.change == "added" else ("-", "red")

@@ -7,13 +7,7 @@ from shlex import quote
 import click
 from msgspec.structs import asdict
 
-from evaltui.cli.common import (
-    json_option,
-    print_json_lines,
-    say,
-    warn,
-    with_project,
-)
+from evaltui.cli.common import json_option, print_json_lines, say, warn, with_project
 from evaltui.cli.options import import_options
 from evaltui.ingest.manage_runs import ImportOverview, import_overview
 from evaltui.ingest.request import Imported, ImportOptions

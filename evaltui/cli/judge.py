@@ -30,7 +30,7 @@ from evaltui.judge.pairwise import Pairwise
 from evaltui.judge.rubrics import BUILT_IN, ChatGrader
 from evaltui.judge.team_rubric import grader, summaries
 from evaltui.llm.endpoint import resolve
-from evaltui.progress import Report
+from evaltui.progress import OnProgress
 from evaltui.workspace import Workspace
 
 _ASK_OVER_DOLLARS = 1.0
@@ -134,7 +134,9 @@ def _settings(given: dict[str, Any]) -> JudgeSettings:
     return JudgeSettings(endpoint, choice.model, **{name: given[name] for name in limits})
 
 
-def _job(ws: Workspace, what: _What, settings: JudgeSettings, report: Report) -> CaseJob | PairJob:
+def _job(
+    ws: Workspace, what: _What, settings: JudgeSettings, report: OnProgress
+) -> CaseJob | PairJob:
     rubric = grader(what.rubric, ws.config, settings.judge, what.pass_at) if what.rubric else None
     if what.against is None:
         if not rubric:

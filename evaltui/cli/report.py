@@ -1,20 +1,12 @@
 """`evaltui report`."""
 
-from pathlib import Path
-
 import click
 
-from evaltui.cli.common import (
-    filter_option,
-    json_option,
-    print_json,
-    with_project,
-)
-from evaltui.cli.figures import deliver, output_options
+from evaltui.cli.common import filter_option, print_json
+from evaltui.cli.figures import Output, with_output
 from evaltui.measure.report import document
 from evaltui.measure.report import report as reports
 from evaltui.project import Project
-from evaltui.redact.redactor import Redactor
 
 
 @click.command()
@@ -29,26 +21,14 @@ from evaltui.redact.redactor import Redactor
     metavar="N",
     help="Cases to show in full in Markdown and HTML.",
 )
-@output_options
-@json_option
-@with_project
+@with_output
 def report(
-    project: Project,
-    run: str | None,
-    by: str | None,
-    query: str,
-    worst: int,
-    out: Path | None,
-    form: str,
-    keep_personal: bool,
-    as_json: bool,
+    project: Project, output: Output, run: str | None, by: str | None, query: str, worst: int
 ) -> None:
     """Pass rate, scores, findings, labels, cost and latency of a run."""
-    ws = project.workspace
-    redactor = None if keep_personal else Redactor.from_config(ws.config)
-    found = project.report(run, query, by, redact=not keep_personal)
-    if out or not as_json:
-        in_full = worst if out or form != "text" else 0
-        deliver(document.shared(ws, found, in_full, redactor), out, form)
-    if as_json:
+    found = project.report(run, query, by, redact=not output.keep_personal)
+    if output.wants_page:
+        in_full = 0 if output.is_text else worst
+        output.deliver(document.shared(project.workspace, found, in_full, output.redactor))
+    if output.as_json:
         print_json(reports.as_json(found))

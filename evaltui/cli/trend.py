@@ -1,16 +1,14 @@
 """`evaltui trend` and `evaltui ab`."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import click
 
-from evaltui.cli.common import json_option, print_json, print_json_lines, with_project
-from evaltui.cli.figures import deliver, output_options
+from evaltui.cli.common import print_json, print_json_lines
+from evaltui.cli.figures import Output, with_output
 from evaltui.ingest.importing import finish
 from evaltui.project import Project
-from evaltui.redact.redactor import Redactor
 
 
 @click.command()
@@ -32,21 +30,16 @@ from evaltui.redact.redactor import Redactor
 )
 @click.option("--people", is_flag=True, help="Let people's verdicts override the automatic ones.")
 @click.option("--check", is_flag=True, help="Exit 1 if an alarm holds at the latest point.")
-@output_options
-@json_option
-@with_project
+@with_output
 def trend(
     project: Project,
+    output: Output,
     refs: Sequence[str],
     by: Any,
     charts: Sequence[str],
     timezone: str | None,
     people: bool,
     check: bool,
-    out: Path | None,
-    form: str,
-    keep_personal: bool,
-    as_json: bool,
 ) -> int:
     """Chart quality, cost and latency, and flag drift beyond noise.
 
@@ -63,7 +56,7 @@ def trend(
     ws = project.workspace
     named = {run.id: run for ref in refs for run in project.find_runs(ref)}
     runs = list(named.values()) or project.all_runs()
-    if as_json and not runs:
+    if output.as_json and not runs:
         return 0
     one_named = len(refs) == len(runs) == 1
     if by is None and one_named and not is_log(ws, runs[0]):
@@ -72,10 +65,9 @@ def trend(
         shown = loading.over_runs(ws, runs, people)
     else:
         shown = loading.over_time(ws, runs, by, timezone, people)
-    if out or not as_json:
-        redactor = None if keep_personal else Redactor.from_config(ws.config)
-        deliver(sharing.redacted(document.document(shown, charts), redactor), out, form)
-    if as_json:
+    if output.wants_page:
+        output.deliver(sharing.redacted(document.document(shown, charts), output.redactor))
+    if output.as_json:
         print_json_lines(text.as_json(shown))
     return int(check and shown.alarming)
 
@@ -92,20 +84,15 @@ def trend(
     metavar="FIELD",
     help="What was randomised, such as user_id. Default: the KPIs' `per`.",
 )
-@output_options
-@json_option
-@with_project
+@with_output
 def ab(
     project: Project,
+    output: Output,
     ref: str | None,
     field: str | None,
     first: str | None,
     second: str | None,
     unit: str | None,
-    out: Path | None,
-    form: str,
-    keep_personal: bool,
-    as_json: bool,
 ) -> None:
     """Compare two groups of live traffic on the KPIs, with unpaired intervals.
 
@@ -115,8 +102,7 @@ def ab(
 
     ws, run = project.workspace, project.find_run(ref)
     test = tests.compare_groups(ws, run, field or tests.usual_field(ws, run), (first, second), unit)
-    if out or not as_json:
-        redactor = None if keep_personal else Redactor.from_config(ws.config)
-        deliver(tests.shared(test, redactor), out, form)
-    if as_json:
+    if output.wants_page:
+        output.deliver(tests.shared(test, output.redactor))
+    if output.as_json:
         print_json(tests.as_json(test))

@@ -15,14 +15,14 @@ from evaltui.golden.file import parse, unbroken
 from evaltui.workspace import Workspace
 
 
-class Difference(Struct):
+class EntryDiff(Struct):
     change: Literal["added", "removed", "changed"]
     id: str
     before: Record  # for a changed case, only the fields that differ, as "expect.must_include"
     after: Record
 
 
-def diff(ws: Workspace, other: str) -> list[Difference]:
+def diff(ws: Workspace, other: str) -> list[EntryDiff]:
     """From a file or a git revision to the set as it is now."""
     old = golden.load(Path(other)) if Path(other).is_file() else _at_revision(ws, other)
     return differences(old, golden.load(ws.golden_path))
@@ -48,7 +48,7 @@ def _at_revision(ws: Workspace, revision: str) -> GoldenSet:
     return unbroken(parse(data or b""), f"{name} at {revision}")
 
 
-def differences(old: GoldenSet, new: GoldenSet) -> list[Difference]:
+def differences(old: GoldenSet, new: GoldenSet) -> list[EntryDiff]:
     """Cases pair by id, else by input and context, so a renamed case is one change."""
     left = dict.fromkeys(old.entries)
     partners: dict[Entry, Entry] = {}
@@ -63,13 +63,13 @@ def differences(old: GoldenSet, new: GoldenSet) -> list[Difference]:
     found = []
     for entry in new.entries:
         if entry not in partners:
-            found.append(Difference("added", entry.id, {}, entry.record))
+            found.append(EntryDiff("added", entry.id, {}, entry.record))
         elif partners[entry].record != entry.record:
             was, now = _flat(partners[entry].record), _flat(entry.record)
             before = {key: value for key, value in was.items() if now.get(key) != value}
             after = {key: value for key, value in now.items() if was.get(key) != value}
-            found.append(Difference("changed", entry.id, before, after))
-    return found + [Difference("removed", entry.id, entry.record, {}) for entry in left]
+            found.append(EntryDiff("changed", entry.id, before, after))
+    return found + [EntryDiff("removed", entry.id, entry.record, {}) for entry in left]
 
 
 def _flat(record: Record) -> Record:

@@ -12,7 +12,7 @@ import msgspec
 
 from evaltui import records
 from evaltui.checks.registry import check_of
-from evaltui.config import Config, Section
+from evaltui.config import Config, ConfigSection
 from evaltui.errors import BadRecord
 from evaltui.golden.entry import (
     MARK,
@@ -40,7 +40,7 @@ _UNIT = re.compile(
 )
 
 
-class GoldenSection(Section):
+class GoldenSection(ConfigSection):
     meta: list[str] = []  # the metadata fields that promotion copies
     judged: bool = False  # a judge grades each run, so a reference or a note is enough
 

@@ -14,7 +14,7 @@ from evaltui.checks.bars import parse_bar
 from evaltui.checks.rules import Rules, build_rules, require_scores
 from evaltui.checks.run_notes import run_notes
 from evaltui.model import Case, RunInfo
-from evaltui.progress import Progress, Report, silent
+from evaltui.progress import OnProgress, Progress, silent
 from evaltui.store import cases, results, reviews, runs, state
 from evaltui.store.cases import GOLDEN
 from evaltui.stored import Addition, Run, StoredCase, run_of
@@ -97,7 +97,7 @@ def are_ready(ws: Workspace, run_ids: Iterable[int]) -> bool:
     return all(run.state != "loading" and is_current(ws, run) for run in map(ws.run, run_ids))
 
 
-def bring_up_to_date(ws: Workspace, run: Run, report: Report = silent) -> Run:
+def bring_up_to_date(ws: Workspace, run: Run, report: OnProgress = silent) -> Run:
     """Check whatever is unchecked, or was checked under other rules. Reviews are not touched."""
     if is_current(ws, run):
         return run

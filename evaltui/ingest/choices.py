@@ -11,7 +11,7 @@ from evaltui.config import FILE_NAME
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import checking, importing
 from evaltui.model import Scale
-from evaltui.progress import Report, silent
+from evaltui.progress import OnProgress, silent
 from evaltui.store import runs, state
 from evaltui.workspace import Workspace
 
@@ -73,13 +73,15 @@ def spreads(ws: Workspace, run_ids: Sequence[int]) -> list[Spread]:
     ]
 
 
-def set_bar(ws: Workspace, run_ids: Sequence[int], bar: str, report: Report = silent) -> None:
+def set_bar(ws: Workspace, run_ids: Sequence[int], bar: str, report: OnProgress = silent) -> None:
     checking.set_bars(ws, run_ids, [bar])
     for run_id in run_ids:
         checking.bring_up_to_date(ws, ws.run(run_id), report)
 
 
-def remove_bar(ws: Workspace, run_ids: Sequence[int], name: str, report: Report = silent) -> None:
+def remove_bar(
+    ws: Workspace, run_ids: Sequence[int], name: str, report: OnProgress = silent
+) -> None:
     """Take a bar off these runs, and stop setting it on later ones."""
 
     def stays(bar: str) -> bool:

@@ -13,7 +13,7 @@ from evaltui.ingest.request import ImportOptions
 from evaltui.ingest.run_writer import RunWriter
 from evaltui.ingest.sampling import sampled
 from evaltui.model import Case, Data, Problem, RunInfo
-from evaltui.progress import Report, silent
+from evaltui.progress import OnProgress, silent
 from evaltui.readers.follow import LineReader
 from evaltui.readers.tail import Cursor, Lines, Tail
 from evaltui.records import Item
@@ -163,7 +163,7 @@ class Follower:
         return [_half_written(self._tail.unfinished.pop(head)) for head in late]
 
 
-def next_block(ws: Workspace, path: Path, options: ImportOptions, _: Report) -> Arrived:
+def next_block(ws: Workspace, path: Path, options: ImportOptions, _: OnProgress) -> Arrived:
     """A job that takes in one block of the log, if there is one. Its worker keeps the log open."""
     if ("follow", path) not in ws.cache:
         ws.cache["follow", path] = Follower(ws, path, options), iter(())

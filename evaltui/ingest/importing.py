@@ -12,7 +12,7 @@ from evaltui.ingest import checking
 from evaltui.ingest.request import Imported, ImportedRun, ImportOptions
 from evaltui.ingest.storing import Storing, cut_short
 from evaltui.model import Case, RunInfo
-from evaltui.progress import Report, silent
+from evaltui.progress import OnProgress, silent
 from evaltui.records import Item
 from evaltui.store import runs, state
 from evaltui.stored import Asked, Run, RunSource
@@ -28,7 +28,7 @@ _TRUST_TIMES_FROM = 4 << 20
 
 
 def import_paths(
-    ws: Workspace, paths: Sequence[Path], options: ImportOptions, report: Report = silent
+    ws: Workspace, paths: Sequence[Path], options: ImportOptions, report: OnProgress = silent
 ) -> list[Imported]:
     """Import and check files and folders. One unusable file does not stop the others."""
     from evaltui import readers
@@ -74,7 +74,11 @@ def _share(ws: Workspace, path: Path, options: ImportOptions) -> float | None:
 
 
 def import_items(
-    ws: Workspace, name: str, items: Iterable[Item], options: ImportOptions, report: Report = silent
+    ws: Workspace,
+    name: str,
+    items: Iterable[Item],
+    options: ImportOptions,
+    report: OnProgress = silent,
 ) -> Imported:
     """Import and check cases that no file holds, in the form that `readers.read` yields."""
     imported = _store(ws, RunSource(name=storable(name)), items, options, report)
@@ -82,7 +86,7 @@ def import_items(
     return imported
 
 
-def finish(ws: Workspace, wanted: Sequence[Run], report: Report = silent) -> list[Run]:
+def finish(ws: Workspace, wanted: Sequence[Run], report: OnProgress = silent) -> list[Run]:
     """Complete imports that were cut short, and refresh checks that are out of date."""
     for run in {run.source.name: run for run in wanted if _is_unfinished(run)}.values():
         wanted = _resume(ws, run, wanted, report)
@@ -96,7 +100,7 @@ def _is_unfinished(run: Run) -> bool:
     return run.state == "loading" or run.source.asked is not None
 
 
-def _resume(ws: Workspace, run: Run, wanted: Sequence[Run], report: Report) -> list[Run]:
+def _resume(ws: Workspace, run: Run, wanted: Sequence[Run], report: OnProgress) -> list[Run]:
     source, path = run.source, Path(run.source.path)
     ids = {other.id for other in wanted}
     of_file = {o.id for o in ws.runs() if (o.source.name, o.batch) == (source.name, run.batch)}
@@ -116,7 +120,7 @@ def _resume(ws: Workspace, run: Run, wanted: Sequence[Run], report: Report) -> l
 
 
 def _read_file(
-    ws: Workspace, path: Path, source: RunSource, options: ImportOptions, report: Report
+    ws: Workspace, path: Path, source: RunSource, options: ImportOptions, report: OnProgress
 ) -> Imported:
     from evaltui import readers
 
@@ -154,7 +158,11 @@ def _stamp(path: Path) -> str:
 
 
 def _store(
-    ws: Workspace, source: RunSource, items: Iterable[Item], options: ImportOptions, report: Report
+    ws: Workspace,
+    source: RunSource,
+    items: Iterable[Item],
+    options: ImportOptions,
+    report: OnProgress,
 ) -> Imported:
     imported = Imported(source.path)
     infos = {"": RunInfo()}
@@ -206,7 +214,7 @@ def _batches(
 
 
 def conclude(
-    ws: Workspace, ids: Sequence[int], options: ImportOptions, report: Report = silent
+    ws: Workspace, ids: Sequence[int], options: ImportOptions, report: OnProgress = silent
 ) -> None:
     """Make these runs the last import, and check them."""
     _apply(ws, ids, Asked(options.bars, options.max_tokens, options.max_total_tokens))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from evaltui.progress import Progress, Report
+from evaltui.progress import OnProgress, Progress
 from evaltui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def open_files(
     return importing.import_paths(ws, paths, options, watch)
 
 
-def refresh(ws: Workspace, run_ids: tuple[int, ...], report: Report) -> tuple[bool, list[str]]:
+def refresh(ws: Workspace, run_ids: tuple[int, ...], report: OnProgress) -> tuple[bool, list[str]]:
     """Whether there was anything to finish, and the notes on these runs."""
     from evaltui.golden import matching
     from evaltui.ingest import checking, importing
@@ -60,13 +60,13 @@ def refresh(ws: Workspace, run_ids: tuple[int, ...], report: Report) -> tuple[bo
     ]
 
 
-def spread_dismissals(ws: Workspace, digests: list[str], report: Report) -> None:
+def spread_dismissals(ws: Workspace, digests: list[str], report: OnProgress) -> None:
     from evaltui.review import reviewing
 
     reviewing.spread_dismissals(ws, digests)
 
 
-def add_files(ws: Workspace, paths: list[Path], report: Report) -> None:
+def add_files(ws: Workspace, paths: list[Path], report: OnProgress) -> None:
     """Import files one by one, without opening them."""
     from evaltui.ingest.importing import import_paths
     from evaltui.ingest.request import ImportOptions

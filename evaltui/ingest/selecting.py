@@ -6,7 +6,7 @@ from pathlib import Path
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import importing
 from evaltui.ingest.request import ImportOptions
-from evaltui.progress import Report, silent
+from evaltui.progress import OnProgress, silent
 from evaltui.store import cases, listing, results, runs
 from evaltui.stored import Run, StoredCase, View
 from evaltui.workspace import Workspace
@@ -14,7 +14,7 @@ from evaltui.workspace import Workspace
 NO_RUNS = "There are no runs here yet. Start with: evaltui import FILE"
 
 
-def resolve(ws: Workspace, ref: str | None, report: Report = silent) -> list[Run]:
+def resolve(ws: Workspace, ref: str | None, report: OnProgress = silent) -> list[Run]:
     """The runs that RUN stands for, fully checked. None is the last import.
 
     RUN is a run's name, the name of a file with several configurations, or a result file.
@@ -36,7 +36,7 @@ def resolve(ws: Workspace, ref: str | None, report: Report = silent) -> list[Run
     raise EvaltuiError(f"There is no run or file named {ref}. {advice}")
 
 
-def resolve_one(ws: Workspace, ref: str | None, report: Report = silent) -> Run:
+def resolve_one(ws: Workspace, ref: str | None, report: OnProgress = silent) -> Run:
     found = resolve(ws, ref, report)
     if len(found) > 1:
         names = ", ".join(run.name for run in found)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from evaltui.ingest.request import ImportedRun
 from evaltui.ingest.run_writer import RunWriter
 from evaltui.model import RunInfo
-from evaltui.progress import Progress, Report
+from evaltui.progress import OnProgress, Progress
 from evaltui.store import runs
 from evaltui.store.locks import exclusive
 from evaltui.stored import RunSource
@@ -18,7 +18,7 @@ from evaltui.workspace import Workspace
 class Storing(ExitStack):
     """Touches the database only once there is a case, so a useless file leaves no trace."""
 
-    def __init__(self, ws: Workspace, source: RunSource, fresh: bool, report: Report) -> None:
+    def __init__(self, ws: Workspace, source: RunSource, fresh: bool, report: OnProgress) -> None:
         super().__init__()
         self.ws, self.source, self.fresh, self.report = ws, source, fresh, report
         self.writers: dict[str, RunWriter] = {}

@@ -8,7 +8,7 @@ from evaltui.judge.judge_cases import CaseJob
 from evaltui.judge.judge_summary import cause_lines, outcome_lines, tally_line
 from evaltui.judge.judging import CostEstimate, Judging
 from evaltui.judge.team_rubric import grader
-from evaltui.progress import Report
+from evaltui.progress import OnProgress
 from evaltui.workspace import Workspace
 
 
@@ -23,12 +23,12 @@ class JudgeResult(NamedTuple):
     failed: bool
 
 
-def estimate(ws: Workspace, request: JudgeRequest, report: Report) -> CostEstimate:
+def estimate(ws: Workspace, request: JudgeRequest, report: OnProgress) -> CostEstimate:
     rubric = grader(request.rubric, ws.config, request.settings.judge)
     return Judging(ws, CaseJob(ws, request.rows, rubric), request.settings, report).estimate()
 
 
-def judge(ws: Workspace, request: JudgeRequest, report: Report) -> JudgeResult:
+def judge(ws: Workspace, request: JudgeRequest, report: OnProgress) -> JudgeResult:
     """It reports several times a second, which fails once the app is gone and so ends the calls."""
     rubric = grader(request.rubric, ws.config, request.settings.judge)
     job = CaseJob(ws, request.rows, rubric)

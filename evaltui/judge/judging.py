@@ -12,7 +12,7 @@ from evaltui.judge.asking import Asker, JudgeAnswer, JudgeSettings, Question
 from evaltui.judge.briefing import Skipped
 from evaltui.llm import concurrency
 from evaltui.llm.cost import BudgetReached, Spent
-from evaltui.progress import Progress, Report, silent
+from evaltui.progress import OnProgress, Progress, silent
 from evaltui.render.amounts import count, money
 from evaltui.store import judging
 from evaltui.workspace import Workspace
@@ -80,7 +80,7 @@ class JudgeOutcome:
 
 class Judging:
     def __init__(
-        self, ws: Workspace, job: GradingJob, settings: JudgeSettings, report: Report = silent
+        self, ws: Workspace, job: GradingJob, settings: JudgeSettings, report: OnProgress = silent
     ) -> None:
         self.ws, self.job, self.report = ws, job, report
         self.asker = Asker(ws, settings)

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from evaltui.config import FILE_NAME, Config, Section
+from evaltui.config import FILE_NAME, Config, ConfigSection
 from evaltui.errors import EvaltuiError
 from evaltui.llm.calls import Reply, Request
 from evaltui.text.tokens import estimate_tokens
@@ -19,7 +19,7 @@ _SNAPSHOT = re.compile(r"-\d{4}-?\d{2}-?\d{2}$")
 _MARGIN = 1.5
 
 
-class Price(Section):
+class Price(ConfigSection):
     """Dollars for a million tokens: `[prices."MODEL"]`. None are built in, as they go stale."""
 
     input: _Dollars

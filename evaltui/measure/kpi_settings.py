@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from evaltui.checks.bars import Bar, parse_bar
-from evaltui.config import FILE_NAME, Config, Section
+from evaltui.config import FILE_NAME, Config, ConfigSection
 from evaltui.errors import EvaltuiError
 from evaltui.measure.indicators import BUILT_IN, Combine, Indicator, Unit, meta_column
 from evaltui.measure.trend.settings import TimeWindow, parse_window, usual_window
@@ -25,7 +25,7 @@ _USUAL_COMBINE: dict[str, Combine] = {
 }
 
 
-class _KpiSection(Section):
+class _KpiSection(ConfigSection):
     measure: str
     target: str
     title: str = ""

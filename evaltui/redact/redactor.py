@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from evaltui.config import Config, Section
+from evaltui.config import Config, ConfigSection
 from evaltui.errors import EvaltuiError
 from evaltui.model import Case, Expect, Fact, Message, Passage, Score, ToolCall
 from evaltui.redact import stand_ins
@@ -24,7 +24,7 @@ _STRUCTURE = {"origin", "note"}.union(
 )
 
 
-class RedactSection(Section):
+class RedactSection(ConfigSection):
     keep: list[str] = []  # values, or "@domain" for every address there
     words: list[str] = []  # always replaced
     accounts: dict[str, str] = {}  # stand-in → the test account that answers for it in a run

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from evaltui.config import DEFAULT_RUBRIC, FILE_NAME, Section
+from evaltui.config import DEFAULT_RUBRIC, FILE_NAME, ConfigSection
 from evaltui.errors import EvaltuiError
 from evaltui.model import Criterion, Event, Finding, Rubric
 from evaltui.review.events import CaseRef, NewEvent, ReviewMode, new_uid, record, save, timestamp
@@ -26,7 +26,7 @@ class Undone(NamedTuple):
     kept: list[str]  # golden entries that stay, because someone has edited them since
 
 
-class _ReviewSection(Section):
+class _ReviewSection(ConfigSection):
     rubric: str | None = None
 
 

@@ -7,7 +7,7 @@ from scipy import stats
 
 from benchmarks.calibration import simulate
 from evaltui.judge.calibration import confusion
-from evaltui.judge.calibration.confusion import Counts
+from evaltui.judge.calibration.confusion import ConfusionMatrix
 from evaltui.judge.calibration.corrected_rate import Stratum, estimate
 from evaltui.measure import agreement
 from evaltui.review import random_order
@@ -74,11 +74,11 @@ def test_a_liking_for_length_is_found_only_where_people_do_not_share_it():
 @pytest.mark.parametrize(
     ("counts", "verdict"),
     [
-        (Counts(95, 5, 2, 48), "trusted"),
-        (Counts(99, 1, 30, 20), "untrusted"),
-        (Counts(200, 0, 0, 0), "unclear"),  # nobody has seen it meet a bad answer
-        (Counts(3, 0, 0, 3), "unclear"),
-        (Counts(800, 200, 200, 800), "borderline"),
+        (ConfusionMatrix(95, 5, 2, 48), "trusted"),
+        (ConfusionMatrix(99, 1, 30, 20), "untrusted"),
+        (ConfusionMatrix(200, 0, 0, 0), "unclear"),  # nobody has seen it meet a bad answer
+        (ConfusionMatrix(3, 0, 0, 3), "unclear"),
+        (ConfusionMatrix(800, 200, 200, 800), "borderline"),
     ],
 )
 def test_trust(counts, verdict):
@@ -86,10 +86,12 @@ def test_trust(counts, verdict):
 
 
 def test_the_reviews_asked_for_would_settle_it():
-    counts = Counts(27, 3, 1, 9)
+    counts = ConfusionMatrix(27, 3, 1, 9)
     grown = 1 + confusion.trust(counts).more / sum(counts)
-    assert confusion.trust(Counts(*(n * grown * 1.05 for n in counts))).verdict == "trusted"
-    assert confusion.trust(Counts(*(n * grown * 0.7 for n in counts))).verdict == "unclear"
+    assert (
+        confusion.trust(ConfusionMatrix(*(n * grown * 1.05 for n in counts))).verdict == "trusted"
+    )
+    assert confusion.trust(ConfusionMatrix(*(n * grown * 0.7 for n in counts))).verdict == "unclear"
 
 
 @pytest.mark.parametrize("judge", ["fair", "lenient", "harsh"])

@@ -21,7 +21,7 @@ from evaltui.measure import kpis, systems
 from evaltui.measure.compare.compare import filtered
 from evaltui.measure.estimate import Mask
 from evaltui.measure.table import FAIL, Results, Table
-from evaltui.progress import Report, silent
+from evaltui.progress import OnProgress, silent
 from evaltui.render.amounts import count, number, percent
 from evaltui.stored import Run
 from evaltui.workspace import Workspace
@@ -63,7 +63,7 @@ class Gate(Struct):
 
 @contextmanager
 def gate(
-    ws: Workspace, ref: str | None, flags: Flags, report: Report = silent
+    ws: Workspace, ref: str | None, flags: Flags, report: OnProgress = silent
 ) -> Iterator[list[Gate]]:
     """One `Gate` for each configuration of RUN. Their cases can be read until the block ends."""
     terms = terms_of(ws.config, ws.root, flags)
@@ -115,7 +115,7 @@ def _scratch(ws: Workspace) -> Iterator[Workspace]:
             yield scratch
 
 
-def _imported(ws: Workspace, path: Path, options: ImportOptions, report: Report) -> list[Run]:
+def _imported(ws: Workspace, path: Path, options: ImportOptions, report: OnProgress) -> list[Run]:
     files = importing.import_paths(ws, [path], options, report)
     if failed := [file.error for file in files if file.error]:
         raise EvaltuiError("\n".join(failed))

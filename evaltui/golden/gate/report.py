@@ -40,7 +40,7 @@ class ListedCase(NamedTuple):
     why: str = ""
 
 
-class CaseList(NamedTuple):
+class CaseGroup(NamedTuple):
     title: str
     tone: Tone
     size: int
@@ -69,7 +69,7 @@ class GateReport:
     def summary(self) -> str:
         return ", ".join(f"{number:,} {name}" for name, number in self.totals.items())
 
-    def groups(self) -> list[CaseList]:
+    def groups(self) -> list[CaseGroup]:
         groups = []
         for title, tone, results in self._grouped().values():
             worst = _worst(results, MOST_LISTED)
@@ -77,9 +77,9 @@ class GateReport:
                 entry._replace(id=_numbered(entry.id, repeat))
                 for repeat, entry in zip(worst.stored("repeat"), self._explain(worst), strict=True)
             ]
-            groups.append(CaseList(title, tone, len(results), entries))
+            groups.append(CaseGroup(title, tone, len(results), entries))
         missing = [ListedCase(name) for name in self._ids(self.gate.missing[:MOST_LISTED])]
-        groups.append(CaseList("No answer in this run", "bad", len(self.gate.missing), missing))
+        groups.append(CaseGroup("No answer in this run", "bad", len(self.gate.missing), missing))
         return [group for group in groups if group.size]
 
     def as_json(self) -> dict[str, Any]:

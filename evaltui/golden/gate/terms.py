@@ -6,13 +6,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from evaltui.checks.bars import parse_bar
-from evaltui.config import FILE_NAME, Config, Section
+from evaltui.config import FILE_NAME, Config, ConfigSection
 from evaltui.errors import EvaltuiError
 from evaltui.measure.estimate import Mask
 from evaltui.measure.table import PASS, UNCHECKED, Table
 
 
-class _GateSection(Section):
+class _GateSection(ConfigSection):
     min_pass: float | str | None = None
     baseline: str | None = None
     key: str | None = None

@@ -28,7 +28,7 @@ from evaltui.llm import concurrency
 from evaltui.llm.calls import fingerprint
 from evaltui.llm.cost import Spent
 from evaltui.model import Case
-from evaltui.progress import Progress, Report, silent
+from evaltui.progress import OnProgress, Progress, silent
 from evaltui.redact.redactor import Redactor
 from evaltui.store import judging
 from evaltui.stored import Run
@@ -114,7 +114,7 @@ class GoldenRunner:
         found = judging.answers(self.ws.db, self._job)
         return {i.key: records.decode(found[i.key]) for i in self._items if i.key in found}
 
-    def run(self, report: Report = silent) -> Run:
+    def run(self, report: OnProgress = silent) -> Run:
         db = self.ws.db
         with self._alone():
             if self.options.fresh:
@@ -146,7 +146,7 @@ class GoldenRunner:
                 "The same run is under way elsewhere. Wait for it, or give this one a --name."
             ) from None
 
-    async def _answer_all(self, saved: dict[str, Case], report: Report) -> None:
+    async def _answer_all(self, saved: dict[str, Case], report: OnProgress) -> None:
         done = 0
 
         async def work(item: _Item) -> None:

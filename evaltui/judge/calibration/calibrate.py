@@ -11,7 +11,7 @@ from evaltui.ingest import selecting
 from evaltui.judge.calibration import confusion
 from evaltui.judge.calibration import corrected_rate as pass_rate
 from evaltui.judge.calibration import threshold as judge_line
-from evaltui.judge.calibration.confusion import Counts, LengthBias, Threshold, Trust
+from evaltui.judge.calibration.confusion import ConfusionMatrix, LengthBias, Threshold, Trust
 from evaltui.judge.calibration.corrected_rate import Stratum
 from evaltui.judge.calibration.threshold import Judge
 from evaltui.measure import agreement
@@ -53,7 +53,7 @@ class Ceiling(NamedTuple):
     judge: float | None  # and of the judge with those same means
 
 
-class PassRate(NamedTuple):
+class AuditedRate(NamedTuple):
     true: Figure
     audited: int
     audit_alone: float
@@ -74,7 +74,7 @@ class Calibration(Struct, kw_only=True):
     unscored: list[int]  # reviewed, but not by the judge
     left_out: int  # reviewed answers outside the audit
     skipped: int  # cases that the audit passed over
-    counts: Counts
+    counts: ConfusionMatrix
     pearson: Figure | None
     spearman: Figure | None
     kappa: Figure | None
@@ -82,7 +82,7 @@ class Calibration(Struct, kw_only=True):
     best: Threshold | None
     length: LengthBias | None
     ceiling: Ceiling | None
-    pass_rate: PassRate | None
+    pass_rate: AuditedRate | None
     trust: Trust
 
     @property
@@ -127,7 +127,7 @@ def build(ws: Workspace, view: View, options: Options) -> Calibration:
     judged, rated = [judge.better(p.value) for p, _ in correlated], [m for _, m in correlated]
     verdicts = [(point.answer.team.passed, point.passed) for point in points]
     alike = by_scores and judge.shares_scale(scale)
-    counts = Counts.of(verdicts)
+    counts = ConfusionMatrix.of(verdicts)
     return Calibration(
         name=opinions.title(found, view),
         judge=judge,
@@ -262,7 +262,7 @@ def _pass_rate(
     judge: Judge,
     sizes: Sequence[tuple[float | None, float, int]],
     audited: Sequence[tuple[float | None, float, bool]],
-) -> PassRate | None:
+) -> AuditedRate | None:
     def group(value: float | None, weight: float) -> tuple[bool | None, float]:
         return None if value is None else judge.bar.holds(value), weight
 
@@ -280,7 +280,7 @@ def _pass_rate(
         sum(size * weight for (said, weight), size in whole.items() if said is verdict)
         for verdict in (True, False)
     )
-    return PassRate(
+    return AuditedRate(
         true,
         len(audited),
         sum(w for _, w, passed in audited if passed) / sum(w for _, w, _ in audited),

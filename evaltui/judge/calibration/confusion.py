@@ -14,14 +14,14 @@ _MOST_NEEDED = 250  # of one kind; by then a rate is known to 5 points, and more
 _FEW = 5
 
 
-class Counts(NamedTuple):
+class ConfusionMatrix(NamedTuple):
     both_pass: int
     only_people_pass: int
     only_judge_pass: int
     both_fail: int
 
     @classmethod
-    def of(cls, verdicts: Sequence[tuple[bool, bool]]) -> "Counts":
+    def of(cls, verdicts: Sequence[tuple[bool, bool]]) -> "ConfusionMatrix":
         """From people's verdict and the judge's, for each answer."""
         seen = Counter(verdicts)
         return cls(seen[True, True], seen[True, False], seen[False, True], seen[False, False])
@@ -46,7 +46,7 @@ class Counts(NamedTuple):
 class Threshold(NamedTuple):
     value: float  # the worst score that passes
     kappa: float
-    counts: Counts
+    counts: ConfusionMatrix
 
 
 class LengthBias(NamedTuple):
@@ -69,7 +69,7 @@ def best_threshold(scored: Sequence[tuple[float, bool]]) -> Threshold | None:
     found, hits, false = [], 0, 0
     for value in sorted({value for value, _ in scored}, reverse=True)[:-1]:
         hits, false = hits + seen[value, True], false + seen[value, False]
-        counts = Counts(hits, passes - hits, false, n - passes - false)
+        counts = ConfusionMatrix(hits, passes - hits, false, n - passes - false)
         by_chance = (hits + false) * counts.fails + (n - hits - false) * passes
         found.append(Threshold(value, 1 - n * (passes - hits + false) / by_chance, counts))
     return max(found, key=lambda threshold: threshold.kappa, default=None)
@@ -86,7 +86,7 @@ def length_bias(
     return LengthBias(one, other, agreement.differs(one, other, between, len(long)))
 
 
-def trust(counts: Counts) -> Trust:
+def trust(counts: ConfusionMatrix) -> Trust:
     """Trusted once both rates are surely over the bar, and untrusted once either is surely not."""
     n = sum(counts)
     kinds = (counts.both_pass, counts.passes), (counts.both_fail, counts.fails)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from evaltui.judge.calibration import confusion
 from evaltui.judge.calibration.calibrate import Calibration, level
-from evaltui.judge.calibration.confusion import FIRST_AUDIT, TRUSTED_FROM, Counts
+from evaltui.judge.calibration.confusion import FIRST_AUDIT, TRUSTED_FROM, ConfusionMatrix
 from evaltui.measure.agreement import Figure
 from evaltui.render import amounts
 from evaltui.render.amounts import count, percent
@@ -76,7 +76,7 @@ def conclusion(found: Calibration) -> tuple[Cell, str]:
     )
 
 
-def _rates(counts: Counts) -> Iterator[str]:
+def _rates(counts: ConfusionMatrix) -> Iterator[str]:
     if counts.tpr:
         yield f"passes {_whole(counts.tpr.value)} of the {counts.passes:,} that people pass"
     if counts.tnr:
@@ -206,7 +206,7 @@ def _threshold(found: Calibration) -> Section | None:
         return None
     judge = found.judge
 
-    def row(name: str, condition: str, kappa: float | None, counts: Counts) -> list[Cell]:
+    def row(name: str, condition: str, kappa: float | None, counts: ConfusionMatrix) -> list[Cell]:
         rates = [Cell(percent(rate and rate.value)) for rate in (counts.tpr, counts.tnr)]
         return [Cell(name), Cell(condition), Cell(coefficient(kappa)), *rates]
 

@@ -3,14 +3,14 @@
 import re
 from typing import Literal, NamedTuple
 
-from evaltui.config import FILE_NAME, Config, Section
+from evaltui.config import FILE_NAME, Config, ConfigSection
 from evaltui.errors import EvaltuiError
 
 Step = Literal["hour", "day", "week"]
 _WINDOW = re.compile(r"([1-9]\d{0,3}) ?(h|hours?|d|days?|w|weeks?)")
 
 
-class TrendSection(Section):
+class TrendSection(ConfigSection):
     timezone: str = "UTC"
     day_first: bool | None = None
     topics: bool = True

@@ -3,7 +3,7 @@
 import time
 from typing import TYPE_CHECKING
 
-from evaltui.progress import Report
+from evaltui.progress import OnProgress
 from evaltui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class AlarmWatch:
         )
 
 
-def _holding_alarms(ws: Workspace, run_ids: tuple[int, ...], _: Report) -> list[str]:
+def _holding_alarms(ws: Workspace, run_ids: tuple[int, ...], _: OnProgress) -> list[str]:
     """A job, so that neither numpy nor the counting holds up a key."""
     from evaltui.measure.table import load_runs
     from evaltui.measure.trend import loading, text
