@@ -159,19 +159,12 @@ class Project:
         with self._progress_bar() as progress:
             return resolve(self.workspace, _text(run), progress)
 
-    def find_run(self, run: RunName | Run = None) -> Run:
+    def find_run(self, run: RunName = None) -> Run:
         """The same, where it has to be just one."""
         from evaltui.ingest.selecting import resolve_one
 
-        if isinstance(run, Run):
-            return run
         with self._progress_bar() as progress:
             return resolve_one(self.workspace, _text(run), progress)
-
-    def find_pair(self, base: FileName | Run, new: FileName | Run) -> tuple[Run, Run]:
-        first, second = self.find_run(base), self.find_run(new)
-        # Importing the second file renames the first, if they share a stem.
-        return self.workspace.run(first.id), self.workspace.run(second.id)
 
     def all_runs(self) -> list[Run]:
         """Oldest first, and fully checked."""

@@ -226,3 +226,23 @@ def test_every_section_is_in_the_index_and_has_an_example():
     assert re.findall(r"^\| `\[(\w+)\]`", PAGES["docs/configuration.md"], re.M) == list(SECTIONS)
     shown = "".join(body for page in PAGES for body in blocks(page, "toml"))
     assert set(re.findall(r"^\[(\w+)", shown, re.M)) == set(SECTIONS)
+
+
+def test_the_architecture_names_files_that_exist():
+    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    features, _, rest = page.partition("## Layers")
+    folders = ["evaltui", "evaltui/cli", "evaltui/tui", "tests"]
+    path = re.compile(r"`([a-z][a-z0-9_/]*(?:/|\.py|\.sql))`")
+    named = [
+        ROOT / folder / name
+        for line in features.splitlines()
+        if line.startswith("| ")
+        for folder, cell in zip(folders, line.split("|")[2:-1], strict=True)
+        for name in path.findall(cell)
+    ]
+    assert len(named) > 50
+    for name in path.findall(rest):
+        named.append(
+            ROOT / name if name.startswith(("tests", "bench")) else ROOT / "evaltui" / name
+        )
+    assert [str(each) for each in named if not each.exists()] == []

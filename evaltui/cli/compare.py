@@ -105,7 +105,9 @@ def vote(project: Project, base: str, new: str, key: str | None, as_json: bool) 
         from evaltui.cli.review import take_terminal
 
         take_terminal()
-    before, after = project.find_pair(base, new)
+    ids = project.find_run(base).id, project.find_run(new).id
+    # Importing the second file renames the first, if they share a stem.
+    before, after = map(project.workspace.run, ids)
     if not as_json:
         from evaltui.tui.compare.vote import vote_alone
 
