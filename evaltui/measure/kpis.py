@@ -136,7 +136,7 @@ def _evaluated(kpi: Kpi, run: Run, timeline: Timeline) -> KpiResult:
 def section(results: Sequence[KpiResult]) -> Section | None:
     if not results:
         return None
-    table = Section("KPIs", ["", "", "value", "range", "target", "of", "owner"])
+    table = Section("KPIs", ["", "", "value", "target", "owner", "range", "of"])
     covering: dict[str, list[str]] = {}
     for result in results:
         indicator, estimate = result.kpi.indicator, result.estimate
@@ -146,10 +146,10 @@ def section(results: Sequence[KpiResult]) -> Section | None:
                 Cell(indicator.title),
                 result.status_cell(),
                 value,
-                value.aside(between(estimate.interval, indicator.show)),
                 Cell(result.kpi.target),
-                value.aside(f"{estimate.cases:,}"),
                 Cell(result.kpi.owner or "–", "dim"),
+                value.aside(between(estimate.interval, indicator.show)),
+                value.aside(f"{estimate.cases:,}"),
             ]
         )
         if result.dates:

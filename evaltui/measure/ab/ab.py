@@ -11,6 +11,7 @@ from evaltui.measure import kpi_settings, kpis, readings, sharing
 from evaltui.measure.ab import difference
 from evaltui.measure.ab.difference import Cohort, CohortDifference
 from evaltui.measure.estimate import ALONE
+from evaltui.measure.groups import redacted_names
 from evaltui.measure.indicators import meta_column
 from evaltui.measure.kpi_settings import Kpi
 from evaltui.measure.table import Results, Table, load_runs
@@ -133,10 +134,9 @@ def document(test: AbTest) -> Document:
 
 
 def shared(test: AbTest, redactor: Redactor | None) -> Document:
-    if redactor:  # the field's name can tell that its values are people's names
-        names = [test.a.name, test.b.name, *test.others[:_MOST_GROUPS]]
-        ((a, b, *others),) = redactor.data({test.field.rpartition(".")[2]: names})[0].values()
-        test = test._replace(a=Cohort(a, test.a.cases), b=Cohort(b, test.b.cases), others=others)
+    names = [test.a.name, test.b.name, *test.others[:_MOST_GROUPS]]
+    a, b, *others = redacted_names(names, test.field, redactor)
+    test = test._replace(a=Cohort(a, test.a.cases), b=Cohort(b, test.b.cases), others=others)
     return sharing.redacted(document(test), redactor)
 
 
