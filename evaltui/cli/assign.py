@@ -102,12 +102,11 @@ def _free_name(reviewer: str) -> Path:
 def open_assignment(path: Path) -> None:
     from evaltui.review.open_assignment import OpenAssignment
     from evaltui.tui import launch
-    from evaltui.tui.review.audit import assignment_app
 
     with tempfile.TemporaryDirectory(prefix="evaltui-") as scratch:
         opened = OpenAssignment(path, Path(scratch))
         try:
-            launch.run(assignment_app(opened))
+            launch.run(launch.assignment_app(opened))
         finally:
             opened.close()
         done, total = opened.done, len(opened.assignment.cases)

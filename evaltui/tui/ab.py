@@ -9,12 +9,19 @@ from evaltui.render.document import Document
 from evaltui.stored import Run
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.figures import FiguresScreen
+from evaltui.tui.review.screen import ReviewScreen
 from evaltui.tui.widgets.picker import Choice, pick
 
 _RUNS_OFFERED = 20
 
 
 class AbScreen(FiguresScreen):
+    BINDINGS = [
+        ("x", "swap", "swap"),
+        ("n", "next_group", "next group"),
+        ("s", "split", "split by"),
+    ]
+
     def __init__(self, run: Run, field: str) -> None:
         super().__init__("A/B test", self._compare, self._shared)
         self._run, self._field = run, field
@@ -30,24 +37,22 @@ class AbScreen(FiguresScreen):
         assert self._test
         return ab.shared(self._test, Redactor.from_config(self.ws.config))
 
-    def more_hints(self) -> list[tuple[str, str]]:
-        others = bool(self._test and self._test.others)
-        return [("x", "swap"), *[("n", "next group")] * others, ("s", "split by")]
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "next_group" or bool(self._test and self._test.others)
 
-    def press(self, key: str) -> bool:
-        test = self._test
-        if key == "s":
-            choose_split(self, [self._run], always=True)
-        elif key == "x" and test:
+    def action_split(self) -> None:
+        choose_split(self, [self._run], always=True)
+
+    def action_swap(self) -> None:
+        if test := self._test:
             self._names = test.b.name, test.a.name
             self.rebuild()
-        elif key == "n" and test and test.others:
+
+    def action_next_group(self) -> None:
+        if test := self._test:
             later = [name for name in sorted(test.others) if name > test.b.name]
             self._names = test.a.name, (later or sorted(test.others))[0]
             self.rebuild()
-        else:
-            return super().press(key)
-        return True
 
 
 def choose_split(screen: BaseScreen, own: Sequence[Run], always: bool = False) -> None:
@@ -77,3 +82,7 @@ def choose_split(screen: BaseScreen, own: Sequence[Run], always: bool = False) -
             pick(screen, "A/B test: split by", choices, show)
 
     screen.in_background("splits", find, offer)
+
+
+def open_ab(screen: ReviewScreen) -> None:
+    choose_split(screen, screen.runs)

@@ -1,19 +1,21 @@
 """A page of figures with a cursor. Enter, or a click, opens the cases behind a number."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from textual import events
 from textual.app import ComposeResult
+from textual.binding import Binding
 
 from evaltui.errors import EvaltuiError
+from evaltui.ingest import checking, loader
 from evaltui.render import layout, terminal
 from evaltui.render.document import Cell, Document
 from evaltui.render.layout import Line
 from evaltui.review.events import last_saved
 from evaltui.text.safe import one_line
-from evaltui.tui.base import BaseScreen
+from evaltui.tui.base import BaseApp, BaseScreen
 from evaltui.tui.review.screen import open_cases
 from evaltui.tui.widgets.prompt import Prompt
 from evaltui.tui.widgets.rows import Rows
@@ -31,7 +33,11 @@ class Spot(NamedTuple):
 
 
 class Figures(Rows):
-    BINDINGS = [("left,h,shift+tab", "next(-1)"), ("right,l,tab", "next(1)")]
+    BINDINGS = [
+        Binding("j,down", "move(1)", "move", key_display="←↓↑→"),
+        ("left,h,shift+tab", "next(-1)"),
+        ("right,l,tab", "next(1)"),
+    ]
 
     def __init__(self, opened: Callable[[], object]) -> None:
         super().__init__(self._drawn)
@@ -145,7 +151,7 @@ def _apart(one: Spot, other: Spot) -> int:
 class FiguresScreen(BaseScreen):
     """`build` runs in a thread, and again after reviews. `save` makes the page that `w` writes."""
 
-    BINDINGS = [("enter", "open"), ("w", "write")]
+    BINDINGS = [("enter", "open", "open"), ("w", "write", "write")]
     STARTS_AT: tuple[str, ...] = ()  # names of figures to put the cursor on, the best first
 
     def __init__(
@@ -185,27 +191,19 @@ class FiguresScreen(BaseScreen):
         self.update_bars()
 
     def top_lines(self, width: int) -> list[Line]:
-        document = self.figures.document
-        said = [document.title, document.subtitle] if document else []
-        parts = [
-            [(one_line(text), look)]
-            for text, look in zip(said, ("bold", "dim"), strict=False)
-            if text
-        ]
-        if not document or document.title != self._title:
-            parts.insert(0, [(self._title, "heading")])
-        else:
-            parts[0] = [(self._title, "heading")]
-        state = [(" counting… ", "warn")] if self.busy_with("figures") else []
-        state = state if self.ready else [(" waiting for the checks… ", "warn")]
-        return [layout.spread([(" ", ""), *layout.joined(parts)], state, width)]
+        parts = [self.heading()]
+        if document := self.figures.document:
+            if document.title and document.title != self._title:
+                parts.append([(one_line(document.title), "bold")])
+            if document.subtitle:
+                parts.append([(one_line(document.subtitle), "dim")])
+        state = " counting… " if self.busy_with("figures") else ""
+        if not self.ready:
+            state = " waiting for the checks… "
+        return [layout.spread([layout.SPACE, *layout.joined(parts)], [(state, "warn")], width)]
 
-    def more_hints(self) -> list[tuple[str, str]]:
-        return []
-
-    def hints(self) -> list[tuple[str, str]]:
-        save = [("w", "write")] if self._save else []
-        return [("enter", "open"), *self.more_hints(), *save, ("←↓↑→", "move"), ("esc", "back")]
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "write" or self._save is not None
 
     def action_open(self) -> None:
         if self.prompt or not (spot := self.figures.spot):
@@ -242,3 +240,19 @@ class FiguresScreen(BaseScreen):
         names = (f"{stem}{f'-{n}' if n > 1 else ''}.html" for n in range(1, 10_000))
         free = next((name for name in names if not (self.ws.root / name).exists()), "")
         self.ask(Prompt("Write", accept, free, ".html or .md; personal details are removed"))
+
+
+def push_when_checked(app: BaseApp, run_ids: Sequence[int], screen: FiguresScreen) -> None:
+    """Figures over a part of a run would pass for the whole's, so they wait for its checks."""
+
+    def failed(error: EvaltuiError) -> None:
+        if screen.is_attached and screen.is_active:
+            screen.dismiss()
+        app.say(str(error), "bad")
+
+    if not checking.are_ready(app.ws, run_ids):
+        screen.ready = False
+        app.jobs.submit(
+            loader.refresh, tuple(run_ids), then=lambda _: screen.start(), failed=failed
+        )
+    app.push_screen(screen)

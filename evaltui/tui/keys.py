@@ -17,6 +17,7 @@ class Action(NamedTuple):
     target: str  # module:function below evaltui.tui, imported when first used
     needs_case: bool = False
     blind: bool = False  # allowed in a blind audit
+    arguments: tuple[object, ...] = ()  # for the function, after the screen
 
     def load(self) -> Callable[..., object]:
         module, _, name = self.target.partition(":")
@@ -24,8 +25,12 @@ class Action(NamedTuple):
         return function
 
 
-def _on_case(name: str, keys: str, does: str, module: str, blind: bool = True) -> Action:
-    return Action(name, tuple(keys.split()), does, f"actions.{module}:{name}", True, blind)
+def _on_case(
+    name: str, keys: str, does: str, target: str, *arguments: object, blind: bool = True
+) -> Action:
+    """`target` is below tui/actions. Its function has the action's name unless it gives another."""
+    target = target if ":" in target else f"{target}:{name}"
+    return Action(name, tuple(keys.split()), does, f"actions.{target}", True, blind, arguments)
 
 
 def _opens(name: str, keys: str, does: str, target: str, blind: bool = False) -> Action:
@@ -34,8 +39,8 @@ def _opens(name: str, keys: str, does: str, target: str, blind: bool = False) ->
 
 GROUPS: dict[str, list[Action]] = {
     "Review": [
-        _on_case("pass_case", "p", "Pass, and go on", "verdicts"),
-        _on_case("fail_case", "f", "Fail, and go on", "verdicts"),
+        _on_case("pass_case", "p", "Pass, and go on", "verdicts:decide", "pass"),
+        _on_case("fail_case", "f", "Fail, and go on", "verdicts:decide", "fail"),
         _on_case("promote", "g", "Promote to the golden set", "golden", blind=False),
         _on_case("edit_golden", "G", "Edit its golden case first", "golden", blind=False),
         _on_case("note", "n", "Write a note", "marking"),
@@ -54,10 +59,10 @@ GROUPS: dict[str, list[Action]] = {
         _opens("rubric", "", "Choose the rubric", "actions.verdicts:choose_rubric"),
     ],
     "Move": [
-        _on_case("down", "j down", "Next case", "moving"),
-        _on_case("up", "k up", "Previous case", "moving"),
-        _on_case("page_down", "pagedown", "A page down", "moving"),
-        _on_case("page_up", "pageup", "A page up", "moving"),
+        _on_case("down", "j down", "Next case", "moving:move", 1),
+        _on_case("up", "k up", "Previous case", "moving:move", -1),
+        _on_case("page_down", "pagedown", "A page down", "moving:page", 1),
+        _on_case("page_up", "pageup", "A page up", "moving:page", -1),
         _on_case("first", "home", "First case", "moving"),
         _on_case("last", "end", "Last case", "moving"),
         _on_case("open_fold", "enter", "Open a folded row of errors", "moving"),
@@ -65,14 +70,16 @@ GROUPS: dict[str, list[Action]] = {
         _on_case("select_all", "V", "Select the whole list", "moving", blind=False),
     ],
     "Read": [
-        _on_case("next_finding", "]", "Next finding", "reading", blind=False),
-        _on_case("previous_finding", "[", "Previous finding", "reading", blind=False),
-        _on_case("next_pane", "tab", "Next pane", "reading"),
-        _on_case("previous_pane", "shift+tab", "Previous pane", "reading"),
-        _on_case("pane_down", "space", "Page the pane down", "reading"),
-        _on_case("pane_up", "b", "Page the pane up", "reading"),
-        _on_case("line_down", "shift+down", "Scroll the pane a line down", "reading"),
-        _on_case("line_up", "shift+up", "Scroll the pane a line up", "reading"),
+        _on_case("next_finding", "]", "Next finding", "reading:next_finding", 1, blind=False),
+        _on_case(
+            "previous_finding", "[", "Previous finding", "reading:next_finding", -1, blind=False
+        ),
+        _on_case("next_pane", "tab", "Next pane", "reading:next_pane", 1),
+        _on_case("previous_pane", "shift+tab", "Previous pane", "reading:next_pane", -1),
+        _on_case("pane_down", "space", "Page the pane down", "reading:page", 1),
+        _on_case("pane_up", "b", "Page the pane up", "reading:page", -1),
+        _on_case("line_down", "shift+down", "Scroll the pane a line down", "reading:scroll", 1),
+        _on_case("line_up", "shift+up", "Scroll the pane a line up", "reading:scroll", -1),
         _on_case("zoom", "z", "Zoom the pane", "reading"),
         _on_case("diff", "d", "Diff output against reference", "reading"),
         _on_case("unfold", "e", "Unfold loops, prompts and long text", "reading"),
@@ -88,16 +95,18 @@ GROUPS: dict[str, list[Action]] = {
         _opens("bars", "P", "Set a pass bar on a score", "bars:open_bars"),
     ],
     "Measure": [
-        _opens("report", "R", "Report", "actions.reports:open_report"),
-        _opens("compare", "C", "Compare with another run", "actions.reports:open_compare"),
-        _opens("sheet", "S", "Comparison sheet of several runs", "actions.reports:open_sheet"),
-        _opens("trend", "T", "Trend and drift", "actions.production:open_trend"),
-        _opens("ab", "B", "A/B test", "actions.production:open_ab"),
-        _opens("golden_set", "L", "Browse the golden set", "actions.golden:open_golden"),
-        _opens("judge", "J", "Ask a model judge", "actions.judging:judge"),
-        _opens("calibrate", "K", "Compare a score with people", "actions.people:open_calibration"),
-        _opens("audit", "A", "Blind audit of a random sample", "actions.people:start_audit"),
-        _opens("agreement", "M", "Agreement between reviewers", "actions.people:open_agreement"),
+        _opens("report", "R", "Report", "report:open_report"),
+        _opens("compare", "C", "Compare with another run", "compare.screen:open_compare"),
+        _opens("sheet", "S", "Comparison sheet of several runs", "compare.sheet:open_sheet"),
+        _opens("trend", "T", "Trend and drift", "trend.screen:open_trend"),
+        _opens("ab", "B", "A/B test", "ab:open_ab"),
+        _opens("golden_set", "L", "Browse the golden set", "golden.screen:open_golden"),
+        _opens("judge", "J", "Ask a model judge", "judge.form:open_judge"),
+        _opens(
+            "calibrate", "K", "Compare a score with people", "judge.calibration:open_calibration"
+        ),
+        _opens("audit", "A", "Blind audit of a random sample", "review.audit:start_audit"),
+        _opens("agreement", "M", "Agreement between reviewers", "agreement:open_agreement"),
     ],
     "App": [
         _opens("help", "?", "Help", "help:open_help", True),

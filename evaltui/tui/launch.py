@@ -14,10 +14,13 @@ from evaltui.ingest.jobs import Job, Runner
 from evaltui.ingest.request import ImportOptions
 from evaltui.review import events, position, reviewing
 from evaltui.tui.app import ReviewApp
+from evaltui.tui.review.queue import Queue
 from evaltui.workspace import Workspace
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
+
+    from evaltui.review.open_assignment import OpenAssignment
 
 _FIRST_PAINT_WAITS = 0.6  # seconds
 _GRACE = 2.0  # seconds to end in order after the terminal has gone
@@ -50,7 +53,7 @@ def prepare(
             home.open(replace(home.view, filter=query), reading)
 
     if follow:
-        from evaltui.tui.actions.production import start_following
+        from evaltui.tui.review.following import start_following
 
         start_following(app, files[0], options, query)
     elif importing:
@@ -72,6 +75,18 @@ def add_demo(app: ReviewApp, others: list[Path]) -> None:
 
     app.loading.after_import.append(load_others)
     app.home.message = [(WELCOME, "accent")]
+
+
+def assignment_app(opened: "OpenAssignment") -> ReviewApp:
+    from evaltui.tui.review.audit import AuditScreen
+
+    given = opened.assignment
+    finished = f"All done, thank you. Press q, and send back {opened.returned.name}"
+    home = AuditScreen(Queue(opened.ws, opened.view), finished, given.note)
+    app = ReviewApp(opened.ws, home=home)
+    app.rubric = given.rubric
+    app.after_saving = opened.save
+    return app
 
 
 def run(app: ReviewApp) -> str:

@@ -28,7 +28,7 @@ from evaltui.llm.endpoint import resolve
 from evaltui.measure import sharing
 from evaltui.stored import View
 from evaltui.tui.app import ReviewApp
-from evaltui.tui.judge_job import JudgeJob
+from evaltui.tui.judge.job import JudgeJob
 from evaltui.tui.keys import ACTIONS, GROUPS
 from evaltui.workspace import Workspace
 from tests.mock_server import MockServer

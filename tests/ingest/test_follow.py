@@ -223,8 +223,8 @@ def test_the_command_keeps_up_with_a_thousand_cases_a_second(ws, log):
 
 
 async def test_arriving_cases_never_move_the_one_on_screen(ws, open_app, log):
-    from evaltui.tui.actions.production import start_following
     from evaltui.tui.app import ReviewApp
+    from evaltui.tui.review.following import start_following
 
     append(log, 1, 2, 3)
     app = ReviewApp(ws)
@@ -246,6 +246,7 @@ async def test_arriving_cases_never_move_the_one_on_screen(ws, open_app, log):
 
 async def test_the_header_shows_an_alarm_while_it_holds(ws, open_app, log):
     from evaltui.tui.actions.production import start_following
+
     from evaltui.tui.app import ReviewApp
 
     def add_days(days, passed):

@@ -56,9 +56,3 @@ def edit_golden(screen: ReviewScreen) -> None:
 
     ws, row = screen.ws, screen.case.row
     _work(screen, [row], lambda: edit_case.of_case(ws, row), ready)
-
-
-def open_golden(screen: ReviewScreen) -> None:
-    from evaltui.tui.golden.screen import GoldenScreen
-
-    screen.app.push_screen(GoldenScreen(screen.stored))

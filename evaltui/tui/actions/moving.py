@@ -5,20 +5,12 @@ from evaltui.stored import View
 from evaltui.tui.review.screen import ReviewScreen, open_view
 
 
-def down(screen: ReviewScreen) -> None:
-    screen.move_to(screen.queue.cursor + 1)
+def move(screen: ReviewScreen, by: int) -> None:
+    screen.move_to(screen.queue.cursor + by)
 
 
-def up(screen: ReviewScreen) -> None:
-    screen.move_to(screen.queue.cursor - 1)
-
-
-def page_down(screen: ReviewScreen) -> None:
-    screen.move_to(screen.queue.cursor + max(1, screen.case_list.size.height))
-
-
-def page_up(screen: ReviewScreen) -> None:
-    screen.move_to(screen.queue.cursor - max(1, screen.case_list.size.height))
+def page(screen: ReviewScreen, by: int) -> None:
+    move(screen, by * max(1, screen.case_list.size.height))
 
 
 def first(screen: ReviewScreen) -> None:

@@ -4,7 +4,7 @@ from evaltui.text import shown
 from evaltui.tui.review.screen import ReviewScreen
 
 
-def next_finding(screen: ReviewScreen, by: int = 1) -> None:
+def next_finding(screen: ReviewScreen, by: int) -> None:
     view = screen.case_view
     if not view.findings:
         screen.say("Nothing is marked in this case.", "warn")
@@ -15,40 +15,18 @@ def next_finding(screen: ReviewScreen, by: int = 1) -> None:
     view.aim()
 
 
-def previous_finding(screen: ReviewScreen) -> None:
-    next_finding(screen, -1)
+def next_pane(screen: ReviewScreen, by: int) -> None:
+    screen.case_view.next_pane(by)
 
 
-def next_pane(screen: ReviewScreen, by: int = 1) -> None:
-    view = screen.case_view
-    if view.pane:
-        view.active = view.panes[(view.panes.index(view.pane) + by) % len(view.panes)].name
-        view.redraw()
-
-
-def previous_pane(screen: ReviewScreen) -> None:
-    next_pane(screen, -1)
-
-
-def _scroll(screen: ReviewScreen, lines: int = 0, pages: int = 0) -> None:
+def scroll(screen: ReviewScreen, by: int) -> None:
     if pane := screen.case_view.pane:
-        screen.case_view.scroll_pane(pane, lines + pages * max(1, pane.height - 1))
+        screen.case_view.scroll_pane(pane, by)
 
 
-def pane_down(screen: ReviewScreen) -> None:
-    _scroll(screen, pages=1)
-
-
-def pane_up(screen: ReviewScreen) -> None:
-    _scroll(screen, pages=-1)
-
-
-def line_down(screen: ReviewScreen) -> None:
-    _scroll(screen, 1)
-
-
-def line_up(screen: ReviewScreen) -> None:
-    _scroll(screen, -1)
+def page(screen: ReviewScreen, by: int) -> None:
+    if pane := screen.case_view.pane:
+        scroll(screen, by * pane.page)
 
 
 def zoom(screen: ReviewScreen) -> None:

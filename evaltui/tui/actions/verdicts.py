@@ -43,15 +43,7 @@ def _scored(criterion: str | None, item: int | None, score: float) -> str:
     return f"{criterion or 'scored'}{f' item {item}' if item else ''} {score:g}"
 
 
-def pass_case(screen: ReviewScreen) -> None:
-    _decide(screen, "pass")
-
-
-def fail_case(screen: ReviewScreen) -> None:
-    _decide(screen, "fail")
-
-
-def _decide(screen: ReviewScreen, verdict: Literal["pass", "fail"]) -> None:
+def decide(screen: ReviewScreen, verdict: Literal["pass", "fail"]) -> None:
     if not screen.ignores_held(verdict):
         ws, mode = screen.ws, screen.mode
         screen.scoring.step = None

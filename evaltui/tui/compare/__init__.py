@@ -1,1 +1,1 @@
-"""Two answers side by side, to review or to vote on."""
+"""Comparing runs: their figures, their answers side by side, and blind votes."""

@@ -1,6 +1,7 @@
 """Choose the better of two answers, without knowing which run gave which."""
 
 from textual.app import ComposeResult
+from textual.binding import Binding
 
 from evaltui.measure.compare import votes
 from evaltui.measure.compare.votes import Ballot, Booth, VoteChoice
@@ -14,15 +15,25 @@ from evaltui.tui.base import BaseScreen
 from evaltui.tui.compare.pair_view import Beside, PairView
 from evaltui.workspace import Workspace
 
-_CHOICES: dict[str, VoteChoice] = {
-    **dict.fromkeys(("left", "h", "1"), "left"),
-    **dict.fromkeys(("right", "l", "2"), "right"),
-    **dict.fromkeys(("down", "t", "=", "0"), "tie"),
-}
-
 
 class VoteScreen(BaseScreen):
     """It shows no tally, since knowing who leads would sway the next vote."""
+
+    BINDINGS = [
+        Binding("left,h,1", "vote('left')", "left", key_display="←"),
+        Binding("right,l,2", "vote('right')", "right", key_display="→"),
+        Binding("down,t,=,0", "vote('tie')", "tie", key_display="↓"),
+        ("u", "undo", "undo"),
+        ("s", "skip", "skip"),
+        ("tab", "next_pane(1)", "pane"),
+        ("shift+tab", "next_pane(-1)"),
+        ("space", "page(1)", "page"),
+        ("b", "page(-1)"),
+        ("d", "diff", "diff"),
+        ("z", "zoom", "zoom"),
+        ("e", "unfold"),
+        Binding("escape,q", "back", "done", key_display="esc"),
+    ]
 
     def __init__(self, base: Run, new: Run, key: str | None = None, alone: bool = False) -> None:
         super().__init__()
@@ -63,55 +74,55 @@ class VoteScreen(BaseScreen):
             parts += [[(f"{booth.left:,}", "bold"), (" to go", "dim")]]
         return layout.joined(parts)
 
-    def hints(self) -> list[tuple[str, str]]:
-        voting = [("←", "left"), ("→", "right"), ("↓", "tie"), ("u", "undo"), ("s", "skip")]
-        reading = [("tab", "pane"), ("space", "page"), ("d", "diff"), ("z", "zoom")]
-        return [*(voting + reading if self.ballot else [("u", "undo")]), ("esc", "done")]
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.ballot is not None or action in ("undo", "back")
 
-    def press(self, key: str) -> bool:
-        if key in ("escape", "q") and self._alone:
+    def action_back(self) -> None:
+        if self._alone:
             self.app.exit()
-        elif key == "u" and self.booth:
-            undone = self.booth.undo()
-            self._next()
-            self.say(*(("Undone",) if undone else ("There is no vote to undo.", "warn")))
-        elif key in _CHOICES and self.booth and self.ballot:
-            if self.ignores_held(key):
-                return True
-            self.booth.vote(self.ballot, _CHOICES[key])
+        else:
+            super().action_back()
+
+    def action_vote(self, choice: VoteChoice) -> None:
+        if self.booth and self.ballot and not self.ignores_held(choice):
+            self.booth.vote(self.ballot, choice)
             asked = one_line(shown.question(self.ballot.left.case), 20)
             self._next()
-            self.say(f"Last: {_CHOICES[key]} on {asked}")
-        elif key == "s" and self.booth and self.ballot:
+            self.say(f"Last: {choice} on {asked}")
+
+    def action_undo(self) -> None:
+        if self.booth and self.booth.undo():
+            self._next()
+            self.say("Undone")
+        else:
+            self.say("There is no vote to undo.", "warn")
+
+    def action_skip(self) -> None:
+        if self.booth:
             self.booth.skip()
             self._next()
-        else:
-            return self._read(key) or super().press(key)
-        return True
 
-    def _read(self, key: str) -> bool:
-        view, pane = self.view, self.view.pane
-        if pane is None:
-            return False
-        if key in ("tab", "shift+tab"):
-            by = 1 if key == "tab" else -1
-            view.active = view.panes[(view.panes.index(pane) + by) % len(view.panes)].name
-        elif key in ("space", "b"):
-            # Both answers page together, so that neither gets read more than the other.
-            both = [each for each in view.panes if each.name in ("base", "output")]
-            for each in both if pane in both or (pane.name == "input" and pane.at_end) else [pane]:
-                each.scroll((1 if key == "space" else -1) * max(1, each.height - 1))
-        elif key == "z":
-            view.zoomed = not view.zoomed
-        elif key == "d":
-            view.diffing = not view.diffing
-        elif key == "e":
-            view.unfolded = not view.unfolded
-            view.show(view.case, same=True)
-        else:
-            return False
-        view.mark()
-        return True
+    def action_next_pane(self, by: int) -> None:
+        self.view.next_pane(by)
+
+    def action_page(self, by: int) -> None:
+        """Both answers page together, so that neither gets read more than the other."""
+        if pane := self.view.pane:
+            answers = [each for each in self.view.panes if each.name in ("base", "output")]
+            together = pane in answers or (pane.name == "input" and pane.at_end)
+            for each in answers if together else [pane]:
+                self.view.scroll_pane(each, by * each.page)
+
+    def action_diff(self) -> None:
+        self.view.diffing = not self.view.diffing
+        self.view.mark()
+
+    def action_zoom(self) -> None:
+        self.view.zoomed = not self.view.zoomed
+        self.view.redraw()
+
+    def action_unfold(self) -> None:
+        self.view.unfold()
 
 
 def _blind(ballot: Ballot, answer: Case) -> Case:

@@ -24,7 +24,7 @@ from evaltui.tui.golden import lines as golden_lines
 from evaltui.tui.golden.acknowledge import acknowledge
 from evaltui.tui.golden.editor import GoldenEditor, Saved
 from evaltui.tui.review.case_rows import VERDICT_SIGNS
-from evaltui.tui.review.screen import open_cases
+from evaltui.tui.review.screen import ReviewScreen, open_cases
 from evaltui.tui.widgets.canvas import Panel
 from evaltui.tui.widgets.picker import TextPage
 from evaltui.tui.widgets.prompt import Prompt
@@ -257,3 +257,7 @@ class GoldenScreen(BaseScreen):
         ws = self.ws
         self.say("Checking…")
         self.in_background("check", work, show)
+
+
+def open_golden(screen: ReviewScreen) -> None:
+    screen.app.push_screen(GoldenScreen(screen.stored))

@@ -1,19 +1,20 @@
 """The review screen for a blind sample: an audit, or an assignment."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
 from evaltui.errors import EvaltuiError
+from evaltui.ingest import checking, loader
+from evaltui.judge.calibration.confusion import FIRST_AUDIT
 from evaltui.render import layout
 from evaltui.render.layout import Line
-from evaltui.review import reviewing
+from evaltui.review import audit, reviewing
 from evaltui.review.events import ReviewMode
-from evaltui.tui.app import ReviewApp
+from evaltui.stored import Run, View
+from evaltui.tui.base import BaseScreen
 from evaltui.tui.keys import Action
-from evaltui.tui.review.queue import Queue
+from evaltui.tui.review.queue import AT_ONCE, Queue
 from evaltui.tui.review.screen import ReviewScreen
-
-if TYPE_CHECKING:
-    from evaltui.review.open_assignment import OpenAssignment
+from evaltui.tui.widgets.prompt import Prompt
 
 _BAR = 20
 _LIST_ROWS = 5  # a random order has little to say, so the panes get the room
@@ -63,11 +64,50 @@ class AuditScreen(ReviewScreen):
         return [(f"{low}-{high}", f"score{passing}"), *keys[:3], verdict, *keys[3:]]
 
 
-def assignment_app(opened: "OpenAssignment") -> ReviewApp:
-    given = opened.assignment
-    finished = f"All done, thank you. Press q, and send back {opened.returned.name}"
-    home = AuditScreen(Queue(opened.ws, opened.view), finished, given.note)
-    app = ReviewApp(opened.ws, home=home)
-    app.rubric = given.rubric
-    app.after_saving = opened.save
-    return app
+def start_audit(screen: ReviewScreen) -> None:
+    when_checked(screen, screen.view.runs, lambda found: open_audit(screen, found))
+
+
+def when_checked(
+    screen: BaseScreen, ids: Sequence[int], then: Callable[[list[Run]], object]
+) -> None:
+    """A sample or a figure from a part of a run would pass for the whole's."""
+    if checking.are_ready(screen.ws, ids):
+        then([screen.ws.run(run_id) for run_id in ids])
+        return
+
+    def checked(_: object) -> None:
+        screen.say("The checks are done. Press the key again.", "accent")
+
+    screen.say("This needs the whole run, which is still being checked.", "warn")
+    screen.app.jobs.submit(loader.refresh, tuple(ids), then=checked)
+
+
+def open_audit(screen: BaseScreen, found: Sequence[Run]) -> None:
+    ws, label = screen.ws, screen.app.keymap.label
+
+    def show(view: View) -> None:
+        finished = (
+            f"The audit is done. Leave it, then {label('calibrate')} shows the true pass rate, "
+            f"{label('agreement')} how far reviewers agree, and {label('audit')} draws more."
+        )
+        screen.app.push_screen(AuditScreen(Queue(ws, view), finished))
+
+    if begun := audit.resume(ws, found):
+        show(begun)
+        return
+    done, total = audit.size_chosen(ws, found), sum(run.cases for run in found)
+    most = min(total, AT_ONCE)
+    usual = min(done + FIRST_AUDIT, most)
+
+    def accept(text: str) -> None:
+        typed = text.strip().replace(",", "") or str(usual)
+        if not (typed.isascii() and typed.isdigit() and len(typed) < 10 and int(typed)):
+            raise EvaltuiError(f"Type a number of cases, from 1 to {most:,}.")
+        if int(typed) > most < total:
+            raise EvaltuiError(f"An audit takes up to {most:,} cases.")
+        show(audit.start(ws, found, min(int(typed), total)))
+
+    so_far = f"You have done {done:,}. " if done else ""
+    hint = f"{so_far}Enter takes {usual:,}. Every reviewer gets the same cases, in the same order."
+    screen.ask(Prompt("Cases to audit blind" + " in all" * bool(done), accept, hint=hint))

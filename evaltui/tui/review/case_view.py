@@ -15,6 +15,7 @@ from evaltui.tui.widgets.canvas import Canvas
 from evaltui.tui.widgets.pane import Mark, Pane
 
 WIDE = 100
+_WHEEL = 3  # rows
 _LONG_MARK = 60  # characters; a longer one in reverse video would shout
 
 
@@ -88,6 +89,11 @@ class CaseView(Canvas):
     def unfold(self) -> None:
         self.unfolded, self._goals = not self.unfolded, {}
         self.show(self.case, self.findings, same=True)
+
+    def next_pane(self, by: int) -> None:
+        if self.pane:
+            self.active = self.panes[(self.panes.index(self.pane) + by) % len(self.panes)].name
+            self.redraw()
 
     def scroll_pane(self, pane: Pane, by: int) -> None:
         self._goals.pop(pane.name, None)
@@ -191,14 +197,12 @@ class CaseView(Canvas):
             self.redraw()
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
-        self._wheel(event, 3)
+        if pane := self._pane_at(event):
+            self.scroll_pane(pane, _WHEEL)
 
     def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
-        self._wheel(event, -3)
-
-    def _wheel(self, event: events.MouseEvent, by: int) -> None:
         if pane := self._pane_at(event):
-            self.scroll_pane(pane, by)
+            self.scroll_pane(pane, -_WHEEL)
 
 
 def _span(finding: Finding) -> Span | None:

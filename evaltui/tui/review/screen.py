@@ -130,7 +130,7 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
             self.say("There is no run on screen yet.", "warn")
         else:
             self._acted |= action.needs_case
-            action.load()(self)
+            action.load()(self, *action.arguments)
 
     def open(self, view: View, keep: int | None = None, resume: bool = False) -> None:
         """Show another set of cases from its top, from `keep`, or from the first unreviewed."""

@@ -14,20 +14,26 @@ from evaltui.render import layout
 from evaltui.render.layout import Line
 from evaltui.stored import Run
 from evaltui.tui.base import BaseScreen
-from evaltui.tui.review.screen import open_cases
+from evaltui.tui.review.screen import ReviewScreen, open_cases
 from evaltui.tui.trend.view import TrendView
-from evaltui.tui.widgets.rows import MOVES
 
 _NEXT_STEP: dict[str, Step] = {"day": "week", "week": "hour", "hour": "day"}
-_SIDEWAYS = {"left": -1, "h": -1, "right": 1, "l": 1, "pageup": -7, "pagedown": 7}
 _LOOK_EVERY = 3  # seconds between looks for new cases
 
 
 class TrendScreen(BaseScreen):
+    BINDINGS = [
+        ("enter", "open"),
+        ("d", "switch"),
+        ("s", "step"),
+        ("a", "every_run"),
+        ("p", "people"),
+    ]
+
     def __init__(self, runs: Sequence[Run]) -> None:
         """It starts on the days of `runs` if they are a log, and else on the runs like them."""
         super().__init__()
-        self.board = TrendView(self._clicked)
+        self.board = self.focus_target = TrendView(self._clicked)
         self._from = list(runs)
         self._log: list[Run] = []  # the runs shown over time; empty while each run is a point
         self._offered: Run | None = None  # the latest log, while runs are shown
@@ -61,57 +67,33 @@ class TrendScreen(BaseScreen):
         hints += [("s", "hour/day/week")] * bool(self._log)
         return [*hints, ("p", "people's verdicts"), ("esc", "back")]
 
-    def press(self, key: str) -> bool:
-        if key == "d":
-            self._switch()
-        elif not self.board.trend or not (self._move(key) or self._act(key, self.board.trend)):
-            return super().press(key)
-        self.board.refresh()
-        return True
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.board.trend is not None or action in ("switch", "back")
 
-    def _move(self, key: str) -> bool:
-        board = self.board
-        if key in _SIDEWAYS:
-            board.go_to_period(board.period + _SIDEWAYS[key])
-        elif key in ("home", "end"):
-            board.go_to_period(0 if key == "home" else len(board.series.estimates))
-        elif key in MOVES and board.on_alarms:
-            board.go_to_incident(board.incident + MOVES[key])
-        elif key in MOVES:
-            board.go_to_measure(board.measure + MOVES[key])
-        elif key in ("tab", "shift+tab") and board.on_alarms:
-            board.on_alarms = False
-        elif key in ("tab", "shift+tab", "]", "[") and board.incidents:
-            step = {"]": 1, "[": -1}.get(key, 0) * board.on_alarms
-            board.go_to_incident((board.incident + step) % len(board.incidents))
-        else:
-            return False
-        return True
-
-    def _act(self, key: str, shown: Trend) -> bool:
-        if key == "enter":
-            self._open_cases(shown)
-        elif key == "s" and self._log:
-            self._step = _NEXT_STEP[self._step or shown.step]
+    def action_step(self) -> None:
+        if self._log and self.board.trend:
+            self._step = _NEXT_STEP[self._step or self.board.trend.step]
             self._measure(keep_place=False)
-        elif key == "a" and not self._log:
+
+    def action_every_run(self) -> None:
+        if not self._log:
             self._every_run = not self._every_run
             self._measure(keep_place=True)
-        elif key == "p":
-            self._people = not self._people
-            self._measure(keep_place=True)
-        else:
-            return False
-        return True
+
+    def action_people(self) -> None:
+        self._people = not self._people
+        self._measure(keep_place=True)
 
     def _clicked(self, twice: bool) -> None:
         self.board.refresh()
         self.update_bars()
-        if twice and self.board.trend:
+        if twice:
             with self.explaining():
-                self._open_cases(self.board.trend)
+                self.action_open()
 
-    def _open_cases(self, shown: Trend) -> None:
+    def action_open(self) -> None:
+        if not (shown := self.board.trend):
+            return
         board, series = self.board, self.board.series
         first = last = board.period
         when = shown.periods[first].label
@@ -129,7 +111,7 @@ class TrendScreen(BaseScreen):
     def _log_at_hand(self) -> Run | None:
         return None if self._log else self._offered
 
-    def _switch(self) -> None:
+    def action_switch(self) -> None:
         shown = self.board.trend
         if self._log or not shown:
             self._from = self._log or self._from
@@ -201,3 +183,7 @@ class TrendScreen(BaseScreen):
         if on_alarms:
             same = (n for n, i in enumerate(board.incidents) if i.lead.series is board.series)
             board.go_to_incident(next(same, 0) if keep_place else 0)
+
+
+def open_trend(screen: ReviewScreen) -> None:
+    screen.app.push_screen(TrendScreen(screen.runs))

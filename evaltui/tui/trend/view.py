@@ -16,8 +16,20 @@ from evaltui.tui.widgets.canvas import Canvas
 _SIDE_BY_SIDE = 130
 
 
-class TrendView(Canvas):
-    DEFAULT_CSS = "TrendView { height: 1fr; }"
+class TrendView(Canvas, can_focus=True):
+    BINDINGS = [
+        ("left,h", "period(-1)"),
+        ("right,l", "period(1)"),
+        ("pageup", "period(-7)"),
+        ("pagedown", "period(7)"),
+        ("home", "jump(-1)"),
+        ("end", "jump(1)"),
+        ("k,up", "move(-1)"),
+        ("j,down", "move(1)"),
+        ("tab,shift+tab", "other_list"),
+        ("[", "alarm(-1)"),
+        ("]", "alarm(1)"),
+    ]
 
     def __init__(self, clicked: Callable[[bool], object]) -> None:
         """`clicked` is told whether it was a double click."""
@@ -51,6 +63,37 @@ class TrendView(Canvas):
             series, shift = self.incidents[self.incident].lead
             self.measure = next(n for n, s in enumerate(self.trend.series) if s is series)
             self.period, self.on_alarms = shift.start, True
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.trend is not None
+
+    def action_period(self, by: int) -> None:
+        self.go_to_period(self.period + by)
+        self.refresh()
+
+    def action_jump(self, by: int) -> None:
+        self.action_period(by * len(self.series.estimates))
+
+    def action_move(self, by: int) -> None:
+        if self.on_alarms:
+            self.go_to_incident(self.incident + by)
+        else:
+            self.go_to_measure(self.measure + by)
+        self.refresh()
+
+    def action_other_list(self) -> None:
+        if self.on_alarms:
+            self.on_alarms = False
+            self.refresh()
+        else:
+            self.action_alarm(0)
+
+    def action_alarm(self, by: int) -> None:
+        """From the measures, it goes to the chosen alarm before it moves on."""
+        if self.incidents:
+            step = by if self.on_alarms else 0
+            self.go_to_incident((self.incident + step) % len(self.incidents))
+            self.refresh()
 
     def on_click(self, event: events.Click) -> None:
         for region, choose in self._targets:

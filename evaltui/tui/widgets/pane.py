@@ -65,6 +65,10 @@ class Pane:
         self.top = max(0, min(self.top + by, len(self._rows) - self.height))
 
     @property
+    def page(self) -> int:
+        return max(1, self.height - 1)
+
+    @property
     def at_end(self) -> bool:
         return self.top + self.height >= len(self._rows)
 

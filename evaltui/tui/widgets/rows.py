@@ -12,8 +12,6 @@ from evaltui.render.layout import Line
 from evaltui.tui.theme import palette_of
 from evaltui.tui.widgets.canvas import strip
 
-MOVES = {"j": 1, "down": 1, "k": -1, "up": -1}
-
 
 class Rows(ScrollView, can_focus=True, inherit_bindings=False):
     BINDINGS = [

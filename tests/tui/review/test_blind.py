@@ -8,7 +8,7 @@ from evaltui.review.events import ReviewMode, case_refs
 from evaltui.review.open_assignment import OpenAssignment
 from evaltui.store import reviews
 from evaltui.tui.keys import ACTIONS
-from evaltui.tui.review.audit import assignment_app
+from evaltui.tui.launch import assignment_app
 from evaltui.workspace import Workspace
 from tests.team import POLICY, answers, give, scores
 

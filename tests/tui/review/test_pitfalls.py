@@ -81,7 +81,9 @@ async def test_next_follows_the_order_on_screen_and_a_restart_restores_it(open_a
     async with open_app(app=ReviewApp(ws, View((run.id,), "question", "-latency"))) as user:
         await user.press("1", "2")
     assert scores_given(cli) == {"c4": [1], "c3": [2]}
-    async with open_app(app=ReviewApp(ws, *position.resume(ws))) as user:
+    app = ReviewApp(ws)
+    app.home.begin_at(*position.resume(ws))
+    async with open_app(app=app) as user:
         assert "/question 5 found · by latency ↓" in user.lines[0]
         assert user.app.screen.case.case.id == "c2"
 

@@ -72,7 +72,9 @@ async def test_undo_after_a_restart_leaves_the_case_unreviewed_with_its_score(
 ):
     async with open_app(load(SHOP)) as user:
         await user.press("5")
-    async with open_app(app=ReviewApp(ws, *position.resume(ws))) as user:
+    app = ReviewApp(ws)
+    app.home.begin_at(*position.resume(ws))
+    async with open_app(app=app) as user:
         assert on_screen(user) == "meh"
         await user.press("u")
         assert on_screen(user) == "wrong" and "1 failing · 0 reviewed" in user.lines[0]

@@ -1,8 +1,7 @@
-"""The keys for trends and A/B tests, and a log that is followed while the reviewer works."""
+"""A log that is followed while the reviewer works."""
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import following
@@ -11,26 +10,11 @@ from evaltui.ingest.jobs import WorkerDied
 from evaltui.ingest.request import ImportOptions
 from evaltui.review import position
 from evaltui.stored import View
+from evaltui.tui.app import ReviewApp
 from evaltui.tui.trend.alarms import AlarmWatch
 
-if TYPE_CHECKING:
-    from evaltui.tui.app import ReviewApp
-    from evaltui.tui.review.screen import ReviewScreen
 
-
-def open_trend(screen: "ReviewScreen") -> None:
-    from evaltui.tui.trend.screen import TrendScreen
-
-    screen.app.push_screen(TrendScreen(screen.runs))
-
-
-def open_ab(screen: "ReviewScreen") -> None:
-    from evaltui.tui.ab import choose_split
-
-    choose_split(screen, screen.runs)
-
-
-def start_following(app: "ReviewApp", path: Path, options: ImportOptions, query: str = "") -> None:
+def start_following(app: ReviewApp, path: Path, options: ImportOptions, query: str = "") -> None:
     """Each block of the log is a job, so that other jobs get in between."""
     home = app.home
     followed: tuple[int, ...] = ()

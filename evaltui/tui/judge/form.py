@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import selecting
@@ -16,7 +17,8 @@ from evaltui.progress import Progress
 from evaltui.render import layout
 from evaltui.render.amounts import money
 from evaltui.render.layout import Line
-from evaltui.tui.judge_job import EstimateStatus, JudgeJob
+from evaltui.tui.base import BaseApp
+from evaltui.tui.judge.job import EstimateStatus, JudgeJob, running
 from evaltui.tui.review.screen import ReviewScreen
 from evaltui.tui.widgets.picker import Choice, MenuScreen, pick
 from evaltui.tui.widgets.prompt import Prompt
@@ -25,7 +27,7 @@ _LABEL = 14
 
 
 @dataclass
-class Plan:
+class JudgePlan:
     rubric: str = "correct"
     judge: JudgeChoice = field(default_factory=JudgeChoice.from_environment)
     budget: float | None = None
@@ -65,7 +67,7 @@ class Setting(NamedTuple):
 
 
 class JudgeForm(MenuScreen):
-    def __init__(self, review: ReviewScreen, plan: Plan) -> None:
+    def __init__(self, review: ReviewScreen, plan: JudgePlan) -> None:
         super().__init__("Ask a model judge")
         self.plan = plan
         self._scopes = _scopes(review)
@@ -256,3 +258,20 @@ class JudgeForm(MenuScreen):
             self._changed()
 
         self.ask(Prompt("Max tokens", accept, str(self.plan.max_tokens)))
+
+
+# Kept only while the app runs: a file in the project must not choose a server.
+_plans: "WeakKeyDictionary[BaseApp, JudgePlan]" = WeakKeyDictionary()
+
+
+def open_judge(screen: ReviewScreen) -> None:
+    app = screen.app
+    if job := running.get(app):
+        done = f": {job.progress.done:,} of {job.progress.total:,}" if job.progress else ""
+        choices = [
+            Choice("Let it go on", "", lambda: None),
+            Choice("Stop it", "what is judged so far stays", job.stop),
+        ]
+        pick(screen, f"Judging {job.title}{done}", choices, lambda act: act())
+    else:
+        app.push_screen(JudgeForm(screen, _plans.setdefault(app, JudgePlan())))

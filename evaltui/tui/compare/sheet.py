@@ -1,0 +1,73 @@
+"""Several runs side by side."""
+
+from collections.abc import Sequence
+
+from textual.binding import Binding
+
+from evaltui.errors import EvaltuiError
+from evaltui.measure import sharing, systems
+from evaltui.measure.compare import sheet, sheet_document
+from evaltui.redact.redactor import Redactor
+from evaltui.render.amounts import count
+from evaltui.render.document import Document
+from evaltui.render.layout import Line
+from evaltui.stored import Run
+from evaltui.tui.compare.screen import other_runs
+from evaltui.tui.figures import FiguresScreen, push_when_checked
+from evaltui.tui.review.screen import ReviewScreen
+from evaltui.tui.widgets.picker import Choice, Picker
+from evaltui.workspace import Workspace
+
+
+def open_sheet(screen: ReviewScreen) -> None:
+    ws, here = screen.ws, screen.runs[0]
+
+    def chosen(ids: list[int] | None) -> None:
+        if ids:
+            push_when_checked(
+                screen.app,
+                ids,
+                SheetScreen(ws, systems.oldest_first(ws, [ws.run(n) for n in ids])),
+            )
+
+    choices = [Choice(here.name, count(here.cases, "case"), here), *other_runs(ws, here)]
+    screen.app.push_screen(RunsPicker(choices, list(screen.view.runs)), chosen)
+
+
+class SheetScreen(FiguresScreen):
+    def __init__(self, ws: Workspace, runs: Sequence[Run]) -> None:
+        def save() -> Document:
+            redactor = Redactor.from_config(ws.config)
+            found = sheet.redacted(ws, sheet.build(ws, systems.by_system(ws, runs)), redactor)
+            return sharing.redacted(sheet_document.document(found), redactor)
+
+        super().__init__(
+            "Comparison sheet",
+            lambda: sheet_document.document(sheet.build(ws, systems.by_system(ws, runs))),
+            save,
+        )
+
+
+class RunsPicker(Picker):
+    """Tick several runs."""
+
+    BINDINGS = [("enter", "choose", "show"), Binding("space", "tick", "tick", priority=True)]
+
+    def __init__(self, choices: Sequence[Choice], ticked: list[int]) -> None:
+        super().__init__("Runs for the comparison sheet", choices, at=1)
+        self._ticked = set(ticked)
+
+    def option_line(self, index: int, width: int) -> Line:
+        ticked = self.choices[index].value.id in self._ticked
+        return [(" ●", "second") if ticked else (" ○", "dim"), *super().option_line(index, width)]
+
+    def action_tick(self) -> None:
+        self._ticked ^= {self.choices[self.menu.cursor].value.id}
+        self.menu.show(len(self.choices), self.menu.cursor + 1)
+
+    def action_choose(self) -> None:
+        if len(self._ticked) < 2:
+            self._ticked.add(self.choices[self.menu.cursor].value.id)
+        if len(self._ticked) < 2:
+            raise EvaltuiError("Tick two runs or more, with Space.")
+        self.dismiss(sorted(self._ticked))

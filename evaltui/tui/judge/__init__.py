@@ -1,0 +1,1 @@
+"""Asking a model judge, and comparing a score with people's."""

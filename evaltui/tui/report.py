@@ -1,0 +1,52 @@
+"""The report on the cases in the list."""
+
+from msgspec.structs import replace
+
+from evaltui.measure import groups
+from evaltui.measure.report import document as report_document
+from evaltui.project import Project
+from evaltui.redact.redactor import Redactor
+from evaltui.render.document import Document
+from evaltui.stored import View
+from evaltui.tui.figures import FiguresScreen, push_when_checked
+from evaltui.tui.review.screen import ReviewScreen
+from evaltui.tui.widgets.picker import Choice, pick
+
+
+def open_report(screen: ReviewScreen) -> None:
+    view = screen.view
+    push_when_checked(screen.app, view.runs, ReportScreen(screen.app.project, view))
+
+
+class ReportScreen(FiguresScreen):
+    BINDINGS = [("s", "split", "split by")]
+    STARTS_AT = ("Failed",)
+
+    def __init__(self, project: Project, view: View) -> None:
+        ws = project.workspace
+        self.by: str | None = None
+        self._view = replace(view, sort="")
+
+        def save() -> Document:
+            redactor = Redactor.from_config(ws.config)
+            found = project.report(self._view, by=self.by, redact=True)
+            return report_document.shared(ws, found, report_document.WORST, redactor)
+
+        super().__init__(
+            "Report", lambda: report_document.document(project.report(self._view, by=self.by)), save
+        )
+
+    def action_split(self) -> None:
+        names = groups.fields(self.ws, [self.ws.run(run_id) for run_id in self._view.runs])
+        pick(self, "Split the report by", [Choice(name, "", name) for name in names], self._split)
+
+    def _split(self, field: str) -> None:
+        def arrived(document: Document) -> None:
+            self.by = field
+            self.arrived(document)
+            self.figures.find(lambda spot: spot.about.startswith(f"By {field} "), to_top=True)
+
+        project, view = self.app.project, self._view
+        self.in_background(
+            "figures", lambda: report_document.document(project.report(view, by=field)), arrived
+        )

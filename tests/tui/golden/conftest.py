@@ -1,0 +1,1 @@
+from tests.golden.conftest import boots, entries  # noqa: F401
