@@ -214,6 +214,11 @@ class Criterion(Data):
     question: str = ""
     per_item: bool = False  # scored once for each item of a result list
 
+    @property
+    def scale(self) -> str:
+        """Kept with each score, which means nothing on another."""
+        return f"{self.levels[0].score}-{self.levels[-1].score}"
+
 
 class Rubric(Data):
     name: str

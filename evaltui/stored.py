@@ -184,13 +184,22 @@ class InForce(msgspec.Struct):
 
     @property
     def verdict(self) -> str | None:
-        """Any failing criterion or reviewer fails it. A rubric passes only once it is full."""
-        if any(event.verdict == "fail" for event in self.verdicts):
-            return "fail"
-        passed = any(e.verdict == "pass" and not e.data.get("partial") for e in self.verdicts)
-        return "pass" if passed else None
+        """Any failing criterion fails it for a reviewer. A rubric passes only once it is full."""
+        said = self.verdicts
+        failing = {event.reviewer for event in said if event.verdict == "fail"}
+        done = {e.reviewer for e in said if e.verdict == "pass" and not e.data.get("partial")}
+        return team_verdict(passes=len(done - failing), fails=len(failing))
 
     @property
     def score(self) -> float | None:
+        """None where the scores are on different scales, since their mean says nothing."""
         scores = [event.score for event in self.verdicts if event.score is not None]
-        return fmean(scores) if scores else None
+        scales = {event.data["scale"] for event in self.verdicts if "scale" in event.data}
+        return fmean(scores) if scores and len(scales) <= 1 else None
+
+
+def team_verdict(passes: int, fails: int) -> str | None:
+    """People's verdict, from each reviewer's own: the majority's, and a tie fails."""
+    if not passes + fails:
+        return None
+    return "pass" if passes > fails else "fail"

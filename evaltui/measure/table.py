@@ -123,11 +123,17 @@ class Table:
     @cached_property
     def repeats(self) -> Ints | None:
         """A number that the repeats of a case share. None where there is none."""
-        shared = np.full(len(self), ALONE, np.int64)
-        for at, part in self.parts(["repeats"]):
-            shared[at] = [hash(case) if case else ALONE for case in part["repeats"]]
-        named = np.sort(shared[shared != ALONE])
-        return shared if (named[1:] == named[:-1]).any() else None
+        ids, questions = np.zeros((2, len(self)), np.int64)
+        numbered = np.zeros(len(self), bool)
+        for at, part in self.parts(["named", "question_hash", "repeat"]):
+            ids[at] = [hash(name) if name else ALONE for name in part["named"]]
+            questions[at], numbered[at] = part["question_hash"], part["repeat"]
+        named = np.sort(ids[ids != ALONE])
+        if not (named[1:] == named[:-1]).any():
+            return None
+        # Where a file does not number them, answers are repeats if id and question are the same.
+        by_id_alone = (ids == ALONE) | np.isin(ids, ids[numbered])
+        return np.where(by_id_alone, ids, ids ^ questions)
 
     @cached_property
     def clusters(self) -> Ints | None:
@@ -269,13 +275,14 @@ def load(ws: Workspace, view: View, people: bool = False) -> Table:
     keys = [np.arange(p.start, p.stop) if isinstance(p, range) else np.array(p) for p in parts]
     table = Table(np.concatenate([np.empty(0, np.int64), *keys]), partial(columns.chunks, ws.db))
     table.people_count, table.cluster_by = people, group_column(ws.config)
-    for key, verdict, criterion, score in columns.people(ws.db, view):
+    for key, verdict, criterion, scale, score in columns.people(ws.db, view):
         at = np.searchsorted(table.key, key)
         if at == len(table) or table.key[at] != key:
             continue
         table.people[at] = VERDICTS.index(verdict or "unchecked")
         if score is not None:
-            if (name := criterion or "") not in table.people_scores:
+            name = _criterion_name(ws, criterion or "", scale)
+            if name not in table.people_scores:
                 table.people_scores[name] = np.full(len(table), np.nan)
             table.people_scores[name][at] = score
     return table
@@ -283,6 +290,16 @@ def load(ws: Workspace, view: View, people: bool = False) -> Table:
 
 def load_runs(ws: Workspace, runs: Sequence[Run], people: bool = False) -> Table:
     return load(ws, View(tuple(run.id for run in runs)), people)
+
+
+def _criterion_name(ws: Workspace, name: str, scale: str | None) -> str:
+    """Scores on a scale that has changed since are kept apart from today's."""
+    if scale is None:
+        return name
+    if (key := ("scales", name)) not in ws.cache:
+        rubrics = ws.config.rubrics().values()
+        ws.cache[key] = {c.scale for rubric in rubrics for c in rubric.criteria if c.name == name}
+    return name if scale in (ws.cache[key] or {scale}) else f"{name} (old scale, {scale})"
 
 
 def _stored_as(name: str) -> str:

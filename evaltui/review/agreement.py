@@ -11,7 +11,7 @@ from evaltui.measure.agreement import Figure
 from evaltui.review import opinions
 from evaltui.review.events import case_refs
 from evaltui.review.opinions import Answer
-from evaltui.store import listing, people
+from evaltui.store import listing
 from evaltui.store.people import Rating
 from evaltui.stored import View
 from evaltui.workspace import Workspace
@@ -69,7 +69,7 @@ class Agreement(NamedTuple):
 
 def build(ws: Workspace, view: View, criterion: str | None = None) -> Agreement:
     selecting.prepare(ws, view)
-    every = people.ratings(ws.db, view, ws.reviewer)
+    every = opinions.ratings_in(ws, view)
     ratings = opinions.on_criterion(every, criterion)
     answers = opinions.answers(ws, ratings)
     rated: dict[str, dict[tuple[str, int | None], Unit]] = defaultdict(dict)

@@ -12,6 +12,7 @@ from evaltui.model import Data, Event, EventKind, Problem
 from evaltui.render.amounts import count
 from evaltui.review import events, reviewing
 from evaltui.review.events import CaseRef, NewEvent, ReviewMode, case_refs
+from evaltui.review.opinions import scale_of
 from evaltui.review.review_rows import ReviewRow
 from evaltui.store import people, state
 from evaltui.store.people import Named
@@ -230,6 +231,8 @@ def _save(
         data: dict[str, Any] = {"sheet": sheet}
         if slot.criterion in rubric and not rubric <= scored[slot.digest, slot.reviewer]:
             data["partial"] = True
+        if slot.criterion and new.fields.get("score") is not None:
+            data["scale"] = scale_of(ws, slot.criterion).scale
         by_reviewer[slot.reviewer].append(new._replace(fields=new.fields | {"data": data}))
         applied.added += 1
         applied.rows.append(new.case.row)

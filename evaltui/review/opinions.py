@@ -9,13 +9,14 @@ from evaltui.config import DEFAULT_RUBRIC
 from evaltui.errors import EvaltuiError
 from evaltui.model import Criterion
 from evaltui.review import reviewing
+from evaltui.store import people
 from evaltui.store.people import Rating
-from evaltui.stored import Run, View
+from evaltui.stored import Run, View, team_verdict
 from evaltui.workspace import Workspace
 
 
 class Opinion(NamedTuple):
-    score: float | None  # None where only pass or fail was given
+    score: float | None  # None where only pass or fail was given, or the scales differ
     passed: bool
 
 
@@ -40,6 +41,16 @@ def criterion_named(ws: Workspace, name: str | None) -> Criterion:
 def scale_of(ws: Workspace, name: str | None) -> Criterion:
     """The scale on which a stored review was given."""
     return criterion_named(ws, name) if name else DEFAULT_RUBRIC.criteria[0]
+
+
+def ratings_in(ws: Workspace, view: View) -> list[Rating]:
+    """A score on a scale that has changed since is left out. Its verdict still counts."""
+    return [
+        rating
+        if rating.scale in (None, scale_of(ws, rating.criterion).scale)
+        else rating._replace(score=None)
+        for rating in people.ratings(ws.db, view, ws.reviewer)
+    ]
 
 
 def title(found: Sequence[Run], view: View) -> str:
@@ -74,28 +85,21 @@ def answers(ws: Workspace, ratings: Sequence[Rating]) -> dict[str, Answer]:
 
 
 def _answer(ws: Workspace, ratings: Sequence[Rating]) -> Answer:
-    by_reviewer, by_step = defaultdict(list), defaultdict(list)
+    by_reviewer = defaultdict(list)
     for rating in ratings:
         by_reviewer[rating.reviewer].append(rating)
-        by_step[rating.criterion, rating.item].append(rating)
+    scales = {
+        scale_of(ws, rating.criterion).scale for rating in ratings if rating.score is not None
+    }
     each = {
-        name: Opinion(_mean(r.score for r in own), all(r.passed for r in own))
+        name: Opinion(
+            _mean(r.score for r in own) if len(scales) == 1 else None, all(r.passed for r in own)
+        )
         for name, own in by_reviewer.items()
     }
-    passed = all(_passes(ws, same) for same in by_step.values())
+    passes = sum(opinion.passed for opinion in each.values())
+    passed = team_verdict(passes, len(each) - passes) == "pass"
     return Answer(ratings[0].row, Opinion(_mean(o.score for o in each.values()), passed), each)
-
-
-def _passes(ws: Workspace, same: Sequence[Rating]) -> bool:
-    """A split is settled by the mean score, or else by the majority. A tie fails."""
-    passes = sum(rating.passed for rating in same)
-    scores = [rating.score for rating in same if rating.score is not None]
-    if 0 < passes < len(same) == len(scores):
-        passing = scale_of(ws, same[0].criterion).passing
-        # The rubric here may not be the one that they scored by.
-        if all(r.passed == (score >= passing) for r, score in zip(same, scores, strict=True)):
-            return fmean(scores) >= passing
-    return passes * 2 > len(same)
 
 
 def _mean(scores: Iterable[float | None]) -> float | None:

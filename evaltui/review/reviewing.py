@@ -1,7 +1,7 @@
 """What a reviewer does to cases. Each call is saved before it returns, and is one step to undo."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from evaltui.config import DEFAULT_RUBRIC, FILE_NAME, ConfigSection
 from evaltui.errors import EvaltuiError
@@ -52,10 +52,15 @@ def steps(rubric: Rubric, stored: StoredCase) -> list[Step]:
 
 
 def own_scores(ws: Workspace, digest: str, wanted: Sequence[Step]) -> list[float | None]:
-    """This reviewer's score for each step so far."""
+    """This reviewer's score for each step so far. One on a scale since changed is asked again."""
     own = [e for e in reviews.in_force(ws.db, digest).verdicts if e.reviewer == ws.reviewer]
-    scores = {(event.criterion or "", event.item): event.score for event in own}
-    return [scores.get((step.criterion.name, step.item)) for step in wanted]
+    given = {(event.criterion or "", event.item): event for event in own}
+
+    def score_for(step: Step) -> float | None:
+        event, scale = given.get((step.criterion.name, step.item)), step.criterion.scale
+        return event.score if event and event.data.get("scale", scale) == scale else None
+
+    return [score_for(step) for step in wanted]
 
 
 def score(
@@ -73,7 +78,9 @@ def score(
         raise EvaltuiError(f"The scale of {criterion.name or 'scores'} runs from {low} to {high}.")
     verdict = "pass" if value >= criterion.passing else "fail"
     said = {"criterion": criterion.name or None, "item": step.item, "score": value}
-    data = {"partial": True} if partial else {}
+    data: dict[str, Any] = {"scale": criterion.scale} if criterion.name else {}
+    if partial:
+        data["partial"] = True
     record(ws, "verdict", refs, mode, **said, verdict=verdict, data=data)
     return follow_golden(ws, refs)
 

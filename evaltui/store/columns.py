@@ -2,13 +2,12 @@
 
 from array import array
 from collections.abc import Collection, Iterator, Sequence
-from sqlite3 import Cursor
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from evaltui import records
-from evaltui.model import Case
+from evaltui.model import Case, Verdict
 from evaltui.store import cases, listing
 from evaltui.store.db import Db, json_text
 from evaltui.store.filters import FROM, Where
@@ -18,7 +17,6 @@ _SQL = {
     "key": "row",
     "weight": "weight",
     "time": "time",
-    "pass_rate": "CASE verdict WHEN 'pass' THEN 1 WHEN 'fail' THEN 0 END",
     "findings": "flagged",
     "errors": "error_key IS NOT NULL",
     "thumbs_up": "CASE WHEN feedback THEN feedback > 0 END",
@@ -40,28 +38,21 @@ _SQL = {
     "label": "label",
     "reference_label": "reference_label",
     "repeat": "repeat",
-    # What the repeats of a case share. A file need not number them.
-    "repeats": """CASE WHEN repeat THEN run || ' ' || case_id
-        ELSE run || ' ' || author_id || ' ' || question_hash END""",
+    "named": "CASE WHEN repeat OR author_id IS NOT NULL THEN run || ' ' || case_id END",
 }
-_PEOPLE = """CASE coalesce((SELECT verdict FROM standing s WHERE s.digest = r.digest), r.verdict)
-    WHEN 'pass' THEN 1 WHEN 'fail' THEN 0 END"""
 _OBJECTS = ("scores", "meta")
 _CHUNK = 10_000
 _TEXT_CHUNK = 200
 _META_SAMPLE = 2000
 
 
-def chunks(
-    db: Db, rows: Sequence[int], names: Sequence[str], people: bool = False
-) -> Iterator[dict[str, list[Any]]]:
+def chunks(db: Db, rows: Sequence[int], names: Sequence[str]) -> Iterator[dict[str, list[Any]]]:
     """Columns of `_SQL` or `_OBJECTS` for those of `rows` that are checked, a part at a time."""
-    sql = _SQL | ({"pass_rate": _PEOPLE} if people else {})
     # One array a column is several times quicker than one tuple a case.
     picked = ", ".join(
         f"'[' || group_concat({name}) || ']'"
         if name in _OBJECTS
-        else f"json_group_array({sql[name]})"
+        else f"json_group_array({_SQL[name]})"
         for name in names
     )
     for start in range(0, len(rows), _CHUNK):
@@ -74,10 +65,6 @@ def chunks(
             bound = [json_text(list(some))]
         arrays = db.execute(f"SELECT {picked} FROM {source}", bound).fetchone()
         yield {n: msgspec.json.decode(a or "[]") for n, a in zip(names, arrays, strict=True)}
-
-
-def column(db: Db, name: str, rows: Sequence[int]) -> list[Any]:
-    return [value for part in chunks(db, rows, [name]) for value in part[name]]
 
 
 def first_time(db: Db, run: Run) -> float | None:
@@ -117,14 +104,10 @@ def rows(db: Db, view: View, reviewer: str) -> list[Sequence[int]]:
     """The view's cases in ascending order, in parts."""
     if not view.filter and view.rows is None:
         return [run.rows[: run.ranked] for run in listing.runs_of(db, view)]
-    return [array("q", sorted(row for (row,) in _select(db, view, reviewer, "r.row")))]
-
-
-def _select(db: Db, view: View, reviewer: str, wanted: str) -> Cursor:
     where = Where(db, view.filter, listing.runs_of(db, view), reviewer)
     source = FROM if view.filter else "results r"
-    sql = f"SELECT {wanted} FROM {source} WHERE {listing.scope(view, where)}"
-    return db.execute(sql, where.params)
+    sql = f"SELECT r.row FROM {source} WHERE {listing.scope(view, where)}"
+    return [array("q", sorted(row for (row,) in db.execute(sql, where.params)))]
 
 
 def texts(db: Db, rows: Sequence[int]) -> Iterator[Case]:
@@ -138,12 +121,22 @@ def texts(db: Db, rows: Sequence[int]) -> Iterator[Case]:
             yield cases.build(row, body, added[row]).case if row in added else records.decode(body)
 
 
-def people(db: Db, view: View) -> list[tuple[int, str | None, str | None, float | None]]:
-    """Each reviewed case with people's verdict, once for each criterion with its mean score."""
-    sql = """SELECT r.row, s.verdict, v.criterion, avg(v.score)
+class Reviewed(NamedTuple):
+    """A case with people's verdict, and their mean score on one criterion and scale."""
+
+    row: int
+    verdict: Verdict | None
+    criterion: str | None
+    scale: str | None
+    score: float | None
+
+
+def people(db: Db, view: View) -> list[Reviewed]:
+    sql = """SELECT r.row, s.verdict, v.criterion, v.scale, avg(v.score)
         FROM results r CROSS JOIN standing s ON s.digest = r.digest
-        CROSS JOIN verdicts v ON v.digest = s.digest WHERE {} GROUP BY r.row, v.criterion"""
-    return _of_reviewed(db, view, "standing", sql)
+        CROSS JOIN verdicts v ON v.digest = s.digest WHERE {}
+        GROUP BY r.row, v.criterion, v.scale"""
+    return list(map(Reviewed._make, _of_reviewed(db, view, "standing", sql)))
 
 
 def people_tags(db: Db, view: View) -> list[tuple[int, str]]:

@@ -104,7 +104,8 @@ def rows(db: Db, wanted: Sequence[int], reviewer: str) -> dict[int, ListRow]:
     marks = "FROM marks m WHERE m.digest = r.digest AND m.kind"
     sql = f"""SELECT r.row, r.severity, {VERDICT}, r.case_id, r.repeat, r.title, r.reason, r.digest,
             s.verdict, s.score, {REVIEWED}, (SELECT min(v.verdict) {mine}),
-            (SELECT avg(v.score) {mine}), {CARRIED},
+            (SELECT CASE WHEN count(DISTINCT v.scale) < 2 THEN avg(v.score) END {mine}),
+            {CARRIED},
             r.row IN (SELECT row FROM golden_marks), EXISTS (SELECT 1 {marks} = 'note'),
             (SELECT group_concat(m.text, ' ') {marks} = 'tag')
         FROM {FROM} WHERE r.row IN (SELECT value FROM json_each(:rows))"""

@@ -27,6 +27,7 @@ class Rating(NamedTuple):
     partial: bool
     blind: bool
     drawn: str
+    scale: str | None
 
 
 class Named(NamedTuple):
@@ -41,7 +42,7 @@ def ratings(db: Db, view: View, reviewer: str) -> list[Rating]:
         return []
     where = Where(db, view.filter, listing.runs_of(db, view), reviewer)
     sql = f"""SELECT r.row, r.digest, t.reviewer, t.criterion, t.item, t.score, t.verdict = 'pass',
-            t.partial, t.blind, t.drawn
+            t.partial, t.blind, t.drawn, t.scale
         FROM {FROM} CROSS JOIN verdicts t ON t.digest = r.digest
         WHERE s.digest IS NOT NULL AND {listing.scope(view, where)} ORDER BY r.row"""
     return list(map(Rating._make, db.execute(sql, where.params)))

@@ -76,9 +76,10 @@ def _rebuild(db: Db, digest: str) -> None:
     for event in now.verdicts:
         db.execute(
             f"""INSERT INTO verdicts SELECT :digest, :reviewer, :criterion, :item, :score, :verdict,
-                :partial, :blind, :drawn, :run_uid, row >> {ROW_BITS}
+                :partial, :blind, :drawn, :run_uid, row >> {ROW_BITS}, :scale
                 FROM events WHERE uid = :uid""",
-            msgspec.structs.asdict(event) | {"partial": bool(event.data.get("partial"))},
+            msgspec.structs.asdict(event)
+            | {"partial": bool(event.data.get("partial")), "scale": event.data.get("scale")},
         )
     marks = [(digest, e.kind, e.text, e.reviewer) for e in now.notes + now.tags + now.dismissals]
     db.many("INSERT INTO marks VALUES (?, ?, ?, ?)", marks)

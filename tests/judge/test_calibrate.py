@@ -44,7 +44,8 @@ def test_figures_against_the_mean_of_people(load, write, cli):
     assert (found["n"], found["unscored"], found["sample"]) == (60, 1, "all")
     assert found["pearson"] == pytest.approx(stats.pearsonr(judge, means)[0])
     assert found["spearman"] == pytest.approx(stats.spearmanr(judge, means)[0])
-    seen = Counter((mean >= 4, score >= 4) for mean, score in zip(means, judge, strict=True))
+    most_pass = [sorted(given)[1] >= 4 for given in people]
+    seen = Counter(zip(most_pass, (score >= 4 for score in judge), strict=True))
     assert found["tpr"] == seen[True, True] / (seen[True, True] + seen[True, False])
     assert found["tnr"] == seen[False, False] / (seen[False, False] + seen[False, True])
     among_people = cli("reviews", "agreement", "--json", "--filter", "has:judge").json

@@ -15,6 +15,8 @@ def table(answers, **columns):
         "id": [str(n) for n in range(size)],
         "verdict": [{"f": 0, "p": 2}.get(answer, 1) for answer in answers],
         "scores": [{"s": a} if isinstance(a, int | float) else {"s": None} for a in answers],
+        "question_hash": [0] * size,
+        "repeat": [0] * size,
         "severity": [0] * size,
         "weight": [1] * size,
     } | columns

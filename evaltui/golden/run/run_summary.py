@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
-from statistics import median
 from typing import Any
 
 from msgspec import to_builtins
@@ -11,6 +10,8 @@ from msgspec import to_builtins
 from evaltui.ingest import checking
 from evaltui.judge.judge_summary import cause_lines, spent_line
 from evaltui.llm.cost import Spent
+from evaltui.measure.measures import measure, pass_rate
+from evaltui.measure.table import load_runs
 from evaltui.model import Assessment
 from evaltui.redact.redactor import Redactor
 from evaltui.render.amounts import duration, money
@@ -26,24 +27,24 @@ _UNCHECKED_NAMED = 8
 class RunSummary:
     def __init__(self, ws: Workspace, run: Run, judge: Spent | None) -> None:
         self.run, self.judge = run, judge
-        self.verdicts: Counter[str] = Counter()
         self.failures: list[dict[str, Any]] = []
         self.unchecked: dict[str, None] = {}  # ids, each once
         self.unscored: Counter[str] = Counter()
         self.notes = checking.notes(ws, run)
-        self._figures: dict[str, list[float]] = {
-            name: [] for name in ("input_tokens", "output_tokens", "cost", "latency_ms")
-        }
+        self.tokens: dict[str, int | None] = {"input_tokens": None, "output_tokens": None}
+        results = load_runs(ws, [run]).all()
+        self.rate = pass_rate(results)
+        self.cost = measure(results, results.table.number("cost"))
+        self.latency = measure(results, results.table.number("latency_ms"))
         redactor = Redactor.from_config(ws.config)
         for stored in cases.load(ws.db, run.rows):
             self._add(stored, redactor)
 
     def _add(self, stored: StoredCase, redactor: Redactor) -> None:
         case, found = stored.case, stored.assessment or Assessment()
-        self.verdicts[found.verdict] += 1
-        for name, values in self._figures.items():
-            if (value := getattr(case, name)) is not None:
-                values.append(value)
+        for name, so_far in self.tokens.items():
+            if (tokens := getattr(case, name)) is not None:
+                self.tokens[name] = (so_far or 0) + tokens
         judged = [(name, added.score) for name, added in stored.added.items() if added.score]
         self.unscored.update(
             f"{name}: {redactor.text(score.error)}"
@@ -64,17 +65,17 @@ class RunSummary:
             self.failures.append({"id": case.id, "repeat": case.repeat, **shown})
 
     def as_json(self) -> dict[str, Any]:
-        *summed, latencies = self._figures.items()
         return {
             "name": self.run.name,
             "cases": self.run.cases,
-            "passed": self.verdicts["pass"],
-            "failed": self.verdicts["fail"],
-            "unchecked": self.verdicts["unchecked"],
+            "passed": len(self.rate.passed),
+            "failed": len(self.rate.failed),
+            "unchecked": len(self.rate.unchecked),
             "model": self.run.info.model,
             "golden_version": self.run.info.golden_version,
-            **{name: sum(values) if values else None for name, values in summed},
-            "median_latency_ms": median(latencies[1]) if latencies[1] else None,
+            **self.tokens,
+            "cost": self.cost.total() if self.cost.size else None,
+            "median_latency_ms": self.latency.percentiles(0.5)[0] if self.latency.size else None,
             "judge": self.judge and asdict(self.judge) | {"unscored": self.unscored.total()},
             "notes": self.notes,
             "failures": self.failures,

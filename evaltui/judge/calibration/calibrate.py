@@ -101,7 +101,7 @@ def build(ws: Workspace, view: View, options: Options) -> Calibration:
     selecting.prepare(ws, view)
     found = listing.runs_of(ws.db, view)
     name = judge_line.resolve(ws, found, options.score)
-    every = people.ratings(ws.db, View(view.runs), ws.reviewer)
+    every = opinions.ratings_in(ws, View(view.runs))
     criteria = opinions.criteria_in(every)
     criterion = options.criterion or _namesake(name, criteria)
     ratings = opinions.on_criterion(every, criterion)

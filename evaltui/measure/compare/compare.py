@@ -128,7 +128,9 @@ def build(
         people_differ=pairs.touching(_people_differ(base), _people_differ(new)),
         regressions=regressions,
         changes=changes(ws, list(islice(regressions, explained))),
-        settings=differences(*map(_configuration, (base, new), samples)),
+        settings=differences(
+            _configuration(ws, base, samples[0]), _configuration(ws, new, samples[1])
+        ),
         warnings=list(warnings(ws, base, new, samples)),
     )
 
@@ -205,7 +207,7 @@ def _deciding(
     return main
 
 
-def _configuration(side: System, sampled: Sequence[Case]) -> dict[str, Any]:
+def _configuration(ws: Workspace, side: System, sampled: Sequence[Case]) -> dict[str, Any]:
     """What the file says of the run, and what all of its cases have in common."""
     info = side.runs[0].info
     common: Counter[tuple[str, Any]] = Counter()
@@ -225,6 +227,10 @@ def _configuration(side: System, sampled: Sequence[Case]) -> dict[str, Any]:
         name: value for (name, value), n in common.items() if n == len(sampled)
     }
     found |= {name: value for name in _SETTINGS if (value := getattr(info, name)) is not None}
+    if "prompt" not in found and (version := found.get("prompt_version")):
+        # A file from `run --out` has only the prompt's digest. The run that wrote it has its text.
+        prompts = {run.info.prompt_version: run.info.prompt for run in ws.runs() if run.info.prompt}
+        found["prompt"] = prompts.get(version)
     if sizes := [len(case.context) for case in sampled if case.context]:
         found["passages a case"] = max(sizes)
     return info.settings | found

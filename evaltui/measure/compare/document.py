@@ -287,7 +287,7 @@ def _regressions(compared: Compared, listed: int, redactor: Redactor | None) -> 
 
 def _settings(compared: Compared, redactor: Redactor | None) -> Section:
     settings = redactor.data(compared.settings)[0] if redactor else compared.settings
-    if "prompt" in settings:  # its words say more than its version, which may be only a digest
+    if None not in settings.get("prompt", [None]):  # its words say more than their digest
         settings = {name: both for name, both in settings.items() if not _is_digest(name, both)}
     rows = [[Cell(name), *map(Cell, _differing(*both))] for name, both in settings.items()]
     more = len(rows) - _MOST_SETTINGS

@@ -231,3 +231,72 @@ def test_long_answers_are_shown_where_they_differ(load, cli):
         load([{"id": "x", "output": filler + middle + filler, "passed": name == "base"}], name)
     out = cli("compare", "base", "new", "--diff", "--keep-personal").out
     assert (out.count("Within"), out.count("⟦")) == (2, 1)
+
+
+def test_long_answers_are_compared_by_a_measure_that_varies(compare, cli):
+    def side(answer):
+        reference = "Unworn boots can be sent back within sixty days for a full refund."
+        return [
+            {"input": f"Question {n}", "output": answer, "reference": reference} for n in range(30)
+        ]
+
+    right = "You can send unworn boots back within sixty days, and get a full refund."
+    found = compare(side(right), side("Our tents come in three colours and ship from Oslo."))
+    assert (found["by"], found["verdict"]) == ("rouge_l", "worse")
+    assert "does not say what is right" in " ".join(
+        cli("compare", "results@1", "results").out.split()
+    )
+
+
+def test_two_fixed_pairs_leave_the_range_open(compare):
+    found = compare(run("ff"), run("pp"))
+    low, high = found["change_interval"]
+    assert (found["p"], found["change_p"]) == approx((0.5, 0.5))
+    assert low < 0 < high == 1
+
+
+def test_a_comparison_by_a_field(compare, cli):
+    def side(verdicts):
+        return [
+            row | {"meta": {"lang": "de" if n < 10 else "en"}}
+            for n, row in enumerate(run(verdicts))
+        ]
+
+    found = compare(side("p" * 20), side("f" * 10 + "p" * 10), "--by", "lang")
+    assert [(g["value"], g["pairs"], g["change"], g["verdict"]) for g in found["groups"]] == [
+        ("de", 10, -1, "worse"),
+        ("en", 10, 0, "unclear"),
+    ]
+    assert "By meta.lang" in cli("compare", "results@1", "results", "--by", "lang").out
+    assert "meta.lang" in cli("compare", "results@1", "results", "--by", "typo").err
+
+
+def test_prompts_differ_by_their_words(cli, write, server):
+    write("golden.jsonl", [{"input": "Boots?", "expect": {"must_include": ["days"]}}])
+    for name in ("briefly", "politely"):
+        flags = "--base-url", server.url, "--system", f"Answer {name}.", "--out", f"{name}.jsonl"
+        cli("run", "--model", "m", "--name", f"run-{name}", *flags)
+    for sides in ("run-briefly", "run-politely"), ("briefly.jsonl", "politely.jsonl"):
+        out = cli("compare", *sides).out
+        assert ("Answer briefly." in out, "Answer politely." in out) == (True, True)
+        assert "prompt_version" not in out
+
+
+def test_shards_are_one_run_in_every_command(write, cli):
+    for name, verdicts in ("old", "pppppp"), ("new", "pppfpf"):
+        write(f"{name}/part-1.jsonl", run(verdicts)[:3])
+        write(f"{name}/part-2.jsonl", run(verdicts)[3:])
+    (gate,) = cli("gate", "new", "--baseline", "old", "--json").json["runs"]
+    assert (gate["cases"], gate["broken"]) == (6, ["q3", "q5"])
+    assert cli("gate", "new", "--min-pass", "0.6").code == 0
+    assert cli("report", "new", "--json").json["pass_rate"] == gate["pass_rate"]
+    found = cli("compare", "old", "new", "--json").json
+    assert (found["pairs"], found["broken"]) == (6, gate["broken"])
+    assert [r["correct"] for r in cli("sheet", "old", "new", "--json").json["runs"]] == [1, 4 / 6]
+
+
+def test_runs_on_the_same_questions_are_no_shards(write, cli):
+    write("both/a.jsonl", run("pp"))
+    write("both/b.jsonl", run("pf"))
+    assert [r["holds"] for r in cli("gate", "both", "--json").json["runs"]] == [True, False]
+    assert "several runs" in cli("compare", "both", "both").err

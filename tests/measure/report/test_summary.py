@@ -28,7 +28,7 @@ def test_unchecked_cases_are_outside_the_pass_rate():
 
 
 def test_repeats_do_not_narrow_the_interval():
-    once, often = table("fpp" * 4), table("fpp" * 12, repeats=list("abcdefghijkl") * 3)
+    once, often = table("fpp" * 4), table("fpp" * 12, named=list("abcdefghijkl") * 3)
     assert pass_rate(often).interval == approx(pass_rate(once).interval)
 
 
