@@ -44,14 +44,11 @@ def usual_questions() -> list[str]:
 
 def days(questions: list[str], a_day: int = A_DAY) -> list[Period]:
     def read(keys, names):
-        usual = {
-            "weight": [1] * len(keys),
-            "repeat": [0] * len(keys),
-            "repeats": [None] * len(keys),
-        }
-        yield usual | {"key": list(keys), "title": [questions[key] for key in keys]}
+        yield {"title": [questions[key] for key in keys]}
 
-    cases = Table(np.arange(len(questions)), read).all()
+    table = Table(np.arange(len(questions)), read)
+    table.weights = table.repeats = None
+    cases = table.all()
     return [Period("", "", cases[n : n + a_day]) for n in range(0, len(cases), a_day)]
 
 

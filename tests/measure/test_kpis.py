@@ -177,13 +177,10 @@ def as_cases(log):
 
 def table_of(**columns):
     size = len(next(iter(columns.values())))
-    columns = {
-        "key": range(size),
-        "weight": [1] * size,
-        "repeat": [0] * size,
-        "repeats": [None] * size,
-    } | columns
-    return Table(np.arange(size), lambda keys, names: [columns])
+    columns = {"key": range(size), "weight": [1] * size} | columns
+    table = Table(np.arange(size), lambda keys, names: [columns])
+    table.repeats = None
+    return table
 
 
 def figures(kept, measures):

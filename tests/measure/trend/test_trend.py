@@ -203,7 +203,8 @@ def test_the_demo_shows_its_outage_topic_and_model_change(cli, demo):
         ("pass_rate", "2026-11-21", True),
     }
     assert {start for _, start, _ in found} == {"2026-11-10", "2026-11-12", "2026-11-21"}
-    assert "With model atlas-large → atlas-mini" in cli("trend", "production").out
+    unwrapped = cli("trend", "production", "--format", "markdown").out
+    assert "With model atlas-large → atlas-mini" in unwrapped
 
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 45)])
