@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from textual import events
 from textual.app import App, ComposeResult
 from textual.binding import Binding
-from textual.dom import DOMNode
 from textual.screen import Screen
 from textual.widget import AwaitMount, Widget
 
@@ -169,7 +168,7 @@ class BaseScreen(Screen[Any], inherit_bindings=False):
         yield self._bottom
 
     def on_mount(self) -> None:
-        self._place_focus()
+        self.set_focus(self.focus_target, scroll_visible=False)
 
     def on_resize(self) -> None:
         self.update_bars()
@@ -204,7 +203,6 @@ class BaseScreen(Screen[Any], inherit_bindings=False):
         self._close_prompt()
         self.prompt = prompt
         self.mount(prompt)
-        self.call_later(self._place_focus)
         self.update_bars()
 
     def _close_prompt(self) -> None:
@@ -213,19 +211,13 @@ class BaseScreen(Screen[Any], inherit_bindings=False):
             self.prompt.remove()
             self.prompt = None
 
-    def _place_focus(self) -> None:
-        self.set_focus(self.prompt.field if self.prompt else self.focus_target, False)
-
     async def take(self, event: events.Key | events.Paste) -> None:
         """Act on a key to the end, before the app reads the next.
 
         Textual would queue it for the focused widget, and keys typed just as a prompt opens or
         closes would then land on the shortcuts.
         """
-        for widget in filter(None, (self, self.prompt)):
-            if not widget.is_mounted:
-                await AwaitMount(self, [widget])
-        self._place_focus()
+        await self._get_ready()
         if self.message and (self.message[0][1] != "text" or len(self.message[0][0]) > 50):
             self.message = []
         with self.explaining():
@@ -234,13 +226,20 @@ class BaseScreen(Screen[Any], inherit_bindings=False):
             elif isinstance(event, events.Key) and not self.press(_name_of(event)):
                 await self._run_binding(event)
         if self.is_attached:
-            self._place_focus()
+            await self._get_ready()
             self.update_bars()
 
-    async def _run_binding(self, event: events.Key, only: DOMNode | None = None) -> None:
+    async def _get_ready(self) -> None:
+        for widget in filter(None, (self, self.prompt)):
+            if not widget.is_mounted:
+                with self.app.batch_update():  # one paint, when all is in place
+                    await AwaitMount(widget, [widget])
+        self.set_focus(self.focus_target, scroll_visible=False)
+
+    async def _run_binding(self, event: events.Key) -> None:
         bindings = self.active_bindings
         found = bindings.get(_name_of(event)) or bindings.get(event.key)
-        if found and only in (None, found.node):
+        if found:
             await self.app.run_action(found.binding.action, found.node)
 
     async def _answer(self, prompt: "Prompt", event: events.Key | events.Paste) -> None:
@@ -251,8 +250,8 @@ class BaseScreen(Screen[Any], inherit_bindings=False):
             callback = prompt.accept if event.key == "enter" else prompt.cancel
             if self._agrees(prompt, callback) and self.prompt is prompt:
                 self._close_prompt()
-        elif not prompt.press(_name_of(event)):
-            await self._run_binding(event, only=prompt.field)
+        else:
+            await prompt.press(_name_of(event))
         if prompt.text != before:
             self._agrees(prompt, prompt.changed)
 

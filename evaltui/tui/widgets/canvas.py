@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from rich.segment import Segment
+from textual.filter import ANSIToTruecolor
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -30,10 +31,12 @@ class Canvas(Widget):
         palette = palette_of(self.app)
         width, height = self.size
         lines = self.lines(width, height)
+        # Our colours are never ANSI ones, so converting those would only cost time.
+        filters = [f for f in self.get_line_filters() if not isinstance(f, ANSIToTruecolor)]
         strips = []
         for y in crop.line_range:
             drawn = strip(lines[y] if y < len(lines) else [], width, palette, self.under)
-            for line_filter in self.get_line_filters():
+            for line_filter in filters:
                 drawn = drawn.apply_filter(line_filter, self.background_colors[1])
             strips.append(drawn if crop.width == width else drawn.crop(crop.x, crop.right))
         return strips

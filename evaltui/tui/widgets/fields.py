@@ -1,16 +1,22 @@
 """Textual's text fields, made to show control codes as symbols. The text itself is unchanged."""
 
 from rich.segment import Segment
+from textual.geometry import Size
+from textual.reactive import reactive
 from textual.strip import Strip
+from textual.widget import Widget
 from textual.widgets import Input, TextArea
 
 from evaltui.text.safe import visible
 
 
-class LineField(Input):
+class LineField(Input, can_focus=False):
+    # Its size never depends on its text, so a key need not lay the screen out again.
+    virtual_size = reactive(Size(0, 0), layout=False)
+
     def __init__(self, text: str) -> None:
         super().__init__(text, select_on_focus=False, compact=True)
-        self.cursor_blink = False
+        _show_cursor(self)
 
     @property
     def text(self) -> str:
@@ -35,10 +41,10 @@ class LineField(Input):
         return _harmless(super().render_line(y))
 
 
-class WrappedField(TextArea):
+class WrappedField(TextArea, can_focus=False):
     def __init__(self, text: str) -> None:
         super().__init__(text, compact=True, highlight_cursor_line=False)
-        self.cursor_blink = False
+        _show_cursor(self)
 
     def on_mount(self) -> None:
         self.move_cursor(self.document.end)
@@ -52,6 +58,12 @@ class WrappedField(TextArea):
 
     def render_line(self, y: int) -> Strip:
         return _harmless(super().render_line(y))
+
+
+def _show_cursor(field: Input | TextArea) -> None:
+    """A prompt hands its field the keys, so the focus need not move, which costs two paints."""
+    field.cursor_blink = False
+    field.set_reactive(Widget.has_focus, True)
 
 
 def _harmless(strip: Strip) -> Strip:

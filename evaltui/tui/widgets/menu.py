@@ -51,7 +51,8 @@ class Menu(OptionList, inherit_bindings=False):
         for index in range(self.option_count):
             line = [layout.SPACE, *layout.clip(self._line(index, width), width)]
             text = Text.assemble(*((text, palette.ink(style)) for text, style in line))
-            self.replace_option_prompt_at_index(index, text)
+            if text != self.options[index].prompt:
+                self.replace_option_prompt_at_index(index, text)
 
     def action_move(self, by: int) -> None:
         """It stops at the ends, where Textual's own would go round."""

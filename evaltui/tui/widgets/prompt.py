@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.widgets import Static
 
@@ -50,19 +51,19 @@ class Prompt(Horizontal):
             "\n".join(text.splitlines()) if self.multiline else " ".join(text.split())
         )
 
-    def press(self, key: str) -> bool:
-        """False leaves the key to the field's own bindings."""
+    async def press(self, key: str) -> None:
         if key == "tab" and isinstance(self.field, LineField):
             self._next_completion(self.field)
-            return True
+            return
         self._cycle = []
         if key in _NEW_LINE and self.multiline:
             self.field.enter_text("\n")
         elif key == "space" or len(key) == 1:
             self.field.enter_text(" " if key == "space" else key)
         else:
-            return False
-        return True
+            bindings = Binding.make_bindings(self.field.BINDINGS)
+            if action := next((each.action for each in bindings if each.key == key), None):
+                await self.field.run_action(action)
 
     def advice(self) -> Line:
         """For the line above the prompt."""
