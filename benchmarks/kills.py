@@ -219,7 +219,8 @@ def first_version(path: Path) -> None:
         db.execute("ATTACH ? AS now", [str(now)])
         for (table,) in tables:
             if "sqlite" not in table:
-                db.execute(f"INSERT INTO main.{table} SELECT * FROM now.{table}")
+                names = ", ".join(c[1] for c in db.execute(f"PRAGMA main.table_info({table})"))
+                db.execute(f"INSERT INTO main.{table} SELECT {names} FROM now.{table}")
     now.unlink()
 
 

@@ -68,11 +68,11 @@ def planned(runs: Sequence[Run]) -> int:
 
 
 def by_system(ws: Workspace, runs: Sequence[Run]) -> list[list[Run]]:
-    """Put shards together: files of one configuration that answer different cases."""
-    alike: dict[tuple[str | None, ...], list[Run]] = {}
+    """Put shards together: files of one import and configuration that answer different cases."""
+    alike: dict[tuple[object, ...], list[Run]] = {}
     for run in runs:
         info = run.info
-        alike.setdefault((info.label, info.model, info.prompt_version), []).append(run)
+        alike.setdefault((run.batch, info.label, info.model, info.prompt_version), []).append(run)
     found = []
     for some in alike.values():
         found += [some] if len(some) == 1 or _are_shards(ws, some) else [[run] for run in some]
@@ -143,7 +143,8 @@ def _with_promoted(ws: Workspace, base: System, new: System, found: Pairing) -> 
         entry = np.zeros(len(system.table), np.int64)
         for run in system.runs:
             marks = golden_marks.marks(ws.db, run.span)
-            entry[system.table.among(list(marks))] = [hash(marks[row]) for row in sorted(marks)]
+            marked = system.table.where(system.table.among(list(marks)))
+            entry[marked.at] = [hash(marks[row]) for row in system.table.key[marked.at].tolist()]
         entries.append(entry)
     return found.extended(*entries)
 

@@ -90,6 +90,8 @@ def _notes(ws: Workspace, runs: Sequence[Run], whole: Summary) -> list[str]:
             "No case has passed, and an unchecked one never does. Give cases expectations, "
             "set a pass bar on a score, run a judge or review them."
         )
+    if whole.results.table.repeats is not None:
+        notes.append("Counts are of answers. In rates and means, a repeated case counts once.")
     if whole.results.table.weights is not None:
         notes.append("This is a sample. Counts are of the sample; rates and means are weighted.")
     return list(dict.fromkeys(notes))

@@ -38,12 +38,12 @@ class SheetScreen(FiguresScreen):
     def __init__(self, ws: Workspace, runs: Sequence[Run]) -> None:
         def save() -> Document:
             redactor = Redactor.from_config(ws.config)
-            found = sheet.redacted(ws, sheet.build(ws, systems.by_system(ws, runs)), redactor)
+            found = sheet.redacted(ws, sheet.build(ws, [[run] for run in runs]), redactor)
             return sharing.redacted(sheet_document.document(found), redactor)
 
         super().__init__(
             "Comparison sheet",
-            lambda: sheet_document.document(sheet.build(ws, systems.by_system(ws, runs))),
+            lambda: sheet_document.document(sheet.build(ws, [[run] for run in runs])),
             save,
         )
 
