@@ -68,11 +68,11 @@ def planned(runs: Sequence[Run]) -> int:
 
 
 def by_system(ws: Workspace, runs: Sequence[Run]) -> list[list[Run]]:
-    """Put shards together: files of one import and configuration that answer different cases."""
-    alike: dict[tuple[object, ...], list[Run]] = {}
+    """Put shards together: files of one configuration that answer different cases."""
+    alike: dict[tuple[str | None, ...], list[Run]] = {}
     for run in runs:
         info = run.info
-        alike.setdefault((run.batch, info.label, info.model, info.prompt_version), []).append(run)
+        alike.setdefault((info.label, info.model, info.prompt_version), []).append(run)
     found = []
     for some in alike.values():
         found += [some] if len(some) == 1 or _are_shards(ws, some) else [[run] for run in some]
