@@ -37,7 +37,7 @@ _CELL = re.compile(r"(?:[^|\\\n]++|\\.?)*+")
 _LINE = re.compile(r"^.*$", re.MULTILINE)
 _LEAD = re.compile(r" *(?:(?:[-*•+]|\d{1,3}[.)]) +)?")
 _HAS_LEAD = re.compile(r"^(?: |[-*•+] |\d{1,3}[.)] )", re.MULTILINE)
-_INKS: dict[Kind, re.Pattern[str]] = {
+_SYNTAX: dict[Kind, re.Pattern[str]] = {
     "prose": re.compile(
         r"(?P<bold>^#{1,6} .*|\*\*[^*\n]{1,200}\*\*)|(?P<code>`[^`\n]{1,200}`)"
         r"|(?P<second>\[(?:image|audio|video|file)(?:, [\d,]+ KB)?\]|^[\w.-]+(?=\(\{\}?\)?$))"
@@ -47,8 +47,8 @@ _INKS: dict[Kind, re.Pattern[str]] = {
     "json": re.compile(r"""(?P<accent>(?<!\\)(["'])[^"'\n\\]{1,80}\2(?=\s*:))"""),
     "table": re.compile(r"(?P<bold>\*\*[^*|\n]{1,200}\*\*)"),
 }
-_INKED = re.compile(r"""[*`#[{]|["']:""")
-_INK_REACH = 200
+_HAS_SYNTAX = re.compile(r"""[*`#[{]|["']:""")
+_SYNTAX_REACH = 200
 _TAB = 4
 _RULE = " │ "
 _NARROWEST_COLUMN = 8
@@ -70,12 +70,12 @@ def sections(text: str) -> Iterator[tuple[Kind, int, int]]:
         yield "prose", position, len(text)
 
 
-def inks(kind: Kind, text: str, start: int, end: int) -> list[tuple[int, int, str]]:
+def syntax_styles(kind: Kind, text: str, start: int, end: int) -> list[tuple[int, int, str]]:
     """The styles that a row takes from its own syntax."""
-    window = max(0, start - _INK_REACH * (kind != "json")), end + _INK_REACH
-    if kind not in _INKS or not _INKED.search(text, *window):
+    window = max(0, start - _SYNTAX_REACH * (kind != "json")), end + _SYNTAX_REACH
+    if kind not in _SYNTAX or not _HAS_SYNTAX.search(text, *window):
         return []
-    near = _INKS[kind].finditer(text, *window)
+    near = _SYNTAX[kind].finditer(text, *window)
     found = (m for m in near if m.start() < end and m.end() > start)
     return [(max(start, m.start()), min(end, m.end()), m.lastgroup or "") for m in found]
 

@@ -179,7 +179,7 @@ class BaseScreen(Screen[Any], inherit_bindings=False):
                 cancelled.set()
 
     def top_lines(self, width: int) -> list[Line]:
-        return [[(" ", ""), *self.heading()]]
+        return [[layout.SPACE, *self.heading()]]
 
     def bottom_lines(self, width: int) -> list[Line]:
         if self.prompt:
@@ -187,7 +187,7 @@ class BaseScreen(Screen[Any], inherit_bindings=False):
         room = width - layout.width_of(self.message) - 1
         if room >= 28 and not any("\n" in text for text, _ in self.message):
             hints = layout.key_hints(self.hints(), room)
-            return [layout.spread(hints, [*self.message, (" ", "")], width)]
+            return [layout.spread(hints, [*self.message, layout.SPACE], width)]
         return layout.paragraph(self.message, width)[:_MESSAGE_ROWS]
 
     def update_bars(self) -> None:

@@ -8,7 +8,7 @@ from evaltui.review import causes
 from evaltui.review.causes import Cause, Causes
 from evaltui.stored import View
 from evaltui.text.safe import one_line
-from evaltui.tui.actions.marking import ask_tags
+from evaltui.tui.actions.annotating import ask_tags
 from evaltui.tui.base import BaseScreen, StatusBar
 from evaltui.tui.review.screen import ReviewScreen, open_view
 from evaltui.tui.widgets.rows import Rows

@@ -123,17 +123,17 @@ class Figures(Rows):
             self.refresh()
 
     def _drawn(self, y: int, width: int) -> Line:
-        line = self._lines[y].copy()
-        if (spot := self.spot) and spot.y == y:
-            at = [getattr(text, "cell", None) is spot.cell for text, _ in line].index(True)
-            look = f"{spot.cell.tone or 'accent'} bold reverse"
-            (before, style), (after, next_style) = line[at - 1], [*line, (" ", "")][at + 1]
-            # The cursor takes in a blank on each side, where there are both.
-            padded = before.endswith(" ") and after.startswith(" ")
-            line[at] = (f" {line[at][0]} " if padded else line[at][0]), look
-            if padded:
-                line[at - 1 : at + 2] = [(before[:-1], style), line[at], (after[1:], next_style)]
-        return line
+        line, spot = self._lines[y], self.spot
+        if not spot or spot.y != y:
+            return line
+        at = [getattr(text, "cell", None) is spot.cell for text, _ in line].index(True)
+        *left, (before, before_style) = line[:at]
+        (after, after_style), *right = line[at + 1 :] or [layout.SPACE]
+        figure = line[at][0]
+        if before.endswith(" ") and after.startswith(" "):  # the cursor takes in both blanks
+            before, figure, after = before[:-1], f" {figure} ", after[1:]
+        cursor = (figure, f"{spot.cell.tone or 'accent'} bold reverse")
+        return [*left, (before, before_style), cursor, (after, after_style), *right]
 
     def on_click(self, event: events.Click) -> None:
         x, y = event.x - 1, int(self.scroll_y) + event.y

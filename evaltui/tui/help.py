@@ -1,7 +1,6 @@
 """Help, built from the keys in force."""
 
 from functools import partial
-from itertools import zip_longest
 
 from evaltui.model import Rubric
 from evaltui.render import layout
@@ -56,10 +55,9 @@ def _page(keymap: Keymap, rubric: Rubric, width: int) -> list[Line]:
     for section in sections:
         min(columns, key=len).extend(section)
     size = width // len(columns)
-    lines = [
-        [piece for part in parts for piece in layout.clip(part, size)]
-        for parts in zip_longest(*columns, fillvalue=[("", "")])
-    ]
+    height = max(map(len, columns))
+    padded = (column + [[]] * (height - len(column)) for column in columns)
+    lines = layout.side_by_side([layout.clip(line, size) for line in column] for column in padded)
     lines.append([(" Filter", "heading")])
     lines += [[(f" {term:25}", "accent"), (does, "")] for term, does in _FILTERS]
     return lines + layout.flow([(" is:", "accent"), (" ".join(FILTER_STATES), "")], width, indent=4)
@@ -67,7 +65,7 @@ def _page(keymap: Keymap, rubric: Rubric, width: int) -> list[Line]:
 
 def _section(title: str, entries: list[tuple[layout.Piece, str]]) -> list[Line]:
     rows = [
-        [(" ", ""), (keys, style), (" " * max(1, 11 - layout.cells(keys)), ""), (does, "")]
+        [layout.SPACE, (keys, style), (" " * max(1, 11 - layout.cells(keys)), ""), (does, "")]
         for (keys, style), does in entries
     ]
     return [[(f" {title}", "heading")], *rows, []]

@@ -12,7 +12,7 @@ def next_finding(screen: ReviewScreen, by: int) -> None:
     view.finding = (view.finding + by) % len(view.findings)
     view.diffing = False
     view.mark()
-    view.aim()
+    view.scroll_to_finding()
 
 
 def next_pane(screen: ReviewScreen, by: int) -> None:
@@ -31,7 +31,7 @@ def page(screen: ReviewScreen, by: int) -> None:
 
 def zoom(screen: ReviewScreen) -> None:
     screen.zoom(not screen.case_view.zoomed)
-    screen.case_view.aim()
+    screen.case_view.scroll_to_finding()
 
 
 def diff(screen: ReviewScreen) -> None:

@@ -56,7 +56,7 @@ def decide(screen: ReviewScreen, verdict: Literal["pass", "fail"]) -> None:
 
 
 def _reviewed(screen: ReviewScreen) -> bool:
-    own = [event for event in screen.said.verdicts if event.reviewer == screen.ws.reviewer]
+    own = [event for event in screen.reviews.verdicts if event.reviewer == screen.ws.reviewer]
     return any(not event.data.get("partial") for event in own)
 
 
@@ -162,10 +162,11 @@ def _undone(screen: ReviewScreen, start: int | None, undone: Undone | None) -> N
         screen.say(f"Undone: {f'{many:,} cases' if many > 1 else name} {describe(first)}")
     screen.app.after_saving()
     if first.kind == "dismiss":
-        spread(screen, first.digest)
+        recheck_copies(screen, first.digest)
 
 
-def spread(screen: ReviewScreen, digest: str) -> None:
+def recheck_copies(screen: ReviewScreen, digest: str) -> None:
+    """A dismissal also holds for the same answer in other runs."""
     from evaltui.ingest.loader import spread_dismissals
 
     screen.app.jobs.submit(spread_dismissals, [digest], then=lambda _: refresh_case(screen.app))

@@ -90,12 +90,7 @@ class PairView(CaseView):
 
         top = min(needs(asked), max(3, room.height // 3))
         spare = room.height - top - needs(answers)
-        # With little room, the sources show where the answers leave some, or once Tab reaches them.
-        least = room.height // 4 if room.height >= _ROOMY or self.pane in sources else 0
-        bottom = min(needs(sources), max(spare, least and max(least, 4)))
-        if sources:  # short answers need no more than half
-            bottom = max(bottom, min(spare, (room.height - top) // 2))
-        bottom = bottom if bottom >= 3 else 0
+        bottom = self._height_of_sources(sources, needs(sources), room.height, top, spare)
         places = []
         for row, height in (asked, top), (answers, room.height - top - bottom), (sources, bottom):
             if height:
@@ -104,6 +99,18 @@ class PairView(CaseView):
                     place, band = band.split_vertical(band.width // left)
                     places.append((pane, place))
         return places
+
+    def _height_of_sources(
+        self, sources: list[Pane], need: int, height: int, top: int, spare: int
+    ) -> int:
+        """With little room, they show where the answers leave some, or once Tab reaches them."""
+        if not sources:
+            return 0
+        rows = spare
+        if height >= _ROOMY or self.pane in sources:
+            rows = max(spare, height // 4, 4)
+        rows = max(min(rows, need), min(spare, (height - top) // 2))  # short answers need only half
+        return rows if rows >= 3 else 0
 
 
 def _passages(passages: Sequence[Passage]) -> list[Block]:

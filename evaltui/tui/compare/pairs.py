@@ -81,7 +81,7 @@ class PairsScreen(ReviewScreen):
             [(compare.retrieval_words(change.retrieval)[:-1], "warn")] * any(change.retrieval),
             *moved,
         ]
-        return [[(" ", ""), *layout.joined(parts)], *lines]
+        return [[layout.SPACE, *layout.joined(parts)], *lines]
 
     def top_lines(self, width: int) -> list[Line]:
         if len(self.lists) == 1:
@@ -95,7 +95,9 @@ class PairsScreen(ReviewScreen):
         right = [(place, "match"), (f" {self.queue.cursor + 1:,} of {len(self.queue):,} ", "dim")]
         while chosen and sum(map(layout.width_of, tabs[: chosen + 1])) > width - 20:
             tabs, chosen = tabs[1:], chosen - 1
-        return [layout.spread([(" ", ""), *(piece for tab in tabs for piece in tab)], right, width)]
+        return [
+            layout.spread([layout.SPACE, *(piece for tab in tabs for piece in tab)], right, width)
+        ]
 
     def hints(self) -> list[tuple[str, str]]:
         usual = super().hints()

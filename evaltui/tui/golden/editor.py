@@ -20,7 +20,7 @@ from evaltui.review.events import ReviewMode
 from evaltui.text.safe import one_line
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.golden import lines as golden_lines
-from evaltui.tui.golden.lines import field, marked, or_dash, quoted
+from evaltui.tui.golden.lines import labelled, marked, or_dash, quoted
 from evaltui.tui.widgets.picker import Choice, pick
 from evaltui.tui.widgets.prompt import Prompt
 from evaltui.tui.widgets.rows import Rows
@@ -243,7 +243,7 @@ class GoldenEditor(BaseScreen):
         for most in (12, 6, 3, 2):
             case = golden_lines.input_lines(self.entry, width, most)
             if self.editable.output:
-                case += field("Output", marked(self.editable.output), width, most=most)
+                case += labelled("Output", marked(self.editable.output), width, most=most)
             if len(case) + len(form) + 2 <= height:
                 break
         rule: Line = [("─" * width, "faint")]
@@ -254,16 +254,18 @@ class GoldenEditor(BaseScreen):
     def _form(self, width: int) -> list[Line]:
         case, expect = self.entry.case(), self.entry.expect
         reference = or_dash("\nor ".join(case.reference), "good")
-        lines = field("Reference", reference, width, "r", most=5)
-        lines += field("Must say", quoted(expect.must_include, "good"), width, "m", most=3)
-        lines += field("Must not say", quoted(expect.must_not_include, "bad"), width, "x", most=3)
+        lines = labelled("Reference", reference, width, "r", most=5)
+        lines += labelled("Must say", quoted(expect.must_include, "good"), width, "m", most=3)
+        lines += labelled(
+            "Must not say", quoted(expect.must_not_include, "bad"), width, "x", most=3
+        )
         refuses = [(_REFUSES[expect.refuses], "faint" if expect.refuses is None else "")]
-        lines += field("Must refuse", refuses, width, "d")
+        lines += labelled("Must refuse", refuses, width, "d")
         if others := describe(self.record, but=_OWN_ROWS):
-            lines += field("Also", marked("; ".join(others)), width, most=3)
-        lines += field("Kind", [(self.entry.kind, "")], width, "c")
-        lines += field("Tags", or_dash(", ".join(case.tags)), width, "t", most=2)
-        lines += field("Note", or_dash(self.entry.note), width, "n", most=3)
+            lines += labelled("Also", marked("; ".join(others)), width, most=3)
+        lines += labelled("Kind", [(self.entry.kind, "")], width, "c")
+        lines += labelled("Tags", or_dash(", ".join(case.tags)), width, "t", most=2)
+        lines += labelled("Note", or_dash(self.entry.note), width, "n", most=3)
         lines += [[]] if self.editable.suggestions else []
         for number, suggestion in enumerate(self.editable.suggestions, 1):
             box = ("[x] ", "good") if suggesting.holds(self.record, suggestion) else ("[ ] ", "dim")

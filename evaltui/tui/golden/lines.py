@@ -24,13 +24,11 @@ def marked(text: str, style: str = "") -> Line:
     return [*line, (text[at:], style)]
 
 
-def field(label: str, value: Line, width: int, key: str = "", most: int = 999) -> list[Line]:
+def labelled(label: str, value: Line, width: int, key: str = "", most: int = 999) -> list[Line]:
     rows = layout.flow(value, max(8, width - LABEL_WIDTH - 1)) or [[]]
     if len(rows) > most:
-        rows = [
-            *rows[: max(1, most - 1)],
-            [(f"… {len(rows) - max(1, most - 1)} more lines", "dim")],
-        ]
+        kept = max(1, most - 1)
+        rows = [*rows[:kept], [(f"… {len(rows) - kept} more lines", "dim")]]
     head = [(f"{key:1} ", "key"), (layout.fit(label, LABEL_WIDTH - 2), "dim")]
     return [[*(head if n == 0 else [(" " * LABEL_WIDTH, "")]), *row] for n, row in enumerate(rows)]
 
@@ -42,18 +40,20 @@ def or_dash(text: str, style: str = "") -> Line:
 def input_lines(entry: Entry, width: int, most: int = 999) -> list[Line]:
     case = entry.case()
     if isinstance(case.input, str):
-        lines = field("Input", marked(case.input, "bold"), width, most=most)
+        lines = labelled("Input", marked(case.input, "bold"), width, most=most)
     else:
         lines = []
         for turn in case.input[-12:]:
             last = turn is case.input[-1]
             text = marked(shown.message_text(turn), "bold" if last else "")
-            lines += field(turn.role.capitalize(), text, width, most=most if last else min(most, 3))
+            lines += labelled(
+                turn.role.capitalize(), text, width, most=most if last else min(most, 3)
+            )
         if len(case.input) > 12:
-            lines = field("", [(f"{len(case.input) - 12} earlier turns", "dim")], width) + lines
+            lines = labelled("", [(f"{len(case.input) - 12} earlier turns", "dim")], width) + lines
     for name, value in list(case.variables.items())[:12]:
         if value != case.input:
-            lines += field(f"{{{name}}}", marked(str(value)), width, most=min(most, 3))
+            lines += labelled(f"{{{name}}}", marked(str(value)), width, most=min(most, 3))
     return lines
 
 
@@ -61,10 +61,10 @@ def context_lines(entry: Entry, width: int, most: int = 999) -> list[Line]:
     context = entry.case().context
     lines = []
     for number, passage in enumerate(context[:20], 1):
-        lines += field(f"Context {number}", marked(passage.text), width, most=most)
-    return lines + (
-        field("", [(f"{len(context) - 20} more", "dim")], width) if context[20:] else []
-    )
+        lines += labelled(f"Context {number}", marked(passage.text), width, most=most)
+    if len(context) > 20:
+        lines += labelled("", [(f"{len(context) - 20} more", "dim")], width)
+    return lines
 
 
 def test_lines(entry: Entry, width: int) -> list[Line]:
@@ -73,14 +73,14 @@ def test_lines(entry: Entry, width: int) -> list[Line]:
     lines = [
         line
         for text in case.reference
-        for line in field("Reference", marked(text, "good"), width, most=4)
+        for line in labelled("Reference", marked(text, "good"), width, most=4)
     ]
     expects = "; ".join(describe(entry.record))
-    lines += field("Expects", or_dash(expects), width, most=4)
+    lines += labelled("Expects", or_dash(expects), width, most=4)
     for text in case.known_bad[-2:]:
-        lines += field("Known bad", marked(text, "bad"), width, most=3)
+        lines += labelled("Known bad", marked(text, "bad"), width, most=3)
     if entry.note:
-        lines += field("Note", marked(entry.note), width, most=3)
+        lines += labelled("Note", marked(entry.note), width, most=3)
     return lines
 
 

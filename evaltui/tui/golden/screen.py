@@ -38,7 +38,7 @@ _EMPTY = "The golden set is empty. Press g on a case to make it a test for every
 
 class _Detail(Panel):
     def lines(self, width: int, height: int) -> Sequence[Line]:
-        lines = [[(" ", ""), *line] for line in self.build(width - 2)]
+        lines = [[layout.SPACE, *line] for line in self.build(width - 2)]
         if len(lines) > height:
             lines[height - 1] = [
                 (f" … {len(lines) - height + 1} more lines; enter shows all", "dim")
@@ -132,9 +132,11 @@ class GoldenScreen(BaseScreen):
         count = len(self.golden.entries)
         parts: list[Line] = [[(f" {count:,} golden", "heading")]]
         for group in _GROUPS[1:]:
-            n = self._counts[group]
-            style = "warn" if bool(n) == (group == _GUARDS) and count else "dim" if not n else ""
-            parts.append([(f"{n:,} {group}", "reverse" if group == self._group else style)])
+            size = self._counts[group]
+            # A kind with no case is a gap, and so is any case that needs a judge.
+            is_gap = size > 0 if group == _GUARDS else size == 0
+            style = "warn" if is_gap and count else "" if size else "dim"
+            parts.append([(f"{size:,} {group}", "reverse" if group == self._group else style)])
         parts += [[(f"/{self._search}", "gold")]] if self._search else []
         version = [(f"version {self.golden.version} ", "dim")] if count and width >= 110 else []
         lines = [layout.spread(layout.joined(parts), version, width)]
@@ -158,7 +160,7 @@ class GoldenScreen(BaseScreen):
         signs = [VERDICT_SIGNS[o.verdict] for o in self._runs(entry)[-_RUNS_IN_A_ROW:]]
         right = [("  needs a judge" if entry.only_guards else "", "warn")]
         right += [(f"  {entry.kind:11} ", "dim" if entry.kind == KINDS[0] else "second")]
-        right += [(" " * (self._runs_width - len(signs)), ""), *signs, (" ", "")]
+        right += [(" " * (self._runs_width - len(signs)), ""), *signs, layout.SPACE]
         return layout.spread(left, right, width)
 
     def _detail_lines(self, width: int) -> list[Line]:
@@ -177,12 +179,12 @@ class GoldenScreen(BaseScreen):
                 (outcome.run.name, ""),
                 (f"  {said}", "dim"),
             ]
-            lines += golden_lines.field(
+            lines += golden_lines.labelled(
                 "" if number else "History", layout.clip(line, width - 18), width
             )
         if not runs:
             nothing = "…" if self.history is None else "No run has answered it yet."
-            lines += golden_lines.field("History", [(nothing, "dim")], width)
+            lines += golden_lines.labelled("History", [(nothing, "dim")], width)
         return lines + golden_lines.context_lines(entry, width, 4)
 
     def _moved(self, index: int, twice: bool) -> None:

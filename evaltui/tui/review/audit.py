@@ -50,7 +50,7 @@ class AuditScreen(ReviewScreen):
         bar = [("━" * filled, "good"), ("─" * (_BAR - filled) + " ", "faint")]
         said = (self._finished, "good bold") if done == self.queue.total else (self._note, "accent")
         notes = layout.flow([said], width - 2)[:3] if said[0] else []
-        return [[*first, *bar], *rest, *([(" ", ""), *row] for row in notes)]
+        return [[*first, *bar], *rest, *([layout.SPACE, *row] for row in notes)]
 
     def hints(self) -> list[tuple[str, str]]:
         label, criterion = self.app.keymap.label, self.criterion

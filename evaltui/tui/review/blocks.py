@@ -172,7 +172,7 @@ class _Builder:
     def text(self, text: str, field: Field, index: int = 0, offset: int = 0) -> Iterator[Block]:
         """A field's text. Of a huge one: its start, its end, and what lies around each mark."""
         if self.unfolded or len(text) <= _WHOLE_UP_TO:
-            yield from _set(text, field, index, offset)
+            yield from _typeset(text, field, index, offset)
             return
         marks = [s.start - offset for s in self.spans if s.field == field and s.index == index]
         parts = [(0, _WHOLE_UP_TO // 2), (len(text) - _AROUND_A_MARK, len(text))]
@@ -183,7 +183,7 @@ class _Builder:
             if start < min(end, len(text)):
                 if start > position:
                     yield _fold(f"{start - position:,} more characters")
-                yield from _set(text[start:end], field, index, offset + start)
+                yield from _typeset(text[start:end], field, index, offset + start)
                 position = end
 
 
@@ -196,7 +196,7 @@ def _judgements(scores: Mapping[str, Score]) -> Iterator[Block]:
             yield Block(said[:_WHOLE_UP_TO], "dim")
 
 
-def _set(text: str, field: Field, index: int, offset: int) -> Iterator[Block]:
+def _typeset(text: str, field: Field, index: int, offset: int) -> Iterator[Block]:
     if len(text) > _TYPESET_UP_TO:
         yield Block(text, "", field, index, offset)
         return

@@ -31,10 +31,10 @@ def run_names(runs: Sequence[Run]) -> dict[int, str]:
 
 
 def row_line(row: ListRow, folded: int, columns: Columns, width: int) -> Line:
-    chosen = ("●", "second") if row.row in columns.selected else (" ", "")
+    chosen = ("●", "second") if row.row in columns.selected else layout.SPACE
     if columns.blind:
         own = _review(row.own_verdict, row.own_score) if row.reviewed else []
-        return layout.spread([chosen, (f" {row.title}", "")], [*own, (" ", "")], width)
+        return layout.spread([chosen, (f" {row.title}", "")], [*own, layout.SPACE], width)
     tone = "bad" if row.severity >= 70 else "warn" if row.severity >= 35 else "dim"
     sign, sign_style = VERDICT_SIGNS[row.verdict]
     name = f"×{folded:,}" if folded else row.case_id + (f"#{row.repeat}" if row.repeat else "")

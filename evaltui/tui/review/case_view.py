@@ -53,8 +53,8 @@ class CaseView(Canvas):
             pane.top = tops.get(pane.name, 0)
         if not same:
             self._goals = {}
-            self._aim_at_question()
-            self.aim()
+            self._scroll_to_question()
+            self.scroll_to_finding()
 
     def search_for(self, words: Sequence[str]) -> None:
         self._search = re.compile("|".join(map(re.escape, words)), re.I) if words else None
@@ -75,15 +75,15 @@ class CaseView(Canvas):
             pane.marks, pane.search = marks, self._search
         self.redraw()
 
-    def aim(self) -> None:
+    def scroll_to_finding(self) -> None:
         """Scroll to the current finding, and its evidence into view beside it."""
         finding = self.current
         for span in (finding.evidence, _span(finding)) if finding else ():
             for pane in self.panes:
                 if span and pane.holds(span):
-                    self._hold(pane, span)
+                    self._keep_in_view(pane, span)
 
-    def _hold(self, pane: Pane, span: Span) -> None:
+    def _keep_in_view(self, pane: Pane, span: Span) -> None:
         pane.goal = self._goals[pane.name] = span
 
     def unfold(self) -> None:
@@ -104,18 +104,18 @@ class CaseView(Canvas):
         self._drawn = None
         self.refresh()
 
-    def _aim_at_question(self) -> None:
+    def _scroll_to_question(self) -> None:
         turns = shown.input_turns(self.case) if self.case else []
         asked = [Span("input", start, end) for turn, start, end in turns if turn.role == "user"]
         for pane in self.panes:
             if pane.name == "input" and asked:
-                self._hold(pane, asked[-1])
+                self._keep_in_view(pane, asked[-1])
             elif self._search:
                 found = ((b, self._search.search(b.text)) for b in pane.blocks if b.field)
                 block, match = next(((b, m) for b, m in found if m), (None, None))
                 if block and block.field and match:
                     at = block.offset + match.start()
-                    self._hold(pane, Span(block.field, at, at + 1, block.index))
+                    self._keep_in_view(pane, Span(block.field, at, at + 1, block.index))
 
     def _highlights(self) -> list[Mark]:
         marks = []

@@ -41,7 +41,7 @@ def _sections(screen: ReviewScreen) -> Iterator[tuple[str, Iterable[Entry]]]:
     ws, stored = screen.ws, screen.case
     case, run, found = stored.case, ws.run(stored.run_id), stored.assessment or Assessment()
     verdicts_: list[Entry] = [("automatic", " · ".join([found.verdict, *found.failures]))]
-    verdicts_ += [("people", screen.said.verdict)] if screen.said.verdict else []
+    verdicts_ += [("people", screen.reviews.verdict)] if screen.reviews.verdict else []
     yield (
         "Verdict",
         [*verdicts_, ("severity", f"{found.severity:.0f} · {found.reason}".strip(" ·"))],

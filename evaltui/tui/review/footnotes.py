@@ -29,8 +29,8 @@ def finding_lines(
         line = [_without_findings(stored)]
     lines = layout.flow(line, width - 2, indent=6)
     if len(lines) > _FINDING_ROWS:
-        lines[_FINDING_ROWS - 1] += [(" ", ""), *lines[_FINDING_ROWS][1:]]
-    return [[(" ", ""), *row] for row in lines[:_FINDING_ROWS]]
+        lines[_FINDING_ROWS - 1] += [layout.SPACE, *lines[_FINDING_ROWS][1:]]
+    return [[layout.SPACE, *row] for row in lines[:_FINDING_ROWS]]
 
 
 def _without_findings(stored: StoredCase) -> layout.Piece:
@@ -64,7 +64,7 @@ def facts_line(stored: StoredCase, said: InForce, scales: Mapping[str, Scale], m
         case.cost is not None and money(case.cost),
         " ".join(f"#{tag}" for tag in case.tags[:8]),
     )
-    return [(" ", ""), *layout.joined(parts + [[(text, "dim")] for text in others if text])]
+    return [layout.SPACE, *layout.joined(parts + [[(text, "dim")] for text in others if text])]
 
 
 def _each_reviewer(said: InForce, me: str) -> list[Line]:
@@ -97,7 +97,7 @@ def rubric_lines(stored: StoredCase, progress: RubricProgress, width: int) -> li
         parts.append([(f" {name} {score} ", "heading reverse" if number == at else "dim")])
     criterion = steps[at].criterion
     asked = criterion.question or (criterion.name if steps[at].item else "")
-    lines = [[(" ", ""), *layout.joined(parts[:12], ("", "")), (f"  {asked}", "italic")]]
+    lines = [[layout.SPACE, *layout.joined(parts[:12], ("", "")), (f"  {asked}", "italic")]]
     levels = [
         [
             (f"{level.score}", "good bold" if level.score >= criterion.passing else "bad bold"),

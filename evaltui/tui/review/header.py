@@ -61,7 +61,7 @@ class Header:
 
     def lines(self, width: int) -> list[Line]:
         view = self.queue.view
-        right = [(" ", ""), *layout.joined(self._state(width)), (" ", "")]
+        right = [layout.SPACE, *layout.joined(self._state(width)), layout.SPACE]
         parts = self._totals()
         room = width - layout.width_of(right) - 1
         name = self.name
@@ -72,7 +72,7 @@ class Header:
             parts.pop()
         size = max(8, room - layout.width_of(layout.joined(parts)) - 3)
         title = [(layout.cut(name, size), "heading")]
-        lines = [layout.spread([(" ", ""), *layout.joined([title, *parts])], right, width)]
+        lines = [layout.spread([layout.SPACE, *layout.joined([title, *parts])], right, width)]
         if self.alarms and not view.blind:
             lines.append(self._alarm_line(width))
         if self.notes and not view.blind:
@@ -80,9 +80,9 @@ class Header:
             rows = layout.flow([("! ", "warn bold"), (self.notes[0] + more, "warn")], width - 2, 2)
             if len(rows) > 2:
                 rest = f" {self.screen.app.keymap.label('details')} shows all"
-                cut = [*rows[1], (" ", ""), *rows[2][1:]]
+                cut = [*rows[1], layout.SPACE, *rows[2][1:]]
                 rows[1] = layout.spread(cut, [(rest, "dim")], width - 2)
-            lines += [[(" ", ""), *row] for row in rows[:2]]
+            lines += [[layout.SPACE, *row] for row in rows[:2]]
         return lines
 
     def _alarm_line(self, width: int) -> Line:
@@ -92,7 +92,7 @@ class Header:
         more = f" +{len(self.alarms) - len(alarms)} more " * (len(alarms) < len(self.alarms))
         key = self.screen.app.keymap.label("trend")
         right = [(more, "bad"), (f" {key}", "key"), (" trend " * bool(key), "dim")]
-        return layout.spread([(" ", ""), *layout.joined(alarms)], right, width)
+        return layout.spread([layout.SPACE, *layout.joined(alarms)], right, width)
 
     @property
     def name(self) -> str:

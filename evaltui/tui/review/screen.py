@@ -33,7 +33,7 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         self.queue = queue
         self.is_home = False  # the app's first screen, whose place is kept for next time
         self.stored: StoredCase | None = None
-        self.said = InForce()
+        self.reviews = InForce()
         self.header = Header(self, queue)
         self.case_list = Rows(self._row_line, self._clicked)
         self.case_view = CaseView(self._footnotes)
@@ -250,7 +250,7 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         row, before = self.queue.current, self.stored
         self.stored = stored = None if row is None else self._checked_case(row)
         same = bool(stored and before and stored.row == before.row)
-        self.said = events.in_force(self.ws, stored.digest) if stored else InForce()
+        self.reviews = events.in_force(self.ws, stored.digest) if stored else InForce()
         if not same:
             self.scoring.step = None
             self._save_place_soon()
@@ -316,13 +316,13 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
             return []
         lines, me, panes = [], self.ws.reviewer, self.case_view
         if self.view.blind:
-            notes = [event for event in self.said.notes if event.reviewer == me]
-            own = InForce(notes=notes, tags=[e for e in self.said.tags if e.reviewer == me])
+            notes = [event for event in self.reviews.notes if event.reviewer == me]
+            own = InForce(notes=notes, tags=[e for e in self.reviews.tags if e.reviewer == me])
             lines.append([(" ", ""), *footnotes.people_line(own, me)])
         else:
             lines += footnotes.finding_lines(stored, panes.findings, panes.finding, width)
             scales = next((run.scales for run in self.runs if run.id == stored.run_id), {})
-            lines.append(footnotes.facts_line(stored, self.said, scales, me))
+            lines.append(footnotes.facts_line(stored, self.reviews, scales, me))
             lines += self.earlier.lines
         if self.app.rubric.criteria[0].name:
             lines = footnotes.rubric_lines(stored, self.rubric_progress(), width) + lines

@@ -33,7 +33,7 @@ class TrendScreen(BaseScreen):
     def __init__(self, runs: Sequence[Run]) -> None:
         """It starts on the days of `runs` if they are a log, and else on the runs like them."""
         super().__init__()
-        self.board = self.focus_target = TrendView(self._clicked)
+        self.view = self.focus_target = TrendView(self._clicked)
         self._from = list(runs)
         self._log: list[Run] = []  # the runs shown over time; empty while each run is a point
         self._offered: Run | None = None  # the latest log, while runs are shown
@@ -44,35 +44,35 @@ class TrendScreen(BaseScreen):
         self._not_before = 0.0
 
     def body(self) -> ComposeResult:
-        yield self.board
+        yield self.view
 
     def on_mount(self) -> None:
         self._show([run for run in self._from if is_log(self.ws, run)])
         self.set_interval(_LOOK_EVERY, self._take_in_new_cases)
 
     def heading(self) -> Line:
-        about = text.heading(self.board.trend) if self.board.trend else ""
+        about = text.heading(self.view.trend) if self.view.trend else ""
         whose = [("with people's verdicts", "warn")] if self._people else []
         return layout.joined([[("Trend", "heading")], [(about, "text")] if about else [], whose])
 
     def hints(self) -> list[tuple[str, str]]:
-        board, offered = self.board, self._log_at_hand()
-        hints = [("enter", "cases"), ("←→", board.trend.step if board.trend else "")]
-        hints += [("↑↓", "alarm" if board.on_alarms else "measure")]
+        view, offered = self.view, self._log_at_hand()
+        hints = [("enter", "cases"), ("←→", view.trend.step if view.trend else "")]
+        hints += [("↑↓", "alarm" if view.on_alarms else "measure")]
         if self._log or offered:
             hints += [("d", f"{offered.name[:20]} by day" if offered else "runs")]
         if not self._log:
             hints += [("a", "related runs" if self._every_run else "all runs")]
-        hints += [("tab", "measures" if board.on_alarms else "alarms")] * bool(board.incidents)
+        hints += [("tab", "measures" if view.on_alarms else "alarms")] * bool(view.incidents)
         hints += [("s", "hour/day/week")] * bool(self._log)
         return [*hints, ("p", "people's verdicts"), ("esc", "back")]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self.board.trend is not None or action in ("switch", "back")
+        return self.view.trend is not None or action in ("switch", "back")
 
     def action_step(self) -> None:
-        if self._log and self.board.trend:
-            self._step = _NEXT_STEP[self._step or self.board.trend.step]
+        if self._log and self.view.trend:
+            self._step = _NEXT_STEP[self._step or self.view.trend.step]
             self._measure(keep_place=False)
 
     def action_every_run(self) -> None:
@@ -85,20 +85,20 @@ class TrendScreen(BaseScreen):
         self._measure(keep_place=True)
 
     def _clicked(self, twice: bool) -> None:
-        self.board.refresh()
+        self.view.refresh()
         self.update_bars()
         if twice:
             with self.explaining():
                 self.action_open()
 
     def action_open(self) -> None:
-        if not (shown := self.board.trend):
+        if not (shown := self.view.trend):
             return
-        board, series = self.board, self.board.series
-        first = last = board.period
+        view, series = self.view, self.view.series
+        first = last = view.period
         when = shown.periods[first].label
-        if board.on_alarms:
-            alarm = board.incidents[board.incident].lead
+        if view.on_alarms:
+            alarm = view.incidents[view.incident].lead
             first, last, when = alarm.shift.start, alarm.shift.end, text.when(shown, alarm)
         self.in_background(
             "cases",
@@ -112,20 +112,20 @@ class TrendScreen(BaseScreen):
         return None if self._log else self._offered
 
     def action_switch(self) -> None:
-        shown = self.board.trend
+        shown = self.view.trend
         if self._log or not shown:
             self._from = self._log or self._from
             self._show([])
             return
-        name = shown.periods[self.board.period].name
+        name = shown.periods[self.view.period].name
         here = [run for run in self.ws.runs() if run.name == name and is_log(self.ws, run)]
         if not (here or self._offered):
             raise EvaltuiError("No run here is a log: none has timestamps that span a day.")
         self._show(here or ([self._offered] if self._offered else []))
 
     def _show(self, log: list[Run]) -> None:
-        self._log, self._step, self.board.trend = log, None, None
-        self.board.waiting = "Measuring…"
+        self._log, self._step, self.view.trend = log, None, None
+        self.view.waiting = "Measuring…"
         self._measure(keep_place=False)
 
     def _runs(self) -> list[Run]:
@@ -157,10 +157,10 @@ class TrendScreen(BaseScreen):
         def arrived(outcome: tuple[Trend, Run | None] | EvaltuiError) -> None:
             # Measuring again and again may take a fifth of the time at most.
             self._not_before = began + 5 * (time.monotonic() - began)
-            self.board.refresh()
+            self.view.refresh()
             if isinstance(outcome, EvaltuiError):
-                self.board.waiting = str(outcome)
-                if self.board.trend:
+                self.view.waiting = str(outcome)
+                if self.view.trend:
                     raise outcome
                 return
             self._offered = outcome[1]
@@ -170,19 +170,19 @@ class TrendScreen(BaseScreen):
         self.in_background("trend", work, arrived)
 
     def _adopt(self, new: Trend, keep_place: bool) -> None:
-        board, old = self.board, self.board.trend
-        measure = board.series.indicator.name if old else ""
+        view, old = self.view, self.view.trend
+        measure = view.series.indicator.name if old else ""
         names = [period.name for period in new.periods]
-        wanted = old.periods[board.period].name if old and keep_place else self._from[-1].name
-        on_alarms = board.on_alarms if old and keep_place else new.step != "run"
-        board.trend, board.incidents = new, new.incidents
-        board.go_to_period(names.index(wanted) if wanted in names else len(names))
-        board.go_to_measure(
+        wanted = old.periods[view.period].name if old and keep_place else self._from[-1].name
+        on_alarms = view.on_alarms if old and keep_place else new.step != "run"
+        view.trend, view.incidents = new, new.incidents
+        view.go_to_period(names.index(wanted) if wanted in names else len(names))
+        view.go_to_measure(
             next((n for n, s in enumerate(new.series) if s.indicator.name == measure), 0)
         )
         if on_alarms:
-            same = (n for n, i in enumerate(board.incidents) if i.lead.series is board.series)
-            board.go_to_incident(next(same, 0) if keep_place else 0)
+            same = (n for n, i in enumerate(view.incidents) if i.lead.series is view.series)
+            view.go_to_incident(next(same, 0) if keep_place else 0)
 
 
 def open_trend(screen: ReviewScreen) -> None:

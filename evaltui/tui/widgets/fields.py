@@ -1,12 +1,13 @@
 """Textual's text fields, made to show control codes as symbols. The text itself is unchanged."""
 
 from rich.segment import Segment
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.reactive import reactive
 from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Input, TextArea
 
+from evaltui.render.layout import cells
 from evaltui.text.safe import visible
 
 
@@ -29,6 +30,10 @@ class LineField(Input, can_focus=False):
     def on_mount(self) -> None:
         self.action_end()
 
+    def on_resize(self) -> None:
+        cursor = Region(cells(self.value[: self.cursor_position]), 0, 1, 1)
+        self.call_after_refresh(self.scroll_to_region, cursor, animate=False, force=True)
+
     def action_delete_left_word(self) -> None:
         """Back to a space, as in a shell, since a filter's term holds punctuation."""
         start = self.value[: self.cursor_position].rstrip().rfind(" ") + 1
@@ -48,6 +53,9 @@ class WrappedField(TextArea, can_focus=False):
 
     def on_mount(self) -> None:
         self.move_cursor(self.document.end)
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.scroll_cursor_visible)
 
     def action_delete_to_start_of_line(self) -> None:
         """Ctrl+U clears all that is before the cursor, as in a field of one line."""

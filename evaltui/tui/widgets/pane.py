@@ -124,13 +124,13 @@ class Pane:
             near = self.search.finditer(block.text, max(0, start - 200), end + 200)
             found = [m.span() for m in near if m.start() < end and m.end() > start]
             inside += [(max(start, a), min(end, b), "match") for a, b in found]
-        inks = typeset.inks(block.kind, block.text, start, end) if block.field else []
-        if not inside and not inks:
+        syntax = typeset.syntax_styles(block.kind, block.text, start, end) if block.field else []
+        if not inside and not syntax:
             return [(block.text[start:end], base)]
         line: Line = []
-        cuts = sorted({start, end, *(at for a, b, _ in inks + inside for at in (a, b))})
+        cuts = sorted({start, end, *(at for a, b, _ in syntax + inside for at in (a, b))})
         for a, b in pairwise(cuts):
-            styles = [style for first, last, style in inks + inside if first <= a and b <= last]
+            styles = [style for first, last, style in syntax + inside if first <= a and b <= last]
             line.append((block.text[a:b], f"{base} {styles[-1]}" if styles else base))
         return line
 

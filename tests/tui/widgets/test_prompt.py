@@ -25,3 +25,12 @@ async def test_fields_and_menus_show_markup_and_control_codes_as_text(load, open
             assert not set(user.text) & set("\x1b\x9b\u202e")
         await user.press("ctrl+j", "z", "enter", "enter")
     assert json.loads(ws.golden_path.read_text())["reference"] == f"{odd}\nso\nz"
+
+
+async def test_a_long_note_scrolls_to_the_cursor_and_survives_as_a_draft(load, open_app):
+    async with open_app(load([{"input": "Why?", "output": "No."}]), size=(80, 24)) as user:
+        await user.press("n")
+        await user.type("word " * 20 + "END")
+        assert "word END" in user.lines[-1]
+        await user.press("escape", "n")
+        await user.until("word END")

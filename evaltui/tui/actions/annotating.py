@@ -6,7 +6,7 @@ from functools import partial
 from evaltui.review import reviewing
 from evaltui.review.events import CaseRef, ReviewMode
 from evaltui.text.safe import one_line
-from evaltui.tui.actions.verdicts import apply, name_of, spread
+from evaltui.tui.actions.verdicts import apply, name_of, recheck_copies
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.review.screen import ReviewScreen
 from evaltui.tui.widgets.prompt import Prompt
@@ -15,7 +15,7 @@ from evaltui.tui.widgets.prompt import Prompt
 def note(screen: ReviewScreen) -> None:
     ws, drafts, digest = screen.ws, screen.app.drafts, screen.case.digest
     rows, mode = screen.targets(), screen.mode
-    own = next((e.text or "" for e in screen.said.notes if e.reviewer == ws.reviewer), "")
+    own = next((e.text or "" for e in screen.reviews.notes if e.reviewer == ws.reviewer), "")
     before = "" if screen.selecting else own
 
     def accept(text: str) -> None:
@@ -48,7 +48,7 @@ def tag(screen: ReviewScreen) -> None:
 def _tags_shown(screen: ReviewScreen) -> list[str]:
     # Other people's tags would tell a blind reviewer what they thought.
     me, blind = screen.ws.reviewer, screen.view.blind
-    tags = [event.text or "" for event in screen.said.tags if event.reviewer == me or not blind]
+    tags = [event.text or "" for event in screen.reviews.tags if event.reviewer == me or not blind]
     return [] if screen.selecting else tags
 
 
@@ -93,12 +93,7 @@ def ask_tags(
     known = reviewing.tags_in_use(ws, only_own=mode.blind)
 
     def accept(text: str) -> None:
-        words = [word.lstrip("#") for word in text.replace(",", " ").split()]
-        spelled = {name.casefold(): name for name in known}
-        remove = [spelled.get(w[1:].casefold(), w[1:]) for w in words if w[:1] == "-" and w[1:]]
-        typed = [spelled.get(w.casefold(), w) for w in words if w and w[0] != "-"]
-        add = [name for name in dict.fromkeys(typed) if name not in have and name not in remove]
-        remove += [name for name in have if name not in typed and name not in remove]
+        add, remove = _tag_changes(text, have, known)
         if add or remove:
             _tag(screen, rows, add, remove, mode, then)
 
@@ -112,6 +107,21 @@ def ask_tags(
     )
 
 
+def _tag_changes(
+    text: str, have: Sequence[str], known: Sequence[str]
+) -> tuple[list[str], list[str]]:
+    """The tags to add and to remove. One that is in use keeps its spelling."""
+    spelled = {name.casefold(): name for name in known}
+    typed: list[str] = []
+    remove: list[str] = []
+    for word in text.replace(",", " ").split():
+        word = word.lstrip("#")
+        if name := word.removeprefix("-"):
+            (remove if word.startswith("-") else typed).append(spelled.get(name.casefold(), name))
+    add = [name for name in dict.fromkeys(typed) if name not in have and name not in remove]
+    return add, remove + [name for name in have if name not in typed and name not in remove]
+
+
 def dismiss(screen: ReviewScreen) -> None:
     if not (finding := screen.case_view.current):
         screen.say("Nothing is marked in this case.", "warn")
@@ -120,10 +130,10 @@ def dismiss(screen: ReviewScreen) -> None:
     ref = CaseRef.of(screen.case)
     reviewing.dismiss(screen.ws, ref, finding, screen.mode)
     screen.changed()
-    screen.case_view.aim()
+    screen.case_view.scroll_to_finding()
     what = one_line(finding.label or finding.check, 30)
     screen.say(f"Last: {name_of(screen, ref)} dismissed “{what}”")
-    spread(screen, ref.digest)
+    recheck_copies(screen, ref.digest)
 
 
 def _saved(screen: ReviewScreen, what: str) -> None:
