@@ -19,8 +19,8 @@ class Menu(OptionList, inherit_bindings=False):
     BINDINGS = [
         Binding("j,down", "move(1)", "move", key_display="j/k"),
         ("k,up", "move(-1)"),
-        ("pagedown,space", "page_down"),
-        ("pageup,b", "page_up"),
+        ("pagedown,space", "page(1)"),
+        ("pageup,b", "page(-1)"),
         ("home", "first"),
         ("end", "last"),
     ]
@@ -57,6 +57,10 @@ class Menu(OptionList, inherit_bindings=False):
     def action_move(self, by: int) -> None:
         """It stops at the ends, where Textual's own would go round."""
         self.highlighted = self.cursor + by
+
+    def action_page(self, by: int) -> None:
+        """Textual's own raises KeyError before the list has been laid out."""
+        self.action_move(by * max(1, self.size.height))
 
     def render_line(self, y: int) -> Strip:
         drawn = super().render_line(y)
