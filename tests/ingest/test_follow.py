@@ -245,9 +245,8 @@ async def test_arriving_cases_never_move_the_one_on_screen(ws, open_app, log):
 
 
 async def test_the_header_shows_an_alarm_while_it_holds(ws, open_app, log):
-    from evaltui.tui.actions.production import start_following
-
     from evaltui.tui.app import ReviewApp
+    from evaltui.tui.review.following import start_following
 
     def add_days(days, passed):
         for day in days:
