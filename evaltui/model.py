@@ -215,6 +215,10 @@ class Criterion(Data):
     per_item: bool = False  # scored once for each item of a result list
 
     @property
+    def ends(self) -> tuple[int, int]:
+        return self.levels[0].score, self.levels[-1].score
+
+    @property
     def scale(self) -> str:
         """Kept with each score, which means nothing on another."""
         return f"{self.levels[0].score}-{self.levels[-1].score}"

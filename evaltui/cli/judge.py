@@ -26,8 +26,7 @@ from evaltui.judge.asking import JudgeChoice, JudgeSettings
 from evaltui.judge.judge_cases import CaseJob, ScoreTally, sample
 from evaltui.judge.judge_pairs import PairJob
 from evaltui.judge.judging import CostEstimate, JudgeOutcome, Judging
-from evaltui.judge.pairwise import Pairwise
-from evaltui.judge.rubrics import BUILT_IN, ChatGrader
+from evaltui.judge.rubrics import BUILT_IN, Similarity
 from evaltui.judge.team_rubric import grader, summaries
 from evaltui.llm.endpoint import resolve
 from evaltui.progress import OnProgress
@@ -144,14 +143,13 @@ def _job(
         found = selecting.resolve(ws, what.run, report)
         rows = selecting.rows(ws, selecting.view_of(found, what.query))
         return CaseJob(ws, _drawn(rows, what), rubric)
-    if rubric is not None and not isinstance(rubric, ChatGrader):
+    if isinstance(rubric, Similarity):
         raise click.UsageError(f"{rubric.name} cannot choose between two answers.")
     # First, because BASE may be a file, whose import would become the last one.
     new = selecting.resolve_one(ws, what.run, report)
     base = selecting.resolve_one(ws, what.against, report)
     only = selecting.rows(ws, selecting.view_of([new], what.query)) if what.query else None
-    pairwise = Pairwise(settings.judge, rubric)
-    return PairJob(ws, base, new, pairwise, only, what.key, what.size, what.seed)
+    return PairJob(ws, base, new, settings.judge, rubric, only, what.key, what.size, what.seed)
 
 
 def _drawn(rows: Sequence[int], what: _What) -> Sequence[int]:
@@ -190,7 +188,7 @@ def _cases_json(ws: Workspace, job: CaseJob) -> dict[str, Any]:
 def _pairs_json(job: PairJob) -> dict[str, Any]:
     found = job.evidence()._asdict()
     return {
-        "version": job.judge.version,
+        "version": job.version,
         "base": job.base.name,
         "new": job.new.name,
         **{name: found[name] for name in ("wins", "ties", "losses", "win_rate", "p", "verdict")},

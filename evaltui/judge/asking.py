@@ -100,24 +100,21 @@ class Asker:
     def key(self, question: Question) -> str:
         return question.request.key(self.server)
 
-    def too_long(self, question: Question) -> JudgeAnswer | None:
+    def known(self, question: Question, key: str) -> JudgeAnswer | None:
+        """The answer that needs no call: a cached one or, with no reply, that it is too long."""
+        if (body := judging.reply(self.ws.db, key)) is not None:
+            answer = _read(question, _decode_reply(body))
+            # An unusable reply from an earlier job does not count, so that it is asked again.
+            if answer.why is None or key in self.tried:
+                return answer
         size, limit = question.request.input_tokens, self.settings.max_input_tokens
-        if size <= limit:
-            return None
-        return JudgeAnswer(
-            why=f"too long: about {size:,} tokens, over --max-input-tokens {limit:,}"
-        )
-
-    def cached(self, question: Question, key: str) -> JudgeAnswer | None:
-        """An unusable reply from an earlier job does not count, so that it is asked again."""
-        body = judging.reply(self.ws.db, key)
-        answer = None if body is None else _read(question, _decode_reply(body))
-        return answer if answer and (answer.why is None or key in self.tried) else None
+        why = f"too long: about {size:,} tokens, over --max-input-tokens {limit:,}"
+        return JudgeAnswer(why=why) if size > limit else None
 
     async def ask(self, question: Question, live: bool = True) -> JudgeAnswer | None:
         """None where the answer is still to come from a batch. Raises `BudgetReached`."""
         key = self.key(question)
-        if known := self.cached(question, key) or self.too_long(question):
+        if known := self.known(question, key):
             return known
         if key in self.waiting or not live:
             return None

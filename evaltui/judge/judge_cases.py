@@ -16,7 +16,7 @@ from evaltui.ingest.sample_size import SampleSize
 from evaltui.judge.asking import JudgeAnswer, Question
 from evaltui.judge.briefing import Skipped
 from evaltui.judge.judging import GradingJob, Task
-from evaltui.judge.rubrics import GradedCase, Grader, Judgement
+from evaltui.judge.rubrics import Grader, Judgement
 from evaltui.model import Case, Score
 from evaltui.store import cases, judging
 from evaltui.stored import Addition, StoredCase, run_of
@@ -38,7 +38,7 @@ def question_for(grader: Grader, case: Case, note: str = "") -> Question:
     """Raises `Skipped`."""
     if case.error:
         raise Skipped("a failed call")
-    request = grader.request(GradedCase(case, note))
+    request = grader.request(case, note)
     return Question(request, partial(grader.read, case, request))
 
 

@@ -1,4 +1,4 @@
-"""Judge two runs against each other, pair by pair."""
+"""Judge two runs against each other, each pair in both orders because judges favour a position."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,29 +7,42 @@ from statistics import fmean
 
 from evaltui.errors import EvaltuiError
 from evaltui.ingest.sample_size import SampleSize
+from evaltui.judge import briefing
 from evaltui.judge.asking import JudgeAnswer, Question
-from evaltui.judge.briefing import Skipped
+from evaltui.judge.briefing import JudgeModel, Sections, Skipped
+from evaltui.judge.grades import Slot
 from evaltui.judge.judge_cases import sample
 from evaltui.judge.judging import GradingJob, Task
-from evaltui.judge.pairwise import Pairwise, combine_orders
+from evaltui.judge.rubrics import Grader
+from evaltui.llm.calls import Request
 from evaltui.measure import systems
 from evaltui.measure.evidence import Evidence, weigh
+from evaltui.model import Case
 from evaltui.store import cases, judging
 from evaltui.store.judging import PairVerdict
 from evaltui.stored import Run, StoredCase
 from evaltui.text.shown import output_text
 from evaltui.workspace import Workspace
 
-_OUTCOMES = {"new": 1, "tie": 0, "base": -1}
+_SLOTS = [Slot("winner", words=("A", "B", "TIE"))]
+_TASK = (
+    "Two answers to one request follow. Decide which is better, or say TIE if neither is. Their "
+    "order means nothing.\n"
+)
+_OVERALL = "The better answer is first of all correct, then does what was asked more completely."
+_BY_RUBRIC = "The better answer is the one that would get the higher grade under this rubric:\n"
 
 
 class PairJob(GradingJob):
+    expected_output_tokens = 70
+
     def __init__(
         self,
         ws: Workspace,
         base: Run,
         new: Run,
-        judge: Pairwise,
+        judge: JudgeModel,
+        rubric: Grader | None,
         only: Sequence[int] | None = None,
         key: str | None = None,
         size: SampleSize | None = None,
@@ -50,8 +63,10 @@ class PairJob(GradingJob):
         groups = [list(zip(pair.base.keys(), pair.new.keys(), strict=False)) for pair in pairs]
         # Repeats meet first with first, and count as one case.
         self._pairs = [(n, *rows) for n in sample(len(groups), size, seed) for rows in groups[n]]
-        self.name, self.total = judge.name, len(self._pairs)
-        self.expected_output_tokens = judge.expected_output_tokens
+        self.total = len(self._pairs)
+        self.name = rubric.name if rubric else "overall"
+        self._task = _TASK + (_BY_RUBRIC + rubric.task if rubric else _OVERALL)
+        self.version = judge.version(f"pairwise-{self.name}", self._task)
         self.flips: Counter[bool] = Counter()
         self.unscored: Counter[str] = Counter()
         self._outcomes: dict[int, list[int]] = {}
@@ -70,11 +85,11 @@ class PairJob(GradingJob):
             if base.case.error or new.case.error:
                 yield Skipped("a failed call")
                 continue
-            requests = self.judge.requests(base.case, new.case)
+            requests = self._request(base.case, new.case), self._request(new.case, base.case)
             same = output_text(base.case) == output_text(new.case) and requests[0] == requests[1]
             questions = [
-                Question(request, partial(self.judge.read, request, base_first=n == 0))
-                for n, request in enumerate([] if same else requests)
+                Question(request, partial(briefing.graded, request, slots=_SLOTS))
+                for request in ([] if same else requests)
             ]
             yield Task(questions, partial(self._record, group, base, new))
 
@@ -82,6 +97,20 @@ class PairJob(GradingJob):
         if self._unsaved:
             judging.save_pairwise(self.ws.db, self.base.id, self.new.id, self.name, self._unsaved)
             self._unsaved = []
+
+    def _request(self, first: Case, second: Case) -> Request:
+        shared: Sections = []
+        own: tuple[Sections, Sections] = [], []
+        for part in (briefing.asked, briefing.sources, briefing.references, briefing.actions):
+            a, b = part(first), part(second)
+            if a == b:
+                shared += a
+            else:  # Two retrievers find different sources, and each answer is held to its own.
+                own[0].extend((f"{name}_of_A", text) for name, text in a)
+                own[1].extend((f"{name}_of_B", text) for name, text in b)
+        answers = ("answer_A", output_text(first)), ("answer_B", output_text(second))
+        sections = [*shared, *own[0], answers[0], *own[1], answers[1]]
+        return self.judge.request(self._task, sections, _SLOTS)
 
     def _record(
         self, group: int, base: StoredCase, new: StoredCase, answers: Sequence[JudgeAnswer]
@@ -94,7 +123,7 @@ class PairJob(GradingJob):
             self.flips[verdict.flipped] += 1
 
     def _verdict(self, answers: Sequence[JudgeAnswer]) -> PairVerdict:
-        version = self.judge.version
+        version = self.version
         if not answers:
             return PairVerdict(0, None, "The answers are the same.", version)
         for answer in answers:
@@ -102,9 +131,12 @@ class PairJob(GradingJob):
                 self.unscored[answer.why] += 1
                 raw = answer.reply.raw if answer.reply else None
                 return PairVerdict(None, None, "\n".join(filter(None, [answer.why, raw])), version)
-        (first, first_why), (second, second_why) = (answer.value for answer in answers)
-        winner, flipped = combine_orders(first, second)
+        first, second = (answer.value for answer in answers)
+        # What A, B and TIE mean for the new run, which is B at first and then A.
+        outcome, swapped = (-1, 1, 0)[int(first.values[0][0])], (1, -1, 0)[int(second.values[0][0])]
+        flipped = outcome != swapped
         explanation = (
-            f"With {self.base.name} as A: {first_why}\nWith {self.new.name} as A: {second_why}"
+            f"With {self.base.name} as A: {first.explanation}\n"
+            f"With {self.new.name} as A: {second.explanation}"
         )
-        return PairVerdict(_OUTCOMES[winner], flipped, explanation, version)
+        return PairVerdict(0 if flipped else outcome, flipped, explanation, version)

@@ -4,13 +4,13 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from evaltui.judge.asking import Asker, JudgeAnswer, JudgeSettings, Question
 from evaltui.judge.briefing import Skipped
 from evaltui.llm import concurrency
+from evaltui.llm.calls import CHAT, EMBEDDINGS, Reply, Request
 from evaltui.llm.cost import BudgetReached, Spent
 from evaltui.progress import OnProgress, Progress, silent
 from evaltui.render.amounts import count, money
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _SAVE_SECONDS = 0.2
 _SAVE_CASES = 50  # a reviewer's key may wait for one such transaction
+_SAVE_REPLIES = 500
 _POLL_SECONDS = 30
 
 
@@ -85,8 +86,7 @@ class Judging:
         self.ws, self.job, self.report = ws, job, report
         self.asker = Asker(ws, settings)
         self.outcome = JudgeOutcome(self.asker.meter.spent)
-        for batch in self._open_batches():
-            self.asker.waiting.update(batch.keys)
+        self.asker.waiting = {key for batch in self._open_batches() for key in batch.keys}
 
     def collect(self, cancel: bool = False) -> None:
         """Fetch what earlier batches for this server and model have finished."""
@@ -95,30 +95,26 @@ class Judging:
 
     def estimate(self, batch: bool = False) -> CostEstimate:
         asker, found = self.asker, CostEstimate()
-        skipped: Counter[str] = Counter()
         seen: set[int] = set()
         for done, task in enumerate(self.job.tasks(), 1):
             self.report(Progress("Estimating", self.job.name, done, self.job.total))
             if isinstance(task, Skipped):
-                skipped[str(task)] += 1
+                found.skipped[str(task)] = found.skipped.get(str(task), 0) + 1
                 continue
             found.cases += 1
             for question in task.questions:
                 key = asker.key(question)
-                if known := asker.cached(question, key):
+                if known := asker.known(question, key):
                     found.cached += known.why is None
-                elif asker.too_long(question):
-                    found.too_long += 1
+                    found.too_long += known.reply is None
                 elif key in asker.waiting:
                     found.waiting += 1
                 elif hash(key) not in seen:
                     seen.add(hash(key))
                     found.calls += 1
                     found.input_tokens += question.request.input_tokens
-        found.skipped = dict(skipped)
         found.output_tokens = found.calls * self.job.expected_output_tokens
-        if price := asker.meter.price:
-            price = price.in_batch() if batch else price
+        if price := asker.meter.batch_price if batch else asker.meter.price:
             found.cost = price.of(found.input_tokens, found.output_tokens)
         return found
 
@@ -144,7 +140,6 @@ class Judging:
     async def _record(self, live: bool) -> None:
         outcome, job = self.outcome, self.job
         done = 0
-        finished = asyncio.Event()
 
         def save() -> None:
             job.save()
@@ -154,7 +149,7 @@ class Judging:
             nonlocal done
             if isinstance(task, Skipped):
                 outcome.skipped[str(task)] += 1
-            elif (answers := await self._answers(task, live)) is None:
+            elif (answers := await self._answers(task.questions, live)) is None:
                 outcome.left += 1
             else:
                 task.record(answers)
@@ -163,24 +158,20 @@ class Judging:
             if done % _SAVE_CASES == 0:
                 save()
 
-        async def ask_all() -> None:
-            await concurrency.each(job.tasks(), work, self.asker.settings.concurrency)
-            finished.set()
-
-        async def keep_saving() -> None:
-            while not finished.is_set():
-                save()
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(finished.wait(), _SAVE_SECONDS)
-
+        at_once = self.asker.settings.concurrency
+        asking = asyncio.create_task(concurrency.each(job.tasks(), work, at_once))
         try:
-            await concurrency.together(ask_all(), keep_saving())
+            while not asking.done():
+                save()
+                await asyncio.wait([asking], timeout=_SAVE_SECONDS)
+            asking.result()
         finally:
+            asking.cancel()
             job.save()
 
-    async def _answers(self, task: Task, live: bool) -> list[JudgeAnswer] | None:
+    async def _answers(self, questions: Sequence[Question], live: bool) -> list[JudgeAnswer] | None:
         answers = []
-        for question in task.questions:
+        for question in questions:
             try:
                 answer = await self.asker.ask(question, live and not self.outcome.over_budget)
             except BudgetReached:
@@ -191,12 +182,8 @@ class Judging:
         return answers
 
     async def _in_batches(self, submit: bool, wait: bool) -> None:
-        from evaltui.judge import judge_batches
-
         if submit:
-            questions = (q for t in self.job.tasks() if isinstance(t, Task) for q in t.questions)
-            submitted, self.outcome.over_budget = await judge_batches.submit(self.asker, questions)
-            self.outcome.batches += submitted
+            await self._submit()
         while wait and self.asker.waiting:
             await self._collect()
             if all(batch.finished or batch.lost for batch in self.outcome.batches):
@@ -207,14 +194,66 @@ class Judging:
             await asyncio.sleep(_POLL_SECONDS)
         await self._record(live=False)
 
-    async def _collect(self, cancel: bool = False) -> None:
-        from evaltui.judge import judge_batches
+    async def _submit(self) -> None:
+        from evaltui.llm import batch as api
 
+        asker, unasked = self.asker, self._unasked()
+        _, first = next(unasked, (None, None))
+        # One live call shows in a second, not in a day, whether the server takes such requests.
+        if first is None or await self._answers([first], live=True) is None:
+            return
+
+        def affordable() -> Iterator[tuple[str, Request]]:
+            for key, question in unasked:
+                if not asker.meter.commit(question.request):
+                    self.outcome.over_budget = True
+                    return
+                asker.waiting.add(key)
+                yield key, question.request
+
+        async for batch_id, keys in api.submit(asker.client, first.request.route, affordable()):
+            batch = judging.OpenBatch(batch_id, first.request.route, keys)
+            judging.add_batch(self.ws.db, asker.server, asker.settings.model, batch)
+            self.outcome.batches.append(api.Status(batch_id, "submitted", 0, len(keys)))
+
+    def _unasked(self) -> Iterator[tuple[str, Question]]:
+        asker = self.asker
+        for task in self.job.tasks():
+            for question in task.questions if isinstance(task, Task) else ():
+                key = asker.key(question)
+                if not (key in asker.waiting or asker.known(question, key)):
+                    yield key, question
+
+    async def _collect(self, cancel: bool = False) -> None:
         finished = [batch for batch in self.outcome.batches if batch.finished]
-        self.outcome.batches = finished + [
-            await judge_batches.collect(self.asker, batch, cancel) for batch in self._open_batches()
-        ]
-        self.asker.waiting = {key for batch in self._open_batches() for key in batch.keys}
+        polled = [await self._fetch(batch, cancel) for batch in self._open_batches()]
+        self.outcome.batches = finished + polled
+
+    async def _fetch(self, batch: judging.OpenBatch, cancel: bool) -> "Status":
+        """A finished batch leaves a reply for each request, if only to say why it has none."""
+        from evaltui.llm import batch as api
+
+        asker, db = self.asker, self.ws.db
+        status = await api.status(asker.client, batch.id, cancel)
+        if not status.finished:
+            return status
+        missing = set(batch.keys)
+        replies = []
+        route = CHAT if batch.route == CHAT else EMBEDDINGS
+        async for key, reply in api.results(asker.client, status, route):
+            if key in missing:
+                missing.remove(key)
+                asker.meter.spent.add(None, reply, asker.meter.batch_price)
+                replies.append((key, reply))
+            if len(replies) >= _SAVE_REPLIES:
+                judging.save_replies(db, replies)
+                replies = []
+        unanswered = Reply(error=f"no reply from the batch: {status.problem or status.state}")
+        judging.save_replies(db, replies + [(key, unanswered) for key in missing])
+        judging.close_batch(db, asker.server, batch.id)
+        asker.waiting.difference_update(batch.keys)
+        asker.tried.update(batch.keys)
+        return status
 
     def _open_batches(self) -> list[judging.OpenBatch]:
         return judging.open_batches(self.ws.db, self.asker.server, self.asker.settings.model)

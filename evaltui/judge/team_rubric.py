@@ -11,8 +11,6 @@ from evaltui.judge.briefing import JudgeModel, Sections
 from evaltui.judge.grades import Grades, Slot
 from evaltui.judge.rubrics import (
     BUILT_IN,
-    ChatGrader,
-    GradedCase,
     Grader,
     Judgement,
     item_lines,
@@ -44,40 +42,38 @@ def summaries(config: Config) -> dict[str, str]:
     return {name: kind.summary for name, kind in BUILT_IN.items()} | own
 
 
-class TeamGrader(ChatGrader):
+class TeamGrader(Grader):
     """Adds RUBRIC and, where there are several criteria, RUBRIC.CRITERION for each."""
 
     def __init__(self, rubric: Rubric, judge: JudgeModel) -> None:
         self.name = rubric.name
         self.criteria = rubric.criteria
-        self.task = "Grade the answer on each criterion.\n\n" + "\n\n".join(
-            _described(criterion, key)
-            for criterion, key in zip(self.criteria, self._keys(), strict=True)
-        )
-        scales = {_scale(criterion) for criterion in self.criteria}
+        self._keyed = dict(zip(_keys(self.criteria), self.criteria, strict=True))
+        described = (_described(criterion, key) for key, criterion in self._keyed.items())
+        self.task = "Grade the answer on each criterion.\n\n" + "\n\n".join(described)
+        scales = {criterion.ends for criterion in self.criteria}
         self.low, self.high = scales.pop() if len(scales) == 1 else (0, 1)
         super().__init__(judge)
 
     def slots(self, case: Case) -> list[Slot]:
         return [
-            Slot(key, *_scale(c), count=len(result_list(case)) if c.per_item else None)
-            for c, key in zip(self.criteria, self._keys(), strict=True)
+            Slot(key, *c.ends, count=len(result_list(case)) if c.per_item else None)
+            for key, c in self._keyed.items()
         ]
 
-    def sections(self, graded: GradedCase) -> Sections:
-        case = graded.case
+    def sections(self, case: Case, note: str) -> Sections:
         listed = any(criterion.per_item for criterion in self.criteria)
         items = item_sections(case) if listed else []
-        *given, answer = super().sections(graded)
+        *given, answer = super().sections(case, note)
         return [*given, *briefing.references(case), answer, *items]
 
     def judgement(self, case: Case, grades: Grades) -> Judgement:
         parts = {}
         for criterion, values in zip(self.criteria, grades.values, strict=True):
-            low, high = _scale(criterion)
+            low, high = criterion.ends
             lines = item_lines(case, values, high) if criterion.per_item else []
             parts[f"{self.name}.{criterion.name}"] = replace(
-                self.score(fmean(values), "\n".join(filter(None, [*lines, grades.explanation]))),
+                self.score(fmean(values), *lines, grades.explanation),
                 passed=fmean(values) >= criterion.passing,
                 low=low,
                 high=high,
@@ -95,32 +91,29 @@ class TeamGrader(ChatGrader):
     def unscored(self, why: str, reply: Reply | None = None) -> Judgement:
         judgement = super().unscored(why, reply)
         for criterion in self.criteria if len(self.criteria) > 1 else []:
-            low, high = _scale(criterion)
+            low, high = criterion.ends
             judgement.scores[f"{self.name}.{criterion.name}"] = replace(
                 judgement.scores[self.name], low=low, high=high, explanation=None
             )
         return judgement
-
-    def _keys(self) -> list[str]:
-        """The keys of the reply. A criterion's own name might clash with `explanation`."""
-        if len(self.criteria) == 1:
-            return ["scores" if self.criteria[0].per_item else "score"]
-        names = [criterion.name for criterion in self.criteria]
-        folded = {name.strip().casefold() for name in names} - {"explanation"}
-        clash = len(folded) < len(names) or any(name != name.strip() for name in names)
-        return [f"score_{n}" for n in range(1, len(names) + 1)] if clash else names
 
     def _rescaled(self, part: Score) -> float:
         assert part.value is not None and part.low is not None and part.high is not None
         return self.low + (part.value - part.low) * (self.high - self.low) / (part.high - part.low)
 
 
-def _scale(criterion: Criterion) -> tuple[int, int]:
-    return criterion.levels[0].score, criterion.levels[-1].score
+def _keys(criteria: list[Criterion]) -> list[str]:
+    """The keys of the reply. A criterion's own name might clash with `explanation`."""
+    if len(criteria) == 1:
+        return ["scores" if criteria[0].per_item else "score"]
+    names = [criterion.name for criterion in criteria]
+    folded = {name.strip().casefold() for name in names} - {"explanation"}
+    clash = len(folded) < len(names) or any(name != name.strip() for name in names)
+    return [f"score_{n}" for n in range(1, len(names) + 1)] if clash else names
 
 
 def _described(criterion: Criterion, key: str) -> str:
-    low, high = _scale(criterion)
+    low, high = criterion.ends
     each = ", for each item" if criterion.per_item else ""
     head = f'{criterion.name} (key "{key}"), from {low} (worst) to {high} (best){each}.'
     levels = [f"{lv.score}: {lv.guideline}" for lv in reversed(criterion.levels) if lv.guideline]

@@ -3,8 +3,8 @@
 import tempfile
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
-from typing import IO, Any, Literal
+from dataclasses import dataclass
+from typing import IO, Any
 
 import httpx2
 import msgspec
@@ -20,14 +20,6 @@ MAX_REQUESTS = 50_000
 MAX_BYTES = 200_000_000
 _FINISHED = ("completed", "failed", "expired", "cancelled")
 _LOST = "not found"
-
-
-@dataclass
-class _File:
-    route: Route
-    lines: IO[bytes]
-    keys: list[str] = field(default_factory=list)
-    requests: int = 0
 
 
 @dataclass(frozen=True)
@@ -49,20 +41,40 @@ class Status:
 
 
 async def submit(
-    client: Client, requests: Iterable[tuple[str, Request]]
+    client: Client, route: Route, requests: Iterable[tuple[str, Request]]
 ) -> AsyncIterator[tuple[str, list[str]]]:
     """Send keyed requests in as few batches as the limits allow. Yields each id with its keys."""
-    for file in _split(client, requests):
-        with file.lines, _reported(client, "submit the batch"):
-            file.lines.seek(0)
-            uploaded = await client.sdk.files.create(
-                file=("evaltui.jsonl", file.lines), purpose="batch"
-            )
-            # A retry after a lost response would start, and bill, a second batch.
-            batch = await client.sdk.with_options(max_retries=0).batches.create(
-                input_file_id=uploaded.id, endpoint=_url(file.route), completion_window="24h"
-            )
-        yield batch.id, file.keys
+    keys: list[str] = []
+    held = 0
+    with tempfile.TemporaryFile() as lines:
+        for key, request in requests:
+            body = client.adapted(request)
+            record = {"custom_id": key, "method": "POST", "url": f"/v1{route}", "body": body}
+            line = msgspec.json.encode(record) + b"\n"
+            weight = 1 if route == CHAT else len(body["input"])
+            if keys and (held + weight > MAX_REQUESTS or lines.tell() + len(line) > MAX_BYTES):
+                yield await _start(client, route, lines), keys
+                keys, held = [], 0
+                lines.seek(0)
+                lines.truncate()
+            lines.write(line)
+            keys.append(key)
+            held += weight
+        if keys:
+            yield await _start(client, route, lines), keys
+
+
+async def _start(client: Client, route: Route, lines: IO[bytes]) -> str:
+    lines.seek(0)
+    with _reported(client, "submit the batch"):
+        uploaded = await client.sdk.files.create(file=("evaltui.jsonl", lines), purpose="batch")
+        # A retry after a lost response would start, and bill, a second batch.
+        batch = await client.sdk.with_options(max_retries=0).batches.create(
+            input_file_id=uploaded.id,
+            endpoint="/v1/chat/completions" if route == CHAT else "/v1/embeddings",
+            completion_window="24h",
+        )
+    return batch.id
 
 
 async def status(client: Client, batch_id: str, cancel: bool = False) -> Status:
@@ -113,34 +125,6 @@ def _reply(record: dict[str, Any], route: Route) -> Reply:
     if response.get("status_code") != 200:
         return Reply(error=describe_error(response.get("status_code"), response.get("body")))
     return read_response(route, response.get("body"))
-
-
-def _split(client: Client, requests: Iterable[tuple[str, Request]]) -> Iterator[_File]:
-    file = None
-    for key, request in requests:
-        record = {
-            "custom_id": key,
-            "method": "POST",
-            "url": _url(request.route),
-            "body": client.adapted(request),
-        }
-        line = msgspec.json.encode(record) + b"\n"
-        weight = 1 if request.route == CHAT else len(request.body["input"])
-        if file and (
-            file.requests + weight > MAX_REQUESTS or file.lines.tell() + len(line) > MAX_BYTES
-        ):
-            yield file
-            file = None
-        file = file or _File(request.route, tempfile.TemporaryFile())  # noqa: SIM115
-        file.lines.write(line)
-        file.keys.append(key)
-        file.requests += weight
-    if file:
-        yield file
-
-
-def _url(route: Route) -> Literal["/v1/chat/completions", "/v1/embeddings"]:
-    return "/v1/chat/completions" if route == CHAT else "/v1/embeddings"
 
 
 @contextmanager

@@ -43,10 +43,6 @@ class Request:
         texts += [to_text(self.body[k]) for k in ("tools", "response_format") if k in self.body]
         return sum(estimate_tokens(text) + _TOKENS_PER_MESSAGE for text in texts)
 
-    @property
-    def output_limit(self) -> int:
-        return int(self.body.get("max_tokens", 0))
-
 
 class Reply(Data):
     text: str = ""

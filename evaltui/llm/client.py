@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Collection
 from contextvars import ContextVar
-from typing import Any, Self
+from typing import Any
 from urllib.parse import parse_qsl
 
 import httpx2
@@ -28,7 +28,9 @@ class _Http(openai.DefaultAsyncHttpxClient):
     """Times each attempt as a whole. The SDK limits each read, which a trickle never trips."""
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        limit = request.extensions["timeout"]["read"] if _is_call(request) else None
+        # A batch file of 200 MB may rightly take longer than any one answer.
+        is_call = request.url.path.endswith(("/completions", "/embeddings"))
+        limit = request.extensions["timeout"]["read"] if is_call else None
         started = time.perf_counter()
         try:
             async with asyncio.timeout(limit):
@@ -37,11 +39,6 @@ class _Http(openai.DefaultAsyncHttpxClient):
             raise httpx2.ReadTimeout("timed out", request=request) from None
         _latency_ms.set(round((time.perf_counter() - started) * 1000, 1))
         return response
-
-
-def _is_call(request: httpx2.Request) -> bool:
-    """A batch file of 200 MB may rightly take longer than any one answer."""
-    return request.url.path.endswith(("/completions", "/embeddings"))
 
 
 class Client:
@@ -67,12 +64,6 @@ class Client:
             # A redirect or a proxy would carry the cases to a host that nobody named.
             http_client=_Http(follow_redirects=False, trust_env=not endpoint.local),
         )
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.sdk.close()
 
     def adapted(self, request: Request, without: Collection[str] = ()) -> dict[str, Any]:
         """The body as this server has shown that it wants it."""

@@ -2,7 +2,7 @@
 
 import asyncio
 import signal
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import TypeVar
 
@@ -10,6 +10,7 @@ T = TypeVar("T")
 
 
 async def each(items: Iterable[T], work: Callable[[T], Awaitable[None]], at_once: int) -> None:
+    """The first exception cancels the rest and is raised as itself."""
     remaining = iter(items)
 
     async def worker() -> None:
@@ -18,15 +19,10 @@ async def each(items: Iterable[T], work: Callable[[T], Awaitable[None]], at_once
             # Work that never waits, such as a cached answer, must not shut out Ctrl-C.
             await asyncio.sleep(0)
 
-    await together(*(worker() for _ in range(at_once)))
-
-
-async def together(*jobs: Coroutine[None, None, None]) -> None:
-    """The first exception cancels the rest and is raised as itself."""
     try:
         async with asyncio.TaskGroup() as group:
-            for job in jobs:
-                group.create_task(job)
+            for _ in range(at_once):
+                group.create_task(worker())
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
 

@@ -38,8 +38,8 @@ class Price(ConfigSection):
             return None
         return self.of(reply.input_tokens, reply.output_tokens or 0, reply.cached_tokens)
 
-    def in_batch(self) -> "Price":
-        return Price(self.input * self.batch, self.output * self.batch)
+    def worst_case(self, request: Request) -> float:
+        return self.of(request.input_tokens * _MARGIN, request.body.get("max_tokens", 0))
 
 
 def price_of(config: Config, model: str) -> Price | None:
@@ -90,6 +90,7 @@ class Meter:
                 "`output` in dollars for a million tokens."
             )
         self.price = price
+        self.batch_price = price and Price(price.input * price.batch, price.output * price.batch)
         self.spent = Spent()
         self._left = budget
         self._held: list[float] = []
@@ -101,7 +102,7 @@ class Meter:
             reply = await call(request)
             self.spent.add(request, reply, self.price)
             return reply
-        worst = worst_case(request, self.price)
+        worst = self.price.worst_case(request)
         async with self._settled:
             # The first call goes alone, to show how this server counts.
             await self._settled.wait_for(
@@ -121,16 +122,14 @@ class Meter:
             async with self._settled:
                 self._settled.notify_all()
 
-    def commit(self, worst: float) -> None:
-        """Set money aside for a batch request, whose cost is known only a day later."""
-        if self._left is not None:
+    def commit(self, request: Request) -> bool:
+        """Set money aside for a batch request, whose cost is known only a day later, if it fits."""
+        if self._left is not None and self.batch_price:
+            worst = self.batch_price.worst_case(request)
             if not self._fits(worst):
-                raise BudgetReached
+                return False
             self._left -= worst
+        return True
 
     def _fits(self, worst: float) -> bool:
         return self._left is None or (sum(self._held) + worst) * self._surprise <= self._left
-
-
-def worst_case(request: Request, price: Price) -> float:
-    return price.of(request.input_tokens * _MARGIN, request.output_limit)

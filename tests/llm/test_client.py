@@ -33,7 +33,8 @@ def request(**settings):
 
 
 async def ask(url, asked=None, **options):
-    async with Client(resolve(url, **options)) as client:
+    client = Client(resolve(url, **options))
+    async with client.sdk:
         return await client.call(asked or request())
 
 
@@ -156,7 +157,8 @@ async def test_a_late_refusal_of_a_dropped_setting_is_tried_again(server):
     late.delay = 0.2
     server.queue(late, failure(400))
     asked = request(response_format={"type": "json_schema"})
-    async with Client(resolve(server.url), OPTIONAL_SETTINGS) as client:
+    client = Client(resolve(server.url), OPTIONAL_SETTINGS)
+    async with client.sdk:
         replies = await asyncio.gather(client.call(asked), client.call(asked))
     assert [reply.text for reply in replies] == ["Hello."] * 2
 
@@ -171,7 +173,8 @@ async def test_settings_that_a_server_rejects_are_learnt_once(server):
 
     server.script = picky
     asked = request(max_tokens=9, temperature=0, response_format={"type": "json_schema"})
-    async with Client(resolve(server.url), OPTIONAL_SETTINGS) as client:
+    client = Client(resolve(server.url), OPTIONAL_SETTINGS)
+    async with client.sdk:
         assert [(await client.call(asked)).text for _ in range(2)] == ["Hello."] * 2
     assert len(server.calls) == 5
     assert server.calls[-1].body == request(max_completion_tokens=9).body
