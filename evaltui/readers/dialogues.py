@@ -64,7 +64,7 @@ class Histories:
         self._next: deque[Case] = deque()
 
     def add(self, case: Case, record: Record, run: object) -> None:
-        from evaltui.readers.tools.conversations import with_history
+        from evaltui.readers.tools.shapes import with_history
 
         whole = not isinstance(case.input, str) and any(t.role == "assistant" for t in case.input)
         if whole or case.repeat > 1 or record.get(self._link) in (None, ""):

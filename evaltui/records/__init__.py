@@ -9,7 +9,7 @@ import msgspec
 
 from evaltui.model import Case, Problem, RunInfo
 from evaltui.records.fields import from_record
-from evaltui.records.messages import content_text, split_exchange, to_messages, to_tool_call
+from evaltui.records.messages import content_text, split_exchange, to_messages
 from evaltui.records.values import (
     TooDeep,
     is_missing,
@@ -23,13 +23,8 @@ from evaltui.records.values import (
 )
 
 __all__ = [
-    "DIGEST_VERSION",
-    "Item",
     "TooDeep",
     "content_text",
-    "decode",
-    "digest",
-    "encode",
     "from_record",
     "is_missing",
     "loads",
@@ -40,7 +35,6 @@ __all__ = [
     "to_score",
     "to_text",
     "to_texts",
-    "to_tool_call",
     "to_verdict",
 ]
 

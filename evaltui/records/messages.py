@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from evaltui.model import Message, ToolCall
-from evaltui.records.values import loads, to_text
+from evaltui.records.values import loads, text_or_none, to_text
 
 _ROLES = {
     "human": "user",
@@ -54,8 +54,8 @@ def _messages(item: Any) -> list[Message]:
     message = Message(
         _ROLES.get(role, role),
         tool_calls=[to_tool_call(call) for call in calls],
-        tool_call_id=_optional(item.get("tool_call_id")),
-        name=_optional(item.get("name")),
+        tool_call_id=text_or_none(item.get("tool_call_id")),
+        name=text_or_none(item.get("name")),
     )
     if not isinstance(content, list):
         message.content = content_text(content or item.get("refusal") or content)
@@ -86,14 +86,10 @@ def _kind(part: Any) -> str:
     return str(part.get("type", "")) if isinstance(part, dict) else ""
 
 
-def _optional(value: Any) -> str | None:
-    return None if value is None else to_text(value)
-
-
 def _result(part: dict[str, Any]) -> Message:
     said = next((part[k] for k in ("content", "output", "response", "result") if k in part), "")
     call = part.get("tool_use_id") or part.get("call_id") or part.get("id")
-    return Message("tool", content_text(said), tool_call_id=_optional(call))
+    return Message("tool", content_text(said), tool_call_id=text_or_none(call))
 
 
 def content_text(content: Any) -> str:
@@ -124,11 +120,9 @@ def to_tool_call(call: Any) -> ToolCall:
     name = inner.get("name") or inner.get("function") or inner.get("tool") or ""
     arguments = next((inner[key] for key in ("arguments", "args", "input") if key in inner), None)
     if isinstance(arguments, str) and arguments.startswith("{"):
-        try:
+        with suppress(ValueError):  # else what the model wrote, broken as it is
             arguments = loads(arguments.encode())
-        except ValueError:
-            arguments = str(arguments)  # what the model wrote, broken as it is
-    return ToolCall(to_text(name), arguments, _optional(call.get("call_id") or call.get("id")))
+    return ToolCall(to_text(name), arguments, text_or_none(call.get("call_id") or call.get("id")))
 
 
 def split_exchange(messages: list[Message]) -> tuple[str | list[Message], list[Message], str]:
@@ -136,18 +130,19 @@ def split_exchange(messages: list[Message]) -> tuple[str | list[Message], list[M
     roles = [message.role for message in messages]
     end = len(roles) - roles[::-1].index("assistant") if "assistant" in roles else 0
     if not end:
-        return _asked(messages), [], ""
+        return simplest(messages), [], ""
     start = end
     while start and roles[start - 1] in ("assistant", "tool"):
         start -= 1
     steps = messages[start:end]
     if steps[-1].tool_calls:
         results = [message for message in messages[end:] if message.role == "tool"]
-        return _asked(messages[:start]), steps + results, steps[-1].content
-    return _asked(messages[:start]), steps[:-1], steps[-1].content
+        return simplest(messages[:start]), steps + results, steps[-1].content
+    return simplest(messages[:start]), steps[:-1], steps[-1].content
 
 
-def _asked(messages: list[Message]) -> str | list[Message]:
+def simplest(messages: list[Message]) -> str | list[Message]:
+    """A lone question as plain text, and any other conversation as it is."""
     if len(messages) == 1 and messages[0].role == "user":
         return messages[0].content
     return messages or ""

@@ -102,9 +102,7 @@ def to_passages(value: Any) -> list[Passage]:
 
 
 def _passage(item: Any) -> Passage:
-    if not isinstance(item, dict):
-        return Passage(without_media(to_text(item)))
-    key = next((key for key in _TEXT_KEYS if isinstance(item.get(key), str)), None)
+    key = next((key for key in _TEXT_KEYS if isinstance(first_of(item, key), str)), None)
     if key is None:
         return Passage(without_media(to_text(item)))
     title, name = item.get("title"), item.get("id")
@@ -131,7 +129,7 @@ def to_milliseconds(value: Any, unit: float = 1) -> float | None:
     if isinstance(value, str) and (timed := _DURATION.fullmatch(value.strip())):
         value, unit = timed[1], 1 if timed[2].lower().startswith("m") else 1000
     number = to_number(value)
-    return number if number is None or unit == 1 else round(number * unit, 6)
+    return number if number is None or unit == 1 else round(number * unit, 3)
 
 
 def _fraction(text: str) -> tuple[float, float | None]:
@@ -209,16 +207,12 @@ def _described_score(value: dict[str, Any]) -> Score:
         score.value, score.low, score.high = map(to_number, (score.value, score.low, score.high))
         score.items = [item for item in score.items if abs(item) < LARGEST]
         return score
-
-    def first(*keys: str) -> Any:
-        return next((value[key] for key in keys if value.get(key) is not None), None)
-
     if not value.keys() & {"value", "score", "passed", "pass", "success"}:
         raise ValueError("not a score")
-    score = to_score(first("value", "score"))
-    if (passed := to_verdict(first("passed", "pass", "success"))) is not None:
+    score = to_score(first_of(value, "value", "score"))
+    if (passed := to_verdict(first_of(value, "passed", "pass", "success"))) is not None:
         score.passed = passed
-    if reason := first("explanation", "reason", "reasoning", "rationale", "comment"):
+    if reason := first_of(value, "explanation", "reason", "reasoning", "rationale", "comment"):
         score.explanation = to_text(reason)
     return score
 

@@ -11,16 +11,20 @@ from evaltui.readers.options import ReadOptions
 from evaltui.readers.source import ODD_RECORD, Source
 from evaltui.readers.tools import detect
 
+_TRACES = (detect.otlp, detect.langfuse, detect.langsmith)
+
 
 class Format(NamedTuple):
     name: str
-    module: str
-    matches: Callable[[Source], bool]
+    matches: Callable[[Source], bool]  # named after the module that reads the format
 
     def read(self, source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
-        reader = import_module(f"{__name__}.{self.module}")
+        reader = import_module(f"{__name__}.{self.matches.__name__}")
+        from evaltui.readers.tools.runs import Runs
+
+        runs = Runs(options, traced=self.matches in _TRACES)
         try:
-            yield from reader.read(source, options)
+            yield from runs.stream(reader.read(source, runs))
         except ODD_RECORD as error:  # in what describes the whole file; an odd case is only skipped
             raise EvaltuiError(
                 f"{source.path.name} looks like a file of {self.name}, "
@@ -29,21 +33,20 @@ class Format(NamedTuple):
 
 
 FORMATS = (
-    Format("promptfoo", "promptfoo", detect.promptfoo),
-    Format("promptfoo CSV", "promptfoo_csv", detect.promptfoo_csv),
-    Format("Inspect", "inspect", detect.inspect),
-    Format("DeepEval", "deepeval", detect.deepeval),
-    Format("lm-evaluation-harness", "lm_eval", detect.lm_eval),
-    Format("pydantic-evals", "pydantic_evals", detect.pydantic_evals),
-    Format("OpenInference", "otlp", detect.openinference),
-    Format("OpenTelemetry", "otlp", detect.otlp),
-    Format("llm", "llm_logs", detect.llm_logs),
-    Format("OpenAI Batch", "openai_batch", detect.openai_batch),
-    Format("OpenAI Evals", "openai_evals", detect.openai_evals),
-    Format("Langfuse", "langfuse", detect.langfuse),
-    Format("LangSmith", "langsmith", detect.langsmith),
-    Format("Ragas", "ragas", detect.ragas),
-    Format("chat fine-tuning", "fine_tuning", detect.fine_tuning),
+    Format("promptfoo", detect.promptfoo),
+    Format("promptfoo CSV", detect.promptfoo_csv),
+    Format("Inspect", detect.inspect),
+    Format("DeepEval", detect.deepeval),
+    Format("lm-evaluation-harness", detect.lm_eval),
+    Format("pydantic-evals", detect.pydantic_evals),
+    Format("OpenTelemetry", detect.otlp),
+    Format("llm", detect.llm_logs),
+    Format("OpenAI Batch", detect.openai_batch),
+    Format("OpenAI Evals", detect.openai_evals),
+    Format("Langfuse", detect.langfuse),
+    Format("LangSmith", detect.langsmith),
+    Format("Ragas", detect.ragas),
+    Format("chat fine-tuning", detect.fine_tuning),
 )
 
 

@@ -29,6 +29,7 @@ class Authored:
     def __init__(self, options: ReadOptions, traced: bool = False) -> None:
         self._traced = traced  # an application's `target` or `ref` is seldom the right answer
         self._mapping = options.mapping
+        self._consulted = False  # a format with no keys of the user's own never asks
         self._taken: dict[str, str] = {}
         self._offered: dict[str, set[str]] = {}
 
@@ -38,7 +39,7 @@ class Authored:
     def check_mapping(self) -> None:
         """Refuse a `--map` that no case so far has had a use for."""
         for role, names in self._mapping.items():
-            if names and role not in self._taken:
+            if names and self._consulted and role not in self._taken:
                 offered = ", ".join(sorted(self._offered.get(role, ()))[:20])
                 why = f"no case has {names[0]}, only {offered}" if offered else "the format sets it"
                 raise EvaltuiError(f"Cannot map {role}: {why}.")
@@ -71,6 +72,7 @@ class Authored:
 
         `shown` says that the values are inputs, whether or not the case's prompt holds them.
         """
+        self._consulted = True
         if not isinstance(values, dict):
             return {} if values is None else {place: values}
         rest = dict(values)
@@ -101,7 +103,9 @@ class Authored:
         if turns := request_turns(rest):
             case.input = prompt_of(rest) if len(turns) == 1 else turns
             return
-        case.variables = {k: v for k, v in value.items() if k in rest or not _is_reference(k)}
+        case.variables = {
+            k: v for k, v in value.items() if k in rest or not pick({k: v}, "reference")
+        }
         earlier = pick(rest, "history")
         history = turns_of(parsed(rest[earlier])) if earlier else None
         if earlier and history:
@@ -146,10 +150,6 @@ class Authored:
             case.context = case.context or to_passages(found)
         case.meta |= {key: item for key, item in rest.items() if key not in case.variables}
         self.answer(case, said, place)
-
-
-def _is_reference(name: str) -> bool:
-    return pick({name: None}, "reference") is not None
 
 
 def _is_subject(name: str) -> bool:

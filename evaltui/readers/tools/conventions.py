@@ -25,13 +25,19 @@ _OUTPUTS = (
     *("gen_ai.tool.call.result", "gen_ai.retrieval.documents"),
     *("output.value", "traceloop.entity.output", "gen_ai.completion"),
 )
+_USED = ("gen_ai.usage.input_tokens", "llm.token_count.prompt", "gen_ai.usage.prompt_tokens")
+_MADE = (
+    *("gen_ai.usage.output_tokens", "llm.token_count.completion"),
+    "gen_ai.usage.completion_tokens",
+)
 _FLATTENED = (
     *("llm.input_messages.", "llm.output_messages.", "retrieval.documents."),
     *("gen_ai.prompt.", "gen_ai.completion."),
 )
 
 
-def describe(span: TraceSpan, attributes: Record, events: Events) -> None:
+def describe(span: TraceSpan) -> None:
+    attributes, events = span.attributes, span.events
     for name, details in events:
         if name.startswith(("gen_ai.client.inference", "gen_ai.content")):
             attributes = details | attributes
@@ -58,16 +64,7 @@ def _describe_call(span: TraceSpan, attributes: Record, said: Any) -> None:
     )
     limit = get("gen_ai.request.max_tokens")
     span.options = {"max_tokens": limit} if limit else parsed(get("llm.invocation_parameters"))
-    used, made = (
-        first_of(
-            attributes,
-            f"gen_ai.usage.{new}_tokens",
-            f"llm.token_count.{old}",
-            f"gen_ai.usage.{old}_tokens",
-        )
-        for new, old in (("input", "prompt"), ("output", "completion"))
-    )
-    span.usage = to_count(used), to_count(made)
+    span.usage = to_count(first_of(attributes, *_USED)), to_count(first_of(attributes, *_MADE))
     span.cost = to_number(first_of(attributes, "llm.cost.total", "gen_ai.usage.cost"))
     finish = parsed(first_of(attributes, "gen_ai.response.finish_reasons", "llm.finish_reason"))
     span.finish = finish[0] if isinstance(finish, list) and finish else finish or None

@@ -4,28 +4,26 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from evaltui.model import Case, Message, RunInfo, Score
-from evaltui.readers.options import ReadOptions
+from evaltui.model import Case, Message, Score
 from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
 from evaltui.readers.tools.authored import Authored
-from evaltui.readers.tools.runs import Runs, each, fingerprint, identify, keep_tool_verdict
+from evaltui.readers.tools.runs import Found, Runs, each, fingerprint, identify, keep_tool_verdict
 from evaltui.records import split_exchange, to_number, to_passages, to_text, to_texts
-from evaltui.records.values import first_of, text_or_none, to_count
+from evaltui.records.values import first_of, text_or_none, to_count, to_milliseconds
 
 _UNNAMED = re.compile(r"(conversational_)?test_case_\w+")
 _KEPT = ("scenario", "userDescription", "expectedTools", "comments")
 
 
-def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
+def read(source: Source, runs: Runs) -> Iterator[Found]:
     root = "testRunData." if "testRunData" in source.first else ""
     info = shapes.described_run(source.value(f"{root}hyperparameters"))
-    authored = Authored(options)
     directions: dict[str, bool] = {}
     tests = source.items(f"{root}testCases.item", f"{root}conversationalTestCases.item")
-    cases = each(source, tests, lambda test: _case(test[1], authored, directions))
+    cases = each(source, tests, lambda test: _case(test[1], runs.authored, directions))
     # Under pytest, every case of one test function has that function's name.
-    return Runs(authored).stream(identify((info, case, fingerprint(case.input)) for case in cases))
+    return identify((info, case, fingerprint(case.input)) for case in cases)
 
 
 def _case(test: Record, authored: Authored, directions: dict[str, bool]) -> Case:
@@ -36,7 +34,7 @@ def _case(test: Record, authored: Authored, directions: dict[str, bool]) -> Case
         reference=to_texts(first_of(test, "expectedOutput", "expectedOutcome")),
         tags=to_texts(test.get("tags")),
         cost=to_number(test.get("tokenCost")),
-        latency_ms=shapes.milliseconds(test.get("completionTime")),
+        latency_ms=to_milliseconds(test.get("completionTime"), 1000),
         input_tokens=to_count(test.get("inputTokenCount")),
         output_tokens=to_count(test.get("outputTokenCount")),
     )

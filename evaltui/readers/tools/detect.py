@@ -94,10 +94,6 @@ def otlp(source: Source) -> bool:
     return "resourceSpans" in source.first or "resource_spans" in source.first
 
 
-def openinference(source: Source) -> bool:
-    return otlp(source) and b'"openinference.span.kind"' in source.head
-
-
 def llm_logs(source: Source) -> bool:
     return _has(source.first, "conversation_id", "prompt", "response", "datetime_utc")
 

@@ -4,16 +4,15 @@ from collections.abc import Iterator
 
 from evaltui.errors import BadRecord
 from evaltui.model import Case, RunInfo
-from evaltui.readers.options import ReadOptions
 from evaltui.readers.source import Record, Source
-from evaltui.readers.tools.runs import each, one_run
+from evaltui.readers.tools.runs import Found, Runs, each
 from evaltui.records import split_exchange, to_messages
 from evaltui.records.replies import reasoning_in
 
 
-def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
-    cases = each(source, source.records(), lambda record: _case(record, options.need_output))
-    return one_run(RunInfo(mapping="output from the last assistant message"), cases)
+def read(source: Source, runs: Runs) -> Iterator[Found]:
+    info = RunInfo(mapping="output from the last assistant message")
+    return each(source, source.records(), lambda row: (info, _case(row, runs.options.need_output)))
 
 
 def _case(record: Record, need_output: bool) -> Case:
@@ -24,9 +23,7 @@ def _case(record: Record, need_output: bool) -> Case:
         case.known_bad = [turn.content for turn in rejected if turn.content]
     else:
         messages = record["messages"]
-        case.meta = {
-            key: value for key, value in record.items() if key not in ("messages", "tools")
-        }
+        case.meta = {key: record[key] for key in record if key not in ("messages", "tools")}
     turns = to_messages(messages)
     case.input, case.steps, case.output = split_exchange(turns)
     if not any(turn.role == "assistant" for turn in turns):

@@ -1,6 +1,5 @@
 """Inspect's logs: one model and task, as a JSON document or a zip with a member for each sample."""
 
-import math
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -8,14 +7,14 @@ from typing import Any
 
 from evaltui.errors import EvaltuiError
 from evaltui.model import Case, Message, RunInfo, Score
-from evaltui.readers.options import ReadOptions
 from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
 from evaltui.readers.tools.authored import Authored
-from evaltui.readers.tools.runs import each, one_run
+from evaltui.readers.tools.runs import Found, Runs, each
 from evaltui.records import content_text, to_messages, to_number, to_score, to_text, to_texts
+from evaltui.records.messages import simplest
 from evaltui.records.replies import finish_reason, reasoning_in, tokens
-from evaltui.records.values import first_of, text_or_none, to_count
+from evaltui.records.values import first_of, text_or_none, to_count, to_milliseconds
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": True, "true": True, "no": False, "false": False}
@@ -24,7 +23,7 @@ _ATTACHMENT = "attachment://"
 _REQUEST_DUMP = re.compile(r"\w+\(['\"]\\nRequest:\\n.*\\n\\n(.+)['\"]\)", re.DOTALL)
 
 
-def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
+def read(source: Source, runs: Runs) -> Iterator[Found]:
     if source.kind == "zip":
         from evaltui.readers.tools.inspect_zip import parts
 
@@ -41,17 +40,16 @@ def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
         why = f"the run failed with {_cause(cause)}" if cause else "it was logged without them"
         raise EvaltuiError(f"{source.path.name} is an Inspect log with no samples: {why}.")
     info = _info(header)
-    authored = Authored(options)
     repeated = info.settings.get("epochs", 1) > 1
 
-    def convert(sample: Record) -> Case:
-        case = _case(sample, authored)
+    def convert(sample: Record) -> Found:
+        case = _case(sample, runs.authored)
         case.repeat = int(sample["epoch"]) if repeated else 0
         case.max_tokens = info.max_tokens
-        return case
+        return info, case
 
     samples = chain([value], (item for name, item in items if name == "samples.item"))
-    yield from one_run(info, each(source, samples, convert), authored)
+    return each(source, samples, convert)
 
 
 def _info(header: Record) -> RunInfo:
@@ -83,7 +81,7 @@ def _case(sample: Record, authored: Authored) -> Case:
         id=to_text(sample["id"]),
         reference=to_texts(sample.get("target")),
         timestamp=shapes.moment(sample.get("started_at")),
-        latency_ms=shapes.milliseconds(first_of(sample, "working_time", "total_time")),
+        latency_ms=to_milliseconds(first_of(sample, "working_time", "total_time"), 1000),
     )
     choice = (output.get("choices") or [{}])[0]
     last = _resolved(choice.get("message") or {}, files)
@@ -99,8 +97,8 @@ def _case(sample: Record, authored: Authored) -> Case:
     case.output = answer if choice or answer else None
     usage = _usage(sample, output)
     counts = [tokens(item) for item in usage]
-    case.input_tokens = shapes.total([to_count for to_count, _ in counts])
-    case.output_tokens = shapes.total([to_count for _, to_count in counts])
+    case.input_tokens = shapes.total([count for count, _ in counts])
+    case.output_tokens = shapes.total([count for _, count in counts])
     case.cost = shapes.total([to_number(first_of(item, "total_cost")) for item in usage])
 
     if sample.get("error"):
@@ -161,7 +159,7 @@ def _fill_conversation(case: Case, sample: Record, files: Record, answer: str) -
     made = made or replies[sum(message.get("role") == "assistant" for message in given) :]
     start = made[0] if made else len(messages)
     asked, steps = _turns(messages[:start] or given), _turns(messages[start:])
-    case.input = asked[0].content if len(asked) == 1 and asked[0].role == "user" else asked
+    case.input = simplest(asked)
     while steps and steps[-1].role in ("user", "system"):
         steps.pop()  # a prompt that a limit left unanswered
     spoke = steps and steps[-1].role == "assistant" and not steps[-1].tool_calls
@@ -212,4 +210,4 @@ def _score(value: Any, is_verdict: bool) -> Score:
     value = _WORDS.get(value.lower(), value) if isinstance(value, str) else value
     if isinstance(value, bool):
         return Score(float(value), value if is_verdict else None, low=0.0, high=1.0)
-    return Score() if isinstance(value, float) and math.isnan(value) else to_score(value)
+    return to_score(value)

@@ -7,27 +7,18 @@ from functools import lru_cache
 from statistics import fmean
 from typing import Any
 
-from evaltui.model import Case, RunInfo, Score
-from evaltui.readers.options import ReadOptions
+from evaltui.model import Case, Score
 from evaltui.readers.source import Record, Source
-from evaltui.readers.tools import shapes
+from evaltui.readers.tools import shapes, traces
 from evaltui.readers.tools.authored import Authored
 from evaltui.readers.tools.detect import first_row
 from evaltui.readers.tools.disk_groups import grouped
-from evaltui.readers.tools.runs import each
+from evaltui.readers.tools.runs import Found, Runs, each
 from evaltui.readers.tools.shapes import parsed
-from evaltui.readers.tools.traces import (
-    Kind,
-    TraceSpan,
-    add_thumb,
-    first_error,
-    paged_rows,
-    trace_case,
-    trace_runs,
-)
+from evaltui.readers.tools.traces import Kind, TraceSpan
 from evaltui.records import to_number, to_text, to_texts
 from evaltui.records.replies import tokens
-from evaltui.records.values import first_of, text_or_none
+from evaltui.records.values import first_of, text_or_none, to_milliseconds
 from evaltui.text.timestamps import to_epoch
 
 _KINDS: dict[str, Kind] = {
@@ -46,13 +37,13 @@ _BOOLEANS = {"True": True, "False": False}
 _TELEMETRY = ("resourceAttributes", "scope", "attributes")
 
 
-def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
-    authored = Authored(options, traced=True)
-    rows = each(source, paged_rows(source, "data"), _camel_case)
+def read(source: Source, runs: Runs) -> Iterator[Found]:
+    rows = each(source, traces.paged_rows(source, "data"), _camel_case)
     if first_row(source, "data").keys() & {"startTime", "start_time"}:  # observations
         groups = grouped(source, rows, "trace", lambda row: (row["traceId"], row))
         rows = each(source, groups, lambda group: _trace_of(*group))
-    return trace_runs(each(source, rows, lambda row: _case(row, authored)), authored)
+    cases = each(source, rows, lambda row: _case(row, runs.authored))
+    return traces.link_sessions(traces.trace_runs(cases, runs))
 
 
 def _camel_case(row: Record) -> Record:
@@ -94,12 +85,12 @@ def _case(trace: Record, authored: Authored) -> Case:
         for span in spans:
             span.parent = span.parent or top.id
         spans.append(top)
-    case = trace_case(to_text(trace["id"]), spans, authored)
-    case.error = first_error(spans) or ("error" if trace.get("level") == "ERROR" else None)
+    case = traces.trace_case(to_text(trace["id"]), spans, authored)
+    case.error = traces.first_error(spans) or ("error" if trace.get("level") == "ERROR" else None)
     case.timestamp = shapes.moment(trace.get("timestamp"))
     case.tags = to_texts(parsed(trace.get("tags")))
     if case.latency_ms is None:
-        case.latency_ms = shapes.milliseconds(trace.get("latency"))
+        case.latency_ms = to_milliseconds(trace.get("latency"), 1000)
     case.cost = to_number(trace.get("totalCost")) or case.cost
     prompts = (
         f"{o['promptName']} v{o.get('promptVersion')}" for o in observations if o.get("promptName")
@@ -113,7 +104,7 @@ def _case(trace: Record, authored: Authored) -> Case:
         if trace.get(key):
             case.meta[name] = trace[key]
     case.scores = _scores([*observations, trace])
-    add_thumb(case)
+    traces.add_thumb(case)
     return case
 
 

@@ -6,22 +6,13 @@ from itertools import chain
 
 from evaltui.errors import BadRecord
 from evaltui.model import Case, RunInfo, Score
-from evaltui.readers.options import ReadOptions
 from evaltui.readers.source import Record, Source
-from evaltui.readers.tools import shapes
+from evaltui.readers.tools import shapes, traces
 from evaltui.readers.tools.authored import Authored
 from evaltui.readers.tools.disk_groups import grouped
 from evaltui.readers.tools.runs import Found, Runs, each
 from evaltui.readers.tools.shapes import parsed
-from evaltui.readers.tools.traces import (
-    Kind,
-    TraceSpan,
-    add_thumb,
-    first_error,
-    link_sessions,
-    paged_rows,
-    trace_case,
-)
+from evaltui.readers.tools.traces import Kind, TraceSpan
 from evaltui.records import to_number, to_text, to_texts
 from evaltui.records.replies import tokens
 from evaltui.records.values import first_of, text_or_none, to_count
@@ -33,29 +24,22 @@ _KINDS: dict[str, Kind] = {
     "retriever": "retriever",
     "embedding": "aside",
 }
-_USED = (
-    *("id", "parent_run_id", "name", "run_type", "start_time", "end_time", "inputs", "outputs"),
-    *("error", "status", "extra", "tags", "feedback_stats", "session_id", "reference_example_id"),
-    *("prompt_tokens", "completion_tokens", "total_cost"),
-)
+_BULKY = ("child_runs", "serialized", "events")
 _THREADS = ("thread_id", "session_id", "conversation_id")
 
 
-def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
-    authored = Authored(options, traced=True)
-    runs = Runs(authored)
+def read(source: Source, runs: Runs) -> Iterator[Found]:
     rooted: set[str] = set()  # the sessions that have a root run
     examples: Counter[tuple[str, str]] = Counter()  # the repeats of each session's examples
     seen: Counter[tuple[str, str]] = Counter()
 
     def keyed(run: Record) -> tuple[str, Record]:
         if not run.get("parent_run_id"):
-            if (session := _session(run)) not in rooted:
-                rooted.add(session)
-                runs.add(session, RunInfo(), run.get("session_name") or session[:8])
+            rooted.add(session := _session(run))
+            runs.add(session, RunInfo(), run.get("session_name") or session[:8])
             if example := run.get("reference_example_id"):
                 examples[session, str(example)] += 1
-        return str(run["trace_id"]), {key: run[key] for key in _USED if run.get(key)}
+        return str(run["trace_id"]), {k: v for k, v in run.items() if v and k not in _BULKY}
 
     def convert(trace: tuple[str, list[Record]]) -> Found:
         name, members = trace
@@ -63,15 +47,15 @@ def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
         # A file with no roots at all was listed by type, and its model calls are the cases.
         if "parent_run_id" in root and rooted:
             raise BadRecord("its root run is not in the file")
-        case, session = _case(name, root, members, authored), _session(root)
+        case, session = _case(name, root, members, runs.authored), _session(root)
         if examples[session, case.id] > 1:
             seen[session, case.id] += 1
             case.repeat = seen[session, case.id]
-        return runs.infos.get(session) or runs.add(session, RunInfo(), session[:8]), case
+        return runs.add(session, RunInfo(), session[:8]), case
 
-    trees = each(source, paged_rows(source, "runs"), _with_children)
-    traces = grouped(source, chain.from_iterable(trees), "trace", keyed)
-    return runs.stream(link_sessions(each(source, traces, convert)))
+    trees = each(source, traces.paged_rows(source, "runs"), _with_children)
+    groups = grouped(source, chain.from_iterable(trees), "trace", keyed)
+    return traces.link_sessions(each(source, groups, convert))
 
 
 def _session(run: Record) -> str:
@@ -86,8 +70,8 @@ def _with_children(run: Record) -> list[Record]:
 
 def _case(name: str, root: Record, runs: list[Record], authored: Authored) -> Case:
     spans = [_span(run) for run in {run["id"]: run for run in runs}.values()]
-    case = trace_case(name, spans, authored)
-    if not case.error and (recovered := first_error(spans)):
+    case = traces.trace_case(name, spans, authored)
+    if not case.error and (recovered := traces.first_error(spans)):
         case.meta["recovered_from"] = recovered
     if example := root.get("reference_example_id"):
         case.id, case.auto_id = str(example), False
@@ -110,7 +94,7 @@ def _case(name: str, root: Record, runs: list[Record], authored: Authored) -> Ca
     for run in (*runs, root):
         for key, stats in (parsed(run.get("feedback_stats")) or {}).items():
             case.scores[key] = _score(stats)
-    add_thumb(case)
+    traces.add_thumb(case)
     return case
 
 

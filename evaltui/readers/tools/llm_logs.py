@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 
 from evaltui.model import Case, Message, Passage, RunInfo, ToolCall
-from evaltui.readers.options import ReadOptions
 from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
-from evaltui.readers.tools.conversations import with_history
 from evaltui.readers.tools.disk_groups import grouped
-from evaltui.readers.tools.runs import Runs, each
-from evaltui.readers.tools.shapes import parsed, total
+from evaltui.readers.tools.runs import Found, Runs, each
+from evaltui.readers.tools.shapes import parsed, total, with_history
 from evaltui.records import to_number, to_text
 from evaltui.records.replies import finish_reason, reasoning_in
 from evaltui.records.values import first_of, text_or_none, to_count
@@ -17,21 +15,16 @@ from evaltui.records.values import first_of, text_or_none, to_count
 _MEDIA = ("image", "audio", "video")
 
 
-def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
-    runs = Runs()
-
+def read(source: Source, runs: Runs) -> Iterator[Found]:
     def keyed(entry: Record) -> tuple[str, Record]:
         model = to_text(entry.get("model") or "")
-        if model not in runs.infos:
-            runs.add(model, RunInfo(model=model or None), model)
+        runs.add(model, RunInfo(model=model or None), model)
         entry["prompt_json"] = entry["tools"] = None  # large, and not read
         return entry["conversation_id"] or entry["id"], entry
 
-    return runs.stream(
-        (runs.infos[case.model or ""], case)
-        for _, entries in grouped(source, source.records(), "conversation", keyed)
-        for case in with_history(each(source, _chains(entries), _case))
-    )
+    for _, entries in grouped(source, source.records(), "conversation", keyed):
+        for case in with_history(each(source, _chains(entries), _case)):
+            yield runs.infos[case.model or ""], case
 
 
 def _chains(entries: list[Record]) -> list[list[Record]]:
@@ -50,28 +43,26 @@ def _case(chain: list[Record]) -> Case:
     raw = parsed(last.get("response_json"))
     choice = (first_of(raw, "choices", "candidates") or [raw])[0]
     finish = first_of(choice, "finish_reason", "stop_reason", "finishReason", "done_reason")
+    finish = finish or first_of(first_of(raw, "incomplete_details"), "reason")
     case = Case(
         id=to_text(first.get("id") or ""),
         auto_id=True,
         output=last.get("response") or "",
         reasoning=text_or_none(last.get("reasoning"))
         or reasoning_in(first_of(choice, "message") or choice),
-        model=to_text(first.get("model") or "") or None,
+        model=text_or_none(first.get("model")),
         timestamp=shapes.moment(first.get("datetime_utc")),
         latency_ms=total([to_number(entry.get("duration_ms")) for entry in chain]),
         input_tokens=total([to_count(entry.get("input_tokens")) for entry in chain]),
         output_tokens=total([to_count(entry.get("output_tokens")) for entry in chain]),
         max_tokens=shapes.token_limit(parsed(first.get("options_json"))),
-        finish_reason=finish_reason(
-            finish or first_of(first_of(raw, "incomplete_details"), "reason")
-        ),
+        finish_reason=finish_reason(finish),
         meta={"conversation": first["conversation_id"]},
     )
     prompt = _without_fragments(case, first, "prompt")
-    files = [
-        str(file.get("type") or "file").partition("/")[0] for file in first.get("attachments") or ()
-    ]
-    prompt = "\n".join([prompt, *(f"[{kind if kind in _MEDIA else 'file'}]" for kind in files)])
+    for file in first.get("attachments") or ():
+        kind = str(file.get("type")).partition("/")[0]
+        prompt += f"\n[{kind if kind in _MEDIA else 'file'}]"
     system = _without_fragments(case, first, "system")
     case.input = [Message("system", system), Message("user", prompt)] if system else prompt
     for entry in chain:

@@ -11,12 +11,11 @@ from typing import Any
 
 from evaltui.errors import EvaltuiError
 from evaltui.model import Case, Message, RunInfo, Score
-from evaltui.readers.options import ReadOptions
 from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
 from evaltui.readers.tools.authored import Authored
 from evaltui.readers.tools.disk_groups import grouped
-from evaltui.readers.tools.runs import Claims, one_run
+from evaltui.readers.tools.runs import Claims, Found, Runs
 from evaltui.readers.tools.shapes import parsed
 from evaltui.records import to_text, to_texts
 from evaltui.records.values import first_of, text_or_none
@@ -50,7 +49,7 @@ def _results_of(samples: Source) -> Source | None:
     return samples.sibling(beside[0]) if beside else None
 
 
-def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
+def read(source: Source, runs: Runs) -> Iterator[Found]:
     if "doc_id" in source.first:
         paths, results = [source.path], _results_of(source)
     else:
@@ -62,22 +61,18 @@ def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
         )
     summary = dict(results.items(*_SUMMARY)) if results else {}
     tasks = [found[1] if (found := _SAMPLES.fullmatch(path.name)) else "" for path in paths]
-    authored = Authored(options)
-
-    def cases() -> Iterator[Case]:
-        for task, path in zip(tasks, paths, strict=True):
-            part = source if path == source.path else source.sibling(path)
-            directions = first_of(summary.get("higher_is_better"), task) or {}
-            config = first_of(summary.get("configs"), task) or {}
-            # Each filter writes its own line for a document.
-            for _, rows in grouped(part, part.records(), "document", lambda r: (r["doc_id"], r)):
-                with part.guard:
-                    case = _case(task, rows, directions, authored)
-                    if config.get("num_fewshot"):
-                        _fold_examples(case, rows[0]["doc"], config.get("fewshot_delimiter"))
-                    yield case
-
-    return one_run(_info(summary, tasks), cases(), authored)
+    info = _info(summary, tasks)
+    for task, path in zip(tasks, paths, strict=True):
+        part = source if path == source.path else source.sibling(path)
+        directions = first_of(summary.get("higher_is_better"), task) or {}
+        config = first_of(summary.get("configs"), task) or {}
+        # Each filter writes its own line for a document.
+        for _, rows in grouped(part, part.records(), "document", lambda r: (r["doc_id"], r)):
+            with part.guard:
+                case = _case(task, rows, directions, runs.authored)
+                if config.get("num_fewshot"):
+                    _fold_examples(case, rows[0]["doc"], config.get("fewshot_delimiter"))
+                yield info, case
 
 
 def _info(summary: Record, tasks: list[str]) -> RunInfo:

@@ -2,17 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
-from functools import lru_cache
+from contextlib import closing
 from pathlib import Path
+
+from rapidfuzz.fuzz import ratio
 
 from evaltui.errors import EvaltuiError
 from evaltui.model import Case, RunInfo
-from evaltui.readers.options import ReadOptions
 from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import detect, shapes
 from evaltui.readers.tools.disk_groups import DiskGroups
-from evaltui.readers.tools.runs import Claims, Found, Runs, each, one_run
+from evaltui.readers.tools.runs import Claims, Found, Runs, each
 from evaltui.records import to_text
 from evaltui.records.replies import replies_of
 from evaltui.records.values import first_of, text_or_none
@@ -46,19 +46,19 @@ def _parts(folder: Path) -> dict[str | None, list[Path]]:
     return parts
 
 
-def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
+def read(source: Source, runs: Runs) -> Iterator[Found]:
     if detect.batch_part(source) == "requests":
-        if options.need_output:
+        if runs.options.need_output:
             raise EvaltuiError(
                 f"{source.path.name} holds a batch's requests, and no answers. "
                 "Put the output file beside it, and open that or their folder."
             )
-        return one_run(RunInfo(), each(source, source.records(), _question))
+        info = RunInfo()
+        return each(source, source.records(), lambda row: (info, _question(row)))
     is_folder = source.kind == "folder"
     parts = _parts(source.path if is_folder else source.path.parent)
     results = [source.sibling(path) for path in parts["results"]] if is_folder else [source]
-    runs = Runs()
-    return runs.stream(_found(results, [source.sibling(p) for p in parts["requests"]], runs))
+    return _found(results, [source.sibling(path) for path in parts["requests"]], runs)
 
 
 def _question(row: Record) -> Case:
@@ -67,7 +67,7 @@ def _question(row: Record) -> Case:
 
 
 def _found(results: list[Source], requests: list[Source], runs: Runs) -> Iterator[Found]:
-    with DiskGroups() as on_disk:
+    with closing(DiskGroups()) as on_disk:
         sizes: dict[tuple[str, str], int] = defaultdict(int)
         reused = False  # ids such as `request-1` in several batches of one folder
         for part in requests:
@@ -95,10 +95,9 @@ def _found(results: list[Source], requests: list[Source], runs: Runs) -> Iterato
 
 
 def _info(name: str, request: Record) -> RunInfo:
+    lack = "no prompts: no request file beside it has them"
     return RunInfo(
-        mapping=f"prompts from {name}"
-        if name
-        else "no prompts: no request file beside it has them",
+        mapping=f"prompts from {name}" if name else lack,
         model=text_or_none(request.get("model")),
         max_tokens=shapes.token_limit(request),
         settings=shapes.settings(request),
@@ -111,15 +110,10 @@ def _request(on_disk: DiskGroups, row: Record, results: str) -> tuple[str, Recor
 
     def fit(entry: tuple[str, Record]) -> tuple[int, float]:
         asked = str(entry[1].get("model"))
-        return len(asked) * answered.startswith(asked), _likeness(entry[0], results)
+        return len(asked) * answered.startswith(asked), ratio(entry[0], results)
 
     entries: list[tuple[str, Record]] = on_disk.get(to_text(row["custom_id"]))
     return entries[0] if len(entries) == 1 else max(entries, key=fit, default=("", {}))
-
-
-@lru_cache(maxsize=1024)
-def _likeness(one: str, other: str) -> float:
-    return SequenceMatcher(None, one, other).ratio()
 
 
 def _cases(row: Record, request: Record) -> Iterator[Case]:

@@ -1,23 +1,18 @@
 """The record file of `oaieval`: a spec, then events that belong to samples."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from evaltui.model import Case, RunInfo, Score
-from evaltui.readers.options import ReadOptions
 from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
 from evaltui.readers.tools.disk_groups import grouped
-from evaltui.readers.tools.runs import each, keep_tool_verdict, one_run
+from evaltui.readers.tools.runs import Found, Runs, each, keep_tool_verdict
 from evaltui.records import to_score, to_text, to_texts
 from evaltui.records.replies import tokens
 from evaltui.records.values import first_of, text_or_none
 
-Event = tuple[str, Record, Any]  # its type, data and time
-_UNREADABLE = "__invalid__"
 
-
-def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
+def read(source: Source, runs: Runs) -> Iterator[Found]:
     spec: Record = next((line["spec"] for line in source.sample if "spec" in line), {})
     models = to_texts(first_of(spec, "completion_fns", "model_name"))
     info = RunInfo(
@@ -26,19 +21,16 @@ def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
         started=shapes.moment(spec.get("created_at")),
     )
     events = (line for line in source.records() if line.get("sample_id") is not None)
-    samples = grouped(source, events, "sample", _keyed)
-    return one_run(info, each(source, samples, lambda sample: _case(*sample)))
+    samples = grouped(source, events, "sample", lambda event: (to_text(event["sample_id"]), event))
+    return each(source, samples, lambda sample: (info, _case(*sample)))
 
 
-def _keyed(event: Record) -> tuple[str, Event]:
-    return to_text(event["sample_id"]), (event["type"], event["data"], event.get("created_at"))
-
-
-def _case(name: str, events: list[Event]) -> Case:
-    case = Case(id=name, timestamp=shapes.moment(events[0][2]))
-    samplings = [data for kind, data, _ in events if kind in ("sampling", "function_call")]
+def _case(name: str, lines: list[Record]) -> Case:
+    case = Case(id=name, timestamp=shapes.moment(lines[0].get("created_at")))
+    events = [(line["type"], line["data"]) for line in lines]
+    samplings = [data for kind, data in events if kind in ("sampling", "function_call")]
     grading = None
-    if any(kind == "metrics" and "choice" in data for kind, data, _ in events) and samplings[1:]:
+    if any(kind == "metrics" and "choice" in data for kind, data in events) and samplings[1:]:
         grading = "\n".join(to_texts(samplings.pop().get("sampled")))
     if samplings:
         sampling = samplings[-1]  # in an exchange of several calls, the last has the earlier turns
@@ -47,7 +39,7 @@ def _case(name: str, events: list[Event]) -> Case:
         case.output = (sampled or [""])[0] if isinstance(sampled, list) else sampled
         case.model = text_or_none(sampling.get("model"))
         case.input_tokens, case.output_tokens = tokens(sampling.get("usage"))
-    for kind, data, _ in events:
+    for kind, data in events:
         if kind == "match":
             case.passed = case.passed is not False and bool(data["correct"])
             case.reference = to_texts(data.get("expected"))
@@ -63,7 +55,7 @@ def _case(name: str, events: list[Event]) -> Case:
 
 
 def _add_metrics(case: Case, metrics: Record, grading: str | None) -> None:
-    unreadable = metrics.get("choice") == _UNREADABLE
+    unreadable = metrics.get("choice") == "__invalid__"
     for name, value in metrics.items():
         if unreadable and name in ("choice", "score"):  # the tool gives it the lowest score
             case.scores[name] = Score(

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from evaltui.model import Case, Expect, Message, RunInfo, Score
-from evaltui.readers.options import ReadOptions
 from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
 from evaltui.readers.tools.authored import Authored
-from evaltui.readers.tools.runs import Runs, fingerprint, identify, keep_tool_verdict
+from evaltui.readers.tools.runs import Found, Runs, fingerprint, identify, keep_tool_verdict
 from evaltui.records import to_number, to_text, to_texts
 from evaltui.records.replies import finish_reason, replies_of, tokens
 from evaltui.records.values import first_of, text_or_none
@@ -29,13 +28,11 @@ _THINKING = "Thinking: "
 _PLACEHOLDER = 60  # characters
 
 
-def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
-    authored = Authored(options)
-    runs = Runs(authored)
-    return runs.stream(identify(_found(source, runs, authored)))
+def read(source: Source, runs: Runs) -> Iterator[Found]:
+    return identify(_found(source, runs))
 
 
-def _found(source: Source, runs: Runs, authored: Authored) -> Iterator[tuple[RunInfo, Case, str]]:
+def _found(source: Source, runs: Runs) -> Iterator[tuple[RunInfo, Case, str]]:
     summary = "results." if isinstance(source.first.get("results"), dict) else ""
     rows = f"{summary}results.item"
     about: Record = {}
@@ -56,7 +53,7 @@ def _found(source: Source, runs: Runs, authored: Authored) -> Iterator[tuple[Run
             with source.guard:
                 info = _run(runs, row, about)
                 providers[id(info)] = first_of(row.get("provider"), "id")
-                case, test = _case(row, authored)
+                case, test = _case(row, runs.authored)
                 repeats = max(repeats, case.repeat)
                 yield info, case, test
     for info in runs.infos.values():

@@ -7,12 +7,10 @@ from itertools import pairwise
 
 from evaltui.errors import BadRecord
 from evaltui.model import Case, RunInfo, Score
-from evaltui.readers.options import ReadOptions
 from evaltui.readers.source import Source
-from evaltui.readers.tools.authored import Authored
 from evaltui.readers.tools.detect import OLD_PROMPTFOO_CELL
 from evaltui.readers.tools.promptfoo import add_run, set_output, vars_fingerprint
-from evaltui.readers.tools.runs import Runs, identify
+from evaltui.readers.tools.runs import Found, Runs, identify
 from evaltui.readers.tools.shapes import parsed
 from evaltui.records import to_number, to_text, to_verdict
 from evaltui.records.values import first_of
@@ -24,13 +22,11 @@ _METRIC = "Metric: "
 _GROUP = {"Status", "Score", "Named Scores", "Grader Reason", "Comment"}
 
 
-def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
-    authored = Authored(options)
-    runs = Runs(authored)
-    return runs.stream(identify(_found(source, runs, authored)))
+def read(source: Source, runs: Runs) -> Iterator[Found]:
+    return identify(_found(source, runs))
 
 
-def _found(source: Source, runs: Runs, authored: Authored) -> Iterator[tuple[RunInfo, Case, str]]:
+def _found(source: Source, runs: Runs) -> Iterator[tuple[RunInfo, Case, str]]:
     header = source.header
     starts = _output_columns(source)
     groups = []
@@ -43,16 +39,14 @@ def _found(source: Source, runs: Runs, authored: Authored) -> Iterator[tuple[Run
             name: cell for name, cell in zip(header[: starts[0]], row, strict=False) if cell
         }
         test = Case(id=variables.pop("Description", ""))
-        authored.question(test, variables, "")
+        runs.authored.question(test, variables, "")
         fingerprint = vars_fingerprint(variables)
         for info, label, start, end in groups:
             if any(row[start:end]):  # empty where the test was not run with this prompt
                 with source.guard:
                     cells = dict(zip(header[start + 1 : end], row[start + 1 : end], strict=True))
                     case = copy.copy(test)
-                    case.input = (
-                        case.input or label
-                    )  # with no variables, the prompt is all there is
+                    case.input = case.input or label  # with no variables, the prompt is all
                     yield info, _answered(case, row[start], cells), fingerprint
 
 

@@ -3,26 +3,24 @@
 import re
 from collections.abc import Iterator
 
-from evaltui.model import Case, RunInfo, Score
-from evaltui.readers.options import ReadOptions
+from evaltui.model import Case, Score
 from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
 from evaltui.readers.tools.authored import Authored
-from evaltui.readers.tools.runs import each, one_run
+from evaltui.readers.tools.runs import Found, Runs, each
 from evaltui.records import to_number, to_text, to_texts
 from evaltui.records.replies import finish_reason
-from evaltui.records.values import first_of, text_or_none, to_count
+from evaltui.records.values import first_of, text_or_none, to_count, to_milliseconds
 
 _REPEAT = re.compile(r" \[(\d+)/\d+\]$")
 _UNNAMED = re.compile(r"Case \d+")
 _USAGE = {"input_tokens", "output_tokens", "cost", "finish_reason"}
 
 
-def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
+def read(source: Source, runs: Runs) -> Iterator[Found]:
     info = shapes.described_run(source.value("experiment_metadata"))
-    authored = Authored(options)
     results = (result for _, result in source.items("cases.item", "failures.item"))
-    return one_run(info, each(source, results, lambda result: _case(result, authored)), authored)
+    return each(source, results, lambda result: (info, _case(result, runs.authored)))
 
 
 def _case(result: Record, authored: Authored) -> Case:
@@ -30,17 +28,16 @@ def _case(result: Record, authored: Authored) -> Case:
     repeat = _REPEAT.search(name) if original else None
     facts = (result.get("metrics") or {}) | (result.get("attributes") or {})
     output, expected = result.get("output"), result.get("expected_output")
+    if isinstance(output, list) and expected:
+        expected = to_text(expected)  # the list is the expected value, not several answers
     case = Case(
         id=to_text(original or name),
         auto_id=bool(_UNNAMED.fullmatch(original or name)),
         repeat=int(repeat[1]) if repeat else 0,
         output=output,
-        # A list is the expected value itself, unless the task returns a single one.
-        reference=[to_text(expected)]
-        if isinstance(output, list) and expected
-        else to_texts(expected),
+        reference=to_texts(expected),
         error=text_or_none(result.get("error_message")),
-        latency_ms=shapes.milliseconds(result.get("task_duration")),
+        latency_ms=to_milliseconds(result.get("task_duration"), 1000),
         cost=to_number(facts.get("cost")),
         input_tokens=to_count(facts.get("input_tokens")),
         output_tokens=to_count(facts.get("output_tokens")),

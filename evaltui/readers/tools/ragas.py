@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from evaltui.errors import BadRecord
 from evaltui.model import Case, RunInfo, Score
 from evaltui.readers.convert import SUMMARY_ROW
-from evaltui.readers.options import ReadOptions
 from evaltui.readers.source import Record, Source
 from evaltui.readers.tools.detect import RAGAS_FIELDS
-from evaltui.readers.tools.runs import each, one_run
+from evaltui.readers.tools.runs import Found, Runs, each
 from evaltui.readers.tools.shapes import parsed
 from evaltui.records import is_missing, split_exchange, to_number, to_passages, to_text, to_texts
 from evaltui.records.replies import turns_of
@@ -29,10 +28,10 @@ _SHARES = (
 )
 
 
-def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
+def read(source: Source, runs: Runs) -> Iterator[Found]:
     columns = {}
     for role, names in _COLUMNS.items():
-        present = [name for name in options.mapping.get(role, names) if name in source.first]
+        present = [name for name in runs.options.mapping.get(role, names) if name in source.first]
         if present:
             columns[role] = present[0]
     taken = {*columns.values(), *filter(_UNNAMED.fullmatch, source.first)}
@@ -40,13 +39,13 @@ def read(source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
     others = [name for name in source.first if name not in taken and name not in metrics]
     info = RunInfo(mapping=", ".join(f"{role} from {name}" for role, name in columns.items()))
 
-    def convert(row: Record) -> Case:
+    def convert(row: Record) -> Found:
         case = _case({role: row.get(name) for role, name in columns.items()}, row)
         case.meta = {name: parsed(row[name]) for name in others if not is_missing(row.get(name))}
         case.scores = {name: _score(name, row.get(name)) for name in metrics}
-        return case
+        return info, case
 
-    return one_run(info, each(source, source.records(), convert))
+    return each(source, source.records(), convert)
 
 
 def _score(name: str, cell: object) -> Score:

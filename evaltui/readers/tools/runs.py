@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from evaltui.model import Case, RunInfo
+from evaltui.readers.options import ReadOptions
 from evaltui.readers.source import Source
 from evaltui.readers.tools.authored import Authored
 
@@ -23,25 +24,27 @@ _LOOKAHEAD = 200
 class Runs:
     """The configurations of one file. A label holds only the parts that tell them apart."""
 
-    def __init__(self, authored: Authored | None = None) -> None:
+    def __init__(self, options: ReadOptions, traced: bool) -> None:
+        self.options = options
+        self.authored = Authored(options, traced)
         self.infos: dict[Hashable, RunInfo] = {}
-        self._authored = authored
         self._unnamed: list[tuple[Any, RunInfo, tuple[str, ...]]] = []
         self._first: tuple[str, ...] | None = None
         self._labels: Counter[str] = Counter()
 
     def add(self, key: Hashable, info: RunInfo, *parts: str) -> RunInfo:
-        self.infos[key] = info
-        self._unnamed.append((key, info, parts))
-        return info
+        """The run under `key`, which is `info` unless it has one already."""
+        if key not in self.infos:
+            self.infos[key] = info
+            self._unnamed.append((key, info, parts))
+        return self.infos[key]
 
     def stream(self, found: Iterable[Found]) -> Iterator[RunInfo | Case]:
         rest = iter(found)
         ahead = list(islice(rest, _LOOKAHEAD))
         if not ahead:
             return
-        if self._authored:
-            self._authored.check_mapping()
+        self.authored.check_mapping()
         begun = {id(info) for info, _ in ahead}
         # Announced in the tool's order, whichever of them finished a case first.
         used = {id(info): info for info in self._name() if id(info) in begun}
@@ -64,8 +67,7 @@ class Runs:
         yield from map(self._described, used.values())
 
     def _described(self, info: RunInfo) -> RunInfo:
-        guessed = self._authored.words() if self._authored else ""
-        mapping = "; ".join(filter(None, (info.mapping, guessed)))
+        mapping = "; ".join(filter(None, (info.mapping, self.authored.words())))
         return msgspec.structs.replace(info, mapping=mapping)
 
     def _name(self) -> list[RunInfo]:
@@ -91,12 +93,6 @@ def each(source: Source, records: Iterable[Any], convert: Callable[[Any], T | No
         with source.guard:
             if (made := convert(record)) is not None:
                 yield made
-
-
-def one_run(
-    info: RunInfo, cases: Iterable[Case], authored: Authored | None = None
-) -> Iterator[RunInfo | Case]:
-    return Runs(authored).stream((info, case) for case in cases)
 
 
 def fingerprint(value: Any) -> str:

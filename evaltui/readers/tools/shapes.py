@@ -1,5 +1,7 @@
 """What the readers of tools share: requests to models, their settings, and cases made of them."""
 
+from collections import deque
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from evaltui.model import Case, Message, RunInfo, Score, ToolCall
@@ -7,6 +9,7 @@ from evaltui.readers.cells import structured
 from evaltui.readers.roles import pick
 from evaltui.readers.source import Record
 from evaltui.records import content_text, split_exchange, to_number, to_text
+from evaltui.records.messages import simplest
 from evaltui.records.replies import LoggedReply, tokens, turns_of
 from evaltui.records.values import first_of, text_or_none, to_count
 
@@ -19,6 +22,8 @@ _SETTINGS = {
     "temperature", "top_p", "top_k", "seed", "stop", "stop_seqs", "until", "do_sample",
     "frequency_penalty", "presence_penalty", "reasoning_effort", "num_fewshot", *_LIMITS,
 }  # fmt: skip
+# Without a bound, a conversation of n exchanges would be stored n²/2 times over.
+MAX_EXCHANGES = 20
 
 
 def parsed(value: Any) -> Any:
@@ -32,11 +37,6 @@ def moment(value: Any) -> str | float | None:
     return to_number(value) if isinstance(value, int | float) else None
 
 
-def milliseconds(seconds: Any) -> float | None:
-    number = to_number(seconds)
-    return None if number is None else round(number * 1000, 3)
-
-
 def total(values: list[Any]) -> Any:
     known = [value for value in values if value is not None]
     return sum(known) if known else None
@@ -44,11 +44,8 @@ def total(values: list[Any]) -> Any:
 
 def token_limit(options: Any) -> int | None:
     limit = first_of(options, *_LIMITS)
-    return (
-        (to_count(limit) or None)
-        if isinstance(limit, int | float) or str(limit).isdigit()
-        else None
-    )
+    is_number = isinstance(limit, int | float) or str(limit).isdigit()
+    return (to_count(limit) or None) if is_number else None
 
 
 def settings(options: Any) -> Record:
@@ -118,12 +115,27 @@ def as_turns(asked: str | list[Message]) -> list[Message]:
     return [Message("user", asked)] if isinstance(asked, str) else asked
 
 
+def with_history(cases: Iterable[Case]) -> Iterator[Case]:
+    """Put before each question of one conversation, oldest first, the exchanges that led to it."""
+    earlier: deque[list[Message]] = deque(maxlen=MAX_EXCHANGES)
+    system: list[Message] = []
+    for case in cases:
+        turns = as_turns(case.input)
+        system = [turn for turn in turns if turn.role == "system"] or system
+        asked = [turn for turn in turns if turn.role != "system"]
+        if earlier:
+            case.input = [*system, *(turn for past in earlier for turn in past), *asked]
+        if case.output is not None:
+            earlier.append([*asked, *case.steps, Message("assistant", to_text(case.output))])
+        yield case
+
+
 def prompt_of(value: Any) -> str | list[Message]:
     """A prompt that is either text or chat messages, which may be encoded as text."""
     turns = request_turns(parsed(value))
     if turns is None:
         return "" if value is None else to_text(value)
-    return turns[0].content if len(turns) == 1 and turns[0].role == "user" else turns
+    return simplest(turns)
 
 
 def described_run(about: Any) -> RunInfo:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from itertools import chain, islice
 from typing import Any, Literal
 
@@ -13,12 +14,11 @@ from evaltui.readers.roles import role_of
 from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
 from evaltui.readers.tools.authored import Authored
-from evaltui.readers.tools.conversations import with_history
 from evaltui.readers.tools.detect import first_row
 from evaltui.readers.tools.disk_groups import DiskGroups
 from evaltui.readers.tools.runs import Found, Runs
-from evaltui.readers.tools.shapes import total
-from evaltui.records import decode, encode, to_passages, to_text
+from evaltui.readers.tools.shapes import total, with_history
+from evaltui.records import to_passages, to_text
 from evaltui.records.replies import LoggedReply, finish_reason, replies_of, tokens, turns_of
 from evaltui.records.values import first_of, text_or_none
 from evaltui.text.shown import question
@@ -44,6 +44,8 @@ class TraceSpan(Struct):
     usage: tuple[int | None, int | None] = (None, None)
     cost: float | None = None
     finish: str | None = None
+    attributes: Record = {}  # these two as OpenTelemetry recorded them
+    events: list[tuple[str, Record]] = []
 
 
 def paged_rows(source: Source, page: str) -> Iterator[Record]:
@@ -205,19 +207,14 @@ def add_thumb(case: Case) -> None:
             case.feedback, case.comment = 1 if score.value == 1 else -1, score.explanation
 
 
-def trace_runs(cases: Iterable[Case], authored: Authored) -> Iterator[RunInfo | Case]:
+def trace_runs(cases: Iterable[Case], runs: Runs) -> Iterator[Found]:
     """A run for each model where they answer the same questions. A mixed log is one run."""
-    runs = Runs(authored)
     rest = iter(cases)
     ahead = list(islice(rest, _PAIRING_CASES))
     compared = is_comparison([(_model(case), question(case)) for case in ahead if case.model])
-
-    def found() -> Iterator[Found]:
-        for case in chain(ahead, rest):
-            model = _model(case) if compared else ""
-            yield runs.infos.get(model) or runs.add(model, RunInfo(), model), case
-
-    return runs.stream(link_sessions(found()))
+    for case in chain(ahead, rest):
+        model = _model(case) if compared else ""
+        yield runs.add(model, RunInfo(), model), case
 
 
 def _model(case: Case) -> str:
@@ -228,16 +225,14 @@ def _model(case: Case) -> str:
 def link_sessions(found: Iterable[Found]) -> Iterator[Found]:
     """Give earlier turns to the cases of a session, unless a model's own prompt was recorded."""
     infos = {}
-    with DiskGroups() as on_disk:
+    with closing(DiskGroups()) as on_disk:
         for info, case in found:
             session = case.meta.get("session")
             if session and isinstance(case.input, str) and not case.model:
                 infos[id(info)] = info
-                on_disk.add((id(info), to_text(session)), (id(info), encode(case)))
+                on_disk.add((id(info), to_text(session)), case)
             else:
                 yield info, case
-        for _, entries in on_disk.groups():
-            run: RunInfo = infos[entries[0][0]]
-            cases = [decode(body) for _, body in entries]
+        for (run, _), cases in on_disk.groups():
             cases.sort(key=lambda case: to_epoch(case.timestamp) or 0)
-            yield from ((run, case) for case in with_history(cases))
+            yield from ((infos[run], case) for case in with_history(cases))

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from evaltui.readers.tools.conversations import MAX_EXCHANGES
+from evaltui.readers.tools.shapes import MAX_EXCHANGES
 from tests.readers.reading import lines, load, table
 
 
