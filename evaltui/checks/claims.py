@@ -10,7 +10,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from evaltui.checks import flags
+from evaltui.checks.numbers.data import wrong_states
 from evaltui.checks.source_cache import cached_by_source
 from evaltui.checks.subject import MOST_FINDINGS, Subject, leaves
 from evaltui.model import Finding, Span
@@ -61,7 +61,7 @@ class SentenceDoubt(Struct):
 def find(subject: Subject) -> list[Finding]:
     if not subject.sources or len(subject.output) < _SHORTEST:
         return []
-    found = list(islice(flags.contradicted(subject), MOST_FINDINGS))
+    found = list(islice(wrong_states(subject), MOST_FINDINGS))
     readings = sorted(read(subject), key=_strength, reverse=True)
     if _not_drawn_from_sources(subject, readings):
         return found

@@ -92,3 +92,22 @@ def test_a_number_from_another_item_of_the_data():
     (hint,) = hints("On Monday the temp is 14.25°C.", data)
     assert hint.label == "14.25°C may not go with Monday"
     assert hints("From Monday to Wednesday the temp reaches 14.25°C.", data) == []
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "Travel Insurance: No",
+        "- **Travel Insurance:** No",
+        "**Insurance**: not included",
+        "| Travel insurance | No |",
+        "Insurance included - No",
+        "Would you like to add insurance?",
+    ],
+)
+@pytest.mark.parametrize("value", ["no", "none", False])
+def test_a_no_beside_a_label_agrees_with_the_field(output, value):
+    booking = json.dumps({"cabin": "economy", "insurance": value, "note": "Travel, would you like"})
+    assert [hint for hint in hints(output, booking) if "the data" in hint.label] == []
+    (hint,) = hints("- **Travel Insurance:** Yes", booking)
+    assert hint.label == '"Insurance" contradicts the data'

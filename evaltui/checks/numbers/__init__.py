@@ -1,13 +1,14 @@
 """Numbers in an answer that its sources do not support."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
 from evaltui.checks.numbers import wording
 from evaltui.checks.numbers.attachment import Attachments
+from evaltui.checks.numbers.data import Records, wrong_times
 from evaltui.checks.numbers.derived import (
     ARITHMETIC,
     MOST_OPERANDS,
@@ -15,8 +16,6 @@ from evaltui.checks.numbers.derived import (
     is_factor,
     solves_equation,
 )
-from evaltui.checks.numbers.hours import wrong_hours
-from evaltui.checks.numbers.items import Items
 from evaltui.checks.numbers.known import (
     MOST_CANDIDATES,
     KnownNumber,
@@ -25,8 +24,7 @@ from evaltui.checks.numbers.known import (
     what_it_counts,
 )
 from evaltui.checks.numbers.mentions import Mention, mentions
-from evaltui.checks.numbers.records import Records
-from evaltui.checks.subject import MOST_FINDINGS, Subject
+from evaltui.checks.subject import MOST_FINDINGS, Subject, leaves
 from evaltui.model import Finding
 from evaltui.text.numbers import Number
 
@@ -62,28 +60,27 @@ class _NumberCheck:
         self.asserted = asserted
         self.known = KnownNumbers(subject)
         self.attachments = Attachments(self.known)
-        self.records = Records(self.known)
+        self.records = Records(subject, self.known.all)
         self.support = [self.known.support(mention) for mention in asserted]
         self._worked_out: set[float] = set()
         self.holds = [bool(support) for support in self.support]
 
     def against_sources(self) -> Iterator[Finding]:
-        hours = list(islice(self._wrong_hours(), MOST_FINDINGS))
+        hours = list(islice(wrong_times(self.subject, self.asserted), MOST_FINDINGS))
         yield from hours
-        items = Items(self.subject)
         last, strays = -1, 0
         for index, mention in enumerate(self.asserted):
-            number = mention.number
+            number, support = mention.number, self.support[index]
             if index <= last or any(f.start <= number.start < f.end for f in hours):
                 continue
-            if field := self.records.contradiction(mention, self.support[index]):
-                yield wording.wrong_field(self.output, number, *field)
-            elif self.support[index]:
-                if rival := self.attachments.rival(mention, self.support[index]):
+            if finding := self.records.wrong_number(mention, support):
+                yield finding
+            elif support:
+                if rival := self.attachments.rival(mention, support):
                     yield wording.misplaced(self.output, number, rival)
-                elif strays < _MOST_STRAYS and (name := items.stray(mention, self.support[index])):
+                elif strays < _MOST_STRAYS and (hint := self.records.stray(mention, support)):
                     strays += 1
-                    yield wording.stray(self.output, number, self.support[index][0], name)
+                    yield hint
             elif is_factor(self.output, number):
                 continue
             elif self._is_worked_out(index):
@@ -126,13 +123,6 @@ class _NumberCheck:
         for key, (_, number) in best.items():
             yield wording.against_reference(self.output, number, missing[key])
 
-    def _wrong_hours(self) -> Iterator[Finding]:
-        times: dict[tuple[int, int], list[Number]] = defaultdict(list)
-        for mention in self.asserted:
-            if mention.number.kind == "time":
-                times[mention.sentence].append(mention.number)
-        return wrong_hours(self.subject, times) if times else iter(())
-
     def _is_worked_out(self, index: int) -> bool:
         mention = self.asserted[index]
         number, (start, end) = mention.number, mention.sentence
@@ -164,7 +154,7 @@ class _NumberCheck:
         ]
         low, high = true_range(mention)
         if _SUMMARY.search(self.output, *around) and any(
-            low <= total <= high for total in self.records.totals
+            low <= total <= high for total in self._totals
         ):
             return True
         counts = [other for other in operands if _is_count(other)]
@@ -215,4 +205,18 @@ class _NumberCheck:
     @cached_property
     def _counts(self) -> set[int]:
         """How many items the sources list, or the answer itself."""
-        return (self.records.counts() | {len(_LIST_ITEM.findall(self.output))}) - {0, 1}
+        found = {len(self.subject.sources), len(_LIST_ITEM.findall(self.output))}
+        for source in self.subject.sources:
+            records = {(leaf.parent, leaf.holder) for leaf in leaves(source.text)}
+            found.update(Counter(parent for parent, _ in records).values())
+        return found - {0, 1}
+
+    @cached_property
+    def _totals(self) -> list[float]:
+        """The sum and the mean of each column."""
+        columns: dict[str, list[float]] = defaultdict(list)
+        for known in self.known.all:
+            if known.leaf:
+                columns[known.key].append(known.number.value)
+        first = islice(columns.values(), MOST_CANDIDATES)
+        return [sum(values) / count for values in first for count in (1, len(values))]

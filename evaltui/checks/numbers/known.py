@@ -49,6 +49,10 @@ class KnownNumber(Struct, gc=False):
     leaf: Leaf | None = None  # the field whose value it is
 
     @property
+    def key(self) -> str:
+        return self.leaf.key if self.leaf else ""
+
+    @property
     def span(self) -> Span:
         return self.source.span(self.number.start, self.number.end)
 

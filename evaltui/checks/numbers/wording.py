@@ -5,8 +5,11 @@ import re
 from evaltui.checks.numbers.known import KnownNumber
 from evaltui.checks.registry import CLAIMS
 from evaltui.model import Finding, Span
+from evaltui.text.fields import Leaf
 from evaltui.text.numbers import QUALIFIERS, Number
 from evaltui.text.safe import one_line
+from evaltui.text.sources import SourceText
+from evaltui.text.statements import DAYS, Hours
 from evaltui.text.stems import stem
 
 _NOUN = re.compile(rf"(?: (?:{QUALIFIERS}))?[ -]([^\W\d_A-Z]{{1,20}})\b")
@@ -41,6 +44,29 @@ def wrong_field(output: str, number: Number, field: KnownNumber, name: str) -> F
     label = f"{_bare(output, number)} where the source has {_bare(field.source.text, field.number)}"
     evidence = field.source.span(leaf.start, leaf.end)
     return marked(message, label, number.start, number.end, evidence, 0.85)
+
+
+def wrong_day(output: str, claim: Hours, day: int, hours: Hours, source: SourceText) -> Finding:
+    said = one_line(output[claim.opens.start : claim.closes.end])
+    times = one_line(source.text[hours.opens.start : hours.closes.end])
+    has = f'has "{times}"' if day in hours.days else "lists no hours for it"
+    message = f'"{said}" is not so on {DAYS[day]}: {source.name} {has}.'
+    label, evidence = f"{said} wrong for {DAYS[day]}", source.span(hours.start, hours.end)
+    return marked(message, label, claim.start, claim.end, evidence, 0.85)
+
+
+def wrong_state(
+    output: str, start: int, end: int, verb: str, leaf: Leaf, source: SourceText
+) -> Finding:
+    said = one_line(output[start:end], 40)
+    written = one_line(source.text[leaf.start : leaf.end], 60)
+    message = f'The answer {verb} "{said}", but {source.name} has {written}.'
+    empty = leaf.value in ("null", "None")
+    label = f'"{said}" {"not in" if empty else "contradicts"} the data'
+    evidence = source.span(leaf.start, leaf.end)
+    finding = marked(message, label, start, end, evidence, 0.7 if empty else 0.8)
+    finding.quiet = True
+    return finding
 
 
 def stray(output: str, number: Number, known: KnownNumber, name: str) -> Finding:

@@ -1,0 +1,251 @@
+"""A statement about a named field is held to that field's value: a number, a time, yes or no."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from evaltui.checks.numbers import wording
+from evaltui.checks.numbers.derived import ARITHMETIC
+from evaltui.checks.numbers.known import MOST_CANDIDATES, KnownNumber, numbers_in, true_range
+from evaltui.checks.numbers.mentions import Mention
+from evaltui.checks.source_cache import cached_by_source
+from evaltui.checks.subject import Subject, leaves
+from evaltui.model import Finding
+from evaltui.text import statements
+from evaltui.text.fields import Leaf
+from evaltui.text.general import ABOUT_THE_TEXT
+from evaltui.text.numbers import Number, find_numbers
+from evaltui.text.sources import SourceText
+from evaltui.text.statements import DAYS, REACH, Hours
+from evaltui.text.stems import WORD_PART, stem, stems, word_parts
+from evaltui.text.units import SPELLINGS
+
+_Record = tuple[int, int | None]  # a source, and where the object or row starts in it
+_STATES = {"true": True, "yes": True, "false": False, "no": False, "null": None, "none": None}
+_PREFIXES = ("is", "has", "can")
+_LONGEST_KEY = 3  # words
+_LONGEST_NAME = 60  # characters; a longer string is prose
+_NAME = re.compile(r"\b[^\W\d_a-z]\w*(?: [^\W\d_a-z]\w*)*")
+
+
+def wrong_states(subject: Subject) -> Iterator[Finding]:
+    """Yes-or-no fields that the answer gets wrong, and empty ones that it fills in."""
+    fields: dict[str, list[tuple[Leaf, SourceText]]] = defaultdict(list)
+    for source in subject.sources:
+        for name, found in _yes_or_no_fields(source.text).items():
+            fields[name] += [(leaf, source) for leaf in found]
+    # Where the records differ, the name alone does not say which is meant.
+    names = {name for name, own in fields.items() if len({_state(leaf) for leaf, _ in own}) == 1}
+    for start, end in subject.own_sentences if names else ():
+        for first, last, name in _keys_named(subject.output, start, end, names):
+            leaf, source = fields[name][0]
+            if verb := statements.conflict(subject.output, first, last, (start, end), _state(leaf)):
+                yield wording.wrong_state(subject.output, first, last, verb, leaf, source)
+
+
+def wrong_times(subject: Subject, asserted: Sequence[Mention]) -> Iterator[Finding]:
+    """Times that the sources give differently for one of the days that they are said of."""
+    times: dict[tuple[int, int], list[Number]] = defaultdict(list)
+    for mention in asserted:
+        if mention.number.kind == "time":
+            times[mention.sentence].append(mention.number)
+    sources = subject.sources + subject.excuses if times else []
+    stated = [(hours, s) for s in sources for hours in _hours_in(s.text)][:MOST_CANDIDATES]
+    listed = {day for hours, _ in stated for day in hours.days}
+    for sentence, numbers in times.items() if listed else ():
+        for claim in statements.firm_hours(subject.output, numbers, sentence, listed):
+            allowing = [hours.days for hours, _ in stated if hours.allows(claim)]
+            # Times that the sources give without days are those of something else.
+            if all(allowing) and (wrong := claim.days.difference(*allowing)):
+                day = min(wrong & listed or wrong)
+                hours, source = max(stated, key=lambda s: (day in s[0].days, bool(s[0].days)))
+                yield wording.wrong_day(subject.output, claim, day, hours, source)
+
+
+class Records:
+    """The numbers of a case's data, by the key and by the record that an answer may name."""
+
+    def __init__(self, subject: Subject, known: Sequence[KnownNumber]) -> None:
+        self._subject = subject
+        self._fields = [field for field in known if field.leaf]
+        self._by_record: dict[_Record, list[KnownNumber]] = defaultdict(list)
+        self._by_key: dict[str, list[KnownNumber]] = defaultdict(list)  # by its last word
+        for field in self._fields:
+            self._by_record[_record(field)].append(field)
+            self._by_key["".join(_key_stems(field.key)[-1:])].append(field)
+        self._key_stems = {root for field in self._fields for root in _key_stems(field.key)}
+
+    def wrong_number(self, mention: Mention, support: Sequence[KnownNumber]) -> Finding | None:
+        number, output = mention.number, self._subject.output
+        if number.kind != "amount" or number.joined or not self._fields:
+            return None
+        start, end = mention.sentence
+        before = output[max(start, number.start - REACH) : number.start]
+        after = output[number.end : min(end, number.end + REACH)]
+        noun = statements.counted(after) if number.unit != "%" else ""
+        # Only a number that was taken from a field can have been taken from the wrong one.
+        taken = mention.hedge in ("", "about") and not number.spelled and bool(support)
+        taken = taken and all(known.leaf for known in support)
+        labelled, lead = self._labelled(before, noun) if taken else ([], before)
+        named = self._named(lead) if noun or taken else None
+        if named is None:
+            return None
+        own = [field for record in named for field in self._by_record[record][:MOST_CANDIDATES]]
+        fields = [field for field in own if noun and _stands_for(field.key, noun)]
+        # In "for express, shipping is $9", the number may rightly come from `express_price`.
+        said = set(stems(lead + after)).difference(*(_key_stems(f.key) for f in labelled))
+        if not fields and not any(said.intersection(_key_stems(k.key)) for k in support):
+            fields = [field for field in labelled if not named or _record(field) in named]
+        if not fields and taken and len(named) == 1 and not ARITHMETIC.search(before + after):
+            keys = {known.key for known in support}  # the same column, in the named record
+            if statements.is_said_of(min(named.values()), before):
+                unsaid = (f for f in own if abs(f.number.value) not in self._subject.values)
+                fields = [field for field in unsaid if keys == {field.key}]
+        low, high = true_range(mention)
+        if not fields or any(f in support or low <= abs(f.number.value) <= high for f in fields):
+            return None
+        field = min(fields, key=lambda known: abs(known.number.value - number.value))
+        return wording.wrong_field(output, number, field, named.get(_record(field), ""))
+
+    def stray(self, mention: Mention, support: Sequence[KnownNumber]) -> Finding | None:
+        """Where no field can be made out: a number from none of the items that are named."""
+        number, output = mention.number, self._subject.output
+        if number.spelled or not all(k.leaf and k.leaf.item is not None for k in support):
+            return None
+        start = max(mention.sentence[0], number.start - 2 * REACH)
+        end = min(mention.sentence[1], number.end + 2 * REACH)
+        items = _items_by_name(support[0].source.text)
+        names = [word for word in WORD_PART.finditer(output, start, end) if word[0] in items]
+        days = [DAYS[day] for group in statements.days_in(output, start, end) for day in group.days]
+        holding = {known.leaf.item for known in support if known.leaf}
+        if not names or any(holding & items.get(n, set()) for n in days + [m[0] for m in names]):
+            return None
+        nearest = min(names, key=lambda word: abs(word.start() - number.start))
+        return wording.stray(output, number, support[0], nearest[0])
+
+    def _labelled(self, before: str, noun: str) -> tuple[list[KnownNumber], str]:
+        """The fields of "the late fee is …" or "… replicas", and the text ahead of their name."""
+        label, lead = [stem(noun)], before
+        if not label[0] or label[0] not in self._by_key:
+            label, lead = statements.label(before, self._key_stems)
+        fields = self._by_key.get(label[-1], []) if label else []
+        if not fields or len(fields) > MOST_CANDIDATES:
+            return [], before
+        # The "pre-tax total" is not the total.
+        fields = [field for field in fields if set(label) <= set(_key_stems(field.key))]
+        return fields, lead if fields else before
+
+    def _named(self, text: str) -> dict[_Record, str] | None:
+        """The records that `text` names; None if it may be about something else as well."""
+        found: dict[_Record, str] = {}
+        for name in _NAME.findall(text):
+            words = [w for w in word_parts(name) if stem(w) and w.lower() not in SPELLINGS]
+            records: list[_Record] = []
+            for source in self._subject.sources[:MOST_CANDIDATES] if words else ():
+                by_name = _records_by_name(source.text)
+                if holders := [by_name[word] for word in words if word in by_name]:
+                    records += [(id(source), at) for at in set.intersection(*holders)]
+            if words and len(records) != 1:
+                return None
+            found |= dict.fromkeys(records, " ".join(words))
+        return None if statements.OTHER_SUBJECT.search(_NAME.sub("", text)) else found
+
+
+def _record(field: KnownNumber) -> _Record:
+    return id(field.source), field.leaf.holder if field.leaf else None
+
+
+def _name_words(value: str) -> list[str]:
+    if len(value) > _LONGEST_NAME or value == value.lower():
+        return []
+    return [word for word in word_parts(value) if word[0].isupper()]
+
+
+@cached_by_source
+def _records_by_name(text: str) -> dict[str, set[int]]:
+    """The objects or rows that each capitalised word stands in or over."""
+    records: dict[str, set[int]] = defaultdict(set)
+    for leaf in leaves(text):
+        for word in _name_words(leaf.value) + _name_words(leaf.parent):
+            records[word].add(leaf.holder)
+    return records
+
+
+@cached_by_source
+def _items_by_name(text: str) -> dict[str, set[int | None]]:
+    """The capitalised words that pick out some list items, and occur nowhere else."""
+    items: dict[str, set[int | None]] = defaultdict(set)
+    for leaf in leaves(text):
+        for word in _name_words(leaf.value):
+            if word.istitle() and len(word) > 2:
+                items[word].add(leaf.item)
+    half = len(set().union(*items.values()) - {None}) / 2
+    return {word: own for word, own in items.items() if len(own) <= half and None not in own}
+
+
+@cached_by_source
+def _hours_in(text: str) -> list[Hours]:
+    return statements.hours_in(text, [number for number, _ in numbers_in(text)], (0, len(text)))
+
+
+@cached_by_source
+def _yes_or_no_fields(text: str) -> dict[str, list[Leaf]]:
+    """By the words that would name them, run together."""
+    by_key: dict[str, list[Leaf]] = defaultdict(list)
+    for leaf in leaves(text):
+        by_key[leaf.key].append(leaf)
+    words = {key: [word.lower() for word in word_parts(key[:80])] for key in by_key}
+    # A word that opens several keys says what the record is, not what the field is.
+    openers = Counter(own[0] for own in words.values() if len(own) > 1)
+    fields: dict[str, list[Leaf]] = defaultdict(list)
+    for key, own in words.items():
+        if not all(_written(leaf) in _STATES for leaf in by_key[key]):
+            continue
+        if find_numbers(key) or set(map(stem, own)) <= {"", *ABOUT_THE_TEXT}:
+            continue  # its words alone would not name it
+        skipped = len(own) > 1 and (openers[own[0]] > 1 or own[0] in _PREFIXES)
+        fields["".join(own[skipped:]).removesuffix("s")] += by_key[key]
+    return fields
+
+
+def _written(leaf: Leaf) -> str:
+    return leaf.value[:9].strip("\"'").lower()
+
+
+def _state(leaf: Leaf) -> bool | None:
+    # Python's None is a gap, but the word "none" is an answer.
+    return False if leaf.value.strip("\"'") == "none" else _STATES[_written(leaf)]
+
+
+def _keys_named(text: str, start: int, end: int, names: set[str]) -> Iterator[tuple[int, int, str]]:
+    """Where a sentence names a field: `WiFi` as "Wi-Fi", `TakeOut` as "takeout"."""
+    squeezed = text[start:end].lower().replace(" ", "").replace("-", "")
+    if len(names) < MOST_CANDIDATES and not any(name in squeezed for name in names):
+        return
+    words = list(WORD_PART.finditer(text, start, end))
+    for index, first in enumerate(words):
+        # A capitalised word after another is part of a proper name, as in "State Street".
+        pair = text[words[index - 1].start() : first.end()] if index > 1 else ""
+        proper = pair.istitle() and pair.count(" ") == 1 and "," not in pair
+        name = ""
+        for last in words[index : index + _LONGEST_KEY]:
+            name += last[0].lower()
+            if name.removesuffix("s") in names and not (proper and last is first):
+                yield first.start(), last.end(), name.removesuffix("s")
+
+
+@lru_cache(maxsize=4096)
+def _key_stems(key: str) -> list[str]:
+    """Without the unit that a key may end in."""
+    found = word_parts(key[:80])
+    return stems(" ".join(found[:-1] if found[1:] and found[-1].lower() in SPELLINGS else found))
+
+
+@lru_cache(maxsize=4096)
+def _stands_for(key: str, noun: str) -> bool:
+    """Whether a key is the noun, as `num_orders` is, or is short for it, as `QTY` is."""
+    short = re.search(r"(?<![^-_ ])[A-Z]{3,4}\Z", key)
+    if short and re.match(".*".join(short[0]), f"{noun}s", re.IGNORECASE):
+        return True
+    return stems(key)[-1:] == [stem(noun)]
