@@ -9,32 +9,18 @@ import msgspec
 
 from evaltui.model import Case, Problem, RunInfo
 from evaltui.records.fields import from_record
-from evaltui.records.messages import content_text, split_exchange, to_messages
-from evaltui.records.values import (
-    TooDeep,
-    is_missing,
-    loads,
-    to_number,
-    to_passages,
-    to_score,
-    to_text,
-    to_texts,
-    to_verdict,
-)
+from evaltui.records.messages import split_exchange, to_messages
+from evaltui.records.values import TooDeep, is_missing, loads, to_number, to_text, to_verdict
 
 __all__ = [
     "TooDeep",
-    "content_text",
     "from_record",
     "is_missing",
     "loads",
     "split_exchange",
     "to_messages",
     "to_number",
-    "to_passages",
-    "to_score",
     "to_text",
-    "to_texts",
     "to_verdict",
 ]
 

@@ -48,28 +48,17 @@ def finish_reason(value: Any) -> str | None:
 
 def reasoning_in(message: Any) -> str | None:
     """What a model thought on the way to one message."""
-    if not isinstance(message, dict):
-        return None
     thought = first_of(message, "reasoning_content", "reasoning")
     if isinstance(thought, str):
         return thought or None
     parts = first_of(message, "content", "parts")
-    thoughts = [
-        first_of(part, "summary")
-        or (
-            ""
-            if part.get("redacted")
-            else first_of(part, "thinking", "reasoning", "text", "content")
-        )
-        for part in (parts if isinstance(parts, list) else ())
-        if isinstance(part, dict)
-        and (part.get("type") in ("thinking", "reasoning") or part.get("thought"))
-    ]
-    texts = [
-        first_of(piece, "text") or piece
-        for thought in thoughts
-        for piece in (thought if isinstance(thought, list) else [thought])
-    ]
+    texts = []
+    for part in parts if isinstance(parts, list) else ():
+        if first_of(part, "type") in ("thinking", "reasoning") or first_of(part, "thought"):
+            whole = first_of(part, "thinking", "reasoning", "text", "content")
+            thought = part.get("summary") or ("" if part.get("redacted") else whole)
+            pieces = thought if isinstance(thought, list) else [thought]
+            texts += [first_of(piece, "text") or piece for piece in pieces]
     return "\n\n".join(to_text(text) for text in texts if text) or None
 
 
@@ -102,9 +91,8 @@ def _alternatives(value: dict[str, Any]) -> list[LoggedReply]:
         finish = first_of(value.get("incomplete_details"), "reason") or value.get("status")
         if finish == "completed" and turns and turns[-1].tool_calls:
             finish = "tool_calls"
-        return [
-            LoggedReply(turns, reasoning_in({"content": value["output"]}), finish_reason(finish))
-        ]
+        reasoning = reasoning_in({"content": value["output"]})
+        return [LoggedReply(turns, reasoning, finish_reason(finish))]
     choices = first_of(value, "choices", "candidates", "generations")
     if not isinstance(choices, list) or not choices:
         return []
@@ -228,23 +216,18 @@ def _choice(reply: dict[str, Any]) -> dict[str, Any]:
 
 
 def _is_turn(item: Any) -> bool:
-    return (
-        isinstance(item, dict)
-        and item.get("role") in ("assistant", "tool")
-        and ("content" in item or "tool_calls" in item)
-    )
+    answers = first_of(item, "role") in ("assistant", "tool")
+    return answers and ("content" in item or "tool_calls" in item)
 
 
 def _is_block(item: Any) -> bool:
     """A part of a message. A search result of type `text` has more keys."""
-    kind = item.get("type") if isinstance(item, dict) else None
+    kind = first_of(item, "type")
     return kind in ("text", "output_text", "thinking") and item.keys() <= _BLOCK_KEYS
 
 
 def _is_call(item: Any) -> bool:
-    if not isinstance(item, dict):
-        return False
-    function = item.get("function")
+    function = first_of(item, "function")
     if isinstance(function, dict):
         return "name" in function and "arguments" in function
-    return item.get("type") in ("tool_use", "function_call") and "name" in item
+    return first_of(item, "type") in ("tool_use", "function_call") and "name" in item

@@ -9,8 +9,8 @@ from evaltui.readers.options import ReadOptions
 from evaltui.readers.roles import hint, pick, words
 from evaltui.readers.source import Record
 from evaltui.readers.tools.shapes import as_turns, fill_answer, parsed, prompt_of, request_turns
-from evaltui.records import to_passages, to_text, to_texts
 from evaltui.records.replies import replies_of, turns_of
+from evaltui.records.values import to_passages, to_text, to_texts
 from evaltui.text.shown import input_text
 
 _SURE = 1  # names ranked after this, such as `source`, often mean something else

@@ -9,8 +9,15 @@ from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
 from evaltui.readers.tools.authored import Authored
 from evaltui.readers.tools.runs import Found, Runs, each, fingerprint, identify, keep_tool_verdict
-from evaltui.records import split_exchange, to_number, to_passages, to_text, to_texts
-from evaltui.records.values import first_of, text_or_none, to_count, to_milliseconds
+from evaltui.records import split_exchange, to_number, to_text
+from evaltui.records.values import (
+    first_of,
+    text_or_none,
+    to_count,
+    to_milliseconds,
+    to_passages,
+    to_texts,
+)
 
 _UNNAMED = re.compile(r"(conversational_)?test_case_\w+")
 _KEPT = ("scenario", "userDescription", "expectedTools", "comments")
@@ -45,13 +52,9 @@ def _case(test: Record, authored: Authored, directions: dict[str, bool]) -> Case
     else:
         case.input, case.steps = to_text(test["input"]), _tool_steps(test)
         case.output = test.get("actualOutput")
-    passages = [
-        passage
-        for part in (*turns, test)
-        for key in ("retrievalContext", "context")
-        for passage in to_passages(part.get(key))
-    ]
-    case.context = list({passage.text: passage for passage in passages}.values())
+    for part in (*turns, test):
+        case.context += to_passages(part.get("retrievalContext")) + to_passages(part.get("context"))
+    case.context = list({passage.text: passage for passage in case.context}.values())
     case.meta = authored.sources(case, first_of(test, "metadata", "additionalMetadata"), "metadata")
     case.meta |= {key: test[key] for key in _KEPT if test.get(key)}
 

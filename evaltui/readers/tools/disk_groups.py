@@ -1,7 +1,6 @@
 """Records that belong together but lie apart in a file, gathered on disk."""
 
 import pickle
-import struct
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import closing
 from tempfile import SpooledTemporaryFile
@@ -10,7 +9,6 @@ from typing import Any
 from evaltui.readers.source import Source
 
 _IN_MEMORY = 4 * 2**20
-_LINK = struct.Struct("<qI")  # where the key's previous record starts, and this one's size
 
 
 class DiskGroups:
@@ -19,7 +17,6 @@ class DiskGroups:
     def __init__(self) -> None:
         self._file = SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
         self._last: dict[Hashable, int] = {}
-        self._end = 0
 
     def close(self) -> None:
         self._file.close()
@@ -28,19 +25,18 @@ class DiskGroups:
         return key in self._last
 
     def add(self, key: Hashable, value: Any) -> None:
-        data = pickle.dumps(value)
-        record = _LINK.pack(self._last.get(key, -1), len(data)) + data
-        self._file.write(record)
-        self._last[key] = self._end
-        self._end += len(record)
+        start = self._file.tell()
+        # Each value goes with the place of its key's previous one.
+        self._file.write(pickle.dumps((self._last.get(key), value)))
+        self._last[key] = start
 
     def get(self, key: Hashable) -> list[Any]:
         values = []
-        start = self._last.get(key, -1)
-        while start >= 0:
+        start = self._last.get(key)
+        while start is not None:
             self._file.seek(start)
-            start, size = _LINK.unpack(self._file.read(_LINK.size))
-            values.append(pickle.loads(self._file.read(size)))
+            start, value = pickle.load(self._file)
+            values.append(value)
         return values[::-1]
 
     def groups(self) -> Iterator[tuple[Any, list[Any]]]:

@@ -11,10 +11,17 @@ from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
 from evaltui.readers.tools.authored import Authored
 from evaltui.readers.tools.runs import Found, Runs, each
-from evaltui.records import content_text, to_messages, to_number, to_score, to_text, to_texts
-from evaltui.records.messages import simplest
+from evaltui.records import to_messages, to_number, to_text
+from evaltui.records.messages import content_text, simplest
 from evaltui.records.replies import finish_reason, reasoning_in, tokens
-from evaltui.records.values import first_of, text_or_none, to_count, to_milliseconds
+from evaltui.records.values import (
+    first_of,
+    text_or_none,
+    to_count,
+    to_milliseconds,
+    to_score,
+    to_texts,
+)
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": True, "true": True, "no": False, "false": False}

@@ -20,9 +20,7 @@ else:
     from backports.zstd import ZstdError, zipfile
 
 _SAMPLE = re.compile(r"(samples/.*_epoch_\d+)(?:\.json|(/sample\.json))", re.DOTALL)
-_CHUNK = re.compile(
-    r"(samples/.*_epoch_\d+/(?:messages|attachments|events))/(\d+)\.json", re.DOTALL
-)
+_CHUNK = re.compile(r"(samples/.*)/(\d+)\.json", re.DOTALL)
 _DAMAGED = (zipfile.BadZipFile, ZstdError, *DAMAGED_ZIP)
 
 
@@ -77,17 +75,13 @@ class _Log:
 
     def joined(self, folder: str, sample: dict[str, Any]) -> dict[str, Any]:
         """A large sample is stored in pieces, under a folder of its own."""
-        pool, files, events = (
-            [
-                item
-                for _, name in sorted(self._chunks[f"{folder}/{kind}"])
-                for item in self.member(name)
-            ]
-            for kind in ("messages", "attachments", "events")
-        )
+        pool, files = self._pieces(f"{folder}/messages"), self._pieces(f"{folder}/attachments")
         return sample | {
             "messages": [turn for start, end in sample["message_refs"] for turn in pool[start:end]],
             "metadata": self.member(f"{folder}/metadata.json"),
-            "events": events,
+            "events": self._pieces(f"{folder}/events"),
             "attachments": {str(n): text for n, text in enumerate(files)},
         }
+
+    def _pieces(self, folder: str) -> list[Any]:
+        return [item for _, name in sorted(self._chunks[folder]) for item in self.member(name)]

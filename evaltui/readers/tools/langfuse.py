@@ -15,18 +15,12 @@ from evaltui.readers.tools.detect import first_row
 from evaltui.readers.tools.disk_groups import grouped
 from evaltui.readers.tools.runs import Found, Runs, each
 from evaltui.readers.tools.shapes import parsed
-from evaltui.readers.tools.traces import Kind, TraceSpan
-from evaltui.records import to_number, to_text, to_texts
+from evaltui.readers.tools.traces import TraceSpan
+from evaltui.records import to_number, to_text
 from evaltui.records.replies import tokens
-from evaltui.records.values import first_of, text_or_none, to_milliseconds
+from evaltui.records.values import first_of, text_or_none, to_milliseconds, to_texts
 from evaltui.text.timestamps import to_epoch
 
-_KINDS: dict[str, Kind] = {
-    "GENERATION": "model",
-    "TOOL": "tool",
-    "RETRIEVER": "retriever",
-    **dict.fromkeys(("EMBEDDING", "EVALUATOR", "GUARDRAIL", "EVENT"), "aside"),
-}
 _RETRIEVAL = re.compile(r"retriev", re.IGNORECASE)
 # Any other key that holds a list of numbers or words is a score.
 _LISTS = {
@@ -34,6 +28,7 @@ _LISTS = {
     "toolCalls", "toolCallNames", "toolDefinitions",
 }  # fmt: skip
 _BOOLEANS = {"True": True, "False": False}
+_OF_TRACE = ("metadata", "sessionId", "release", "version", "environment")
 _TELEMETRY = ("resourceAttributes", "scope", "attributes")
 
 
@@ -60,10 +55,7 @@ def _camel(name: str) -> str:
 
 def _trace_of(name: Any, observations: list[Record]) -> Record:
     top = min(observations, key=lambda o: (bool(o.get("parentObservationId")), str(o["startTime"])))
-    shared = {
-        key: top.get(key) for key in ("metadata", "sessionId", "release", "version", "environment")
-    }
-    return shared | {
+    return {key: top.get(key) for key in _OF_TRACE} | {
         "id": name,
         "observations": observations,
         "name": first_of(top, "traceName", "name"),
@@ -119,7 +111,7 @@ def _payload(value: Any) -> Any:
 def _span(observation: Record) -> TraceSpan:
     get = observation.get
     name = to_text(get("name") or "")
-    kind = _KINDS.get(str(get("type")), "other")
+    kind = traces.kind_of(get("type"))
     output = _payload(get("output"))
     if kind == "other" and get("parentObservationId") and _RETRIEVAL.search(name):
         kind = "retriever" if isinstance(output, list) else kind  # before there was such a type

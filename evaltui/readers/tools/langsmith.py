@@ -12,18 +12,11 @@ from evaltui.readers.tools.authored import Authored
 from evaltui.readers.tools.disk_groups import grouped
 from evaltui.readers.tools.runs import Found, Runs, each
 from evaltui.readers.tools.shapes import parsed
-from evaltui.readers.tools.traces import Kind, TraceSpan
-from evaltui.records import to_number, to_text, to_texts
+from evaltui.readers.tools.traces import TraceSpan
 from evaltui.records.replies import tokens
-from evaltui.records.values import first_of, text_or_none, to_count
+from evaltui.records.values import first_of, text_or_none, to_count, to_number, to_text, to_texts
 from evaltui.text.timestamps import to_epoch
 
-_KINDS: dict[str, Kind] = {
-    "llm": "model",
-    "tool": "tool",
-    "retriever": "retriever",
-    "embedding": "aside",
-}
 _BULKY = ("child_runs", "serialized", "events")
 _THREADS = ("thread_id", "session_id", "conversation_id")
 
@@ -103,7 +96,7 @@ def _span(run: Record) -> TraceSpan:
     span = TraceSpan(
         run["id"],
         run.get("parent_run_id"),
-        _KINDS.get(run["run_type"], "other"),
+        traces.kind_of(run["run_type"]),
         to_text(run.get("name", "")),
         to_epoch(run.get("start_time")),
         to_epoch(run.get("end_time")),

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from evaltui.model import Case, Message, Passage, RunInfo, ToolCall
+from evaltui.model import Case, Message, Passage, RunInfo
 from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
 from evaltui.readers.tools.disk_groups import grouped
 from evaltui.readers.tools.runs import Found, Runs, each
 from evaltui.readers.tools.shapes import parsed, total, with_history
-from evaltui.records import to_number, to_text
+from evaltui.records.messages import to_tool_call
 from evaltui.records.replies import finish_reason, reasoning_in
-from evaltui.records.values import first_of, text_or_none, to_count
+from evaltui.records.values import first_of, text_or_none, to_count, to_number, to_text
 
 _MEDIA = ("image", "audio", "video")
 
@@ -70,10 +70,7 @@ def _case(chain: list[Record]) -> Case:
             said = to_text(result.get("output") or result.get("exception") or "")
             case.steps.append(Message("tool", said, [], result.get("tool_call_id"), result["name"]))
         if calls := entry.get("tool_calls"):
-            made = [
-                ToolCall(c["name"], parsed(c.get("arguments")), c.get("tool_call_id"))
-                for c in calls
-            ]
+            made = [to_tool_call(call | {"id": call.get("tool_call_id")}) for call in calls]
             case.steps.append(Message("assistant", entry.get("response") or "", made))
     return case
 

@@ -17,8 +17,7 @@ from evaltui.readers.tools.authored import Authored
 from evaltui.readers.tools.disk_groups import grouped
 from evaltui.readers.tools.runs import Claims, Found, Runs
 from evaltui.readers.tools.shapes import parsed
-from evaltui.records import to_text, to_texts
-from evaltui.records.values import first_of, text_or_none
+from evaltui.records.values import first_of, text_or_none, to_text, to_texts
 
 _TIME = r"\d{4}-\d\d-\d\dT[\d.:-]*\d"
 _SAMPLES = re.compile(rf"samples_(.+)_({_TIME})\.jsonl(\.gz)?")

@@ -1,6 +1,6 @@
 """OpenAI's Batch API: result and error files, joined to their requests on `custom_id`."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -13,9 +13,8 @@ from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import detect, shapes
 from evaltui.readers.tools.disk_groups import DiskGroups
 from evaltui.readers.tools.runs import Claims, Found, Runs, each
-from evaltui.records import to_text
 from evaltui.records.replies import replies_of
-from evaltui.records.values import first_of, text_or_none
+from evaltui.records.values import first_of, text_or_none, to_text
 
 
 def claim(files: Sequence[Path]) -> Claims:
@@ -68,7 +67,7 @@ def _question(row: Record) -> Case:
 
 def _found(results: list[Source], requests: list[Source], runs: Runs) -> Iterator[Found]:
     with closing(DiskGroups()) as on_disk:
-        sizes: dict[tuple[str, str], int] = defaultdict(int)
+        sizes: Counter[tuple[str, str]] = Counter()
         reused = False  # ids such as `request-1` in several batches of one folder
         for part in requests:
             for row in part.records():
@@ -77,7 +76,6 @@ def _found(results: list[Source], requests: list[Source], runs: Runs) -> Iterato
                     reused |= key in on_disk
                     on_disk.add(key, (part.path.stem, row["body"]))
                     sizes[part.path.stem, to_text(row["body"].get("model") or "")] += 1
-        used: dict[int, set[tuple[str, str]]] = defaultdict(set)
         for part in results:
             for row in part.records():
                 with part.guard:
@@ -87,9 +85,8 @@ def _found(results: list[Source], requests: list[Source], runs: Runs) -> Iterato
                     if config not in runs.infos:
                         runs.add(config, _info(name, request), *config)
                     info = runs.infos[config]
-                    if name and (name, model) not in used[id(info)]:
-                        used[id(info)].add((name, model))
-                        info.planned_cases = sum(sizes[batch] for batch in used[id(info)])
+                    if size := sizes.pop((name, model), 0):  # each request file counts once
+                        info.planned_cases = (info.planned_cases or 0) + size
                     for case in _cases(row, request):
                         yield info, case
 

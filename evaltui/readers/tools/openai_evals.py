@@ -7,9 +7,8 @@ from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
 from evaltui.readers.tools.disk_groups import grouped
 from evaltui.readers.tools.runs import Found, Runs, each, keep_tool_verdict
-from evaltui.records import to_score, to_text, to_texts
 from evaltui.records.replies import tokens
-from evaltui.records.values import first_of, text_or_none
+from evaltui.records.values import first_of, text_or_none, to_score, to_text, to_texts
 
 
 def read(source: Source, runs: Runs) -> Iterator[Found]:

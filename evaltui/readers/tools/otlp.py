@@ -5,16 +5,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from evaltui.errors import BadRecord
-from evaltui.model import Case
+from evaltui.model import Case, Score
 from evaltui.readers.source import Record, Source
-from evaltui.readers.tools import conventions, traces
+from evaltui.readers.tools import traces
 from evaltui.readers.tools.authored import Authored
 from evaltui.readers.tools.disk_groups import grouped
 from evaltui.readers.tools.runs import Found, Runs, each
 from evaltui.readers.tools.shapes import error_text, parsed
 from evaltui.readers.tools.traces import TraceSpan
-from evaltui.records import to_text, to_texts
-from evaltui.records.values import first_of
+from evaltui.records.values import first_of, text_or_none, to_count, to_number, to_text, to_texts
 
 _SPANS = (
     "resourceSpans.item.scopeSpans.item.spans.item",
@@ -22,6 +21,25 @@ _SPANS = (
     "resource_spans.item.scope_spans.item.spans.item",
 )
 _ERROR = (2, "2", "STATUS_CODE_ERROR")
+Events = list[tuple[str, Record]]
+_KIND_KEYS = (
+    *("openinference.span.kind", "gen_ai.operation.name"),
+    *("llm.request.type", "traceloop.span.kind"),
+)
+_INPUTS = ("gen_ai.tool.call.arguments", "input.value", "traceloop.entity.input", "gen_ai.prompt")
+_OUTPUTS = (
+    *("gen_ai.tool.call.result", "gen_ai.retrieval.documents"),
+    *("output.value", "traceloop.entity.output", "gen_ai.completion"),
+)
+_USED = ("gen_ai.usage.input_tokens", "llm.token_count.prompt", "gen_ai.usage.prompt_tokens")
+_MADE = (
+    *("gen_ai.usage.output_tokens", "llm.token_count.completion"),
+    "gen_ai.usage.completion_tokens",
+)
+_FLATTENED = (
+    *("llm.input_messages.", "llm.output_messages.", "retrieval.documents."),
+    *("gen_ai.prompt.", "gen_ai.completion."),
+)
 
 
 def read(source: Source, runs: Runs) -> Iterator[Found]:
@@ -86,7 +104,7 @@ def _case(name: str, sent: list[TraceSpan], authored: Authored) -> Case | None:
     # An exporter that retries sends a span twice.
     spans = list({span.id or n: span for n, span in enumerate(sent)}.values())
     for span in spans:
-        conventions.describe(span)
+        _describe(span)
     if not any(map(_is_asked, spans)):
         return None  # a health check, or documents being embedded
     case = traces.trace_case(_hexadecimal(name), spans, authored)
@@ -96,7 +114,7 @@ def _case(name: str, sent: list[TraceSpan], authored: Authored) -> Case | None:
     case.timestamp = min(span.start or 0 for span in spans) or None
     for span in sorted(spans, key=lambda span: span.start or 0, reverse=True):
         attributes = span.attributes
-        case.scores |= conventions.evaluations(span.events)
+        case.scores |= _evaluations(span.events)
         if session := first_of(attributes, "session.id", "gen_ai.conversation.id"):
             case.meta["session"] = session
         case.tags = to_texts(parsed(attributes.get("tag.tags"))) or case.tags
@@ -105,3 +123,125 @@ def _case(name: str, sent: list[TraceSpan], authored: Authored) -> Case | None:
     outermost = min(spans, key=lambda span: (bool(span.parent), span.start))
     case.meta |= authored.sources(case, parsed(outermost.attributes.get("metadata")), "metadata")
     return case
+
+
+def _describe(span: TraceSpan) -> None:
+    """What its attributes mean in the GenAI conventions, OpenLLMetry and OpenInference."""
+    attributes, events = span.attributes, span.events
+    for name, details in events:
+        if name.startswith(("gen_ai.client.inference", "gen_ai.content")):
+            attributes = details | attributes
+    named = first_of(attributes, *_KIND_KEYS)
+    span.kind = traces.kind_of(named or ("llm" if "gen_ai.request.model" in attributes else ""))
+    span.name = to_text(first_of(attributes, "gen_ai.tool.name", "tool.name") or span.name)
+    lists = _unflattened(attributes)
+    asked = said = None
+    if span.kind == "model" or "openinference.span.kind" not in attributes:
+        asked, said = _asked(attributes, lists, events), _said(attributes, lists, events)
+    elif documents := lists.get("retrieval.documents."):
+        said = [item["document"] for item in documents]
+    span.input = asked or parsed(first_of(attributes, *_INPUTS))
+    span.output = said or parsed(first_of(attributes, *_OUTPUTS))
+    if span.kind == "model":
+        _describe_call(span, attributes, said)
+
+
+def _describe_call(span: TraceSpan, attributes: Record, said: Any) -> None:
+    get = attributes.get
+    span.model = text_or_none(
+        first_of(attributes, "llm.model_name", "gen_ai.response.model", "gen_ai.request.model")
+    )
+    limit = get("gen_ai.request.max_tokens")
+    span.options = {"max_tokens": limit} if limit else parsed(get("llm.invocation_parameters"))
+    span.usage = to_count(first_of(attributes, *_USED)), to_count(first_of(attributes, *_MADE))
+    span.cost = to_number(first_of(attributes, "llm.cost.total", "gen_ai.usage.cost"))
+    finish = parsed(first_of(attributes, "gen_ai.response.finish_reasons", "llm.finish_reason"))
+    span.finish = finish[0] if isinstance(finish, list) and finish else finish or None
+    if said and "llm.output_messages.0.message.role" in attributes:
+        # Only the raw reply has refusals, reasoning and, in older versions, the finish reason.
+        plain = span.finish and len(said) == 1 and said[0].get("content")
+        raw = get("output.value") or ""
+        if (not plain or '"reasoning' in raw) and "choices" in raw:
+            span.output = raw if isinstance(raw := parsed(raw), dict) else said
+
+
+def _unflattened(attributes: Record) -> dict[str, list[Any]]:
+    """Rebuild the lists that were spread over keys such as `llm.input_messages.10.message.role`."""
+    trees: Record = {}
+    for key, value in attributes.items():
+        if key.startswith(_FLATTENED):
+            first, second, index, *path = key.split(".")
+            if index.isdecimal() and path:
+                node = trees.setdefault(f"{first}.{second}.", {}).setdefault(index, {})
+                for part in path[:-1]:
+                    node = node.setdefault(part, {})
+                node[path[-1]] = value
+    return {name: _listed(tree) for name, tree in trees.items()}
+
+
+def _listed(tree: Any) -> list[Any]:
+    return [tree[index] for index in sorted(tree, key=int)] if isinstance(tree, dict) else []
+
+
+def _messages(items: list[Record], role: str) -> list[Record]:
+    messages = []
+    for item in items:
+        message = item.get("message", item)
+        content = message.get("content")
+        if "contents" in message:
+            content = [part["message_content"] for part in _listed(message["contents"])]
+        elif isinstance(content, str) and content.startswith('[{"type"'):
+            content = parsed(content)
+        calls = [call.get("tool_call", call) for call in _listed(message.get("tool_calls"))]
+        if name := message.get("function_call_name"):
+            calls.append({"name": name, "arguments": message.get("function_call_arguments_json")})
+        role = message.get("role", role)
+        messages.append(message | {"role": role, "content": content, "tool_calls": calls})
+    return messages
+
+
+def _asked(attributes: Record, lists: dict[str, list[Any]], events: Events) -> Any:
+    if flat := lists.get("llm.input_messages.") or lists.get("gen_ai.prompt."):
+        return _messages(flat, "user")
+    turns = parsed(attributes.get("gen_ai.input.messages")) or [
+        {"role": name.split(".")[1]} | _event_body(details)
+        for name, details in events
+        if name.startswith("gen_ai.") and name.endswith(".message")
+    ]
+    system = parsed(attributes.get("gen_ai.system_instructions"))
+    if system and isinstance(turns, list) and first_of([*turns, None][0], "role") != "system":
+        return [{"role": "system", "content": system}, *turns]
+    return turns
+
+
+def _said(attributes: Record, lists: dict[str, list[Any]], events: Events) -> Any:
+    if flat := lists.get("llm.output_messages."):
+        return _messages(flat, "assistant")
+    if flat := lists.get("gen_ai.completion."):
+        return _messages(flat[:1], "assistant")  # the others are alternatives
+    if turns := parsed(attributes.get("gen_ai.output.messages")):
+        return turns[:1] if isinstance(turns, list) and "finish_reason" in turns[0] else turns
+    for name, details in events:
+        if name == "gen_ai.choice":
+            choice = _event_body(details)
+            message = parsed(choice.get("message"))
+            message = message if isinstance(message, dict) else {"content": message}
+            return [{"role": "assistant", "finish_reason": choice.get("finish_reason")} | message]
+    return None
+
+
+def _event_body(details: Record) -> Record:
+    body = parsed(details.get("gen_ai.event.content"))
+    return body if isinstance(body, dict) else details
+
+
+def _evaluations(events: Events) -> dict[str, Score]:
+    return {
+        to_text(details.get("gen_ai.evaluation.name") or "score"): Score(
+            to_number(details.get("gen_ai.evaluation.score.value")),
+            label=text_or_none(details.get("gen_ai.evaluation.score.label")),
+            explanation=text_or_none(details.get("gen_ai.evaluation.explanation")),
+        )
+        for name, details in events
+        if name == "gen_ai.evaluation.result"
+    }

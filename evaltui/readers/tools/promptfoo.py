@@ -9,9 +9,8 @@ from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
 from evaltui.readers.tools.authored import Authored
 from evaltui.readers.tools.runs import Found, Runs, fingerprint, identify, keep_tool_verdict
-from evaltui.records import to_number, to_text, to_texts
 from evaltui.records.replies import finish_reason, replies_of, tokens
-from evaltui.records.values import first_of, text_or_none
+from evaltui.records.values import first_of, text_or_none, to_number, to_text, to_texts
 
 _ERROR = 2
 # Assertions whose value is an answer, the surest kind first. Others hold code or a rubric.

@@ -12,8 +12,7 @@ from evaltui.readers.tools.detect import OLD_PROMPTFOO_CELL
 from evaltui.readers.tools.promptfoo import add_run, set_output, vars_fingerprint
 from evaltui.readers.tools.runs import Found, Runs, identify
 from evaltui.readers.tools.shapes import parsed
-from evaltui.records import to_number, to_text, to_verdict
-from evaltui.records.values import first_of
+from evaltui.records.values import first_of, to_number, to_text, to_verdict
 
 _HEADING = re.compile(r"\[(.*?)\] (.*)", re.DOTALL)
 _ESCAPED_FORMULA = re.compile(r"'[\s\u200b-\u200d]*[-+=@]")
@@ -35,9 +34,8 @@ def _found(source: Source, runs: Runs) -> Iterator[tuple[RunInfo, Case, str]]:
         groups.append((add_run(runs, start, model, label), label, start, end))
     for row in source.rows():
         row = [cell[1:] if _ESCAPED_FORMULA.match(cell) else cell for cell in row]
-        variables = {
-            name: cell for name, cell in zip(header[: starts[0]], row, strict=False) if cell
-        }
+        given = zip(header[: starts[0]], row, strict=False)
+        variables = {name: cell for name, cell in given if cell}
         test = Case(id=variables.pop("Description", ""))
         runs.authored.question(test, variables, "")
         fingerprint = vars_fingerprint(variables)
@@ -86,14 +84,12 @@ def _answered(case: Case, text: str, cells: dict[str, str]) -> Case:
     set_output(case, calls)
     if reason != "No assertions":
         case.passed = to_verdict(status)
-        named = parsed(cells.get("Named Scores", "")) or {}
-        named = {
-            n.removeprefix(_METRIC): c for n, c in cells.items() if n.startswith(_METRIC)
-        } | named
         overall = Score(to_number(cells.get("Score")), higher_is_better=True, explanation=reason)
-        case.scores = {"score": overall} | {
-            name: Score(to_number(value)) for name, value in named.items() if value != ""
-        }
+        case.scores = {"score": overall}
+        metrics = {n.removeprefix(_METRIC): c for n, c in cells.items() if n.startswith(_METRIC)}
+        for name, value in (metrics | (parsed(cells.get("Named Scores")) or {})).items():
+            if value != "":
+                case.scores[name] = Score(to_number(value))
     return case
 
 

@@ -8,9 +8,9 @@ from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
 from evaltui.readers.tools.authored import Authored
 from evaltui.readers.tools.runs import Found, Runs, each
-from evaltui.records import to_number, to_text, to_texts
+from evaltui.records import to_number, to_text
 from evaltui.records.replies import finish_reason
-from evaltui.records.values import first_of, text_or_none, to_count, to_milliseconds
+from evaltui.records.values import first_of, text_or_none, to_count, to_milliseconds, to_texts
 
 _REPEAT = re.compile(r" \[(\d+)/\d+\]$")
 _UNNAMED = re.compile(r"Case \d+")

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from evaltui.errors import BadRecord
 from evaltui.model import Case, RunInfo, Score
 from evaltui.readers.convert import SUMMARY_ROW
+from evaltui.readers.plan import resolve
 from evaltui.readers.source import Record, Source
 from evaltui.readers.tools.detect import RAGAS_FIELDS
 from evaltui.readers.tools.runs import Found, Runs, each
 from evaltui.readers.tools.shapes import parsed
-from evaltui.records import is_missing, split_exchange, to_number, to_passages, to_text, to_texts
+from evaltui.records import is_missing, split_exchange, to_number, to_text
 from evaltui.records.replies import turns_of
+from evaltui.records.values import to_passages, to_texts
 
 # The second name of each is from version 0.1.
 _COLUMNS = {
@@ -29,9 +31,10 @@ _SHARES = (
 
 
 def read(source: Source, runs: Runs) -> Iterator[Found]:
+    mapping = resolve(runs.options.mapping, source.first, source.path.name)
     columns = {}
     for role, names in _COLUMNS.items():
-        present = [name for name in runs.options.mapping.get(role, names) if name in source.first]
+        present = [name for name in mapping.get(role, names) if name in source.first]
         if present:
             columns[role] = present[0]
     taken = {*columns.values(), *filter(_UNNAMED.fullmatch, source.first)}

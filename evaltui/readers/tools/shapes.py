@@ -8,10 +8,9 @@ from evaltui.model import Case, Message, RunInfo, Score, ToolCall
 from evaltui.readers.cells import structured
 from evaltui.readers.roles import pick
 from evaltui.readers.source import Record
-from evaltui.records import content_text, split_exchange, to_number, to_text
-from evaltui.records.messages import simplest
+from evaltui.records.messages import content_text, simplest, split_exchange
 from evaltui.records.replies import LoggedReply, tokens, turns_of
-from evaltui.records.values import first_of, text_or_none, to_count
+from evaltui.records.values import first_of, text_or_none, to_count, to_number, to_text
 
 _LIMITS = (
     *("max_tokens", "max_completion_tokens", "max_output_tokens", "max_new_tokens"),

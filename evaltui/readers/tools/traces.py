@@ -18,13 +18,18 @@ from evaltui.readers.tools.detect import first_row
 from evaltui.readers.tools.disk_groups import DiskGroups
 from evaltui.readers.tools.runs import Found, Runs
 from evaltui.readers.tools.shapes import total, with_history
-from evaltui.records import to_passages, to_text
 from evaltui.records.replies import LoggedReply, finish_reason, replies_of, tokens, turns_of
-from evaltui.records.values import first_of, text_or_none
+from evaltui.records.values import first_of, text_or_none, to_passages, to_text
 from evaltui.text.shown import question
 from evaltui.text.timestamps import to_epoch
 
 Kind = Literal["model", "tool", "retriever", "aside", "other"]  # an aside is no part of the answer
+_KINDS: dict[Kind, tuple[str, ...]] = {
+    "model": ("llm", "generation", "chat", "text_completion", "completion", "generate_content"),
+    "tool": ("tool", "execute_tool"),
+    "retriever": ("retriever", "retrieval"),
+    "aside": ("embedding", "embeddings", "reranker", "evaluator", "guardrail", "event"),
+}
 _PAIRING_CASES = 1000
 _DATED = re.compile(r"-20\d\d-?\d\d-?\d\d$")
 
@@ -46,6 +51,11 @@ class TraceSpan(Struct):
     finish: str | None = None
     attributes: Record = {}  # these two as OpenTelemetry recorded them
     events: list[tuple[str, Record]] = []
+
+
+def kind_of(name: Any) -> Kind:
+    word = str(name).lower()
+    return next((kind for kind, words in _KINDS.items() if word in words), "other")
 
 
 def paged_rows(source: Source, page: str) -> Iterator[Record]:
@@ -105,10 +115,9 @@ def first_error(spans: list[TraceSpan]) -> str | None:
 
 def _without_asides(spans: list[TraceSpan], root: TraceSpan) -> list[TraceSpan]:
     hidden = {span.id for span in spans if span.kind == "aside" and span is not root}
-    if hidden:
-        for span in spans:  # a parent starts before its children
-            if span.parent in hidden:
-                hidden.add(span.id)
+    for span in spans:  # a parent starts before its children
+        if span.parent in hidden:
+            hidden.add(span.id)
     return [span for span in spans if span.id not in hidden]
 
 

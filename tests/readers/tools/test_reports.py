@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from evaltui.errors import EvaltuiError
 from evaltui.readers.tools.shapes import MAX_EXCHANGES
 from tests.readers.reading import lines, load, table
 
@@ -67,6 +68,12 @@ def test_ragas_with_a_row_of_means_added(tmp_path):
     row = {"user_input": "Q?", "response": "", "faithfulness": 1}
     result = load(tmp_path, table(row, row | {"user_input": "Mean"}))
     assert (result.case.input, result.problems) == ("Q?", ["line 3: a row of totals, not a case"])
+
+
+def test_ragas_refuses_a_mapping_to_no_column(tmp_path):
+    row = {"user_input": "Q?", "response": "A", "reference": "G", "faithfulness": 1}
+    with pytest.raises(EvaltuiError, match="has no column 'gold'"):
+        load(tmp_path, table(row), mapping={"reference": ["gold"]})
 
 
 def test_ragas_0_1(tmp_path):
