@@ -111,7 +111,7 @@ def _payload(value: Any) -> Any:
 def _span(observation: Record) -> TraceSpan:
     get = observation.get
     name = to_text(get("name") or "")
-    kind = traces.kind_of(get("type"))
+    kind = traces.kind_of(str(get("type")).lower())
     output = _payload(get("output"))
     if kind == "other" and get("parentObservationId") and _RETRIEVAL.search(name):
         kind = "retriever" if isinstance(output, list) else kind  # before there was such a type

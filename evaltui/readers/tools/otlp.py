@@ -132,7 +132,8 @@ def _describe(span: TraceSpan) -> None:
         if name.startswith(("gen_ai.client.inference", "gen_ai.content")):
             attributes = details | attributes
     named = first_of(attributes, *_KIND_KEYS)
-    span.kind = traces.kind_of(named or ("llm" if "gen_ai.request.model" in attributes else ""))
+    unnamed = "llm" if "gen_ai.request.model" in attributes else ""
+    span.kind = traces.kind_of(str(named or unnamed).lower())
     span.name = to_text(first_of(attributes, "gen_ai.tool.name", "tool.name") or span.name)
     lists = _unflattened(attributes)
     asked = said = None

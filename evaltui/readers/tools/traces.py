@@ -53,8 +53,7 @@ class TraceSpan(Struct):
     events: list[tuple[str, Record]] = []
 
 
-def kind_of(name: Any) -> Kind:
-    word = str(name).lower()
+def kind_of(word: str) -> Kind:
     return next((kind for kind, words in _KINDS.items() if word in words), "other")
 
 
