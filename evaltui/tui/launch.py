@@ -3,9 +3,10 @@
 import os
 import sys
 import threading
+from contextlib import suppress
 from encodings import utf_8
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -93,7 +94,7 @@ def run(app: ReviewApp) -> str:
     """Raises whatever ended the app, once the terminal is restored."""
     ws = app.ws
     since = events.last_saved(ws)
-    _guard_keyboard()
+    _guard_terminal()
     try:
         app.run()
     finally:
@@ -125,8 +126,26 @@ class _Keys(utf_8.IncrementalDecoder):
         return super().decode(input, final)
 
 
-def _guard_keyboard() -> None:
+class _Output:
+    """A failed write would end Textual's writer, and leave the app waiting on its full queue."""
+
+    def __init__(self, file: IO[str]) -> None:
+        self._file = file
+
+    def write(self, text: str) -> None:
+        with suppress(OSError):
+            self._file.write(text)
+
+    def flush(self) -> None:
+        with suppress(OSError):
+            self._file.flush()
+
+
+def _guard_terminal() -> None:
+    """Textual has no public way to choose its driver's decoder or writer."""
     if sys.platform != "win32":
         from textual.drivers import linux_driver
+        from textual.drivers._writer_thread import WriterThread
 
         linux_driver.getincrementaldecoder = lambda _: _Keys  # type: ignore[attr-defined,assignment]
+        linux_driver.WriterThread = lambda file: WriterThread(_Output(file))  # type: ignore
