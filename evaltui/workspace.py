@@ -93,7 +93,7 @@ class Workspace:
 
     def case(self, row: int) -> StoredCase | None:
         """None once its run has been removed."""
-        return cases.get(self.db, row)
+        return next(cases.load(self.db, [row]), None)
 
     def cancellable(self, cancelled: threading.Event) -> AbstractContextManager[None]:
         """A block that ends quietly once `cancelled` is set, even in the middle of a query."""

@@ -4,7 +4,6 @@ from evaltui.ingest.importing import import_paths
 from evaltui.ingest.request import ImportOptions
 from evaltui.review import reviewing
 from evaltui.review.events import ReviewMode, case_refs
-from evaltui.store import cases
 from evaltui.workspace import Workspace
 
 POLICY = ["Unworn boots can be returned within 60 days of delivery."]
@@ -28,7 +27,7 @@ def teammate(folder, name, *files):
 
 
 def give(ws, rows, score, drawn="worst"):
-    step = reviewing.steps(reviewing.rubric(ws), cases.get(ws.db, rows[0]))[0]
+    step = reviewing.steps(reviewing.rubric(ws), ws.case(rows[0]))[0]
     mode = ReviewMode(drawn, blind=drawn == "random")
     reviewing.score(ws, case_refs(ws, rows), step, score, mode)
 

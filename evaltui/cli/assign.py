@@ -17,7 +17,7 @@ from evaltui.cli.common import (
 )
 from evaltui.cli.options import SAMPLE_SIZE
 from evaltui.errors import EvaltuiError
-from evaltui.ingest.sample_size import SampleSize
+from evaltui.ingest.request import SampleSize
 from evaltui.judge.calibration.confusion import FIRST_AUDIT
 from evaltui.project import Project
 from evaltui.redact import redactor as redact

@@ -20,7 +20,7 @@ from evaltui.cli.common import (
 from evaltui.cli.options import SAMPLE_SIZE
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import selecting
-from evaltui.ingest.sample_size import SampleSize
+from evaltui.ingest.request import SampleSize
 from evaltui.judge import judge_summary as summary
 from evaltui.judge.asking import JudgeChoice, JudgeSettings
 from evaltui.judge.judge_cases import CaseJob, ScoreTally, sample

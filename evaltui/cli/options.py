@@ -7,8 +7,7 @@ from typing import Any
 import click
 
 from evaltui.cli.common import Command
-from evaltui.ingest.request import ImportOptions
-from evaltui.ingest.sample_size import SampleSize
+from evaltui.ingest.request import ImportOptions, SampleSize
 
 
 class _SampleSizeType(click.ParamType[SampleSize]):

@@ -45,12 +45,10 @@ def sample(ws: Workspace, run: Run) -> list[Case]:
     for stored in cases.load(ws.db, sorted(rows)):
         case = stored.case
         size += sum(len(passage.text) for passage in case.context) + len(str(case.output))
-        found.append(case if size < _SAMPLE_BYTES else _scores_only(case))
+        if size >= _SAMPLE_BYTES:
+            case = Case(scores=case.scores, passed=case.passed, error=case.error)
+        found.append(case)
     return found
-
-
-def _scores_only(case: Case) -> Case:
-    return Case(scores=case.scores, passed=case.passed, error=case.error)
 
 
 def rules_for(ws: Workspace, run: Run) -> Rules:
@@ -169,8 +167,7 @@ def recheck(ws: Workspace, rows: Iterable[int]) -> None:
     """Check a few cases here and now, as after a dismissal."""
     for run_id, same_run in groupby(rows, run_of):
         wanted = list(same_run)
-        run = ws.run(run_id)
-        assessor = _assessor(ws, run, wanted)
+        assessor = _assessor(ws, ws.run(run_id), wanted)
         with ws.db.write():
             assessor.dismissed = reviews.dismissals(ws.db)
             for stored in cases.load(ws.db, wanted):

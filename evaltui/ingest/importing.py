@@ -1,17 +1,15 @@
 """Bring result files into the store: list their cases first, and check them second."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from evaltui import records
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import checking
 from evaltui.ingest.request import Imported, ImportedRun, ImportOptions
-from evaltui.ingest.storing import Storing, cut_short
-from evaltui.model import Case, RunInfo
+from evaltui.ingest.storing import cut_short, store, with_limits
 from evaltui.progress import OnProgress, silent
 from evaltui.records import Item
 from evaltui.store import runs, state
@@ -21,8 +19,6 @@ from evaltui.workspace import Workspace, storable
 if TYPE_CHECKING:  # most commands come through here only to find nothing left to do
     from evaltui import readers
 
-PROBLEMS_KEPT = 100
-_BATCH_BYTES = 2 << 20
 # Smaller files are always read again: that is quick, and file times can miss a fast rewrite.
 _TRUST_TIMES_FROM = 4 << 20
 
@@ -53,24 +49,18 @@ def import_paths(
 
 
 def _source(ws: Workspace, path: Path, name: str, options: ImportOptions) -> RunSource:
-    where, name = storable(str(path.absolute())), storable(name)
-    asked = Asked(options.bars, options.max_tokens, options.max_total_tokens)
-    source = RunSource(where, name, options.mapping, _share(ws, path, options), options.seed)
-    return source if asked == Asked() else replace(source, asked=asked)
-
-
-def _share(ws: Workspace, path: Path, options: ImportOptions) -> float | None:
-    """A sample is stored as a share, so one that is given as a count takes a pass of its own."""
     from evaltui import readers
 
-    if options.sample is None:
-        return None
-    if options.sample.cases is None:
-        return options.sample.share
-    from evaltui.ingest.sampling import share_that_draws
+    share = options.sample.share if options.sample else None
+    if options.sample and options.sample.cases:
+        from evaltui.ingest.sampling import share_that_draws
 
-    items = readers.read(path, reader_options(ws, options.mapping))
-    return share_that_draws(options.sample.cases, items, options.seed, ws.config)
+        # A sample is stored as a share, so one that is given as a count takes a pass of its own.
+        items = readers.read(path, reader_options(ws, options.mapping))
+        share = share_that_draws(options.sample.cases, items, options.seed, ws.config)
+    asked = None if options.asked == Asked() else options.asked
+    where = storable(str(path.absolute()))
+    return RunSource(where, storable(name), options.mapping, share, options.seed, asked=asked)
 
 
 def import_items(
@@ -81,7 +71,7 @@ def import_items(
     report: OnProgress = silent,
 ) -> Imported:
     """Import and check cases that no file holds, in the form that `readers.read` yields."""
-    imported = _store(ws, RunSource(name=storable(name)), items, options, report)
+    imported = store(ws, RunSource(name=storable(name)), items, options.fresh, report)
     conclude(ws, [run.id for run in imported.runs], options, report)
     return imported
 
@@ -136,7 +126,7 @@ def _read_file(
         from evaltui.ingest.sampling import sampled
 
         items = sampled(items, source.sample, source.seed, ws.config)
-    imported = _store(ws, source, items, options, report)
+    imported = store(ws, source, items, options.fresh, report)
     for run in imported.runs:
         runs.update(ws.db, run.id, source=whole)
     return imported
@@ -157,67 +147,11 @@ def _stamp(path: Path) -> str:
     return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
 
 
-def _store(
-    ws: Workspace,
-    source: RunSource,
-    items: Iterable[Item],
-    options: ImportOptions,
-    report: OnProgress,
-) -> Imported:
-    imported = Imported(source.path)
-    infos = {"": RunInfo()}
-    with Storing(ws, source, options.fresh, report) as storing:
-        try:
-            for batch in _batches(items, infos, imported):
-                for label, bodies in batch.items():
-                    storing.write(infos[label], bodies)
-        except EvaltuiError as error:
-            if kept := storing.give_up():
-                raise EvaltuiError(f"{error}{kept}") from None
-            raise
-        if not storing.writers:
-            causes = "".join(f"\n  {p.where}: {p.cause}" for p in imported.problems[:5])
-            raise EvaltuiError(f"{source.path or source.name} has no usable case.{causes}")
-        imported.runs = storing.finish(infos, imported.skipped)
-    return imported
-
-
-def _batches(
-    items: Iterable[Item], infos: dict[str, RunInfo], imported: Imported
-) -> Iterator[dict[str, list[bytes]]]:
-    """Encoded cases by their run's label. Runs go to `infos`, and problems to `imported`."""
-    waiting: dict[str, list[bytes]] = {"": []}
-    bodies, size = waiting[""], 0
-
-    def batch() -> dict[str, list[bytes]]:
-        return {label: some for label, some in waiting.items() if some}
-
-    for item in items:
-        if isinstance(item, Case):
-            item = records.encode(item)
-        if isinstance(item, bytes):
-            bodies.append(item)
-            size += len(item) + 200
-            if size > _BATCH_BYTES:
-                yield batch()
-                for some in waiting.values():
-                    some.clear()
-                size = 0
-        elif isinstance(item, RunInfo):
-            infos[item.label] = item
-            bodies = waiting.setdefault(item.label, [])
-        else:
-            imported.skipped += 1
-            if imported.skipped <= PROBLEMS_KEPT:
-                imported.problems.append(item)
-    yield batch()
-
-
 def conclude(
     ws: Workspace, ids: Sequence[int], options: ImportOptions, report: OnProgress = silent
 ) -> None:
     """Make these runs the last import, and check them."""
-    _apply(ws, ids, Asked(options.bars, options.max_tokens, options.max_total_tokens))
+    _apply(ws, ids, options.asked)
     for run_id in ids:
         checking.bring_up_to_date(ws, ws.run(run_id), report)
     if state.get(ws.db, "waiting reviews", list[object]):
@@ -231,12 +165,7 @@ def _apply(ws: Workspace, ids: Sequence[int], asked: Asked, batch: int = 0) -> N
     with ws.db.write():
         batch = batch or runs.next_batch(ws.db)
         for run in map(ws.run, ids):
-            info = replace(
-                run.info,
-                max_tokens=asked.max_tokens or run.info.max_tokens,
-                max_total_tokens=asked.max_total_tokens or run.info.max_total_tokens,
-            )
-            runs.update(ws.db, run.id, batch=batch, info=info)
+            runs.update(ws.db, run.id, batch=batch, info=with_limits(run.info, asked, run.info))
     refusal = None
     try:
         checking.set_bars(ws, ids, asked.bars)

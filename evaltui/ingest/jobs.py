@@ -138,10 +138,9 @@ class Runner:
         finished = worker.run(job)
         with self._lock:
             self._running = None
-            if finished is None:
-                self._stop_worker()
-        if finished is not None:
-            return finished
+            if finished is not None:
+                return finished
+            self._stop_worker()
         if job.cancelled or self._closed:
             return cancelled
         cause = "The background process was killed, perhaps for lack of memory."

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from evaltui.ingest.request import Imported, ImportOptions
 from evaltui.progress import OnProgress, Progress
 from evaltui.workspace import Workspace
-
-if TYPE_CHECKING:
-    from evaltui.ingest.request import Imported, ImportOptions
 
 SMALL_RUN = 1500  # cases; up to here a run is ranked before it is shown
 _FIRST_SCREEN = 60
@@ -21,8 +19,8 @@ class Showable(NamedTuple):
 
 
 def open_files(
-    ws: Workspace, paths: list[Path], options: "ImportOptions", report: Callable[[Any], None]
-) -> "list[Imported]":
+    ws: Workspace, paths: list[Path], options: ImportOptions, report: Callable[[Any], None]
+) -> list[Imported]:
     from evaltui.ingest import checking, importing
 
     shown = False
@@ -60,16 +58,9 @@ def refresh(ws: Workspace, run_ids: tuple[int, ...], report: OnProgress) -> tupl
     ]
 
 
-def spread_dismissals(ws: Workspace, digests: list[str], report: OnProgress) -> None:
-    from evaltui.review import reviewing
-
-    reviewing.spread_dismissals(ws, digests)
-
-
 def add_files(ws: Workspace, paths: list[Path], report: OnProgress) -> None:
     """Import files one by one, without opening them."""
     from evaltui.ingest.importing import import_paths
-    from evaltui.ingest.request import ImportOptions
 
     for path in paths:
         import_paths(ws, [path], ImportOptions())

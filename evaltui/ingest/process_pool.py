@@ -7,12 +7,9 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from evaltui.errors import EvaltuiError
-
-if TYPE_CHECKING:
-    from multiprocessing.context import ForkContext, SpawnContext
 
 Job = TypeVar("Job")
 Done = TypeVar("Done")
@@ -25,10 +22,8 @@ def can_fork() -> bool:
     return sys.platform == "linux" and threading.active_count() == 1
 
 
-def context() -> "ForkContext | SpawnContext":
-    if can_fork():
-        return multiprocessing.get_context("fork")
-    return multiprocessing.get_context("spawn")
+def context() -> Any:
+    return multiprocessing.get_context("fork" if can_fork() else "spawn")
 
 
 def processes() -> int:

@@ -31,7 +31,7 @@ class RunWriter:
 
     def write(self, bodies: Sequence[bytes]) -> None:
         with self.db.write():
-            stored = cases.bodies(self.db, self._rows(self.run_id, self.count, len(bodies)))
+            stored = cases.bodies(self.db, self._rows(self.count, len(bodies)))
             odd = next(
                 (old for old, new in zip(stored, bodies, strict=False) if _differ(old, new)), None
             )
@@ -48,7 +48,7 @@ class RunWriter:
             self._missed = None
 
     def finish(self) -> None:
-        if beyond := cases.bodies(self.db, self._rows(self.run_id, self.count, 1)):
+        if beyond := cases.bodies(self.db, self._rows(self.count, 1)):
             run = runs.get(self.db, self.run_id)
             # Another import of the same growing file may simply have got further.
             if not (self.new and run and run.source.path == self.source.path):
@@ -61,7 +61,7 @@ class RunWriter:
             state.drop(self.db, key)
 
     def _depart(self, missed: bytes) -> None:
-        left, agreed = self.run_id, self._rows(self.run_id, 0, self.count)
+        left, agreed = self.run_id, self._rows(0, self.count)
         shared = (bodies for _, bodies in cases.chunks(self.db, agreed))
         self.new, self.count, self.added, self._missed = True, 0, 0, None
         with self.db.write():  # so that no failure leaves an empty run in front of the old one
@@ -81,7 +81,7 @@ class RunWriter:
             return
         unseen = Counter(hash(b) for _, some in cases.chunks(self.db, old.rows) for b in some)
         extra = bytearray(self.count)
-        mine = self._rows(self.run_id, 0, self.count)
+        mine = self._rows(0, self.count)
         for rows, bodies in cases.chunks(self.db, mine):
             for row, body in zip(rows, bodies, strict=True):
                 if unseen[hash(body)]:
@@ -97,9 +97,8 @@ class RunWriter:
         runs.remove(self.db, self.run_id)
         self.run_id, self.new, self.added = old_id, False, sum(extra)
 
-    @staticmethod
-    def _rows(run_id: int, position: int, count: int) -> range:
-        start = (run_id << ROW_BITS) + position
+    def _rows(self, position: int, count: int) -> range:
+        start = (self.run_id << ROW_BITS) + position
         return range(start, start + count)
 
 

@@ -26,7 +26,8 @@ def spooled(given: Sequence[str]) -> Iterator[list[Path]]:
     with tempfile.TemporaryDirectory(prefix="evaltui-") as folder:
         for n in pipes:
             stream = sys.stdin.buffer if given[n] == "-" else paths[n].open("rb")
-            paths[n] = Path(folder, "stdin" if given[n] == "-" else paths[n].name)
+            paths[n] = Path(folder, str(n), "stdin" if given[n] == "-" else paths[n].name)
+            paths[n].parent.mkdir()  # two pipes may share a name
             with paths[n].open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
         yield paths

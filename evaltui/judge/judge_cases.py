@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from evaltui import golden
 from evaltui.ingest import checking
-from evaltui.ingest.sample_size import SampleSize
+from evaltui.ingest.request import SampleSize
 from evaltui.judge.asking import JudgeAnswer, Question
 from evaltui.judge.briefing import Skipped
 from evaltui.judge.judging import GradingJob, Task

@@ -6,7 +6,7 @@ from functools import partial
 from statistics import fmean
 
 from evaltui.errors import EvaltuiError
-from evaltui.ingest.sample_size import SampleSize
+from evaltui.ingest.request import SampleSize
 from evaltui.judge import briefing
 from evaltui.judge.asking import JudgeAnswer, Question
 from evaltui.judge.briefing import JudgeModel, Sections, Skipped

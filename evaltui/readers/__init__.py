@@ -22,16 +22,13 @@ def read(path: Path, options: ReadOptions) -> Iterator[Item]:
     """
     try:
         source = Source(path)
-        yield from _ordered(source, *_reader(source, options))
+        output_is_mapped = flatten(source.first).keys() & set(options.mapping.get("output", []))
+        if not output_is_mapped and (tool := tools.recognise(source)):
+            yield from _ordered(source, tool.name, tool.read(source, options))
+        else:
+            yield from _ordered(source, "", homemade.read(source, options))
     except OSError as error:
         raise EvaltuiError(f"Cannot read {error.filename or path}: {error.strerror}.") from None
-
-
-def _reader(source: Source, options: ReadOptions) -> tuple[str, Iterator[Item]]:
-    output_is_mapped = flatten(source.first).keys() & set(options.mapping.get("output", []))
-    if not output_is_mapped and (tool := tools.recognise(source)):
-        return tool.name, tool.read(source, options)
-    return "", homemade.read(source, options)
 
 
 def _ordered(source: Source, name: str, items: Iterator[Item]) -> Iterator[Item]:
@@ -52,17 +49,12 @@ def _ordered(source: Source, name: str, items: Iterator[Item]) -> Iterator[Item]
         raise EvaltuiError(_lack(source))
     for item in items:
         if problems:
-            yield from _drained(problems)
+            yield from problems
+            problems.clear()
         if type(item) is RunInfo:
             item.format = item.format or name
         yield item
-    yield from _drained(problems)
-
-
-def _drained(problems: list[Problem]) -> list[Problem]:
-    found = problems.copy()
-    problems.clear()
-    return found
+    yield from problems
 
 
 def _lack(source: Source) -> str:

@@ -37,7 +37,7 @@ class Converter:
     """`cells` says that every value is a table's text, in which empty means absent."""
 
     def __init__(
-        self, plan: ColumnPlan, *, cells: bool, decimal_comma: bool, need_output: bool
+        self, plan: ColumnPlan, cells: bool, decimal_comma: bool, need_output: bool
     ) -> None:
         self.plan = plan
         self._cells = cells

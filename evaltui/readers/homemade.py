@@ -121,14 +121,11 @@ class Shapes:
             own=own and "output" not in self._chosen,
             need_output=self._need_output and (answered or not failed or self._cells),
         ).plans()
-        return [
-            Converter(
-                plan, cells=self._cells, decimal_comma=self._comma, need_output=self._need_output
-            )
-            if self._cells or not _is_verbatim(plan)
-            else _Own(plan, cells=False, decimal_comma=False, need_output=self._need_output)
-            for plan in plans
-        ]
+        converters = []
+        for plan in plans:
+            kind = _Own if not self._cells and _is_verbatim(plan) else Converter
+            converters.append(kind(plan, self._cells, self._comma, self._need_output))
+        return converters
 
 
 def _decides(name: str, flat: Record) -> bool:

@@ -15,25 +15,21 @@ _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
 
 
-class PastLimit(EvaltuiError):
-    """The input is beyond a stated limit."""
-
-
 def check_record(size: int, where: str) -> None:
     if size > MAX_RECORD:
-        raise PastLimit(f"{where} is over the limit of {MAX_RECORD >> 20} MB for one record.")
+        raise EvaltuiError(f"{where} is over the limit of {MAX_RECORD >> 20} MB for one record.")
 
 
 def check_expansion(packed: int, unpacked: int, name: str) -> None:
     if unpacked > max(FREE_EXPANSION, packed * MAX_EXPANSION):
-        raise PastLimit(
+        raise EvaltuiError(
             f"{name} expands past the limit of {MAX_EXPANSION} times its compressed size. "
             "If you trust it, unpack it first."
         )
 
 
-def too_deep(where: str) -> PastLimit:
-    return PastLimit(f"{where} is nested past the limit of {MAX_DEPTH} levels.")
+def too_deep(where: str) -> EvaltuiError:
+    return EvaltuiError(f"{where} is nested past the limit of {MAX_DEPTH} levels.")
 
 
 def may_be_deep(document: bytes) -> bool:

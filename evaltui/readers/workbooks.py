@@ -11,7 +11,7 @@ from string import ascii_uppercase
 from typing import IO, Any
 
 from evaltui.errors import EvaltuiError
-from evaltui.readers.limits import PastLimit, check_expansion
+from evaltui.readers.limits import check_expansion
 
 _EXTENT = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
 _CELL = re.compile(rb'(<(?:\w+:)?c [^<>]*?\br=")([A-Z]{1,3})(\d{1,7})"')
@@ -49,7 +49,7 @@ def sheets(path: Path) -> dict[str, list[list[str]]]:
         }
     except (calamine.CalamineError, zipfile.BadZipFile, *DAMAGED_ZIP) as error:
         if "Cell limit" in str(error):
-            raise PastLimit(
+            raise EvaltuiError(
                 f"A sheet of {path.name} spans more than the limit of 100,000,000 cells. "
                 "Delete its last row and column, where a stray cell usually sits."
             ) from None

@@ -14,7 +14,7 @@ from evaltui.review import events, reviewing
 from evaltui.review.events import CaseRef, NewEvent, ReviewMode, case_refs
 from evaltui.review.opinions import scale_of
 from evaltui.review.review_rows import ReviewRow
-from evaltui.store import people, state
+from evaltui.store import people, reviews, state
 from evaltui.store.people import Named
 from evaltui.stored import Run, run_of
 from evaltui.text.safe import one_line
@@ -213,7 +213,7 @@ def _save(
     latest: dict[_Slot, Event] = {}
     from_this_file = set()
     scored = defaultdict(set)  # the criteria, by answer and reviewer
-    for event in people.live_on(ws.db, {slot.digest for slot in wanted}):
+    for event in reviews.live_on(ws.db, {slot.digest for slot in wanted}):
         slot = _Slot(event.digest, event.reviewer, event.kind, event.criterion, event.item)
         scored[slot.digest, slot.reviewer].add(slot.criterion)
         if "sheet" in event.data:

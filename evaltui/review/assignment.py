@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from evaltui import records
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import selecting
-from evaltui.ingest.sample_size import SampleSize
+from evaltui.ingest.request import SampleSize
 from evaltui.model import Case, Data, Rubric
 from evaltui.redact.redactor import Redactor, Replaced
 from evaltui.review import audit, review_file, reviewing

@@ -194,8 +194,8 @@ def _merge_events(ws: Workspace, found: Sequence[tuple[str, Event]], merged: Mer
     """Returns the cases whose reviews changed."""
     if not found:
         return []
-    have = people.events_with(ws.db, (event.uid for _, event in found))
-    ours = people.actions_made_here(ws.db, {event.action for _, event in found})
+    have = reviews.events_with(ws.db, (event.uid for _, event in found))
+    ours = reviews.actions_made_here(ws.db, {event.action for _, event in found})
     new = []
     for where, event in found:
         if have.get(event.uid) == event:
@@ -210,7 +210,7 @@ def _merge_events(ws: Workspace, found: Sequence[tuple[str, Event]], merged: Mer
     # All of the file's, so that importing again completes a merge that was interrupted.
     events = [event for _, event in found]
     reviewing.spread_dismissals(
-        ws, people.dismissed_in(ws.db, reviews.digests_touched(ws.db, events))
+        ws, reviews.dismissed_in(ws.db, reviews.digests_touched(ws.db, events))
     )
     digests = {event.digest for event in events} - {""}
     touched = reviews.digests_touched(ws.db, new)

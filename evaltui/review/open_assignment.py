@@ -15,7 +15,7 @@ from evaltui.ingest.request import ImportOptions
 from evaltui.model import Event, RunInfo
 from evaltui.review import assignment, audit, exchange, review_file
 from evaltui.review.case_list import CaseList
-from evaltui.store import people, results, reviews
+from evaltui.store import results, reviews
 from evaltui.workspace import Workspace
 
 
@@ -40,7 +40,7 @@ class OpenAssignment:
 
     def save(self) -> None:
         """Bring the file to send back up to date."""
-        new = people.since(self.ws.db, self._saved)
+        new = reviews.since(self.ws.db, self._saved)
         if not new:
             return
         for event, row in new:

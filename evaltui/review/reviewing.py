@@ -6,8 +6,9 @@ from typing import Any, Literal, NamedTuple
 from evaltui.config import DEFAULT_RUBRIC, FILE_NAME, ConfigSection
 from evaltui.errors import EvaltuiError
 from evaltui.model import Criterion, Event, Finding, Rubric
+from evaltui.progress import OnProgress, silent
 from evaltui.review.events import CaseRef, NewEvent, ReviewMode, new_uid, record, save, timestamp
-from evaltui.store import cases, results, reviews
+from evaltui.store import cases, people, reviews
 from evaltui.stored import StoredCase
 from evaltui.text import shown
 from evaltui.workspace import Workspace
@@ -116,10 +117,10 @@ def dismiss(ws: Workspace, ref: CaseRef, finding: Finding, mode: ReviewMode) -> 
         _recheck(ws, [ref.row])
 
 
-def spread_dismissals(ws: Workspace, digests: Iterable[str]) -> None:
+def spread_dismissals(ws: Workspace, digests: Iterable[str], _: OnProgress = silent) -> None:
     """Let the same answers in other places follow. It reads the whole store, so keys don't wait."""
     if wanted := set(digests):
-        _recheck(ws, results.rows_with_digests(ws.db, wanted))
+        _recheck(ws, list(people.places(ws.db, wanted)))
 
 
 def rows_to_undo(ws: Workspace) -> set[int]:

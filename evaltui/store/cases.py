@@ -55,10 +55,6 @@ def chunks(db: Db, rows: range, size: int = 500) -> Iterator[tuple[range, list[b
         rows = rows[len(found) :]
 
 
-def get(db: Db, row: int) -> StoredCase | None:
-    return next(load(db, [row]), None)
-
-
 def load(db: Db, rows: Iterable[int]) -> Iterator[StoredCase]:
     """Whole cases in the order asked, a few at a time. Rows that are gone are passed over."""
     remaining = iter(rows)
@@ -84,9 +80,8 @@ def additions(db: Db, rows: Sequence[int]) -> dict[int, dict[str, Addition]]:
 
 
 def save_additions(db: Db, new: Iterable[tuple[int, str, Addition]]) -> None:
-    with db.write():
-        rows = ((row, name, json_text(addition)) for row, name, addition in new)
-        db.many("INSERT OR REPLACE INTO additions VALUES (?, ?, ?)", rows)
+    rows = ((row, name, json_text(addition)) for row, name, addition in new)
+    db.many("INSERT OR REPLACE INTO additions VALUES (?, ?, ?)", rows)
 
 
 def judged_rows(db: Db, span: tuple[int, int], each: int) -> list[int]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from evaltui.errors import EvaltuiError
-from evaltui.store import library, schema
+from evaltui.store import library, locks, schema
 
 if TYPE_CHECKING:
     from sqlite_utils.db import Table
@@ -109,7 +109,8 @@ class Db:
         return self.conn.execute(sql, params)
 
     def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
-        self.conn.executemany(sql, rows)
+        with self.write():
+            self.conn.executemany(sql, rows)
 
     def value(self, sql: str, params: Sequence[Any] | dict[str, Any] = ()) -> Any:
         row = self.execute(sql, params).fetchone()
@@ -146,19 +147,13 @@ class Db:
     def _begin(self, conn: sqlite3.Connection) -> None:
         self._give_way()
         # SQLite's own wait backs off to 100 ms and would miss the gaps between an import's batches.
-        deadline = time.monotonic() + _WAIT_SECONDS
         conn.execute("PRAGMA busy_timeout = 0")
         try:
-            while True:
-                try:
-                    conn.execute("BEGIN IMMEDIATE")
-                    return
-                except sqlite3.OperationalError as error:
-                    if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
-                        raise
-                    if time.monotonic() > deadline:
-                        raise EvaltuiError(explain(error, self.path)) from None
-                    time.sleep(0.0005)
+            locks.when_free(conn, "BEGIN IMMEDIATE", _WAIT_SECONDS)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                raise EvaltuiError(explain(error, self.path)) from None
+            raise
         finally:
             conn.execute(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000}")
 

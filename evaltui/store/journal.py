@@ -1,9 +1,7 @@
-"""Choose SQLite's journal. WAL needs shared memory, so over a network it can damage a database."""
+"""Tell a network drive, where the WAL journal can damage a database: it needs shared memory."""
 
 import re
-import sqlite3
 import sys
-import time
 from functools import cache
 from pathlib import Path
 
@@ -14,18 +12,6 @@ _SHARED = (
     *("fuse.", "macfuse", "osxfuse"),
 )
 _LOCAL = ("fuse.fuse-overlayfs",)
-
-
-def use(conn: sqlite3.Connection, mode: str) -> None:
-    # Changing the journal does not wait for a second process that is opening the same file.
-    for tries_left in reversed(range(2000)):
-        try:
-            conn.execute(f"PRAGMA journal_mode = {mode}")
-            return
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorname != "SQLITE_BUSY" or not tries_left:
-                raise
-            time.sleep(0.005)
 
 
 def on_network(path: Path) -> bool:

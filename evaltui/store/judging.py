@@ -1,13 +1,14 @@
 """What model calls leave behind: cached replies, a run's answers, batches, pairwise verdicts."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
 from evaltui.store.db import Db, json_text
 from evaltui.stored import span
 
+_SAME_SCORE = "run = ? AND name = ?"
 _SAME_RUNS = "older = ? AND newer = ?"
 
 
@@ -60,30 +61,27 @@ def close_batch(db: Db, server: str, batch_id: str) -> None:
         db.table("batches").delete_where("server = ? AND id = ?", [server, batch_id])
 
 
-def _versions(db: Db, run_id: int, name: str) -> list[dict[str, Any]]:
-    return list(db.table("judge_versions").rows_where("run = ? AND name = ?", [run_id, name]))
-
-
 def current_version(db: Db, run_id: int, name: str) -> str | None:
-    return next((row["version"] for row in _versions(db, run_id, name) if row["current"]), None)
+    sql = f"SELECT version FROM judge_versions WHERE {_SAME_SCORE} AND current"
+    version: str | None = db.value(sql, [run_id, name])
+    return version
 
 
 def version_number(db: Db, run_id: int, name: str, version: str) -> int:
     """Counts from 1, in the order in which versions were first asked about."""
+    table = db.table("judge_versions")
     with db.write():
-        numbers: dict[str, int] = {r["version"]: r["number"] for r in _versions(db, run_id, name)}
-        if version not in numbers:
-            numbers[version] = len(numbers) + 1
-            row = {"run": run_id, "name": name, "version": version, "number": numbers[version]}
-            db.table("judge_versions").insert(row)
-    return numbers[version]
+        number = table.count_where(_SAME_SCORE, [run_id, name]) + 1
+        row = {"run": run_id, "name": name, "version": version, "number": number}
+        table.insert_all([row], ignore=True)
+        return int(table.get((run_id, name, version))["number"])
 
 
 def make_current(db: Db, run_id: int, name: str, version: str) -> None:
     with db.write():
         version_number(db, run_id, name, version)
-        rows = [row | {"current": row["version"] == version} for row in _versions(db, run_id, name)]
-        db.table("judge_versions").insert_all(rows, replace=True)
+        sql = f"UPDATE judge_versions SET current = (version = ?) WHERE {_SAME_SCORE}"
+        db.execute(sql, [version, run_id, name])
 
 
 def rows_with_score(db: Db, run_id: int, name: str) -> list[int]:
@@ -95,11 +93,9 @@ def rows_with_score(db: Db, run_id: int, name: str) -> list[int]:
 
 def notes(db: Db) -> dict[str, str]:
     """What reviewers wrote, by digest."""
-    found: dict[str, list[str]] = {}
-    sql = "SELECT digest, text FROM marks WHERE kind = 'note' ORDER BY reviewer"
-    for digest, text in db.execute(sql):
-        found.setdefault(digest, []).append(text)
-    return {digest: "\n".join(texts) for digest, texts in found.items()}
+    written = "SELECT digest, text FROM marks WHERE kind = 'note' ORDER BY digest, reviewer"
+    sql = f"SELECT digest, group_concat(text, char(10)) FROM ({written}) GROUP BY digest"
+    return dict(db.execute(sql))
 
 
 class PairVerdict(NamedTuple):

@@ -1,27 +1,37 @@
-"""A lock between processes, for work that is longer than a transaction."""
+"""Wait for SQLite's locks, and lock out other processes for longer than a transaction."""
 
+import math
 import sqlite3
+import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 
-from evaltui.store.db import Db
+
+def when_free(
+    conn: sqlite3.Connection, sql: str, seconds: float, waiting: Callable[[], object] = lambda: None
+) -> None:
+    """Run a statement as soon as the lock that it needs is free."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            conn.execute(sql)
+            return
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
+                raise
+        waiting()
+        time.sleep(0.0005)
 
 
 @contextmanager
-def exclusive(db: Db, job: str, waiting: Callable[[], object]) -> Iterator[None]:
+def exclusive(database: Path, job: str, waiting: Callable[[], object]) -> Iterator[None]:
     """The lock is SQLite's on an empty file, so it ends with its process, however that ends."""
-    folder = db.path.with_name(f"{db.path.name}-locks")
+    folder = database.with_name(f"{database.name}-locks")
     folder.mkdir(exist_ok=True)
     path = folder / f"{zlib.crc32(job.encode()) % 256:02x}"
     with closing(sqlite3.connect(path, timeout=0.1, isolation_level=None)) as lock:
-        while True:
-            try:
-                lock.execute("PRAGMA journal_mode = OFF")
-                lock.execute("BEGIN IMMEDIATE")
-                break
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorname != "SQLITE_BUSY":
-                    raise
-                waiting()
+        for sql in ("PRAGMA journal_mode = OFF", "BEGIN IMMEDIATE"):
+            when_free(lock, sql, math.inf, waiting)
         yield

@@ -1,11 +1,8 @@
 """People's verdicts beside the cases they belong to, for audits, agreement and calibration."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import msgspec
-
-from evaltui.model import Event
 from evaltui.store import listing
 from evaltui.store.db import Db, json_text
 from evaltui.store.filters import FROM, Where
@@ -105,38 +102,9 @@ def named(db: Db, span: tuple[int, int], ids: Iterable[str]) -> list[Named]:
 
 
 def places(db: Db, digests: Iterable[str]) -> dict[int, str]:
-    """Every case that has one of these answers, in any run."""
+    """Every case that has one of these answers, in any run.
+
+    This reads all of `results`: an index on digests would slow each import.
+    """
     sql = f"SELECT row, digest FROM results WHERE digest {_AMONG}"
     return dict(db.execute(sql, [json_text(list(digests))]))
-
-
-def events_with(db: Db, uids: Iterable[str]) -> dict[str, Event]:
-    sql = f"SELECT body FROM events WHERE uid {_AMONG}"
-    return {event.uid: event for event in _events(db.execute(sql, [json_text(list(uids))]))}
-
-
-def actions_made_here(db: Db, actions: Iterable[str]) -> set[str]:
-    sql = f"SELECT action FROM events WHERE row IS NOT NULL AND action {_AMONG}"
-    return {action for (action,) in db.execute(sql, [json_text(list(actions))])}
-
-
-def live_on(db: Db, digests: Iterable[str]) -> Iterator[Event]:
-    sql = f"SELECT body FROM live_events WHERE digest {_AMONG} ORDER BY at, uid"
-    return _events(db.execute(sql, [json_text(list(digests))]))
-
-
-def dismissed_in(db: Db, digests: Iterable[str]) -> set[str]:
-    """Those of these answers that ever had a finding dismissed."""
-    sql = f"SELECT digest FROM events WHERE kind = 'dismiss' AND digest {_AMONG}"
-    return {digest for (digest,) in db.execute(sql, [json_text(list(digests))])}
-
-
-def since(db: Db, seq: int) -> list[tuple[Event, int]]:
-    """What was done here after that point, in order, each with its case."""
-    sql = "SELECT body, row FROM events WHERE seq > ? AND row IS NOT NULL ORDER BY seq"
-    return [(msgspec.json.decode(body, type=Event), row) for body, row in db.execute(sql, [seq])]
-
-
-def _events(found: Iterable[tuple[str]]) -> Iterator[Event]:
-    decode = msgspec.json.Decoder(Event).decode
-    return (decode(body) for (body,) in found)

@@ -48,19 +48,7 @@ _SAVE = f"REPLACE INTO results ({', '.join(COLUMNS)}) VALUES ({', '.join('?' * l
 
 
 def save(db: Db, rows: Iterable[ResultRow]) -> None:
-    with db.write():
-        db.many(_SAVE, rows)
-
-
-def rows_with_id(db: Db, span: tuple[int, int], case_id: str) -> list[int]:
-    sql = "SELECT row FROM results WHERE row BETWEEN ? AND ? AND case_id = ?"
-    return [row for (row,) in db.execute(sql, [*span, case_id])]
-
-
-def rows_with_digests(db: Db, digests: Iterable[str]) -> list[int]:
-    """In every run. This reads all of `results`: an index on digests would slow each import."""
-    sql = "SELECT row FROM results WHERE digest IN (SELECT value FROM json_each(?))"
-    return [row for (row,) in db.execute(sql, [json_text(list(digests))])]
+    db.many(_SAVE, rows)
 
 
 def check_counts(db: Db, span: tuple[int, int]) -> dict[str, int]:

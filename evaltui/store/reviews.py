@@ -8,6 +8,7 @@ from evaltui.model import Event
 from evaltui.store.db import Db, json_text
 from evaltui.stored import ROW_BITS, InForce
 
+_AMONG = "IN (SELECT value FROM json_each(?))"
 _decode = msgspec.json.Decoder(Event).decode
 _LAST_ACTION = """SELECT action FROM live_events WHERE reviewer = ? AND row IS NOT NULL
                   ORDER BY seq DESC LIMIT 1"""
@@ -33,7 +34,7 @@ def append(db: Db, events: Sequence[Event], rows: Sequence[int | None] = ()) -> 
 
 def digests_touched(db: Db, events: Sequence[Event]) -> set[str]:
     undone = json_text([event.text for event in events if event.kind == "undo"])
-    sql = "SELECT digest FROM events WHERE action IN (SELECT value FROM json_each(?))"
+    sql = f"SELECT digest FROM events WHERE action {_AMONG}"
     found = {digest for (digest,) in db.execute(sql, [undone])}
     return (found | {event.digest for event in events}) - {""}
 
@@ -41,8 +42,7 @@ def digests_touched(db: Db, events: Sequence[Event]) -> set[str]:
 def in_force(db: Db, digest: str) -> InForce:
     verdicts: dict[str, dict[tuple[str | None, int | None], Event]] = {}
     notes, tags, dismissals = {}, {}, {}
-    sql = "SELECT body FROM live_events WHERE digest = ? ORDER BY at, uid"
-    for event in (_decode(body) for (body,) in db.execute(sql, [digest]).fetchall()):
+    for event in _events(db, "live_events WHERE digest = ?", digest):
         if event.kind == "verdict":
             own = verdicts.setdefault(event.reviewer, {})
             # A plain pass or fail is about the whole answer: it replaces scores, and they it.
@@ -94,17 +94,47 @@ def history(db: Db, digest: str) -> list[tuple[Event, bool]]:
     return [(_decode(body), bool(undone)) for body, undone in db.execute(sql, [digest])]
 
 
+def _events(db: Db, source: str, *params: object) -> Iterator[Event]:
+    """Oldest first."""
+    found = db.execute(f"SELECT body FROM {source} ORDER BY at, uid", params)
+    return (_decode(body) for (body,) in found)
+
+
 def every(db: Db) -> Iterator[Event]:
-    return (_decode(body) for (body,) in db.execute("SELECT body FROM events ORDER BY at, uid"))
+    return _events(db, "events")
 
 
 def live(db: Db, kind: str) -> list[Event]:
-    sql = "SELECT body FROM live_events WHERE kind = ? ORDER BY at, uid"
-    return [_decode(body) for (body,) in db.execute(sql, [kind])]
+    return list(_events(db, "live_events WHERE kind = ?", kind))
+
+
+def live_on(db: Db, digests: Iterable[str]) -> Iterator[Event]:
+    return _events(db, f"live_events WHERE digest {_AMONG}", json_text(list(digests)))
+
+
+def events_with(db: Db, uids: Iterable[str]) -> dict[str, Event]:
+    return {e.uid: e for e in _events(db, f"events WHERE uid {_AMONG}", json_text(list(uids)))}
+
+
+def actions_made_here(db: Db, actions: Iterable[str]) -> set[str]:
+    sql = f"SELECT action FROM events WHERE row IS NOT NULL AND action {_AMONG}"
+    return {action for (action,) in db.execute(sql, [json_text(list(actions))])}
+
+
+def dismissed_in(db: Db, digests: Iterable[str]) -> set[str]:
+    """Those of these answers that ever had a finding dismissed."""
+    sql = f"SELECT digest FROM events WHERE kind = 'dismiss' AND digest {_AMONG}"
+    return {digest for (digest,) in db.execute(sql, [json_text(list(digests))])}
+
+
+def since(db: Db, seq: int) -> list[tuple[Event, int]]:
+    """What was done here after that point, in order, each with its case."""
+    sql = "SELECT body, row FROM events WHERE seq > ? AND row IS NOT NULL ORDER BY seq"
+    return [(_decode(body), row) for body, row in db.execute(sql, [seq])]
 
 
 def latest_time(db: Db, digests: Iterable[str]) -> str:
-    sql = "SELECT max(at) FROM events WHERE digest IN (SELECT value FROM json_each(?))"
+    sql = f"SELECT max(at) FROM events WHERE digest {_AMONG}"
     return db.value(sql, [json_text(list(digests))]) or ""
 
 

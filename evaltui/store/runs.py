@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from evaltui.store.db import DatabaseError, Db, json_text
-from evaltui.stored import Run, span
+from evaltui.stored import Run, RunSource, span
 
 _JSON_COLUMNS = ("info", "source", "bars", "scales")
 
@@ -38,14 +38,11 @@ def next_batch(db: Db) -> int:
     return int(db.value("SELECT coalesce(max(batch), 0) + 1 FROM runs"))
 
 
-def create(db: Db, name: str, **columns: Any) -> int:
+def create(db: Db, name: str, source: RunSource) -> int:
+    now = datetime.now(UTC).isoformat(timespec="seconds")
+    sql = "INSERT INTO runs (name, created, batch, source) VALUES (?, ?, ?, ?)"
     with db.write():
-        now = datetime.now(UTC).isoformat(timespec="seconds")
-        sql = "INSERT INTO runs (name, created, batch) VALUES (?, ?, ?)"
-        run_id = db.execute(sql, [name, now, next_batch(db)]).lastrowid or 0
-        if columns:
-            update(db, run_id, **columns)
-    return run_id
+        return db.execute(sql, [name, now, next_batch(db), json_text(source)]).lastrowid or 0
 
 
 def update(db: Db, run_id: int, **columns: Any) -> None:

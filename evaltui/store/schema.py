@@ -6,10 +6,11 @@ from contextlib import AbstractContextManager, closing
 from pathlib import Path
 
 from evaltui.errors import EvaltuiError
-from evaltui.store import journal, library
+from evaltui.store import journal, library, locks
 
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 APPLICATION_ID = 0x45565455  # "EVTU"
+_JOURNAL_SECONDS = 10  # by itself, a change of journal does not wait for another process
 
 Write = Callable[[], AbstractContextManager[None]]
 
@@ -18,7 +19,7 @@ def prepare(conn: sqlite3.Connection, path: Path, write: Write) -> None:
     shared = journal.on_network(path)
     version = _version(conn, path)
     if shared:  # it may have been made on a local disk, and moved
-        journal.use(conn, "DELETE")
+        locks.when_free(conn, "PRAGMA journal_mode = DELETE", _JOURNAL_SECONDS)
     conn.execute("PRAGMA synchronous = FULL")
     conn.execute("PRAGMA journal_size_limit = 67108864")
     if version == len(MIGRATIONS):
@@ -27,7 +28,7 @@ def prepare(conn: sqlite3.Connection, path: Path, write: Write) -> None:
         # Large pages load long cases twice as fast, and cannot be chosen later.
         conn.execute("PRAGMA page_size = 32768")
         if not shared:
-            journal.use(conn, "WAL")
+            locks.when_free(conn, "PRAGMA journal_mode = WAL", _JOURNAL_SECONDS)
     with write():
         # Another process may have migrated it while this one waited for the lock.
         if (version := _version(conn, path)) < len(MIGRATIONS):

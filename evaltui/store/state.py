@@ -18,10 +18,8 @@ def get(db: Db, key: str, kind: type[T]) -> T | None:
 
 
 def put(db: Db, key: str, value: Any) -> None:
-    with db.write():
-        db.execute("INSERT OR REPLACE INTO state VALUES (?, ?)", [key, json_text(value)])
+    db.many("REPLACE INTO state VALUES (?, ?)", [(key, json_text(value))])
 
 
 def drop(db: Db, key: str) -> None:
-    with db.write():
-        db.execute("DELETE FROM state WHERE key = ?", [key])
+    db.many("DELETE FROM state WHERE key = ?", [(key,)])

@@ -24,9 +24,8 @@ def test_a_failure_becomes_guards_and_a_known_bad_answer(ws, load, boots, entrie
 
 
 def test_a_dismissed_finding_is_no_guard(ws, load, boots, entries):
-    from evaltui.store import cases
 
-    stored = cases.get(ws.db, load([boots]).rows[0])
+    stored = ws.case(load([boots]).rows[0])
     for finding in stored.assessment.findings:
         reviewing.dismiss(ws, CaseRef.of(stored), finding, ReviewMode())
     promote(ws, [stored.row])

@@ -32,7 +32,7 @@ class Killed(BaseException):
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(importing, "_BATCH_BYTES", 1000)
+    monkeypatch.setattr("evaltui.ingest.storing._BATCH_BYTES", 1000)
 
 
 @contextmanager

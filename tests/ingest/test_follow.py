@@ -11,8 +11,7 @@ import pytest
 
 from evaltui.errors import EvaltuiError
 from evaltui.ingest.following import Follower
-from evaltui.ingest.request import ImportOptions
-from evaltui.ingest.sample_size import SampleSize
+from evaltui.ingest.request import ImportOptions, SampleSize
 from evaltui.readers.tail import Tail
 from evaltui.store import cases
 

@@ -51,7 +51,7 @@ def test_a_rewritten_file_is_a_new_run_and_the_old_one_stays(cli, write, changed
 
 
 def test_a_late_change_in_a_long_file_keeps_all_before_it(cli, write, monkeypatch):
-    monkeypatch.setattr(importing, "_BATCH_BYTES", 2000)
+    monkeypatch.setattr("evaltui.ingest.storing._BATCH_BYTES", 2000)
     rows = numbered(100)
     cli("import", write("run.jsonl", rows))
     rows[90]["output"] = "Other."
@@ -108,7 +108,7 @@ def test_a_pass_bar_is_remembered_and_leaves_the_tools_verdict_alone(cli, write)
 
 
 def test_an_interrupted_import_is_finished_by_the_next_command(cli, write, ws, monkeypatch):
-    monkeypatch.setattr(importing, "_BATCH_BYTES", 2000)
+    monkeypatch.setattr("evaltui.ingest.storing._BATCH_BYTES", 2000)
 
     def interrupt(progress):
         if progress.done > 30:
@@ -123,7 +123,7 @@ def test_an_interrupted_import_is_finished_by_the_next_command(cli, write, ws, m
 
 
 def test_a_large_run_can_be_shown_before_it_is_all_read(ws, write, monkeypatch):
-    monkeypatch.setattr(importing, "_BATCH_BYTES", 2000)
+    monkeypatch.setattr("evaltui.ingest.storing._BATCH_BYTES", 2000)
     monkeypatch.setattr(loader, "SMALL_RUN", 20)
     stored = []
 

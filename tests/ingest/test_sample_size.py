@@ -3,7 +3,7 @@
 import pytest
 
 from evaltui.errors import EvaltuiError
-from evaltui.ingest.sample_size import SampleSize
+from evaltui.ingest.request import SampleSize
 
 ROWS = [{"id": f"q{n}", "input": f"Why {n}?", "output": f"Reply {n}."} for n in range(200)]
 

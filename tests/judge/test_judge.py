@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from evaltui.store import cases
 from tests.mock_server import best_grades, completion, embeddings, failure
 
 BOOTS = {
@@ -22,7 +21,7 @@ def numbered(count):
 
 
 def score_of(ws, run, name, position=0):
-    return cases.get(ws.db, run.rows[position]).scores[name]
+    return ws.case(run.rows[position]).scores[name]
 
 
 def test_correct_goes_by_the_reference_or_else_by_sources_and_note(judge, server, load, stored):

@@ -8,7 +8,7 @@ from scipy import stats
 
 from evaltui.config import Config
 from evaltui.errors import EvaltuiError
-from evaltui.ingest.sample_size import SampleSize
+from evaltui.ingest.request import SampleSize
 from evaltui.ingest.sampling import sampled
 from evaltui.measure import kpi_settings, kpis, readings
 from evaltui.measure.ab.difference import differences, overall

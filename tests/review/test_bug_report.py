@@ -1,9 +1,8 @@
 from evaltui.review.bug_report import bug_report
-from evaltui.store import cases
 
 
 def report_of(ws, load, **case):
-    return bug_report(ws, cases.get(ws.db, load([case]).rows[0]))
+    return bug_report(ws, ws.case(load([case]).rows[0]))
 
 
 def test_a_name_that_only_the_metadata_gives_away_is_removed(ws, load):

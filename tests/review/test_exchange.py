@@ -9,7 +9,7 @@ from evaltui.measure.compare import votes
 from evaltui.review import exchange, review_file, reviewing
 from evaltui.review.apply_rows import Destination
 from evaltui.review.events import CaseRef, ReviewMode, case_refs
-from evaltui.store import cases, reviews
+from evaltui.store import reviews
 from tests.team import POLICY, answers, give, scores, teammate
 
 WRONG = {"id": "days", "input": "Returns?", "output": "Within 90 days.", "context": POLICY}
@@ -40,7 +40,7 @@ def lines_of(ws):
 def act(ws, rng):
     rows = rng.sample(ws.runs()[0].rows, rng.choice((1, 1, 3)))
     refs, mode = case_refs(ws, rows), ReviewMode()
-    wrong = cases.get(ws.db, ws.runs()[0].rows[-1])
+    wrong = ws.case(ws.runs()[0].rows[-1])
     finding = wrong.assessment.findings[0]
     rng.choice(
         [
@@ -85,7 +85,7 @@ def test_merges_commute_and_undo_restores_the_earlier_state(seed, project, write
 def test_reviews_and_dismissals_wait_for_their_cases_and_hold_no_text(project, write, cli):
     file = write("run.jsonl", [WRONG])
     bo = teammate(project, "bo", file)
-    stored = cases.get(bo.db, bo.runs()[0].rows[0])
+    stored = bo.case(bo.runs()[0].rows[0])
     give(bo, [stored.row], 2)
     for finding in stored.assessment.findings:
         reviewing.dismiss(bo, CaseRef.of(stored), finding, ReviewMode())

@@ -6,7 +6,7 @@ from evaltui.ingest import checking, selecting
 from evaltui.model import Score
 from evaltui.review import causes, reviewing
 from evaltui.review.events import CaseRef, ReviewMode
-from evaltui.store import cases, terms
+from evaltui.store import terms
 from evaltui.store.filters import KEYS, STATES
 from evaltui.store.terms import FilterError
 from evaltui.stored import Addition, View
@@ -79,7 +79,7 @@ def test_terms(find):
 
 
 def test_peoples_work_can_be_filtered(find, ws):
-    ref = [CaseRef.of(cases.get(ws.db, find.run.rows[1]))]
+    ref = [CaseRef.of(ws.case(find.run.rows[1]))]
     reviewing.decide(ws, ref, "fail", ReviewMode())
     reviewing.note(ws, ref, "Far too curt", ReviewMode())
     reviewing.tag(ws, ref, ["rude"], [], ReviewMode())

@@ -167,9 +167,9 @@ def _undone(screen: ReviewScreen, start: int | None, undone: Undone | None) -> N
 
 def recheck_copies(screen: ReviewScreen, digest: str) -> None:
     """A dismissal also holds for the same answer in other runs."""
-    from evaltui.ingest.loader import spread_dismissals
-
-    screen.app.jobs.submit(spread_dismissals, [digest], then=lambda _: refresh_case(screen.app))
+    screen.app.jobs.submit(
+        reviewing.spread_dismissals, [digest], then=lambda _: refresh_case(screen.app)
+    )
 
 
 def describe(event: Event) -> str:
