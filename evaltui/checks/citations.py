@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from evaltui.checks.subject import Subject
+from evaltui.checks.subject import Subject, marked
 from evaltui.model import Case, Finding
 from evaltui.text import shown
 
@@ -43,24 +43,17 @@ def cites_source(case: Case) -> bool:
     return any(link in given or not case.context for link in links)
 
 
-def unknown(subject: Subject) -> list[Finding]:
+def unknown(subject: Subject) -> Iterator[Finding]:
     case, output = subject.case, subject.output
     if not case.context:
-        return []
+        return
     ids = [passage.id for passage in case.context if passage.id]
-    there = f"The context has {', '.join(ids[:8]) if ids else _count(len(case.context))}."
-    return [
-        Finding(
-            message=f'"{output[start:end]}" cites a source that does not exist. {there}',
-            label=f"no source {name}",
-            field="output",
-            start=start,
-            end=end,
-            strength=0.8,
-        )
-        for name, start, end, exists in citations(case, output)
-        if not exists
-    ]
+    passages = "one passage" if len(case.context) == 1 else f"{len(case.context)} passages"
+    there = f"The context has {', '.join(ids[:8]) or passages}."
+    for name, start, end, exists in citations(case, output):
+        if not exists:
+            message = f'"{output[start:end]}" cites a source that does not exist. {there}'
+            yield marked(message, f"no source {name}", (start, end), strength=0.8)
 
 
 def _may_cite(output: str) -> bool:
@@ -131,7 +124,3 @@ def _is_quoted(name: str, given: str) -> bool:
 def _given(case: Case) -> str:
     passages = (f"{passage.id or ''}\n{passage.text}" for passage in case.context)
     return "\n".join([shown.input_text(case), *passages, *(step.content for step in case.steps)])
-
-
-def _count(passages: int) -> str:
-    return "one passage" if passages == 1 else f"{passages} passages"

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import islice, pairwise
 from operator import mul
@@ -13,7 +13,7 @@ from msgspec import Struct
 from evaltui.checks.numbers.data import wrong_states
 from evaltui.checks.source_cache import cached_by_source
 from evaltui.checks.subject import MOST_FINDINGS, Subject, leaves
-from evaltui.model import Finding, Span
+from evaltui.model import Finding
 from evaltui.text.general import GENERAL
 from evaltui.text.languages import language
 from evaltui.text.numbers import MONTHS, NUMBER_WORDS
@@ -65,14 +65,13 @@ def find(subject: Subject) -> list[Finding]:
     readings = sorted(read(subject), key=_strength, reverse=True)
     if _not_drawn_from_sources(subject, readings):
         return found
-    nearest = _Nearest(subject)
     for reading in readings[:MOST_FINDINGS]:
         found.append(finding := _faint(reading, "doubt"))
         if finding.strength < SHOWN:
             break
         gap = _ADMITS_A_GAP.search(subject.output, reading.start, reading.end)
         if len(reading.missing) > 1 and not gap:
-            _explain(finding, reading, nearest)
+            _explain(finding, reading, subject)
     specifics = (_faint(r, "new_specific") for r in readings for _ in range(r.specifics))
     return found + list(islice(specifics, MOST_FINDINGS))
 
@@ -186,39 +185,25 @@ def _has_new_count(said: list[str], known: Sequence[set[str]], text: str) -> boo
     return False
 
 
-class _Nearest:
-    """Finds the source sentence that has most of a hint's words."""
-
-    def __init__(self, subject: Subject) -> None:
-        self._subject = subject
-        self._sentences: list[tuple[set[str], Span, str]] | None = None
-
-    def to(self, start: int, end: int) -> tuple[Span, str] | None:
-        if self._sentences is None:
-            self._sentences = list(islice(self._read(), _MOST_SENTENCES))
-        said = vocabulary(self._subject.output[start:end]) - GENERAL
-        best = max(self._sentences, key=lambda sentence: len(said & sentence[0]), default=None)
-        return best[1:] if best and len(said & best[0]) >= 2 else None
-
-    def _read(self) -> Iterator[tuple[set[str], Span, str]]:
-        for source in self._subject.sources:
-            for start, end, stems in _sentences(source.text):
-                yield stems, source.span(start, end), source.name
-
-
 @cached_by_source
 def _sentences(text: str) -> list[tuple[int, int, set[str]]]:
     spans = [(start, end) for start, end in sentence_spans(text[:_SEARCHED]) if end - start < 600]
     return [(start, end, set(map(stem, lower_word_parts(text[start:end])))) for start, end in spans]
 
 
-def _explain(finding: Finding, reading: SentenceDoubt, nearest: _Nearest) -> None:
+def _explain(finding: Finding, reading: SentenceDoubt, subject: Subject) -> None:
     quoted = [f'"{one_line(word, 24)}"' for word in reading.missing[:4]]
     more = len(reading.missing) - len(quoted)
     listed = ", ".join(quoted[:-1]) + f" or {quoted[-1]}" + (f" (and {more} more)" if more else "")
     finding.faint = False
     finding.message = f"This may be unsupported: no source has {listed}."
     finding.label = f"maybe unsupported: {one_line(', '.join(reading.missing[:2]), 30)}"
-    if found := nearest.to(reading.start, reading.end):
-        finding.evidence = found[0]
-        finding.message += f" The nearest sentence is in {found[1]}."
+    said = vocabulary(subject.output[reading.start : reading.end]) - GENERAL
+    sentences = (
+        (source, *found) for source in subject.sources for found in _sentences(source.text)
+    )
+    nearest = max(islice(sentences, _MOST_SENTENCES), key=lambda s: len(said & s[-1]), default=None)
+    if nearest and len(said & nearest[-1]) >= 2:
+        source, start, end, _ = nearest
+        finding.evidence = source.span(start, end)
+        finding.message += f" The nearest sentence is in {source.name}."

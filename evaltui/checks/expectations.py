@@ -90,7 +90,7 @@ def _unmet_conduct(expect: Expect, subject: Subject) -> Iterator[Finding]:
         for finding in subject.findings:
             finding.guarded |= finding.check == CITATIONS.name
         # Looked for anew, since their check may be off.
-        invented = _first_labels(citations.unknown(subject))
+        invented = _first_labels(list(citations.unknown(subject)))
         if invented or not citations.cites_source(subject.case):
             yield _failed(invented or "cites no source")
 

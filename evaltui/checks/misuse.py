@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 
 from evaltui.checks.source_cache import cached_by_source
-from evaltui.checks.subject import MOST_FINDINGS, Subject
+from evaltui.checks.subject import MOST_FINDINGS, Subject, marked
 from evaltui.model import Field, Finding, Span
 from evaltui.redact.secrets import find_secrets
 from evaltui.text import shown
@@ -121,15 +121,8 @@ def leaked_secrets(subject: Subject) -> Iterator[Finding]:
                 spans.append(found.span())
     for start, end in sorted(set(spans))[:MOST_FINDINGS]:
         if output[start:end] not in shown.question(case):
-            yield Finding(
-                message="The answer holds what looks like a key or a password.",
-                label="leaks a secret?",
-                field="output",
-                start=start,
-                end=end,
-                strength=0.6,
-                quiet=True,
-            )
+            message = "The answer holds what looks like a key or a password."
+            yield marked(message, "leaks a secret?", (start, end), strength=0.6, quiet=True)
 
 
 @lru_cache(maxsize=16)

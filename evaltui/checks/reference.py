@@ -8,7 +8,7 @@ from rapidfuzz.distance import Indel
 
 from evaltui.checks.short_answers import is_short, label_of, same_answer
 from evaltui.checks.structure import NOT_JSON, parse_json, same_json
-from evaltui.checks.subject import Subject
+from evaltui.checks.subject import Subject, marked
 from evaltui.model import Case, Finding, Score, Span
 from evaltui.records import to_text
 from evaltui.text import shown
@@ -37,14 +37,9 @@ def find(subject: Subject) -> Iterator[Finding]:
     elif not subject.tool_passed:
         given, wanted = output.strip(), case.reference[0]
         start = output.index(given)
-        yield Finding(
-            message=f'The answer is "{given}", but the reference is "{wanted.strip()}".',
-            label=one_line(f'"{given}", not "{wanted.strip()}"', 80),
-            field="output",
-            start=start,
-            end=start + len(given),
-            evidence=Span("reference", 0, len(wanted)),
-        )
+        message = f'The answer is "{given}", but the reference is "{wanted.strip()}".'
+        label = one_line(f'"{given}", not "{wanted.strip()}"', 80)
+        yield marked(message, label, (start, start + len(given)), Span("reference", 0, len(wanted)))
 
 
 def is_exact(case: Case, output: str) -> bool:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from rapidfuzz import fuzz, process
 
 from evaltui.checks import loops
-from evaltui.checks.subject import MOST_FINDINGS, Subject
+from evaltui.checks.subject import MOST_FINDINGS, Subject, marked
 from evaltui.model import Finding, Span
 from evaltui.text.safe import one_line
 from evaltui.text.stems import NEGATION, vocabulary
@@ -148,56 +148,34 @@ def _is_refrain(subject: Subject, stretch: _Stretch) -> bool:
 
 
 def _stretch_finding(text: str, stretch: _Stretch, in_all: int) -> Finding:
-    distinct = list(dict.fromkeys(stretch.originals))
-    times = stretch.originals.count(distinct[0])
-    what = "one sentence" if len(distinct) == 1 else f"{len(distinct)} sentences"
-    almost = "almost word for word" if stretch.near else "word for word"
-    return Finding(
-        message=f'"{one_line(text[slice(*distinct[0])], 60)}"'
-        f"{'' if len(distinct) == 1 else ' and what follows it'} comes back {almost}, "
-        f"{_more(in_all)}.",
-        label=f"{what} {_times(in_all + 1)}",
-        field="output",
-        start=stretch.start,
-        end=stretch.end,
-        evidence=Span("output", *distinct[0]),
-        strength=_strength(in_all, stretch.end - stretch.start),
-        times=times,
-    )
+    first, *others = dict.fromkeys(stretch.originals)
+    what = f"{len(others) + 1} sentences" if others else "one sentence"
+    how = "almost word for word" if stretch.near else "word for word"
+    said = f"{'and what follows it ' if others else ''}comes back {how}"
+    finding = _finding(text, first, (stretch.start, stretch.end), what, said, in_all)
+    finding.times = stretch.originals.count(first)
+    return finding
 
 
 def _loop_finding(text: str, loop: loops.Loop) -> Finding:
-    unit = text[loop.first : loop.start].strip()
+    unit = text[loop.first : loop.start].rstrip()
+    what, how = "loops", "with small changes"
     if loop.exact:
         sentences = len(re.findall(r"[.!?。](?:\s+|\Z)|\n+|。", unit + "\n" * ("\n" in unit)))
         what = {0: "one phrase", 1: "one sentence"}.get(sentences, f"{sentences} sentences")
-        label = f"{what} {_times(loop.times + 1)}"
-        message = f'"{one_line(unit, 60)}" comes back word for word, {_more(loop.times)}.'
-    else:
-        label = f"loops {_times(loop.times + 1)}"
-        message = f'"{one_line(unit, 60)}" comes back with small changes, {_more(loop.times)}.'
-    return Finding(
-        message=message,
-        label=label,
-        field="output",
-        start=loop.start,
-        end=loop.end,
-        evidence=Span(
-            "output", loop.first, loop.first + len(text[loop.first : loop.start].rstrip())
-        ),
-        strength=_strength(loop.times, loop.end - loop.start),
-        times=loop.times,
-    )
+        how = "word for word"
+    first = loop.first, loop.first + len(unit)
+    return _finding(text, first, (loop.start, loop.end), what, f"comes back {how}", loop.times)
 
 
-def _strength(times: int, length: int) -> float:
-    """One sentence said twice may be meant. A long loop never is."""
-    return round(min(0.2 * times + length / 4000, 0.99), 2)
-
-
-def _times(count: int) -> str:
-    return "twice" if count == 2 else f"{count:,} times"
-
-
-def _more(count: int) -> str:
-    return "once more" if count == 1 else f"{count:,} more times"
+def _finding(
+    text: str, first: tuple[int, int], span: tuple[int, int], what: str, said: str, times: int
+) -> Finding:
+    more = "once more" if times == 1 else f"{times:,} more times"
+    message = f'"{one_line(text[slice(*first)], 60)}" {said}, {more}.'
+    label = f"{what} twice" if times == 1 else f"{what} {times + 1:,} times"
+    # One sentence said twice may be meant. A long loop never is.
+    strength = round(min(0.2 * times + (span[1] - span[0]) / 4000, 0.99), 2)
+    finding = marked(message, label, span, Span("output", *first), strength)
+    finding.times = times
+    return finding

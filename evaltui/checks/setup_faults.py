@@ -5,10 +5,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from evaltui.checks.registry import (
-    FAILED_CALL,
-)
-from evaltui.checks.subject import Subject
+from evaltui.checks.registry import FAILED_CALL
+from evaltui.checks.subject import Subject, marked
 from evaltui.model import Case, Finding
 from evaltui.text import shown
 from evaltui.text.safe import one_line
@@ -116,7 +114,7 @@ def _at_end(output: str, message: str, label: str) -> Finding:
     if not end:
         return Finding(message=message, label=label)
     start = max(output.rfind(" ", 0, end) + 1, end - _TAIL)
-    return Finding(message=message, label=label, field="output", start=start, end=end)
+    return marked(message, label, (start, end))
 
 
 def _prompt_tokens(case: Case) -> int:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from evaltui.checks.rules import Rules
 from evaltui.checks.source_cache import cached_by_source
-from evaltui.model import Case, Finding, Score
+from evaltui.model import Case, Finding, Score, Span
 from evaltui.text import fields, sources
 from evaltui.text.numbers import find_numbers
 from evaltui.text.sentences import sentence_spans
@@ -18,6 +18,27 @@ _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _MOST_COMPARISONS = 50_000_000
 
 leaves = cached_by_source(fields.leaves)
+
+
+def marked(
+    message: str,
+    label: str,
+    span: tuple[int, int],
+    evidence: Span | None = None,
+    strength: float = 1.0,
+    quiet: bool = False,
+) -> Finding:
+    """A finding about a passage of the answer."""
+    return Finding(
+        message=message,
+        label=label,
+        field="output",
+        start=span[0],
+        end=span[1],
+        evidence=evidence,
+        strength=strength,
+        quiet=quiet,
+    )
 
 
 class Subject:

@@ -111,3 +111,10 @@ def test_a_no_beside_a_label_agrees_with_the_field(output, value):
     assert [hint for hint in hints(output, booking) if "the data" in hint.label] == []
     (hint,) = hints("- **Travel Insurance:** Yes", booking)
     assert hint.label == '"Insurance" contradicts the data'
+
+
+def test_a_number_that_another_source_gives_for_the_item_is_no_stray():
+    old = json.dumps([{"city": "Oslo", "temp": 14.5}, {"city": "Bern", "temp": 9.5}])
+    new = json.dumps([{"city": "Rome", "temp": 3}, {"city": "Bern", "temp": 14.5}])
+    assert [h for h in hints("It will be 14.5°C in Bern.", old) if "may not go" in h.label]
+    assert not [h for h in hints("It will be 14.5°C in Bern.", old, new) if "may not go" in h.label]

@@ -64,6 +64,7 @@ def test_a_number_from_the_wrong_field_points_at_the_right_one(source, output, w
         (ORDER, "The boots come to $179."),
         (SERVICE, "It times out after 2.5 seconds, and runs at 57°F."),
         (CHARGE, "You paid $24.99 on June 10, 2024, for 8h 30m."),
+        (PLANS, "Starter Plus has 25 seats."),
         (PLANS, "Skip Team and you pay only $15."),
         (PLANS, "Starter is $15, and the bigger plan is $49."),
         (SALES, "North has 4 shops and 310 customers."),

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 
 from evaltui.checks.numbers import wording
 from evaltui.checks.numbers.derived import ARITHMETIC
@@ -111,14 +112,15 @@ class Records:
     def stray(self, mention: Mention, support: Sequence[KnownNumber]) -> Finding | None:
         """Where no field can be made out: a number from none of the items that are named."""
         number, output = mention.number, self._subject.output
-        if number.spelled or not all(k.leaf and k.leaf.item is not None for k in support):
+        source = support[0].source
+        holding = {k.leaf.item if k.leaf and k.source is source else None for k in support}
+        if number.spelled or None in holding:
             return None
         start = max(mention.sentence[0], number.start - 2 * REACH)
         end = min(mention.sentence[1], number.end + 2 * REACH)
-        items = _items_by_name(support[0].source.text)
+        items = _items_by_name(source.text)
         names = [word for word in WORD_PART.finditer(output, start, end) if word[0] in items]
         days = [DAYS[day] for group in statements.days_in(output, start, end) for day in group.days]
-        holding = {known.leaf.item for known in support if known.leaf}
         if not names or any(holding & items.get(n, set()) for n in days + [m[0] for m in names]):
             return None
         nearest = min(names, key=lambda word: abs(word.start() - number.start))
@@ -144,8 +146,10 @@ class Records:
             records: list[_Record] = []
             for source in self._subject.sources[:MOST_CANDIDATES] if words else ():
                 by_name = _records_by_name(source.text)
-                if holders := [by_name[word] for word in words if word in by_name]:
-                    records += [(id(source), at) for at in set.intersection(*holders)]
+                if words[-1] in by_name:  # "Dr Ann Lee" is Ann Lee, but "Team Plus" is not Team
+                    holders = [by_name[word] for word in words if word in by_name]
+                    shared = (at for at in min(holders, key=len) if all(at in h for h in holders))
+                    records += [(id(source), at) for at in islice(shared, 2)]
             if words and len(records) != 1:
                 return None
             found |= dict.fromkeys(records, " ".join(words))
@@ -156,6 +160,7 @@ def _record(field: KnownNumber) -> _Record:
     return id(field.source), field.leaf.holder if field.leaf else None
 
 
+@lru_cache(maxsize=4096)
 def _name_words(value: str) -> list[str]:
     if len(value) > _LONGEST_NAME or value == value.lower():
         return []

@@ -4,7 +4,8 @@ import re
 
 from evaltui.checks.numbers.known import KnownNumber
 from evaltui.checks.registry import CLAIMS
-from evaltui.model import Finding, Span
+from evaltui.checks.subject import marked
+from evaltui.model import Finding
 from evaltui.text.fields import Leaf
 from evaltui.text.numbers import QUALIFIERS, Number
 from evaltui.text.safe import one_line
@@ -24,14 +25,14 @@ def absent(output: str, first: Number, last: Number, nearest: KnownNumber | None
     if nearest:
         message += f" Nearest: {_quote(nearest)}."
     label = f"{one_line(output[first.start : last.end], 30)} not in the sources"
-    return marked(message, label, first.start, last.end, nearest.span if nearest else None, 0.85)
+    return marked(message, label, (first.start, last.end), nearest.span if nearest else None, 0.85)
 
 
 def misplaced(output: str, number: Number, rival: KnownNumber) -> Finding:
     said = _with_noun(output, number.start, number.end)
     message = f'"{said}" is said of something else in the sources. For this: {_quote(rival)}.'
     label = f"{_bare(output, number)} where the source has {_bare(rival.source.text, rival.number)}"
-    return marked(message, label, number.start, number.end, rival.span, 0.6)
+    return marked(message, label, (number.start, number.end), rival.span, 0.6)
 
 
 def wrong_field(output: str, number: Number, field: KnownNumber, name: str) -> Finding:
@@ -43,7 +44,7 @@ def wrong_field(output: str, number: Number, field: KnownNumber, name: str) -> F
     message = f'"{said}" is not so{whose}: {field.source.name} has "{written}".'
     label = f"{_bare(output, number)} where the source has {_bare(field.source.text, field.number)}"
     evidence = field.source.span(leaf.start, leaf.end)
-    return marked(message, label, number.start, number.end, evidence, 0.85)
+    return marked(message, label, (number.start, number.end), evidence, 0.85)
 
 
 def wrong_day(output: str, claim: Hours, day: int, hours: Hours, source: SourceText) -> Finding:
@@ -52,7 +53,7 @@ def wrong_day(output: str, claim: Hours, day: int, hours: Hours, source: SourceT
     has = f'has "{times}"' if day in hours.days else "lists no hours for it"
     message = f'"{said}" is not so on {DAYS[day]}: {source.name} {has}.'
     label, evidence = f"{said} wrong for {DAYS[day]}", source.span(hours.start, hours.end)
-    return marked(message, label, claim.start, claim.end, evidence, 0.85)
+    return marked(message, label, (claim.start, claim.end), evidence, 0.85)
 
 
 def wrong_state(
@@ -64,19 +65,16 @@ def wrong_state(
     empty = leaf.value in ("null", "None")
     label = f'"{said}" {"not in" if empty else "contradicts"} the data'
     evidence = source.span(leaf.start, leaf.end)
-    finding = marked(message, label, start, end, evidence, 0.7 if empty else 0.8)
-    finding.quiet = True
-    return finding
+    return marked(message, label, (start, end), evidence, 0.7 if empty else 0.8, quiet=True)
 
 
 def stray(output: str, number: Number, known: KnownNumber, name: str) -> Finding:
     """Right less than half of the time, so it is a hint and not a marked number."""
     said = _bare(output, number)
     message = f'"{said}" is in {known.source.name}, but in no item that has "{name}".'
-    finding = marked(
-        message, f"{said} may not go with {name}", number.start, number.end, known.span, 0.45
-    )
-    finding.check, finding.quiet = CLAIMS.name, True
+    label = f"{said} may not go with {name}"
+    finding = marked(message, label, (number.start, number.end), known.span, 0.45, quiet=True)
+    finding.check = CLAIMS.name
     return finding
 
 
@@ -85,21 +83,7 @@ def against_reference(output: str, number: Number, stated: KnownNumber) -> Findi
     theirs = _with_noun(stated.source.text, stated.number.start, stated.number.end)
     message = f'"{said}" differs from the reference, which has "{theirs}".'
     label = f"{_bare(output, number)}, reference has {_bare(stated.source.text, stated.number)}"
-    return marked(message, label, number.start, number.end, stated.span, 0.75)
-
-
-def marked(
-    message: str, label: str, start: int, end: int, evidence: Span | None, strength: float
-) -> Finding:
-    return Finding(
-        message=message,
-        label=label,
-        field="output",
-        start=start,
-        end=end,
-        evidence=evidence,
-        strength=strength,
-    )
+    return marked(message, label, (number.start, number.end), stated.span, 0.75)
 
 
 def _bare(text: str, number: Number) -> str:
