@@ -36,7 +36,7 @@ def calibrate(
     if threshold is not None and not math.isfinite(threshold):
         raise click.UsageError("--threshold takes a number.")
     options = workflow.Options(score, criterion, threshold, all_reviews)
-    found = workflow.build(project.workspace, project.view(run, query), options)
+    found = workflow.Calibration(project.workspace, project.view(run, query), options)
     if as_json:
         _, sentence = document.conclusion(found)
         print_json(workflow.as_json(found, sentence, list(document.warnings(found))))

@@ -26,9 +26,8 @@ from evaltui.project import Project
 from evaltui.redact.redactor import Redactor
 from evaltui.render.amounts import count
 from evaltui.review import exchange, review_file, review_table
-from evaltui.review.apply_rows import Destination
+from evaltui.review.apply_rows import Destination, Merged
 from evaltui.review.events import case_refs
-from evaltui.review.exchange import Merged
 from evaltui.stored import View
 from evaltui.workspace import Workspace
 
@@ -177,7 +176,7 @@ def agreement(
     from evaltui.review import agreement as workflow
 
     ws = project.workspace
-    found = workflow.build(ws, project.view(run, query), criterion)
+    found = workflow.Agreement(ws, project.view(run, query), criterion)
     if as_json:
         print_json(workflow.as_json(ws, found))
         return

@@ -18,23 +18,19 @@ class JudgeRequest(NamedTuple):
     settings: JudgeSettings
 
 
-class JudgeResult(NamedTuple):
-    message: str
-    failed: bool
-
-
 def estimate(ws: Workspace, request: JudgeRequest, report: OnProgress) -> CostEstimate:
     rubric = grader(request.rubric, ws.config, request.settings.judge)
     return Judging(ws, CaseJob(ws, request.rows, rubric), request.settings, report).estimate()
 
 
-def judge(ws: Workspace, request: JudgeRequest, report: OnProgress) -> JudgeResult:
-    """It reports several times a second, which fails once the app is gone and so ends the calls."""
+def judge(ws: Workspace, request: JudgeRequest, report: OnProgress) -> tuple[str, bool]:
+    """What to tell the reviewer, and whether the job failed."""
     rubric = grader(request.rubric, ws.config, request.settings.judge)
     job = CaseJob(ws, request.rows, rubric)
     judging = Judging(ws, job, request.settings, report)
     judging.collect()
+    # It reports several times a second, which fails once the app is gone and so ends the calls.
     outcome = judging.live()
     lines = [tally_line(rubric, job.tally), *cause_lines(job.tally.unscored)[:1]]
     lines += outcome_lines(outcome, job.writer.moved)
-    return JudgeResult(" ".join(lines), failed=not job.tally.scored)
+    return " ".join(lines), not job.tally.scored

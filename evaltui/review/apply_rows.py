@@ -21,6 +21,7 @@ from evaltui.text.safe import one_line
 from evaltui.workspace import Workspace
 
 WAITING = "waiting reviews"
+_Placed = list[tuple[ReviewRow, CaseRef]]
 
 
 class _Slot(NamedTuple):
@@ -42,11 +43,15 @@ class Destination(NamedTuple):
     reviewer: str = ""  # of rows that name none
 
 
-class Applied(msgspec.Struct):
+class Merged(msgspec.Struct):
+    """What became of one file."""
+
+    path: str
     added: int = 0
-    known: int = 0
-    rows: list[int] = []
-    waiting: list[ReviewRow] = []
+    known: int = 0  # here already
+    waiting: int = 0  # answers, or plain rows, whose cases are not imported yet
+    blank: int = 0  # plain rows with nothing filled in
+    reviewers: list[str] = []
     problems: list[Problem] = []
     notes: list[str] = []
 
@@ -59,37 +64,39 @@ class _WaitingRows(Data):
     random: bool = False
 
 
-def apply(ws: Workspace, rows: Sequence[ReviewRow], destination: Destination) -> Applied:
-    """All or none. Rows whose ids are unknown wait for their cases."""
+def apply(
+    ws: Workspace, rows: Sequence[ReviewRow], destination: Destination, merged: Merged
+) -> list[int]:
+    """All or none. Rows whose ids are unknown wait for their cases. Returns the cases changed."""
     _respell(ws, rows)
     with ws.db.write():
-        applied = _apply(ws, rows, destination.runs, destination.random)
-        if applied.problems:
-            return applied
-        ids = list(dict.fromkeys(row.id for row in applied.waiting))
-        some_found = len(applied.waiting) < len(rows)
-        if not some_found and not destination.name:
+        placed, waiting, problems = _place(ws, rows, destination.runs)
+        if problems:
+            merged.problems += problems
+            return []
+        ids = list(dict.fromkeys(row.id for row in waiting))
+        if not placed and not destination.name:
             holders = [run.name for run in ws.runs() if people.named(ws.db, run.span, ids)]
             if holders:
                 cause = f"its ids are not in the last import. Try --run {holders[-1]}"
-                return Applied(problems=[Problem("the file", cause)])
-        names = (
-            [destination.name]
-            if destination.name
-            else [r.stem for r in destination.runs if some_found]
-        )
+                merged.problems.append(Problem("the file", cause))
+                return []
+        changed = _apply(ws, rows, placed, destination.random, merged)
+        stems = [run.stem for run in destination.runs if placed]
+        names = [destination.name] if destination.name else stems
         # Importing a file again replaces what an earlier try left waiting.
         given = set(map(_subject, rows))
         sheets = _waiting(ws)
         for sheet in sheets:
             sheet.rows = [row for row in sheet.rows if _subject(row) not in given]
-        sheets.append(_WaitingRows(applied.waiting, names, destination.random))
+        sheets.append(_WaitingRows(waiting, names, destination.random))
         state.put(ws.db, WAITING, [sheet for sheet in sheets if sheet.rows])
     if ids:
+        merged.waiting += len(waiting)
         listed = ", ".join(one_line(name, 30) for name in ids[:5]) + ", …" * (len(ids) > 5)
         of = f" of {destination.name or names[0].partition('/')[0]}" if names else ""
-        applied.notes.append(f"These ids wait for a later import{of}: {listed}")
-    return applied
+        merged.notes.append(f"These ids wait for a later import{of}: {listed}")
+    return changed
 
 
 def _subject(row: ReviewRow) -> tuple[object, ...]:
@@ -126,10 +133,10 @@ def apply_waiting(ws: Workspace, found: Sequence[Run]) -> None:
             present = {c.case_id for run in meant for c in people.named(ws.db, run.span, ids)}
             # Ids collide between files, so a few alike do not show that this run is the one.
             if present and (sheet.names or len(present) * 2 >= len(ids)):
-                applied = _apply(ws, sheet.rows, meant, sheet.random)
-                if not applied.problems:
-                    sheet.rows, sheet.names = applied.waiting, [run.stem for run in meant]
-                    changed += applied.rows
+                placed, waiting, problems = _place(ws, sheet.rows, meant)
+                if not problems:
+                    changed += _apply(ws, sheet.rows, placed, sheet.random, Merged(""))
+                    sheet.rows, sheet.names = waiting, [run.stem for run in meant]
         if sheets:
             state.put(ws.db, WAITING, [sheet for sheet in sheets if sheet.rows])
     reviewing.follow_golden(ws, case_refs(ws, changed))
@@ -144,11 +151,9 @@ def _is_named(run: Run, names: Sequence[str]) -> bool:
     return any(name in own for name in names)
 
 
-def _apply(ws: Workspace, rows: Sequence[ReviewRow], runs: Sequence[Run], random: bool) -> Applied:
-    applied = Applied()
-    placed = _place(ws, rows, runs, applied)
-    if applied.problems:
-        return Applied(problems=applied.problems)
+def _apply(
+    ws: Workspace, rows: Sequence[ReviewRow], placed: _Placed, random: bool, merged: Merged
+) -> list[int]:
     wanted: dict[_Slot, NewEvent] = {}
     overruled = []
     for row, ref in placed:
@@ -162,26 +167,25 @@ def _apply(ws: Workspace, rows: Sequence[ReviewRow], runs: Sequence[Run], random
             note = NewEvent("note", ref, {"text": row.note})
             wanted[_Slot(ref.digest, row.reviewer, "note")] = note
     if overruled:
-        applied.notes.append(
+        merged.notes.append(
             f"{count(len(overruled), 'row')} rated an answer differently from the same reviewer's "
             f"earlier row, first at {overruled[0].where}. The last one stands."
         )
     content = [msgspec.structs.astuple(row)[1:] for row in rows]
     sheet = hashlib.sha256(msgspec.json.encode([content, random])).hexdigest()[:16]
-    _save(ws, wanted, sheet, ReviewMode("random" if random else "imported"), applied)
-    return applied
+    return _save(ws, wanted, sheet, ReviewMode("random" if random else "imported"), merged)
 
 
 def _place(
-    ws: Workspace, rows: Sequence[ReviewRow], runs: Sequence[Run], applied: Applied
-) -> list[tuple[ReviewRow, CaseRef]]:
+    ws: Workspace, rows: Sequence[ReviewRow], runs: Sequence[Run]
+) -> tuple[_Placed, list[ReviewRow], list[Problem]]:
     """Each row with its case. One with no case waits, and one with several is a problem."""
     by_id = defaultdict(list)
     for run in runs:
         for case in people.named(ws.db, run.span, {row.id for row in rows}):
             by_id[case.case_id].append(case)
     known = {run.id: run for run in runs}
-    placed = []
+    placed, waiting, problems = [], [], []
     for row in rows:
         matches = [
             case
@@ -190,12 +194,12 @@ def _place(
             and (not row.run or _is_named(known[run_of(case.row)], [row.run]))
         ]
         if len({case.digest for case in matches}) > 1:
-            applied.problems.append(Problem(row.where, _ambiguity(row, matches, known)))
+            problems.append(Problem(row.where, _ambiguity(row, matches, known)))
         elif matches:
             placed.append((row, CaseRef(matches[0].row, matches[0].digest, row.id)))
         else:
-            applied.waiting.append(row)
-    return placed
+            waiting.append(row)
+    return placed, waiting, problems
 
 
 def _ambiguity(row: ReviewRow, matches: Sequence[Named], known: Mapping[int, Run]) -> str:
@@ -207,8 +211,8 @@ def _ambiguity(row: ReviewRow, matches: Sequence[Named], known: Mapping[int, Run
 
 
 def _save(
-    ws: Workspace, wanted: Mapping[_Slot, NewEvent], sheet: str, mode: ReviewMode, applied: Applied
-) -> None:
+    ws: Workspace, wanted: Mapping[_Slot, NewEvent], sheet: str, mode: ReviewMode, merged: Merged
+) -> list[int]:
     """Only what is new: an old file must not take back what its reviewer has said since."""
     latest: dict[_Slot, Event] = {}
     from_this_file = set()
@@ -226,7 +230,7 @@ def _save(
     by_reviewer: dict[str, list[NewEvent]] = defaultdict(list)
     for slot, new in wanted.items():
         if slot in from_this_file or (slot in latest and _says_the_same(latest[slot], new, mode)):
-            applied.known += 1
+            merged.known += 1
             continue
         data: dict[str, Any] = {"sheet": sheet}
         if slot.criterion in rubric and not rubric <= scored[slot.digest, slot.reviewer]:
@@ -234,10 +238,10 @@ def _save(
         if slot.criterion and new.fields.get("score") is not None:
             data["scale"] = scale_of(ws, slot.criterion).scale
         by_reviewer[slot.reviewer].append(new._replace(fields=new.fields | {"data": data}))
-        applied.added += 1
-        applied.rows.append(new.case.row)
+        merged.added += 1
     for reviewer, own in by_reviewer.items():
         events.save(ws, own, mode, reviewer)
+    return [new.case.row for own in by_reviewer.values() for new in own]
 
 
 def _says_the_same(event: Event, new: NewEvent, mode: ReviewMode) -> bool:

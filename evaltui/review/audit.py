@@ -31,8 +31,7 @@ def _order_of(ws: Workspace, run: Run) -> Iterator[int]:
 
 
 def view(ws: Workspace, found: Sequence[Run], size: int) -> View:
-    rows = tuple(islice(order(ws, found), size))
-    return blind_view(rows, TITLE)
+    return blind_view(list(islice(order(ws, found), size)), TITLE)
 
 
 def blind_view(rows: Sequence[int], title: str) -> View:

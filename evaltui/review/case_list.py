@@ -1,6 +1,6 @@
 """The cases of a view, as a list on screen or in a table reads them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from evaltui.store import filters, groups, listing, reviews
@@ -44,16 +44,15 @@ class CaseList(NamedTuple):
 
     def reviewed_before(self, here: int | None) -> int | None:
         """The case that this reviewer gave a verdict on before `here`, or else last of all."""
-        trail = list(self._trail())
+        listed = None if self.view.rows is None else set(self.view.rows)
+        trail = [
+            row
+            for row in reviews.reviewed_rows(self.ws.db, self.ws.reviewer)
+            if run_of(row) in self.view.runs and (listed is None or row in listed)
+        ]
         if here is not None and here in trail:
             trail = trail[trail.index(here) + 1 :]
         return next((row for row in trail if self.ws.case(row)), None)
-
-    def _trail(self) -> Iterator[int]:
-        listed = None if self.view.rows is None else set(self.view.rows)
-        for row in reviews.reviewed_rows(self.ws.db, self.ws.reviewer):
-            if run_of(row) in self.view.runs and (listed is None or row in listed):
-                yield row
 
 
 class FilterTerms:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
-from evaltui.model import Assessment, Drawn, Event, Expect, Field, Finding, Span, Verdict
+from evaltui.model import Assessment, Drawn, Event, Expect, Field, Span, Verdict
 from evaltui.store import reviews
 from evaltui.stored import InForce, StoredCase
 from evaltui.text import shown
@@ -93,6 +93,7 @@ def case_records(ws: Workspace, found: Iterable[StoredCase]) -> Iterator[CaseRec
 def _case(stored: StoredCase, run: str, said: InForce) -> CaseRecord:
     case, scores = stored.case, stored.scores
     assessment = stored.assessment or Assessment()
+    findings = [finding for finding in assessment.findings if not finding.dismissed]
     return CaseRecord(
         run=run,
         input=shown.input_text(case),
@@ -106,7 +107,7 @@ def _case(stored: StoredCase, run: str, said: InForce) -> CaseRecord:
         failures=assessment.failures,
         severity=assessment.severity,
         reason=assessment.reason,
-        findings=[_finding(f) for f in assessment.findings if not f.dismissed],
+        findings=convert(findings, list[FindingRecord], from_attributes=True),
         reviews=[_review(event) for event in said.verdicts],
         tags=list(dict.fromkeys([*case.tags, *(event.text or "" for event in said.tags)])),
         notes=[NoteRecord(event.reviewer, event.text or "") for event in said.notes],
@@ -115,12 +116,8 @@ def _case(stored: StoredCase, run: str, said: InForce) -> CaseRecord:
     )
 
 
-def _finding(finding: Finding) -> FindingRecord:
-    return FindingRecord(*(getattr(finding, name) for name in FindingRecord.__struct_fields__))
-
-
 def _review(event: Event) -> ReviewRecord:
-    review = ReviewRecord(*(getattr(event, name) for name in ReviewRecord.__struct_fields__))
+    review = convert(event, ReviewRecord, from_attributes=True)
     if review.score is not None and review.score == int(review.score):
         review.score = int(review.score)
     return review

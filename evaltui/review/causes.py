@@ -1,9 +1,11 @@
 """Failures by cause: counts that each lead to their cases."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
+from rapidfuzz import fuzz, process
 
 from evaltui.checks.scales import COMPUTED
 from evaltui.model import Scale
@@ -18,6 +20,10 @@ from evaltui.workspace import Workspace
 
 SIMILAR_AMONG = 1500  # comparing each text with each group grows with the square
 _MOST_FIELDS = 20
+_COMPARED_CHARS = 160
+_ALIKE = 72
+_NUMBER = re.compile(r"\d+")
+_WORD = re.compile(r"\w+")
 
 
 class Cause(NamedTuple):
@@ -46,15 +52,8 @@ def groupings(ws: Workspace, view: View) -> list[str]:
     # A field that differs in every case, such as an id, groups nothing, so it comes last.
     fields = sorted(varied, key=lambda key: len(values[key]))[:_MOST_FIELDS]
     scores = score_names(listing.runs_of(ws.db, view))
-    return [
-        "check",
-        "tag",
-        "error",
-        "output",
-        "input",
-        *(s for s in scores if s not in COMPUTED),
-        *fields,
-    ]
+    own = [name for name in scores if name not in COMPUTED]
+    return ["check", "tag", "error", "output", "input", *own, *fields]
 
 
 def groups(ws: Workspace, view: View, by: str) -> Causes:
@@ -110,8 +109,6 @@ def _band(band: object, scale: Scale) -> str:
 
 
 def _similar(ws: Workspace, view: View, by: str) -> Causes:
-    from evaltui.review.similar_texts import similar_groups
-
     worst = listing.matching(ws.db, replace(view, sort=""), ws.reviewer)[:SIMILAR_AMONG]
     listed = listing.rows(ws.db, worst, ws.reviewer)
     # What passed is no failure to explain, unless nothing else is there.
@@ -121,20 +118,34 @@ def _similar(ws: Workspace, view: View, by: str) -> Causes:
         one_line(read(stored.case) or stored.case.error or "(empty)")
         for stored in cases.load(ws.db, rows)
     ]
-    found = sorted(similar_groups(texts), key=len, reverse=True)
+    found = sorted(_similar_groups(texts), key=len, reverse=True)
     alone = [group[0] for group in found if len(group) == 1]
 
     def group(name: str, members: Sequence[int], rest: bool = False) -> Cause:
         joined = ",".join(str(rows[n]) for n in members)
-        return Cause(
-            name,
-            len(members),
-            sum(listed[rows[n]].verdict == "fail" for n in members),
-            joined,
-            rest,
-        )
+        failing = sum(listed[rows[n]].verdict == "fail" for n in members)
+        return Cause(name, len(members), failing, joined, rest)
 
     named = [group(texts[members[0]], members) for members in found if len(members) > 1]
     named += [group("(like no other)", alone, True)] if alone else []
     cut = len(worst) == SIMILAR_AMONG
     return Causes(named, f"Among the {SIMILAR_AMONG:,} worst cases." if cut else "")
+
+
+def _similar_groups(texts: Sequence[str]) -> list[list[int]]:
+    """Positions in `texts`. Each joins the group whose first text is nearest, if any is near."""
+    leaders: list[str] = []
+    groups: list[list[int]] = []
+    seen: dict[str, int] = {}
+    for position, text in enumerate(texts):
+        # Word order and numbers are what varies between two cases of one failure.
+        start = _NUMBER.sub("0", text[:_COMPARED_CHARS].casefold())
+        shape = " ".join(sorted(_WORD.findall(start)))
+        if shape not in seen:
+            near = process.extractOne(shape, leaders, scorer=fuzz.ratio, score_cutoff=_ALIKE)
+            seen[shape] = near[2] if near else len(leaders)
+            if not near:
+                leaders.append(shape)
+                groups.append([])
+        groups[seen[shape]].append(position)
+    return groups

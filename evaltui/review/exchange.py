@@ -9,7 +9,7 @@ from evaltui.errors import BadRecord, EvaltuiError, sentence
 from evaltui.files import replace_file
 from evaltui.model import Event, Problem
 from evaltui.review import apply_rows, review_file, review_rows, reviewing
-from evaltui.review.apply_rows import Destination
+from evaltui.review.apply_rows import Destination, Merged
 from evaltui.review.events import case_refs
 from evaltui.review.review_rows import ReviewRow
 from evaltui.store import people, reviews
@@ -27,19 +27,6 @@ class Contents(msgspec.Struct):
     blank: int = 0
     problems: list[Problem] = []
     is_assignment: bool = False
-
-
-class Merged(msgspec.Struct):
-    """What became of one file."""
-
-    path: str
-    added: int = 0
-    known: int = 0  # here already
-    waiting: int = 0  # answers, or plain rows, whose cases are not imported yet
-    blank: int = 0  # plain rows with nothing filled in
-    reviewers: list[str] = []
-    problems: list[Problem] = []
-    notes: list[str] = []
 
 
 def exported(
@@ -174,13 +161,7 @@ def merge(ws: Workspace, contents: Contents, name: str, destination: Destination
     names = {event.reviewer for _, event in contents.events}
     # One score off the scale can mean that all are on another scale, so plain rows go in together.
     if contents.rows and not merged.problems:
-        applied = apply_rows.apply(ws, contents.rows, destination)
-        merged.problems += applied.problems
-        merged.added += applied.added
-        merged.known += applied.known
-        merged.waiting += len(applied.waiting)
-        merged.notes += applied.notes
-        changed += applied.rows
+        changed += apply_rows.apply(ws, contents.rows, destination, merged)
         names |= {row.reviewer for row in contents.rows}
     if contents.rows and merged.problems:
         merged.notes.append("None of its plain rows were imported.")

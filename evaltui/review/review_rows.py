@@ -90,7 +90,7 @@ def _quoted(value: Any) -> str:
 
 
 def _score(value: Any, criterion: Criterion) -> float | None:
-    low, high = criterion.levels[0].score, criterion.levels[-1].score
+    low, high = criterion.ends
     bare = re.sub(rf"\s*(/|out of|of)\s*{high}$", "", _text(value))
     score = None
     with suppress(ValueError):

@@ -74,7 +74,7 @@ def score(
 ) -> str:
     """`partial` says that the rubric has further steps to fill. Returns as `decide` does."""
     criterion = step.criterion
-    low, high = criterion.levels[0].score, criterion.levels[-1].score
+    low, high = criterion.ends
     if not low <= value <= high:
         raise EvaltuiError(f"The scale of {criterion.name or 'scores'} runs from {low} to {high}.")
     verdict = "pass" if value >= criterion.passing else "fail"

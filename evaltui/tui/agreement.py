@@ -58,7 +58,7 @@ class AgreementScreen(ReviewFiguresScreen):
         super().__init__(agreement_document.TITLE, ws, ids)
 
     def page(self, ws: Workspace, view: View) -> Document:
-        found = agreement.build(ws, view, self.criterion)
+        found = agreement.Agreement(ws, view, self.criterion)
         self.criteria, self.disputed = found.criteria, agreement_document.disagreements(found)
         return agreement_document.document(found)
 

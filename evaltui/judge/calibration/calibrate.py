@@ -5,13 +5,10 @@ from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
-from msgspec import Struct
-
 from evaltui.ingest import selecting
-from evaltui.judge.calibration import confusion
-from evaltui.judge.calibration import corrected_rate as pass_rate
+from evaltui.judge.calibration import confusion, corrected_rate
 from evaltui.judge.calibration import threshold as judge_line
-from evaltui.judge.calibration.confusion import ConfusionMatrix, LengthBias, Threshold, Trust
+from evaltui.judge.calibration.confusion import ConfusionMatrix
 from evaltui.judge.calibration.corrected_rate import Stratum
 from evaltui.judge.calibration.threshold import Judge
 from evaltui.measure import agreement
@@ -60,30 +57,66 @@ class AuditedRate(NamedTuple):
     judge_alone: float | None
 
 
-class Calibration(Struct, kw_only=True):
-    name: str
-    judge: Judge
-    criterion: str | None
-    criteria: list[str]
-    scale: Criterion | None  # people's, where they used just one
-    basis: Basis
-    cases: int
-    points: list[Point]
-    correlated: list[tuple[Point, float]]  # with people's mean score, or else their share of passes
-    by_scores: bool
-    unscored: list[int]  # reviewed, but not by the judge
-    left_out: int  # reviewed answers outside the audit
-    skipped: int  # cases that the audit passed over
-    counts: ConfusionMatrix
-    pearson: Figure | None
-    spearman: Figure | None
-    kappa: Figure | None
-    weighted_kappa: Figure | None
-    best: Threshold | None
-    length: LengthBias | None
-    ceiling: Ceiling | None
-    pass_rate: AuditedRate | None
-    trust: Trust
+class Calibration:
+    def __init__(self, ws: Workspace, view: View, options: Options) -> None:
+        selecting.prepare(ws, view)
+        found = listing.runs_of(ws.db, view)
+        self.name = opinions.title(found, view)
+        name = judge_line.resolve(ws, found, options.score)
+        every = opinions.ratings_in(ws, View(view.runs))
+        self.criteria = opinions.criteria_in(every)
+        self.criterion = options.criterion or _namesake(name, self.criteria)
+        ratings = opinions.on_criterion(every, self.criterion)
+
+        reviewed = {rating.row: rating.digest for rating in ratings}
+        sample, self.skipped = _random_sample(ws, found, reviewed)
+        if view.filter:
+            within = {rating.row for rating in people.ratings(ws.db, view, ws.reviewer)}
+            reviewed = {row: digest for row, digest in reviewed.items() if row in within}
+            sample &= within
+        sizes = people.value_counts(ws.db, view, ws.reviewer, name)
+        self.cases = sum(size for *_, size in sizes)
+        used = sample if sample and not options.all_reviews else reviewed.keys()
+        ratings = [rating for rating in ratings if rating.row in used]
+        answers = opinions.answers(ws, ratings)
+        self.basis = _basis(ratings, sample, len(used), self.cases)
+        self.left_out = len(set(reviewed.values())) - len(answers)  # outside the audit
+
+        measured = people.measured(ws.db, view, name, list(used))
+        scores = {s.row: s.scores[name] for s in cases.load(ws.db, used) if name in s.scores}
+        self.scale = _people_scale(ws, ratings)  # where they used just one
+        self.judge = judge_line.judge_of(
+            ws, found, name, list(scores.values()), self.scale, options.threshold
+        )
+        self.points, self.unscored = _points(self.judge, answers, reviewed, measured, scores)
+        audited = [(*measured[row][:2], answers[reviewed[row]].team.passed) for row in sample]
+        self.pass_rate = _pass_rate(self.judge, sizes, audited)
+        self._compare_verdicts(self.judge, self.points)
+        self._compare_scores(self.judge, self.points)
+
+    def _compare_verdicts(self, judge: Judge, points: Sequence[Point]) -> None:
+        verdicts = [(point.answer.team.passed, point.passed) for point in points]
+        self.counts = ConfusionMatrix.of(verdicts)
+        self.kappa = agreement.kappa(verdicts)
+        self.trust = confusion.trust(self.counts)
+        scored = [(judge.better(point.value), point.answer.team.passed) for point in points]
+        self.best = confusion.best_threshold(scored)
+
+    def _compare_scores(self, judge: Judge, points: Sequence[Point]) -> None:
+        """With people's mean score, or else with their share of passes."""
+        with_score = [(p, p.answer.team.score) for p in points if p.answer.team.score is not None]
+        self.by_scores = 2 * len(with_score) >= max(1, len(points))
+        shares = [(point, fmean(_ratings_of(point.answer, False))) for point in points]
+        self.correlated = with_score if self.by_scores else shares
+        judged = [judge.better(point.value) for point, _ in self.correlated]
+        rated = [mean for _, mean in self.correlated]
+        self.pearson = agreement.pearson(judged, rated)
+        self.spearman = agreement.spearman(judged, rated)
+        levels = [(level(a), level(b)) for a, b in zip(judged, rated, strict=True)]
+        alike = self.by_scores and judge.shares_scale(self.scale)
+        self.weighted_kappa = agreement.kappa(levels) if alike else None
+        self.length = confusion.length_bias([p.length for p, _ in self.correlated], judged, rated)
+        self.ceiling = _ceiling(judge, points, self.by_scores)
 
     @property
     def is_fair(self) -> bool:
@@ -97,71 +130,9 @@ class Calibration(Struct, kw_only=True):
         return [point.answer.row for point in wrong]
 
 
-def build(ws: Workspace, view: View, options: Options) -> Calibration:
-    selecting.prepare(ws, view)
-    found = listing.runs_of(ws.db, view)
-    name = judge_line.resolve(ws, found, options.score)
-    every = opinions.ratings_in(ws, View(view.runs))
-    criteria = opinions.criteria_in(every)
-    criterion = options.criterion or _namesake(name, criteria)
-    ratings = opinions.on_criterion(every, criterion)
-    reviewed = {rating.row: rating.digest for rating in ratings}
-    sample, skipped = _random_sample(ws, found, reviewed)
-    if view.filter:
-        within = {rating.row for rating in people.ratings(ws.db, view, ws.reviewer)}
-        reviewed = {row: digest for row, digest in reviewed.items() if row in within}
-        sample &= within
-    sizes = people.value_counts(ws.db, view, ws.reviewer, name)
-    total = sum(size for *_, size in sizes)
-    used = sample if sample and not options.all_reviews else reviewed.keys()
-    ratings = [rating for rating in ratings if rating.row in used]
-    answers = opinions.answers(ws, ratings)
-
-    measured = people.measured(ws.db, view, name, list(used))
-    scores = {s.row: s.scores[name] for s in cases.load(ws.db, used) if name in s.scores}
-    scale = _people_scale(ws, ratings)
-    judge = judge_line.judge_of(ws, found, name, list(scores.values()), scale, options.threshold)
-    points, unscored = _points(judge, answers, reviewed, measured, scores)
-    by_scores = 2 * sum(p.answer.team.score is not None for p in points) >= max(1, len(points))
-    correlated = [(p, mean) for p in points if (mean := _mean(p.answer, by_scores)) is not None]
-    judged, rated = [judge.better(p.value) for p, _ in correlated], [m for _, m in correlated]
-    verdicts = [(point.answer.team.passed, point.passed) for point in points]
-    alike = by_scores and judge.shares_scale(scale)
-    counts = ConfusionMatrix.of(verdicts)
-    return Calibration(
-        name=opinions.title(found, view),
-        judge=judge,
-        criterion=criterion,
-        criteria=criteria,
-        scale=scale,
-        basis=_basis(ratings, sample, len(used), total),
-        cases=total,
-        points=points,
-        correlated=correlated,
-        by_scores=by_scores,
-        unscored=unscored,
-        left_out=len(set(reviewed.values())) - len(answers),
-        skipped=skipped,
-        counts=counts,
-        pearson=agreement.pearson(judged, rated),
-        spearman=agreement.spearman(judged, rated),
-        kappa=agreement.kappa(verdicts),
-        weighted_kappa=agreement.kappa(_levels(judged, rated)) if alike else None,
-        best=confusion.best_threshold(
-            [(judge.better(point.value), point.answer.team.passed) for point in points]
-        ),
-        length=confusion.length_bias([p.length for p, _ in correlated], judged, rated),
-        ceiling=_ceiling(judge, points, by_scores),
-        pass_rate=_pass_rate(
-            judge, sizes, [(*measured[r][:2], answers[reviewed[r]].team.passed) for r in sample]
-        ),
-        trust=confusion.trust(counts),
-    )
-
-
 def surprising(ws: Workspace, ids: tuple[int, ...], options: Options) -> list[int]:
     """Where this score contradicts any review, then whatever else `is:surprising` finds."""
-    every = build(ws, View(ids), options._replace(all_reviews=True))
+    every = Calibration(ws, View(ids), options._replace(all_reviews=True))
     return list(dict.fromkeys([*every.surprising, *selecting.rows(ws, View(ids, "is:surprising"))]))
 
 
@@ -199,7 +170,7 @@ def _basis(ratings: Sequence[Rating], sample: Collection[int], used: int, total:
 def _people_scale(ws: Workspace, ratings: Sequence[Rating]) -> Criterion | None:
     names = {rating.criterion for rating in ratings if rating.score is not None}
     scales = [opinions.scale_of(ws, name) for name in sorted(names, key=str)]
-    ends = {(scale.levels[0].score, scale.levels[-1].score, scale.passing) for scale in scales}
+    ends = {(scale.ends, scale.passing) for scale in scales}
     return scales[0] if len(ends) == 1 else None
 
 
@@ -230,16 +201,8 @@ def _ratings_of(answer: Answer, by_scores: bool) -> list[float]:
     return [float(own.passed) for own in answer.each.values()]
 
 
-def _mean(answer: Answer, by_scores: bool) -> float | None:
-    return answer.team.score if by_scores else fmean(_ratings_of(answer, by_scores))
-
-
 def level(value: float) -> int:
     return int(value + 0.5)
-
-
-def _levels(judged: Sequence[float], rated: Sequence[float]) -> list[tuple[float, float]]:
-    return [(level(a), level(b)) for a, b in zip(judged, rated, strict=True)]
 
 
 def _ceiling(judge: Judge, points: Sequence[Point], by_scores: bool) -> Ceiling | None:
@@ -274,7 +237,7 @@ def _pass_rate(
         Stratum(size, seen[key, True] + seen[key, False], seen[key, True], key[1])
         for key, size in whole.items()
     ]
-    if not (true := pass_rate.estimate(strata)):
+    if not (true := corrected_rate.estimate(strata)):
         return None
     passes, fails = (
         sum(size * weight for (said, weight), size in whole.items() if said is verdict)

@@ -33,7 +33,7 @@ class Judge(NamedTuple):
         return Bar(self.name, ">=" if self.scale.higher_is_better else "<=", round(value, 10))
 
     def shares_scale(self, human: Criterion | None) -> bool:
-        ends = human and (human.levels[0].score, human.levels[-1].score)
+        ends = human and human.ends
         return self.scale.higher_is_better and (self.scale.low, self.scale.high) == ends
 
 

@@ -56,7 +56,7 @@ class CalibrationScreen(ReviewFiguresScreen):
         self.found: calibrate.Calibration | None = None
 
     def page(self, ws: Workspace, view: View) -> Document:
-        found = calibrate.build(ws, view, self.options._replace(criterion=self.criterion))
+        found = calibrate.Calibration(ws, view, self.options._replace(criterion=self.criterion))
         self.found, self.criteria = found, found.criteria
         return document.document(found)
 
