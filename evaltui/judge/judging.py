@@ -167,6 +167,7 @@ class Judging:
             asking.result()
         finally:
             asking.cancel()
+            await asyncio.wait([asking])  # so that no call starts after the connection is closed
             job.save()
 
     async def _answers(self, questions: Sequence[Question], live: bool) -> list[JudgeAnswer] | None:
