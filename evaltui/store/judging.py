@@ -69,12 +69,14 @@ def current_version(db: Db, run_id: int, name: str) -> str | None:
 
 def version_number(db: Db, run_id: int, name: str, version: str) -> int:
     """Counts from 1, in the order in which versions were first asked about."""
-    table = db.table("judge_versions")
     with db.write():
-        number = table.count_where(_SAME_SCORE, [run_id, name]) + 1
-        row = {"run": run_id, "name": name, "version": version, "number": number}
-        table.insert_all([row], ignore=True)
-        return int(table.get((run_id, name, version))["number"])
+        sql = f"SELECT version, number FROM judge_versions WHERE {_SAME_SCORE}"
+        numbers: dict[str, int] = dict(db.execute(sql, [run_id, name]))
+        if version not in numbers:
+            numbers[version] = len(numbers) + 1
+            row = {"run": run_id, "name": name, "version": version, "number": numbers[version]}
+            db.table("judge_versions").insert(row)
+    return numbers[version]
 
 
 def make_current(db: Db, run_id: int, name: str, version: str) -> None:
