@@ -44,7 +44,7 @@ def usual_questions() -> list[str]:
 
 def days(questions: list[str], a_day: int = A_DAY) -> list[Period]:
     def read(keys, names):
-        yield {"title": [questions[key] for key in keys]}
+        return {"title": [questions[key] for key in keys]}
 
     table = Table(np.arange(len(questions)), read)
     table.weights = table.repeats = None

@@ -7,7 +7,7 @@ import random
 from collections.abc import Callable
 
 from benchmarks.timing import Figures, show
-from evaltui.measure.compare.comparison import compare
+from evaltui.measure.compare.comparison import Comparison
 from evaltui.model import Scale
 from tests.measure.tables import paired
 
@@ -42,7 +42,7 @@ def called_different(
 ) -> bool:
     eases = [rng.betavariate(4, 1) for _ in range(cases)]
     pairs = paired([[answer(rng, ease) for _ in range(n)] for n in repeats] for ease in eases)
-    return compare(pairs, {"s": (Scale(), Scale())}).verdict != "unclear"
+    return Comparison(pairs, {"s": (Scale(), Scale())}).verdict != "unclear"
 
 
 def measure() -> Figures:

@@ -102,7 +102,7 @@ class Project:
         from evaltui.redact.redactor import Redactor
 
         redactor = Redactor.from_config(self.workspace.config) if redact else None
-        return report.build(self.workspace, self.view(run, filter), by, redactor)
+        return report.Report(self.workspace, self.view(run, filter), by, redactor)
 
     def compare(
         self,
@@ -124,7 +124,7 @@ class Project:
         before, after = ([ws.run(run.id) for run in runs] for runs in sides)
         asked = compare.CompareOptions(query=filter)._replace(**options)
         most = compare.MOST_EXPLAINED if explained is None else explained
-        return compare.build(ws, before, after, asked, most)
+        return compare.Compared(ws, before, after, asked, most)
 
     def gate(self, run: RunName = None, **flags: Any) -> "GateResult":
         """Whether a run may ship. `flags` are the fields of `Flags`, such as `min_pass`."""

@@ -84,9 +84,8 @@ def sheet(
     ws, given = project.workspace, [project.find_runs(ref) for ref in named]
     # Importing a later file renames an earlier one, if they share a stem.
     given = [[ws.run(run.id) for run in some] for some in given]
-    found = sheets.build(ws, [s for some in given for s in by_system(ws, some)], key, people, query)
-    if output.redactor:
-        found = sheets.redacted(ws, found, output.redactor)
+    shards = [shards for some in given for shards in by_system(ws, some)]
+    found = sheets.build(ws, shards, key, people, query, output.redactor)
     if output.wants_page:
         output.deliver(sharing.redacted(sheet_document.document(found), output.redactor))
     if output.as_json:

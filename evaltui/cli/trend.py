@@ -98,11 +98,13 @@ def ab(
 
     For two runs on the same cases, use `compare`: its paired test sees more.
     """
+    from evaltui.measure import sharing
     from evaltui.measure.ab import ab as tests
 
     ws, run = project.workspace, project.find_run(ref)
-    test = tests.compare_groups(ws, run, field or tests.usual_field(ws, run), (first, second), unit)
+    test = tests.AbTest(ws, run, field or tests.usual_field(ws, run), (first, second), unit)
+    test = test.redacted(output.redactor)
     if output.wants_page:
-        output.deliver(tests.shared(test, output.redactor))
+        output.deliver(sharing.redacted(tests.document(test), output.redactor))
     if output.as_json:
         print_json(tests.as_json(test))

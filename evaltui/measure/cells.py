@@ -2,9 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
+from evaltui.measure.measures import Measure, PassRate
 from evaltui.measure.pairs import Pair, Pairs
 from evaltui.measure.table import Results
+from evaltui.render import amounts
 from evaltui.render.document import Cell, Tone
+
+TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "mixed": "warn", "unclear": "warn"}
 
 
 def figure(
@@ -14,6 +18,14 @@ def figure(
     if not behind:
         return Cell(text, "dim", bar)
     return Cell(text, tone, bar, behind.keys, about=about)
+
+
+def mean_of(found: Measure | None, spell: Callable[[float | None], str] = amounts.mean) -> Cell:
+    return figure(spell(found.mean), found.results) if found else Cell(amounts.MISSING, "dim")
+
+
+def rate_of(rate: PassRate) -> Cell:
+    return figure(amounts.percent(rate.value), rate.passed + rate.failed, bar=rate.value)
 
 
 def found_later(

@@ -25,7 +25,7 @@ _COLUMNS = {"tag": "tags", "model": "model", "prompt": "prompt_version", "run": 
 
 def fields(ws: Workspace, runs: Sequence[Run]) -> list[str]:
     """What these runs can be split by."""
-    meta = (f"meta.{name}" for run in runs for name in columns.common_meta_fields(ws.db, run.rows))
+    meta = (f"meta.{name}" for run in runs for name in columns.meta_fields(ws.db, run))
     return list(dict.fromkeys([*_COLUMNS, *meta]))
 
 

@@ -4,7 +4,7 @@ Every figure is counted from it. A column is read from the store when it is firs
 thousand cases at a time. A number that is missing is NaN.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -20,9 +20,10 @@ from evaltui.workspace import Workspace
 
 VERDICTS: tuple[Verdict, ...] = ("fail", "unchecked", "pass")
 FAIL, UNCHECKED, PASS = range(3)
+COLUMNS = ("verdict", "weight", "severity", "scores", "cost", "latency_ms")  # that most pages read
 
-# The named columns of the cases with some keys, in parts.
-Reader = Callable[[Sequence[int], Sequence[str]], Iterable[dict[str, list[Any]]]]
+# The named columns of the cases with some keys.
+Reader = Callable[[Sequence[int], Sequence[str]], dict[str, list[Any]]]
 
 _PART = 10_000
 _POINTS = np.array([0.0, np.nan, 1.0])  # for each of the verdicts
@@ -236,7 +237,7 @@ class Results:
             keys = self.table.key[self.at[start : start + _PART]]
             in_a_row = (np.diff(keys) == 1).all()
             rows = range(int(keys[0]), int(keys[-1]) + 1) if in_a_row else keys.tolist()
-            yield from self.table.read(rows, names)
+            yield self.table.read(rows, names)
 
     def stored(self, name: str) -> list[Any]:
         return [value for part in self.parts([name]) for value in part[name]]
@@ -273,7 +274,7 @@ def load(ws: Workspace, view: View, people: bool = False) -> Table:
     """The view's checked cases. With `people`, their verdict counts where they gave one."""
     parts = columns.rows(ws.db, view, ws.reviewer if view.filter else "")
     keys = [np.arange(p.start, p.stop) if isinstance(p, range) else np.array(p) for p in parts]
-    table = Table(np.concatenate([np.empty(0, np.int64), *keys]), partial(columns.chunks, ws.db))
+    table = Table(np.concatenate([np.empty(0, np.int64), *keys]), partial(columns.read, ws.db))
     table.people_count, table.cluster_by = people, group_column(ws.config)
     for key, verdict, criterion, scale, score in columns.people(ws.db, view):
         at = np.searchsorted(table.key, key)

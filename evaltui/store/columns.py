@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -13,58 +13,38 @@ from evaltui.store.db import Db, json_text
 from evaltui.store.filters import FROM, Where
 from evaltui.stored import Run, View
 
+# Any other name is that of a column of `results`.
 _SQL = {
     "key": "row",
-    "weight": "weight",
-    "time": "time",
     "findings": "flagged",
     "errors": "error_key IS NOT NULL",
     "thumbs_up": "CASE WHEN feedback THEN feedback > 0 END",
-    "cost": "cost",
-    "latency_ms": "latency_ms",
-    "model": "model",
-    "prompt_version": "prompt_version",
-    "question_hash": "question_hash",
-    "context_hash": "context_hash",
-    "author_id": "author_id",
     "id": "case_id",
-    "title": "title",
-    "run": "run",
-    "tags": "tags",
     "verdict": "CASE verdict WHEN 'pass' THEN 2 WHEN 'fail' THEN 0 ELSE 1 END",
-    "severity": "severity",
-    "checks": "checks",
     "length_ratio": "1.0 * output_chars / nullif(reference_chars, 0)",
-    "label": "label",
-    "reference_label": "reference_label",
-    "repeat": "repeat",
     "named": "CASE WHEN repeat OR author_id IS NOT NULL THEN run || ' ' || case_id END",
 }
 _OBJECTS = ("scores", "meta")
-_CHUNK = 10_000
 _TEXT_CHUNK = 200
 _META_SAMPLE = 2000
 
 
-def chunks(db: Db, rows: Sequence[int], names: Sequence[str]) -> Iterator[dict[str, list[Any]]]:
-    """Columns of `_SQL` or `_OBJECTS` for those of `rows` that are checked, a part at a time."""
+def read(db: Db, rows: Sequence[int], names: Sequence[str]) -> dict[str, list[Any]]:
+    """The named columns of those of `rows` that are checked."""
     # One array a column is several times quicker than one tuple a case.
     picked = ", ".join(
         f"'[' || group_concat({name}) || ']'"
         if name in _OBJECTS
-        else f"json_group_array({_SQL[name]})"
+        else f"json_group_array({_SQL.get(name, name)})"
         for name in names
     )
-    for start in range(0, len(rows), _CHUNK):
-        some = rows[start : start + _CHUNK]
-        bound: Sequence[object]
-        if isinstance(some, range) and some.step == 1:
-            source, bound = "results r WHERE row BETWEEN ? AND ?", [some[0], some[-1]]
-        else:
-            source = "json_each(?) j CROSS JOIN results r ON r.row = j.value"
-            bound = [json_text(list(some))]
-        arrays = db.execute(f"SELECT {picked} FROM {source}", bound).fetchone()
-        yield {n: msgspec.json.decode(a or "[]") for n, a in zip(names, arrays, strict=True)}
+    bound: Sequence[object]
+    if isinstance(rows, range):
+        source, bound = "results r WHERE row BETWEEN ? AND ?", [rows[0], rows[-1]]
+    else:
+        source, bound = "json_each(?) j CROSS JOIN results r ON r.row = j.value", [json_text(rows)]
+    arrays = db.execute(f"SELECT {picked} FROM {source}", bound).fetchone()
+    return {n: msgspec.json.decode(a or "[]") for n, a in zip(names, arrays, strict=True)}
 
 
 def first_time(db: Db, run: Run) -> float | None:
@@ -79,13 +59,12 @@ def time_span(db: Db, run: Run) -> float:
     return float(db.value(sql, run.span) or 0)
 
 
-def meta_fields(db: Db, run: Run, most_values: int) -> list[str]:
-    """The fields that split a run into a few groups, going by cases from all over it."""
-    sql = """SELECT m.key FROM json_each(?) j CROSS JOIN results r ON r.row = j.value,
-        json_each(r.meta) m GROUP BY m.key HAVING count(DISTINCT m.value) BETWEEN 2 AND ?
-        ORDER BY max(m.type = 'text') DESC, m.key"""
-    some = list(run.rows[:: run.cases // 1000 + 1])
-    return [key for (key,) in db.execute(sql, [json_text(some), most_values])]
+def meta_fields(db: Db, run: Run) -> dict[str, int]:
+    """How many values each has in cases from all over a run. The most widespread come first."""
+    sql = """SELECT m.key, count(DISTINCT m.value) FROM json_each(?) j
+        CROSS JOIN results r ON r.row = j.value, json_each(r.meta) m
+        GROUP BY m.key ORDER BY count(*) DESC, max(m.type = 'text') DESC, m.key"""
+    return dict(db.execute(sql, [json_text(list(run.rows[:: run.cases // _META_SAMPLE + 1]))]))
 
 
 def judge_versions(db: Db, run: Run) -> dict[str, str]:
@@ -121,22 +100,13 @@ def texts(db: Db, rows: Sequence[int]) -> Iterator[Case]:
             yield cases.build(row, body, added[row]).case if row in added else records.decode(body)
 
 
-class Reviewed(NamedTuple):
-    """A case with people's verdict, and their mean score on one criterion and scale."""
-
-    row: int
-    verdict: Verdict | None
-    criterion: str | None
-    scale: str | None
-    score: float | None
-
-
-def people(db: Db, view: View) -> list[Reviewed]:
+def people(db: Db, view: View) -> list[tuple[int, Verdict | None, str, str, float | None]]:
+    """A row and people's verdict, with a criterion, its scale and their mean score on it."""
     sql = """SELECT r.row, s.verdict, v.criterion, v.scale, avg(v.score)
         FROM results r CROSS JOIN standing s ON s.digest = r.digest
         CROSS JOIN verdicts v ON v.digest = s.digest WHERE {}
         GROUP BY r.row, v.criterion, v.scale"""
-    return list(map(Reviewed._make, _of_reviewed(db, view, "standing", sql)))
+    return _of_reviewed(db, view, "standing", sql)
 
 
 def people_tags(db: Db, view: View) -> list[tuple[int, str]]:
@@ -150,14 +120,6 @@ def _of_reviewed(db: Db, view: View, table: str, sql: str) -> list[Any]:
         return []
     where = Where(db, "", [], "")
     return db.execute(sql.format(listing.scope(view, where)), where.params).fetchall()
-
-
-def common_meta_fields(db: Db, rows: range) -> list[str]:
-    """The metadata fields of cases from all over a run, the most widespread first."""
-    sql = """SELECT m.key FROM json_each(?) j CROSS JOIN results r ON r.row = j.value,
-        json_each(r.meta) m GROUP BY m.key ORDER BY count(*) DESC, m.key"""
-    some = list(rows[:: len(rows) // _META_SAMPLE + 1])
-    return [name for (name,) in db.execute(sql, [json_text(some)])]
 
 
 def digests(db: Db, span: tuple[int, int], among: Collection[str] | None = None) -> dict[int, str]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from evaltui.errors import EvaltuiError
+from evaltui.measure import sharing
 from evaltui.measure.ab import ab
 from evaltui.redact.redactor import Redactor
 from evaltui.render.document import Document
@@ -30,12 +31,13 @@ class AbScreen(FiguresScreen):
 
     def _compare(self) -> Document:
         run = self.ws.run(self._run.id)  # a followed log has grown since
-        self._test = ab.compare_groups(self.ws, run, self._field, self._names)
+        self._test = ab.AbTest(self.ws, run, self._field, self._names)
         return ab.document(self._test)
 
     def _shared(self) -> Document:
         assert self._test
-        return ab.shared(self._test, Redactor.from_config(self.ws.config))
+        redactor = Redactor.from_config(self.ws.config)
+        return sharing.redacted(ab.document(self._test.redacted(redactor)), redactor)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "next_group" or bool(self._test and self._test.others)

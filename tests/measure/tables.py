@@ -22,7 +22,7 @@ def table(answers, **columns):
     } | columns
 
     def read(rows, names):
-        yield {name: [stored[name][r] if name in stored else None for r in rows] for name in names}
+        return {name: [stored[name][r] if name in stored else None for r in rows] for name in names}
 
     return Table(np.arange(size), read).all()
 

@@ -178,7 +178,7 @@ def as_cases(log):
 def table_of(**columns):
     size = len(next(iter(columns.values())))
     columns = {"key": range(size), "weight": [1] * size} | columns
-    table = Table(np.arange(size), lambda keys, names: [columns])
+    table = Table(np.arange(size), lambda keys, names: columns)
     table.repeats = None
     return table
 

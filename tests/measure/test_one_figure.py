@@ -1,12 +1,13 @@
 """Random runs give the same figures in every command and on every screen."""
 
 import random
+import re
 from collections import defaultdict
 
 import pytest
 from pytest import approx
 
-from evaltui.render.amounts import percent
+from evaltui.render.amounts import between, percent
 from evaltui.review import reviewing
 from evaltui.review.events import ReviewMode, case_refs
 from evaltui.workspace import Workspace
@@ -148,3 +149,36 @@ async def test_the_screens_show_those_figures(project, load, open_app):
         assert percent(by_hand(rows, passed)) in user.text
         await user.press("escape", "S", "enter")
         assert percent(by_hand(new, passed)) in user.text
+
+
+@pytest.mark.parametrize("seed", [0, 7])
+async def test_the_trend_and_ab_screens_show_those_figures(seed, project, load, open_app, cli):
+    (project / "evaltui.toml").write_text(KPIS)
+    base, new = random_runs(seed)
+    load(base, "base")
+    run = load(new, "new")
+    report = cli("report", "new", "--by", "arm", "--json").json
+    rows = review(project, run, new)
+    async with open_app(run) as user:
+        await user.press("T")
+        interval = between(report["pass_rate_interval"], percent)
+        assert f"{percent(by_hand(new, passed))} ({interval})" in user.text
+        await user.press("p")
+        assert f"{percent(by_hand(rows, passed))} (" in user.text
+        await user.press("escape", "B")
+        arms = [[row for row in new if row["meta"]["arm"] == arm] for arm in "ab"]
+        a, b = (re.escape(percent(by_hand(arm, passed))) for arm in arms)
+        assert re.search(rf"quality +{a} +{b} ", user.text)
+
+
+def test_groups_are_redacted_in_every_command(load, cli):
+    owners = "ann.lee@corp.org", "bo.kim@corp.org"
+    rows = [{"input": f"Q{n}?", "output": "A", "meta": {"owner": owners[n % 2]}} for n in range(8)]
+    load(rows, "new")
+    groups = cli("report", "new", "--by", "owner", "--json").json["groups"]
+    test = cli("ab", "new", "--by", "owner", "--json").json
+    names = {test["a"]["name"], test["b"]["name"]}
+    assert names == {group["value"] for group in groups}
+    assert names.isdisjoint(owners)
+    kept = cli("ab", "new", "--by", "owner", "--json", "--keep-personal").json
+    assert kept["a"]["name"] in owners

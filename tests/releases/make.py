@@ -95,7 +95,7 @@ def work(ws):
     save(
         "new.jsonl", [c | {"output": CHANGED[c["id"]]} if c["id"] in CHANGED else c for c in CASES]
     )
-    booth = votes.open_booth(ws, *ws.runs())
+    booth = votes.Booth(ws, *ws.runs())
     booth.vote(booth.ballot(), "left")
     with MockServer(judge) as server:
         model = "--model", "m", "--base-url", server.url, "-y"

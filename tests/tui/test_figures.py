@@ -30,8 +30,8 @@ def runs(load):
 def test_every_count_opens_as_many_cases_and_every_width_fits(ws):
     names = ("support-v1", "support-v2", "support-tuned", "intent-classifier")
     runs = [selecting.resolve_one(ws, str(SAMPLES / f"{name}.jsonl")) for name in names]
-    documents = [report_document.document(report.build(ws, selecting.view_of([r]))) for r in runs]
-    compared = compare.build(ws, runs[:1], runs[1:2], compare.CompareOptions())
+    documents = [report_document.document(report.Report(ws, selecting.view_of([r]))) for r in runs]
+    compared = compare.Compared(ws, runs[:1], runs[1:2], compare.CompareOptions())
     documents.append(compare_document.shared(compared, 2, None, diffs=True))
     documents.append(sheet_document.document(sheet.build(ws, [[run] for run in runs[:3]])))
     for document in documents:

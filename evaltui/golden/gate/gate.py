@@ -72,7 +72,7 @@ def gate(
         raise EvaltuiError(f"There is no golden file {flags.golden}.")
     golden_set = golden.load(flags.golden or ws.golden_path)
     if ref and _is_empty(Path(ref)):
-        nothing = Table(np.arange(0), lambda rows, names: []).all()
+        nothing = Table(np.arange(0), lambda rows, names: {}).all()
         empty = _incomplete("the file has no cases")
         yield [Gate(Path(ref).stem, terms, nothing, conditions=[empty])]
         return

@@ -1,19 +1,20 @@
 """An A/B test: two groups of one run's traffic, compared on the team's KPIs."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from copy import copy
+from typing import Any
 
 import numpy as np
 
 from evaltui.checks.bars import name_words
 from evaltui.errors import EvaltuiError
-from evaltui.measure import kpi_settings, kpis, readings, sharing
+from evaltui.measure import kpi_settings, kpis, readings
 from evaltui.measure.ab import difference
-from evaltui.measure.ab.difference import Cohort, CohortDifference
+from evaltui.measure.ab.difference import Cohort
+from evaltui.measure.cells import TONES, figure
 from evaltui.measure.estimate import ALONE
 from evaltui.measure.groups import redacted_names
 from evaltui.measure.indicators import meta_column
-from evaltui.measure.kpi_settings import Kpi
 from evaltui.measure.table import Results, Table, load_runs
 from evaltui.measure.trend.loading import usual_measures
 from evaltui.measure.trend.settings import trend_settings
@@ -30,22 +31,54 @@ _CONTROL_NAMES = ("control", "baseline", "base", "a", "old", "off", "false", "0"
 _MOST_GROUPS = 12
 
 
-class AbTest(NamedTuple):
-    run: Run
-    field: str
-    a: Cohort
-    b: Cohort
-    others: list[str]  # the field's other values
-    differences: list[CohortDifference]
-    kpis: list[Kpi]  # one for each difference, or none
-    warnings: list[str]
+class AbTest:
+    """`unit` is the field that was randomised, such as a user's id, where that is not the case."""
+
+    def __init__(
+        self,
+        ws: Workspace,
+        run: Run,
+        field: str,
+        names: Sequence[str | None] = (None, None),
+        unit: str | None = None,
+    ) -> None:
+        self.run, self.field = run, field
+        self.kpis = kpi_settings.applying(ws.config, [run])  # one for each difference, or none
+        indicators = [each.indicator for each in self.kpis or usual_measures(ws, [run])]
+        table = load_runs(ws, [run])
+        table.cluster_by = meta_column(unit) if unit else table.cluster_by
+        table.fetch("time", _column(field), *(name for each in indicators for name in each.columns))
+        groups = _groups(table, field)
+        if len(groups) < 2:
+            has = f"only one value of {field}" if groups else f"no field {field}"
+            raise EvaltuiError(f"{run.name} has {has}. {_choices(fields(ws, run))}")
+        if unit and table.clusters is None:
+            raise EvaltuiError(f"{run.name} has no field {unit}.")
+        self.a, self.b = a, b = _pick(groups, names, field)
+        self.others = [name for name in groups if name not in (a.name, b.name)]
+
+        in_order = table.all()[np.argsort(table.number("time"), kind="stable")]
+        measures = [readings.read(indicator, in_order) for indicator in indicators]
+        if not self.kpis:
+            measures = [each for each in measures if not each.problem]  # those that this run has
+        self.differences = difference.differences(measures, a.cases, b.cases)
+        problems = [f"{each.indicator.title}: {each.problem}." for each in measures if each.problem]
+        self.warnings = problems + _overlap(a.cases, b.cases) + _different_times(a.cases, b.cases)
+
+    def redacted(self, redactor: Redactor | None) -> "AbTest":
+        """A copy to hand on. The names of its groups are the only case text in it."""
+        names = [self.a.name, self.b.name, *self.others[:_MOST_GROUPS]]
+        clean = copy(self)
+        a, b, *clean.others = redacted_names(names, self.field, redactor)
+        clean.a, clean.b = Cohort(a, self.a.cases), Cohort(b, self.b.cases)
+        return clean
 
 
 def fields(ws: Workspace, run: Run) -> list[str]:
     """What the run could be split by, the likeliest first."""
-    found = columns.meta_fields(ws.db, run, _MOST_GROUPS)
     measured = {kpi.indicator.measure for kpi in kpi_settings.configured(ws.config)}
-    found = [field for field in found if f"meta.{field}" not in measured]
+    few = (name for name, n in columns.meta_fields(ws.db, run).items() if 2 <= n <= _MOST_GROUPS)
+    found = [field for field in few if f"meta.{field}" not in measured]
     table = load_runs(ws, [run])
     table.fetch("model", "prompt_version")
     found += [name for name in ("prompt", "model") if len(_groups(table, name)) > 1]
@@ -68,43 +101,6 @@ def usual_field(ws: Workspace, run: Run) -> str:
     raise EvaltuiError(f"Say which field splits {run.name}, with --by. {_choices(found)}")
 
 
-def compare_groups(
-    ws: Workspace,
-    run: Run,
-    field: str,
-    names: Sequence[str | None] = (None, None),
-    unit: str | None = None,
-) -> AbTest:
-    """`unit` is the field that was randomised, such as a user's id, where that is not the case."""
-    promised = kpi_settings.applying(ws.config, [run])
-    indicators = [each.indicator for each in promised or usual_measures(ws, [run])]
-    table = load_runs(ws, [run])
-    table.cluster_by = meta_column(unit) if unit else table.cluster_by
-    table.fetch("time", _column(field), *(name for each in indicators for name in each.columns))
-    groups = _groups(table, field)
-    if len(groups) < 2:
-        has = f"only one value of {field}" if groups else f"no field {field}"
-        raise EvaltuiError(f"{run.name} has {has}. {_choices(fields(ws, run))}")
-    if unit and table.clusters is None:
-        raise EvaltuiError(f"{run.name} has no field {unit}.")
-    a, b = _pick(groups, names, field)
-    in_order = table.all()[np.argsort(table.number("time"), kind="stable")]
-    measures = [readings.read(indicator, in_order) for indicator in indicators]
-    if not promised:
-        measures = [each for each in measures if not each.problem]  # those that this run has
-    warnings = [f"{each.indicator.title}: {each.problem}." for each in measures if each.problem]
-    return AbTest(
-        run=run,
-        field=field,
-        a=a,
-        b=b,
-        others=[name for name in groups if name not in (a.name, b.name)],
-        differences=difference.differences(measures, a.cases, b.cases),
-        kpis=promised,
-        warnings=[*warnings, *_overlap(a.cases, b.cases), *_different_times(a.cases, b.cases)],
-    )
-
-
 def document(test: AbTest) -> Document:
     a, b, verdict = test.a, test.b, difference.overall(test.differences)
     sections = [difference.section("KPIs" if test.kpis else "Measures", test.differences, a, b)]
@@ -112,32 +108,21 @@ def document(test: AbTest) -> Document:
         sections.append(_targets(test))
     else:
         sections[0].notes.append("Name your own measures under [kpis] in evaltui.toml.")
-    sizes = [
-        Cell(
-            f"{name}: {len(cases):,} cases",
-            bar=len(cases) / (len(a.cases) + len(b.cases)),
-            cases=cases.keys,
-            about=f"{test.field} {name}",
-        )
-        for name, cases in (a, b)
-    ]
+    sizes = []
+    for name, cases in (a, b):
+        share = len(cases) / (len(a.cases) + len(b.cases))
+        about = f"{test.field} {name}"
+        sizes.append(figure(f"{name}: {len(cases):,} cases", cases, bar=share, about=about))
     return Document(
         "A/B test",
         f"{test.run.name}, split by {test.field}",
-        verdict=Cell(verdict, difference.TONES[verdict]),
+        verdict=Cell(verdict, TONES[verdict]),
         lead=_sentence(test),
         split=sizes,
         warnings=test.warnings,
         sections=sections,
         footer=f"Other groups: {', '.join(test.others[:_MOST_GROUPS])}." if test.others else "",
     )
-
-
-def shared(test: AbTest, redactor: Redactor | None) -> Document:
-    names = [test.a.name, test.b.name, *test.others[:_MOST_GROUPS]]
-    a, b, *others = redacted_names(names, test.field, redactor)
-    test = test._replace(a=Cohort(a, test.a.cases), b=Cohort(b, test.b.cases), others=others)
-    return sharing.redacted(document(test), redactor)
 
 
 def as_json(test: AbTest) -> dict[str, Any]:

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from evaltui.measure import estimate, stats
+from evaltui.measure.cells import TONES, found_later
 from evaltui.measure.estimate import Estimate
+from evaltui.measure.evidence import ALPHA, Call
 from evaltui.measure.readings import Readings
 from evaltui.measure.table import Results
 from evaltui.render.amounts import between
-from evaltui.render.document import Cell, Section, Tone
-
-Direction = Literal["better", "worse", "unclear"]
-TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "mixed": "warn", "unclear": "warn"}
+from evaltui.render.document import Cell, Section
 
 
 class Cohort(NamedTuple):
@@ -26,10 +25,10 @@ class CohortDifference(NamedTuple):
     a: Estimate
     b: Estimate
     change: stats.Difference | None  # b minus a
-    verdict: Direction = "unclear"  # for b, allowing for the number of measures compared
+    verdict: Call = "unclear"  # for b, allowing for the number of measures compared
 
     @property
-    def leans(self) -> Direction:
+    def leans(self) -> Call:
         """What its own interval says, were it the only measure."""
         if not self.change or self.change.low <= 0 <= self.change.high:
             return "unclear"
@@ -59,13 +58,13 @@ def differences(measures: Sequence[Readings], a: Results, b: Results) -> list[Co
         found.append(CohortDifference(readings, first, second, estimate.difference(first, second)))
     tested = sorted((each.change.p, n) for n, each in enumerate(found) if each.change)
     for rank, (p, n) in enumerate(tested):
-        if p * (len(tested) - rank) > 1 - stats.CONFIDENCE:
+        if p * (len(tested) - rank) > ALPHA:
             break
         found[n] = found[n]._replace(verdict=found[n].leans)
     return found
 
 
-def overall(found: Sequence[CohortDifference]) -> Direction | Literal["mixed"]:
+def overall(found: Sequence[CohortDifference]) -> Call | Literal["mixed"]:
     verdicts = {each.verdict for each in found} - {"unclear"}
     if len(verdicts) == 2:
         return "mixed"
@@ -92,7 +91,7 @@ def _row(found: CohortDifference, a: Results, b: Results) -> list[Cell]:
     moved, interval = Cell("–"), "too few cases"
     if change:
         amount = indicator.show_change(change.value) + " pts" * (indicator.unit == "share")
-        moved = Cell(amount, cases=lambda: readings.behind(a + b).keys())
+        moved = found_later(amount, lambda: readings.behind(a + b))
         interval = between((change.low, change.high), indicator.show_change)
     if found.verdict != "unclear":
         verdict = Cell(found.verdict, TONES[found.verdict])

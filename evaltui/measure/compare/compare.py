@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 
 from evaltui.checks.scales import COMPUTED
@@ -17,8 +16,6 @@ from evaltui.measure.compare.changes import Retrieval, differences, retrieval_ch
 from evaltui.measure.compare.comparison import (
     Comparison,
     Ratio,
-    Scales,
-    compare,
     measured,
     ratio,
     rescaled,
@@ -29,9 +26,9 @@ from evaltui.measure.compare.votes import Judged
 from evaltui.measure.contrast import Contrast, preference
 from evaltui.measure.estimate import Mask
 from evaltui.measure.evidence import ALPHA
-from evaltui.measure.pairs import Matched, Pair, Pairs
+from evaltui.measure.pairs import Pair, Pairs
 from evaltui.measure.systems import System
-from evaltui.measure.table import UNCHECKED
+from evaltui.measure.table import COLUMNS, UNCHECKED
 from evaltui.model import Case, Passage
 from evaltui.redact.redactor import Redactor
 from evaltui.store import cases, columns, judging
@@ -64,75 +61,66 @@ class PairChange(NamedTuple):
     stale: Stale | None
 
 
-class Compared(msgspec.Struct):
-    base: System
-    new: System
-    options: CompareOptions
-    matched: Matched
-    comparison: Comparison
-    cost: Ratio | None
-    latency: Ratio | None
-    by: str | None
-    groups: dict[str, Contrast]  # by the measure that decides, or verdicts in place of choices
-    votes: Contrast | None
-    judges: dict[str, Judged]
-    people_differ: Pairs
-    regressions: Pairs  # broken first, then all else that got worse
-    changes: list[PairChange]  # of the first of those
-    settings: dict[str, tuple[Any, Any]]
-    warnings: list[str]
-
-
-def build(
-    ws: Workspace,
-    base_runs: Sequence[Run],
-    new_runs: Sequence[Run],
-    options: CompareOptions,
-    explained: int = MOST_EXPLAINED,
-) -> Compared:
+class Compared:
     """Each side is one run, or its shards."""
-    for runs in (base_runs, new_runs):
-        systems.require_one(ws, runs)
-    base, new = (systems.load_system(ws, runs, options.people) for runs in (base_runs, new_runs))
-    # Pairing comes first, so that its memory is free again for the columns.
-    matched = systems.match(ws, base, new, options.key)
-    for side in (base, new):
-        side.table.fetch("verdict", "weight", "severity", "scores", "cost", "latency_ms")
-    scales = shared_scales(base, new)
-    if options.score and options.score not in scales:
-        shared = f"Both have: {', '.join(scales)}." if scales else "They share no score."
-        raise EvaltuiError(f"{options.score} is not a score of both runs. {shared}")
-    if options.query:
-        matched = matched.among(*(filtered(ws, side, options.query) for side in (base, new)))
 
-    pairs = matched.pairs
-    comparison = compare(pairs, scales, options.score)
-    by_group = _by_group(ws, (base, new), comparison, scales, options.by) if options.by else {}
-    voted, judges = votes.preferences(ws, base, new, pairs)
-    comparison = comparison._replace(main=_deciding(comparison.main, options, voted, judges))
-    regressions = comparison.broken + comparison.newly_failing
-    regressions += comparison.main.lost.without(regressions)
-    samples = [systems.sample(ws, side.runs) for side in (base, new)]
-    return Compared(
-        base=base,
-        new=new,
-        options=options,
-        matched=matched,
-        comparison=comparison,
-        cost=ratio(pairs, "cost"),
-        latency=ratio(pairs, "latency_ms"),
-        by=options.by and groups.field_named(options.by),
-        groups=by_group,
-        votes=voted,
-        judges=judges,
-        people_differ=pairs.touching(_people_differ(base), _people_differ(new)),
-        regressions=regressions,
-        changes=changes(ws, list(islice(regressions, explained))),
-        settings=differences(
-            _configuration(ws, base, samples[0]), _configuration(ws, new, samples[1])
-        ),
-        warnings=list(warnings(ws, base, new, samples)),
-    )
+    def __init__(
+        self,
+        ws: Workspace,
+        base_runs: Sequence[Run],
+        new_runs: Sequence[Run],
+        options: CompareOptions,
+        explained: int = MOST_EXPLAINED,
+    ) -> None:
+        for runs in (base_runs, new_runs):
+            systems.require_one(ws, runs)
+        self.options = options
+        self.base = base = systems.load_system(ws, base_runs, options.people)
+        self.new = new = systems.load_system(ws, new_runs, options.people)
+        # Pairing comes first, so that its memory is free again for the columns.
+        self.matched = systems.match(ws, base, new, options.key)
+        for side in (base, new):
+            side.table.fetch(*COLUMNS)
+        scales = shared_scales(base, new)
+        if options.score and options.score not in scales:
+            shared = f"Both have: {', '.join(scales)}." if scales else "They share no score."
+            raise EvaltuiError(f"{options.score} is not a score of both runs. {shared}")
+        if options.query:
+            kept = (filtered(ws, side, options.query) for side in (base, new))
+            self.matched = self.matched.among(*kept)
+
+        pairs = self.matched.pairs
+        self.comparison = comparison = Comparison(pairs, scales, options.score)
+        self.by = options.by and groups.field_named(options.by)
+        parts = self._split(ws, options.by) if options.by else {}
+        # Among many groups some would move by chance, so together they get one allowance.
+        self.groups = {
+            name: measured(some, comparison.main.name, scales, ALPHA / len(parts))
+            for name, some in parts.items()
+        }
+        self.votes, self.judges = votes.preferences(ws, base, new, pairs)
+        comparison.main = _deciding(comparison.main, options, self.votes, self.judges)
+        self.cost, self.latency = ratio(pairs, "cost"), ratio(pairs, "latency_ms")
+        self.people_differ = pairs.touching(_people_differ(base), _people_differ(new))
+
+        failing = comparison.broken + comparison.newly_failing
+        self.regressions = failing + comparison.main.lost.without(failing)
+        worst = list(islice(self.regressions, explained))
+        loaded = cases.load(ws.db, [key for pair in worst for key in pair.telling()])
+        self.changes = [change(pair, next(loaded), next(loaded)) for pair in worst]
+        old, now = (systems.sample(ws, side.runs) for side in (base, new))
+        self.settings = differences(_configuration(ws, base, old), _configuration(ws, new, now))
+        self.warnings = list(warnings(ws, base, new, [old, now]))
+
+    def _split(self, ws: Workspace, by: str) -> dict[str, Pairs]:
+        """By the new run's values of the field, or by the base's if it has none."""
+        pairs = self.matched.pairs
+        for system, first in (self.new, pairs.new.first), (self.base, pairs.base.first):
+            if found := groups.by_field(ws, system.runs, first, groups.field_named(by)):
+                return {name: pairs.where(some.mask()[first.at]) for name, some in found.items()}
+        if pairs:
+            raise groups.no_such_field(ws, [*self.new.runs, *self.base.runs], by)
+        return {}
 
 
 def filtered(ws: Workspace, system: System, query: str) -> Mask:
@@ -142,33 +130,10 @@ def filtered(ws: Workspace, system: System, query: str) -> Mask:
     return system.table.among(np.concatenate(columns.rows(ws.db, view, ws.reviewer)))
 
 
-def _by_group(
-    ws: Workspace, sides: tuple[System, System], comparison: Comparison, scales: Scales, by: str
-) -> dict[str, Contrast]:
-    """By the new run's values of the field, or by the base's if it has none."""
-    pairs, (base, new) = comparison.pairs, sides
-    for system, first in (new, pairs.new.first), (base, pairs.base.first):
-        if found := groups.by_field(ws, system.runs, first, groups.field_named(by)):
-            # Among many groups some would move by chance, so together they get one allowance.
-            score, alpha = comparison.main.name, ALPHA / len(found)
-            return {
-                name: measured(pairs.where(some.mask()[first.at]), score, scales, alpha)
-                for name, some in found.items()
-            }
-    if pairs:
-        raise groups.no_such_field(ws, [*new.runs, *base.runs], by)
-    return {}
-
-
 def _people_differ(system: System) -> Mask:
     people = system.table.people
     differ: Mask = (people != UNCHECKED) & (people != system.table.verdict)
     return differ
-
-
-def changes(ws: Workspace, some: Sequence[Pair]) -> list[PairChange]:
-    loaded = cases.load(ws.db, [key for pair in some for key in pair.telling()])
-    return [change(pair, next(loaded), next(loaded)) for pair in some]
 
 
 def change(pair: Pair, base: StoredCase, new: StoredCase) -> PairChange:
@@ -330,12 +295,11 @@ def contrast_json(found: Contrast) -> dict[str, Any]:
 
 
 def _judge_json(judged: Judged) -> dict[str, Any]:
-    voted = len(judged.agreed) + len(judged.disagreed)
     return contrast_json(judged.contrast) | {
         "unscored": len(judged.unscored),
-        "flip_rate": len(judged.flipped) / judged.asked_twice if judged.asked_twice else None,
-        "voted": voted,
-        "agreement": len(judged.agreed) / voted if voted else None,
+        "flip_rate": judged.flip_rate,
+        "voted": len(judged.voted),
+        "agreement": judged.agreement.value,
         "disagreed": judged.disagreed.ids(),
     }
 
@@ -353,11 +317,7 @@ def votes_json(compared: Compared) -> dict[str, Any]:
 
 def _cause_json(found: PairChange, redactor: Redactor | None) -> dict[str, Any]:
     lost, gained, edited = found.retrieval
-    stale = found.stale and (
-        redacted_stale(found.stale, found.base.case, found.new.case, redactor)
-        if redactor
-        else found.stale
-    )
+    stale = redacted_stale(found.stale, found.base.case, found.new.case, redactor)
     return {
         "id": found.pair.id,
         "lost": [_label(passage, found.base.case) for passage in lost],
@@ -372,8 +332,12 @@ def _label(passage: Passage, case: Case) -> str | int:
     return passage.id or case.context.index(passage) + 1
 
 
-def redacted_stale(stale: Stale, earlier: Case, case: Case, redactor: Redactor) -> Stale:
+def redacted_stale(
+    stale: Stale | None, earlier: Case, case: Case, redactor: Redactor | None
+) -> Stale | None:
     """A fact that is part of a personal detail, such as the end of a phone number, is withheld."""
+    if not (stale and redactor):
+        return stale
     texts = [[*each.reference, *(p.text for p in each.context)] for each in (earlier, case)]
     clean, _ = redactor.data(texts, hints=[earlier.meta, case.meta])
     old, new = (

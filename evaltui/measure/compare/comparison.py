@@ -28,19 +28,26 @@ class Ratio(NamedTuple):
         return float(f"{self.new / self.base:.12g}") if self.base else None
 
 
-class Comparison(NamedTuple):
-    pairs: Pairs
-    verdicts: Contrast
-    scores: dict[str, Contrast]
-    main: Contrast  # the one that decides
-    broken: Pairs
-    fixed: Pairs
-    fell: bool  # the share of passes as a whole, beyond chance
-    still_failing: Pairs
-    # Unchecked on the other side, so that nothing is known to be broken or fixed.
-    newly_failing: Pairs
-    no_longer_failing: Pairs
-    flaky: Pairs
+class Comparison:
+    """`main` is the measure that decides: `score`, if that is given."""
+
+    def __init__(
+        self, pairs: Pairs, scales: Scales, score: str | None = None, alpha: float = ALPHA
+    ) -> None:
+        self.pairs = pairs
+        base, new = pairs.base.table.passed, pairs.new.table.passed
+        self.verdicts, self.broken, self.fixed, self.fell = regression(pairs, base, new, alpha)
+        scores = {name: measured(pairs, name, scales, alpha) for name in scales}
+        self.scores = {name: found for name, found in scores.items() if found.size or name == score}
+        self.main = self.scores[score] if score else _deciding(self.verdicts, self.scores)
+
+        before, after = pairs.base.mean(base), pairs.new.mean(new)
+        failing = pairs.where((before < 1) & (after < 1))
+        self.still_failing = failing.without(self.broken + self.fixed).worst_first()
+        # Unchecked on the other side, so that nothing is known to be broken or fixed.
+        self.newly_failing = pairs.where(np.isnan(before) & (after < 1)).worst_first()
+        self.no_longer_failing = pairs.where((before < 1) & np.isnan(after))
+        self.flaky = pairs.where(((before > 0) & (before < 1)) | ((after > 0) & (after < 1)))
 
     @property
     def contradicted(self) -> bool:
@@ -63,30 +70,6 @@ class Comparison(NamedTuple):
 def shared_scales(base: System, new: System) -> Scales:
     before = base.scales
     return {name: (before[name], scale) for name, scale in new.scales.items() if name in before}
-
-
-def compare(
-    pairs: Pairs, scales: Scales, score: str | None = None, alpha: float = ALPHA
-) -> Comparison:
-    """`score` decides, if it is given."""
-    base, new = pairs.base.table.passed, pairs.new.table.passed
-    verdicts, broken, fixed, fell = regression(pairs, base, new, alpha)
-    scores = {name: measured(pairs, name, scales, alpha) for name in scales}
-    scores = {name: found for name, found in scores.items() if found.size or name == score}
-    before, after = pairs.base.mean(base), pairs.new.mean(new)
-    return Comparison(
-        pairs=pairs,
-        verdicts=verdicts,
-        scores=scores,
-        main=scores[score] if score else _deciding(verdicts, scores),
-        broken=broken,
-        fixed=fixed,
-        fell=fell,
-        still_failing=pairs.where((before < 1) & (after < 1)).without(broken + fixed).worst_first(),
-        newly_failing=pairs.where(np.isnan(before) & (after < 1)).worst_first(),
-        no_longer_failing=pairs.where((before < 1) & np.isnan(after)),
-        flaky=pairs.where(((before > 0) & (before < 1)) | ((after > 0) & (after < 1))),
-    )
 
 
 def measured(pairs: Pairs, score: str | None, scales: Scales, alpha: float = ALPHA) -> Contrast:

@@ -7,8 +7,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from evaltui.checks.registry import check_of
-from evaltui.measure import examples, sharing, stats
-from evaltui.measure.cells import pair_count, paired, tally
+from evaltui.measure import examples, sharing
+from evaltui.measure.cells import TONES, pair_count, paired, tally
 from evaltui.measure.compare.changes import retrieval_change
 from evaltui.measure.compare.compare import Compared, passage_name, redacted_stale, retrieval_words
 from evaltui.measure.compare.comparison import Ratio
@@ -28,7 +28,6 @@ from evaltui.text.diff import word_diff
 from evaltui.text.safe import one_line
 
 LISTED = 10
-TONES: dict[str, Tone] = {"better": "good", "worse": "bad", "unclear": "warn"}
 OVERLAPS = ("exact_match", "rouge_l", "bleu")
 _NAMED = 12  # ids beside a count
 _DIGEST = re.compile(r"#?[0-9a-f]{6,}")
@@ -190,33 +189,22 @@ def contrast_cells(found: Contrast) -> list[Cell]:
     ]
 
 
-def _wins_and_losses(found: Contrast) -> Iterator[Cell]:
-    """Their pairs are sorted only once they are opened."""
-    for n, find in (
-        (found.evidence.wins, lambda: found.won),
-        (found.evidence.losses, lambda: found.lost),
-    ):
-        yield Cell(f"{n:,}", pairs=find) if n else pair_count([])
+def _measure_row(found: Contrast, pairs: int) -> list[Cell]:
+    name = (found.name or "pass rate") + " ↓" * (not found.higher_is_better)
+    covered = f" ({found.size:,})" if found.size < pairs else ""
+    evidence, cells = found.evidence, contrast_cells(found)
+    # Their pairs are sorted only once they are opened.
+    counts = (evidence.wins, lambda: found.won), (evidence.losses, lambda: found.lost)
+    won, lost = (Cell(f"{n:,}", pairs=find) if n else pair_count([]) for n, find in counts)
+    p = cells[2].aside(p_value(evidence.p).strip("p= ").replace(" ", ""))
+    return [Cell(name + covered), *cells, won, lost, p]
 
 
 def _measures(compared: Compared) -> Section:
     comparison = compared.comparison
     measures = [comparison.verdicts, *comparison.scores.values(), compared.votes]
     measures += [judged.contrast for judged in compared.judges.values()]
-    rows = [
-        [
-            Cell(
-                (found.name or "pass rate")
-                + " ↓" * (not found.higher_is_better)
-                + f" ({found.size:,})" * (found.size < len(comparison.pairs))
-            ),
-            *contrast_cells(found),
-            *_wins_and_losses(found),
-            contrast_cells(found)[2].aside(p_value(found.evidence.p).strip("p= ").replace(" ", "")),
-        ]
-        for found in measures
-        if found and found.size
-    ]
+    rows = [_measure_row(m, len(comparison.pairs)) for m in measures if m and m.size]
     lower = any(not found.higher_is_better for found in comparison.scores.values())
     heading = ["", "base", "new", "change", "range", "won", "lost", "p"]
     partly = any(found and 0 < found.size < len(comparison.pairs) for found in measures)
@@ -256,7 +244,7 @@ def _regressions(compared: Compared, listed: int, redactor: Redactor | None) -> 
         reason = (assessment.reason if assessment else "").rstrip(".")
         retrieval, stale = change.retrieval, change.stale
         if redactor:
-            stale = stale and redacted_stale(stale, change.base.case, case, redactor)
+            stale = redacted_stale(stale, change.base.case, case, redactor)
             # The row shows no answer, which is read only for the names that it gives away.
             long = isinstance(case.output, str) and len(case.output) > examples.AROUND
             case = replace(case, output=case.output[: examples.AROUND]) if long else case
@@ -359,16 +347,14 @@ def _named(some: Results | Pairs) -> Cell:
 def _judges(compared: Compared) -> Section:
     rows = []
     for name, judged in compared.judges.items():
-        flips = len(judged.flipped) / judged.asked_twice if judged.asked_twice else None
-        voted = judged.disagreed + judged.agreed
-        interval = stats.wilson(len(judged.agreed), len(voted)) if voted else None
+        agreement = paired(percent(judged.agreement.value), judged.voted)
         rows.append(
             [
                 Cell(name),
-                paired(percent(flips), judged.flipped),
+                paired(percent(judged.flip_rate), judged.flipped),
                 pair_count(judged.unscored),
-                paired(percent(len(judged.agreed) / len(voted) if voted else None), voted),
-                pair_count(voted).aside(between(interval, lambda share: f"{share:.0%}")),
+                agreement,
+                agreement.aside(between(judged.agreement.interval, "{:.0%}".format)),
                 pair_count(judged.disagreed, "bad"),
             ]
         )

@@ -12,19 +12,19 @@ from evaltui.errors import EvaltuiError
 from evaltui.ingest import checking
 from evaltui.measure import systems
 from evaltui.measure.compare.compare import contrast_json, filtered, redacted_stale, warnings
-from evaltui.measure.compare.comparison import compare, shared_scales
+from evaltui.measure.compare.comparison import Comparison, shared_scales
 from evaltui.measure.compare.stale import Stale, find_stale
 from evaltui.measure.contrast import Contrast
 from evaltui.measure.estimate import Ints, Mask
 from evaltui.measure.evidence import ALPHA
-from evaltui.measure.measures import Measure, PassRate, measure, pass_rate
+from evaltui.measure.measures import Measure, measure, pass_rate
 from evaltui.measure.pairs import Pair, Pairs
 from evaltui.measure.systems import System
-from evaltui.measure.table import VERDICTS, Results
+from evaltui.measure.table import COLUMNS, VERDICTS, Results
 from evaltui.model import Case, Expect
 from evaltui.redact.redactor import Redactor
 from evaltui.render.amounts import count
-from evaltui.store import cases, columns
+from evaltui.store import columns
 from evaltui.stored import Run
 from evaltui.text import shown
 from evaltui.text.refusal import is_refusal
@@ -64,16 +64,35 @@ class _Answers:
         return self.results.where(lines[self.line])
 
 
-class SheetColumn(NamedTuple):
-    system: System
-    correct: PassRate
-    habits: dict[str, Measure]  # 1 or 0 for each case that the habit concerns
-    scores: dict[str, Measure]
-    latency: Measure
-    cost: Measure
-    against_first: Contrast | None
-    tasks: dict[str, Contrast]  # against the first run
-    stale: list[tuple[Pair, Stale]]
+class SheetColumn:
+    """The figures of the last of the systems `so_far`."""
+
+    def __init__(
+        self,
+        ws: Workspace,
+        so_far: Sequence[_Answers],
+        concerned: dict[str, Mask],
+        redactor: Redactor | None,
+    ) -> None:
+        first, last = so_far[0], so_far[-1]
+        results, table, pairs = last.results, last.table, last.pairs
+        table.fetch(*COLUMNS, "meta.task")
+        self.system = last.system
+        self.correct = pass_rate(results)
+        self.habits = {name: _habit(ws, last, name, lines) for name, lines in concerned.items()}
+        self.scores = {name: measure(results, table.scores[name]) for name in last.system.scales}
+        self.latency = measure(results, table.number("latency_ms"))
+        self.cost = measure(results, table.number("cost"))
+        self.stale = _stale(ws, so_far, redactor) if pairs else []
+
+        scales = shared_scales(first.system, last.system)
+        self.against_first = Comparison(pairs, scales).main if pairs else None
+        by_task = _by_task(pairs) if pairs else {}
+        # Among many tasks some would fall by chance, so together they get one test's allowance.
+        self.tasks = {
+            task: Comparison(some, scales, alpha=ALPHA / len(by_task)).main
+            for task, some in by_task.items()
+        }
 
 
 class Sheet(NamedTuple):
@@ -88,6 +107,7 @@ def build(
     key: str | None = None,
     people: bool = False,
     query: str = "",
+    redactor: Redactor | None = None,
 ) -> Sheet:
     """Each is a run or its shards. The oldest comes first, which decides what fact is old."""
     if len(runs) < 2:
@@ -105,7 +125,7 @@ def build(
             each.results = each.on(kept)
             each.pairs = each.pairs and each.pairs.where(kept[each.pairs.base.first.at])
     concerned = _concerned(every)
-    found = [_column(ws, every[: n + 1], concerned) for n in range(len(every))]
+    found = [SheetColumn(ws, every[: n + 1], concerned, redactor) for n in range(len(every))]
 
     notes: list[str] = []
     sampled = systems.sample(ws, base.runs)
@@ -173,6 +193,7 @@ def _concerned(every: Sequence[_Answers]) -> dict[str, Mask]:
 
 
 def _habit(ws: Workspace, answers: _Answers, name: str, lines: Mask) -> Measure:
+    """1 or 0 for each case that the habit concerns."""
     some = answers.on(lines).where(answers.traits & _ANSWERED > 0)
     holds = np.full(len(answers.table), np.nan)
     if name == "declines_off_topic":
@@ -182,28 +203,6 @@ def _habit(ws: Workspace, answers: _Answers, name: str, lines: Mask) -> Measure:
     else:
         holds[some.at] = answers.traits[some.at] & (_CITES if name == "cites" else _OPENS) > 0
     return measure(some, holds)
-
-
-def _column(ws: Workspace, so_far: Sequence[_Answers], concerned: dict[str, Mask]) -> SheetColumn:
-    """Of the last of these."""
-    first, last = so_far[0], so_far[-1]
-    results, table, pairs = last.results, last.table, last.pairs
-    table.fetch("verdict", "weight", "severity", "scores", "cost", "latency_ms", "meta.task")
-    scales = shared_scales(first.system, last.system)
-    by_task = _by_task(pairs) if pairs else {}
-    # Among many tasks some would fall by chance, so together they get one test's allowance.
-    alpha = ALPHA / (len(by_task) or 1)
-    return SheetColumn(
-        system=last.system,
-        correct=pass_rate(results),
-        habits={name: _habit(ws, last, name, lines) for name, lines in concerned.items()},
-        scores={name: measure(results, table.scores[name]) for name in last.system.scales},
-        latency=measure(results, table.number("latency_ms")),
-        cost=measure(results, table.number("cost")),
-        against_first=compare(pairs, scales).main if pairs else None,
-        tasks={task: compare(some, scales, alpha=alpha).main for task, some in by_task.items()},
-        stale=_stale(ws, so_far) if pairs else [],
-    )
 
 
 def _by_task(pairs: Pairs) -> dict[str, Pairs]:
@@ -220,7 +219,10 @@ def _by_task(pairs: Pairs) -> dict[str, Pairs]:
     return {task: pairs.where(flags) for task, flags in found.items()}
 
 
-def _stale(ws: Workspace, so_far: Sequence[_Answers]) -> list[tuple[Pair, Stale]]:
+def _stale(
+    ws: Workspace, so_far: Sequence[_Answers], redactor: Redactor | None
+) -> list[tuple[Pair, Stale]]:
+    """Stale facts are the only case text that a sheet holds."""
     *older, last = so_far
     found = {}
     for earlier in older:
@@ -232,7 +234,8 @@ def _stale(ws: Workspace, so_far: Sequence[_Answers]) -> list[tuple[Pair, Stale]
         before, after = Results(earlier.table, old[suspect]), last.results[suspect]
         texts = (columns.texts(ws.db, some.keys()) for some in (before, after))
         for n, (verdict, old_case, case) in enumerate(zip(after.verdicts(), *texts, strict=True)):
-            if stale := find_stale(old_case, case, VERDICTS[verdict]):
+            stale = find_stale(old_case, case, VERDICTS[verdict])
+            if stale := redacted_stale(stale, old_case, case, redactor):
                 found[after.at[n]] = Pair(before[n : n + 1], after[n : n + 1]), stale
     return list(found.values())
 
@@ -240,17 +243,6 @@ def _stale(ws: Workspace, so_far: Sequence[_Answers]) -> list[tuple[Pair, Stale]
 def _differ(one: Ints, other: Ints) -> Mask:
     differ: Mask = (one != 0) & (other != 0) & (one != other)
     return differ
-
-
-def redacted(ws: Workspace, sheet: Sheet, redactor: Redactor) -> Sheet:
-    """Stale facts are the only case text that a sheet holds."""
-
-    def clean(pair: Pair, stale: Stale) -> tuple[Pair, Stale]:
-        earlier, later = cases.load(ws.db, pair.base.keys() + pair.new.keys())
-        return pair, redacted_stale(stale, earlier.case, later.case, redactor)
-
-    cleaned = [c._replace(stale=[clean(*found) for found in c.stale]) for c in sheet.columns]
-    return sheet._replace(columns=cleaned)
 
 
 def as_json(sheet: Sheet) -> dict[str, Any]:

@@ -1,13 +1,12 @@
 """The comparison sheet as a page."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from evaltui.measure.cells import figure, pair_count, paired, tally
+from evaltui.measure.cells import figure, mean_of, pair_count, paired, rate_of, tally
 from evaltui.measure.compare.document import LISTED, group_cells, verdict_cell
 from evaltui.measure.compare.sheet import Sheet, SheetColumn
-from evaltui.measure.measures import Measure
 from evaltui.measure.systems import main_scores
-from evaltui.render.amounts import MISSING, count, duration, mean, money, percent
+from evaltui.render.amounts import count, duration, money, percent
 from evaltui.render.document import Cell, Document, Section
 
 _HABITS = {
@@ -32,56 +31,36 @@ def document(sheet: Sheet) -> Document:
     )
 
 
+def _figures(every: list[SheetColumn], column: SheetColumn) -> Iterator[tuple[str, Cell]]:
+    """One column's figures under their names: all those that any column has."""
+    yield "Correct", rate_of(column.correct)
+    yield "└ failed", tally(column.correct.failed, about=f"{column.system.name} · failed")
+    if any(each.correct.unchecked for each in every):
+        yield "└ unchecked", tally(column.correct.unchecked)
+    for habit, found in column.habits.items():
+        yield _HABITS[habit], figure(percent(found.mean), found.results, bar=found.mean)
+        yield "└ missed", tally(found.within(0, 1), about=f"{_HABITS[habit]} · missed")
+    if any(each.stale for each in every):
+        yield "Stale answers", pair_count([pair for pair, _ in column.stale], "bad")
+    for name in main_scores(name for each in every for name in each.scores):
+        directions = {c.system.scales[name].higher_is_better for c in every if name in c.scores}
+        cell = mean_of(score := column.scores.get(name))
+        if score and len(directions) > 1 and not column.system.scales[name].higher_is_better:
+            cell.text += " ↓"
+        if score and 0 < score.size < sum(map(len, column.correct[:3])):
+            cell.text += f" (of {score.size:,})"
+        yield name + " ↓" * (directions == {False}), cell
+    if any(each.latency.size for each in every):
+        yield "Latency", mean_of(column.latency, duration)
+    if any(each.cost.size for each in every):
+        yield "Cost of an answer", mean_of(column.cost, money)
+    yield "Against the first", verdict_cell(column.against_first, {})
+
+
 def _rows(sheet: Sheet) -> Iterator[list[Cell]]:
-    columns = sheet.columns
-
-    def row(name: str, cell: Callable[[SheetColumn], Cell]) -> list[Cell]:
-        label = Cell(name.replace("  ", "└ "), "dim" if name.startswith(" ") else "")
-        return [label, *map(cell, columns)]
-
-    def habit(key: str, name: str) -> Iterator[list[Cell]]:
-        yield row(name, lambda c: _mean(c.habits[key], percent, bar=c.habits[key].mean))
-        yield row(
-            "  missed",
-            lambda c: tally(c.habits[key].within(0, 1), about=f"{name} · missed"),
-        )
-
-    def score(name: str) -> list[Cell]:
-        directions = {c.system.scales[name].higher_is_better for c in columns if name in c.scores}
-
-        def cell(column: SheetColumn) -> Cell:
-            if name not in column.scores:
-                return Cell(MISSING, "dim")
-            mark = " ↓" * (len(directions) > 1 and not column.system.scales[name].higher_is_better)
-            found = column.scores[name]
-            partly = 0 < found.size < sum(map(len, column.correct[:3]))
-            return _mean(found, lambda v: mean(v) + mark + f" (of {found.size:,})" * partly)
-
-        return row(name + " ↓" * (directions == {False}), cell)
-
-    yield row("Correct", _correct)
-    yield row("  failed", lambda c: tally(c.correct.failed, about=f"{c.system.name} · failed"))
-    if any(column.correct.unchecked for column in columns):
-        yield row("  unchecked", lambda c: tally(c.correct.unchecked))
-    for key in columns[0].habits:
-        yield from habit(key, _HABITS[key])
-    if any(column.stale for column in columns):
-        yield row("Stale answers", lambda c: pair_count([pair for pair, _ in c.stale], "bad"))
-    yield from map(score, main_scores(name for column in columns for name in column.scores))
-    if any(column.latency.size for column in columns):
-        yield row("Latency", lambda c: _mean(c.latency, duration))
-    if any(column.cost.size for column in columns):
-        yield row("Cost of an answer", lambda c: _mean(c.cost, money))
-    yield row("Against the first", lambda c: verdict_cell(c.against_first, {}))
-
-
-def _correct(column: SheetColumn) -> Cell:
-    rate = column.correct
-    return figure(percent(rate.value), rate.passed + rate.failed, bar=rate.value)
-
-
-def _mean(found: Measure, spell: Callable[[float | None], str], bar: float | None = None) -> Cell:
-    return figure(spell(found.mean), found.results, bar=bar)
+    for row in zip(*(_figures(sheet.columns, column) for column in sheet.columns), strict=True):
+        name = row[0][0]
+        yield [Cell(name, "dim" if name.startswith("└") else ""), *(cell for _, cell in row)]
 
 
 def _tasks(first: str, column: SheetColumn) -> Section:

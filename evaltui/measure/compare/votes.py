@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from evaltui.measure import systems
+from evaltui.measure import estimate, systems
 from evaltui.measure.contrast import Contrast, preference
 from evaltui.measure.pairs import Pairs
 from evaltui.measure.systems import System
@@ -27,13 +27,30 @@ Answers = tuple[str, str]  # two digests, sorted
 PEOPLE = "people's votes"
 
 
-class Judged(NamedTuple):
-    contrast: Contrast
-    unscored: Pairs
-    flipped: Pairs  # its verdict changed with the order of the answers
-    asked_twice: int
-    agreed: Pairs  # with people's votes
-    disagreed: Pairs
+class Judged:
+    """A pairwise judge's verdicts on each pair, held against the votes that people `cast` on it."""
+
+    def __init__(
+        self,
+        rubric: str,
+        pairs: Pairs,
+        verdicts: Sequence[Sequence[judging.PairVerdict]],
+        cast: Sequence[Sequence[int]],
+    ) -> None:
+        outcomes = [[v.outcome for v in some if v.outcome is not None] for some in verdicts]
+        self.contrast = _preference(f"judge {rubric}", pairs, outcomes)
+        self.unscored = _where(pairs, verdicts).without(self.contrast.measured)
+        # Its verdict changed with the order of the answers.
+        self.flipped = _where(pairs, (any(v.flipped for v in asked) for asked in verdicts))
+        asked_twice = sum(any(v.flipped is not None for v in asked) for asked in verdicts)
+        self.flip_rate = len(self.flipped) / asked_twice if asked_twice else None
+        agree = [
+            _sign(got) == _sign(voted) if got and voted else None
+            for got, voted in zip(outcomes, cast, strict=True)
+        ]
+        self.agreement = estimate.mean(np.array(agree, float))
+        self.disagreed = _where(pairs, (same is False for same in agree))
+        self.voted = self.disagreed + _where(pairs, agree)
 
 
 class Ballot(NamedTuple):
@@ -82,12 +99,10 @@ def preferences(
         for answers in matches
     ]
     people = _preference(PEOPLE, pairs, cast)
-    judges = {
-        rubric: _judged(
-            rubric, pairs, [[found[m] for m in ms if m in found] for ms in matches], cast
-        )
-        for rubric, found in verdicts.items()
-    }
+    judges = {}
+    for rubric, found in verdicts.items():
+        by_pair = [[found[both] for both in answers if both in found] for answers in matches]
+        judges[rubric] = Judged(rubric, pairs, by_pair, cast)
     return people if people.size else None, judges
 
 
@@ -97,27 +112,6 @@ def _digests(ws: Workspace, runs: Sequence[Run], among: set[str] | None = None) 
 
 def _where(pairs: Pairs, flags: Iterable[object]) -> Pairs:
     return pairs.where(np.fromiter(map(bool, flags), bool))
-
-
-def _judged(
-    rubric: str,
-    pairs: Pairs,
-    verdicts: Sequence[Sequence[judging.PairVerdict]],
-    cast: Sequence[Sequence[int]],
-) -> Judged:
-    outcomes = [[v.outcome for v in some if v.outcome is not None] for some in verdicts]
-    agree = [
-        _sign(got) == _sign(voted) if got and voted else None
-        for got, voted in zip(outcomes, cast, strict=True)
-    ]
-    return Judged(
-        _preference(f"judge {rubric}", pairs, outcomes),
-        _where(pairs, (asked and not got for asked, got in zip(verdicts, outcomes, strict=True))),
-        _where(pairs, (any(v.flipped for v in asked) for asked in verdicts)),
-        sum(any(v.flipped is not None for v in asked) for asked in verdicts),
-        _where(pairs, agree),
-        _where(pairs, (same is False for same in agree)),
-    )
 
 
 def _preference(name: str, pairs: Pairs, choices: Sequence[Sequence[int]]) -> Contrast:
@@ -139,16 +133,13 @@ def _draw(*parts: str) -> bytes:
     return hashlib.sha256(" ".join(parts).encode()).digest()
 
 
-def open_booth(ws: Workspace, base: Run, new: Run, key: str | None = None) -> "Booth":
-    ours, theirs = systems.load_system(ws, [base]), systems.load_system(ws, [new])
-    return Booth(ws, systems.match(ws, ours, theirs, key).pairs, _digests(ws, [base, new]))
-
-
 class Booth:
     """One reviewer's queue of pairs. It is shuffled, so stopping early leaves a fair sample."""
 
-    def __init__(self, ws: Workspace, pairs: Pairs, digests: dict[int, str]) -> None:
+    def __init__(self, ws: Workspace, base: Run, new: Run, key: str | None = None) -> None:
         self._ws = ws
+        ours, theirs = systems.load_system(ws, [base]), systems.load_system(ws, [new])
+        pairs, digests = systems.match(ws, ours, theirs, key).pairs, _digests(ws, [base, new])
         firsts = zip(pairs.base.first.keys(), pairs.new.first.keys(), strict=True)
         self._keys = {
             _answers(digests[a], digests[b]): (a, b) if digests[a] < digests[b] else (b, a)
@@ -177,11 +168,8 @@ class Booth:
     def vote(self, ballot: Ballot, choice: VoteChoice) -> None:
         winner = {"left": ballot.left.digest, "right": ballot.right.digest}.get(choice)
         data = {"against": ballot.right.digest, "winner": winner}
-        ref, mode = (
-            CaseRef.of(ballot.left),
-            ReviewMode("random", blind=True),
-        )
-        events.record(self._ws, "vote", [ref], mode, data=data)
+        mode = ReviewMode("random", blind=True)
+        events.record(self._ws, "vote", [CaseRef.of(ballot.left)], mode, data=data)
         self._waiting.pop()
         self.voted += 1
 

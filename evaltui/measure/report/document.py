@@ -8,11 +8,10 @@ import numpy as np
 
 from evaltui.checks.registry import check_named
 from evaltui.measure import examples, kpis, sharing
-from evaltui.measure.cells import figure, found_later, tally
+from evaltui.measure.cells import figure, found_later, mean_of, rate_of, tally
 from evaltui.measure.measures import Bin, Measure
 from evaltui.measure.report.labels import NO_LABEL, Classification
-from evaltui.measure.report.report import Report
-from evaltui.measure.report.summary import Summary
+from evaltui.measure.report.report import Report, Summary
 from evaltui.measure.systems import main_scores, name_of
 from evaltui.measure.table import FAIL, UNCHECKED, Results
 from evaltui.model import Scale
@@ -28,6 +27,10 @@ _LENGTH_NAMES = ("0×", "0.25×", "0.5×", "0.8×", "1.25×", "2×", "4×+")
 _WIDEST_MATRIX = 12  # labels
 _MOST_MISTAKES = 20
 _MOST_CHARTS = 12
+_FOOTER = (
+    "Ranges are 95% intervals. The pass rate is of checked cases, and where people "
+    "gave a verdict, theirs counts."
+)
 
 
 def document(report: Report) -> Document:
@@ -37,27 +40,22 @@ def document(report: Report) -> Document:
     filtered = [f"filter {report.view.filter}"] if report.view.filter else []
     dates = [str(report.log.dates)] if report.log else []
     about = [count(size, "case"), *dates, *models, *filtered, report.view.title]
+    page = Document(name_of(report.runs), " · ".join(filter(None, about)), warnings=report.notes)
+    if not size:
+        page.lead = "No case matches."
+        return page
     parts: list[tuple[str, Results, Tone]] = [
         ("passed", rate.passed, "good"),
         ("failed", rate.failed, "bad"),
         ("unchecked", rate.unchecked, "dim"),
     ]
-    sections = list(_sections(report)) if size else []
-    return Document(
-        name_of(report.runs),
-        " · ".join(filter(None, about)),
-        lead="" if size else "No case matches.",
-        split=[
-            figure(f"{len(found):,} {name}", found, tone, len(found) / size, name.capitalize())
-            for name, found, tone in parts
-            if size
-        ],
-        tiles=list(_tiles(report)) if size else [],
-        warnings=report.notes,
-        sections=sections,
-        footer="Ranges are 95% intervals. The pass rate is of checked cases, and where people "
-        "gave a verdict, theirs counts.",
-    )
+    page.split = [
+        figure(f"{len(found):,} {name}", found, tone, len(found) / size, name.capitalize())
+        for name, found, tone in parts
+    ]
+    page.tiles, page.sections = list(_tiles(report)), list(_sections(report))
+    page.footer = _FOOTER
+    return page
 
 
 def shared(ws: Workspace, report: Report, worst: int, redactor: Redactor | None) -> Document:
@@ -74,7 +72,7 @@ def _tiles(report: Report) -> Iterator[Tile]:
     note = between(rate.interval, percent) if rate.interval else "nothing is checked"
     if rate.interval and rate.unchecked:
         note += f" of {len(rate.passed) + len(rate.failed):,} checked"
-    yield Tile("Pass rate", figure(percent(rate.value), rate.passed + rate.failed), note)
+    yield Tile("Pass rate", rate_of(rate), note)
     if labels := whole.labels:
         cell = figure(percent(labels.accuracy), labels.results)
         yield Tile("Accuracy", cell, f"macro F1 {labels.macro_f1:.2f}")
@@ -83,9 +81,8 @@ def _tiles(report: Report) -> Iterator[Tile]:
     if report.feedback:
         yield from report.feedback.tiles()
     if (cost := whole.cost).size:
-        yield Tile(
-            "Total cost", figure(money(cost.total()), cost.results), f"{money(cost.mean)} each"
-        )
+        total = figure(money(cost.total()), cost.results)
+        yield Tile("Total cost", total, f"{money(cost.mean)} each")
     if (latency := whole.latency).size:
         median, slow = latency.percentiles(0.5, 0.95)
         cell = figure(duration(median), latency.results)
@@ -135,16 +132,9 @@ def _scores(whole: Summary, scales: dict[str, Scale]) -> Section:
         if found.mean is not None:
             share = min(1, max(0, (found.mean - scale.low) / ((scale.high - scale.low) or 1)))
         mean = figure(amounts.mean(found.mean), found.results, bar=share)
-        missing = whole.results.where(np.isnan(found.column))
-        rows.append(
-            [
-                Cell(_score_name(name, scale)),
-                mean,
-                mean.aside(between(found.interval, amounts.mean)),
-                tally(found.results),
-                tally(missing),
-            ]
-        )
+        interval = mean.aside(between(found.interval, amounts.mean))
+        counts = tally(found.results), tally(whole.results.where(np.isnan(found.column)))
+        rows.append([Cell(_score_name(name, scale)), mean, interval, *counts])
     notes = ["↓ Lower is better."] * any(not scale.higher_is_better for scale in scales.values())
     if assumed := [f"{name} {scale.assumed}" for name, scale in scales.items() if scale.assumed]:
         notes.append(f"Assumed: {'; '.join(assumed)}.")
@@ -165,15 +155,10 @@ def _histogram(title: str, bins: Sequence[Bin], names: Sequence[str] = ()) -> Se
 
 
 def _findings(whole: Summary) -> Section:
-    size = len(whole.results)
-    rows = [
-        [
-            Cell(check_named(check).words),
-            tally(found, of=size),
-            tally(found).aside(percent(len(found) / size)),
-        ]
-        for check, found in whole.findings.items()
-    ]
+    size, rows = len(whole.results), []
+    for check, found in whole.findings.items():
+        cases = tally(found, of=size)
+        rows.append([Cell(check_named(check).words), cases, cases.aside(percent(cases.bar))])
     return Section("Findings", ["", "cases", "share"], rows)
 
 
@@ -187,22 +172,16 @@ def _lengths(ratio: Measure) -> Section:
 
 
 def _spending(whole: Summary) -> Section:
-    def row(name: str, found: Measure, spell: Callable[[float | None], str]) -> list[Cell]:
+    rows = []
+    for name, found, spell in ("cost", whole.cost, money), ("latency", whole.latency, duration):
+        if not found.size:
+            continue
         levels = zip(("median", "p95", "most"), found.percentiles(0.5, 0.95, 1), strict=True)
-        return [
-            Cell(name),
-            figure(spell(found.mean), found.results),
-            *(
-                found_later(
-                    spell(level), partial(found.within, level), about=f"{name} · from {what}"
-                )
-                for what, level in levels
-            ),
-            tally(found.results),
+        cells = [
+            found_later(spell(level), partial(found.within, level), about=f"{name} · from {what}")
+            for what, level in levels
         ]
-
-    both = ("cost", whole.cost, money), ("latency", whole.latency, duration)
-    rows = [row(name, found, spell) for name, found, spell in both if found.size]
+        rows.append([Cell(name), mean_of(found, spell), *cells, tally(found.results)])
     return Section("Cost and latency", ["", "mean", "median", "p95", "most", "cases"], rows)
 
 
@@ -213,11 +192,7 @@ def _people(report: Report) -> Iterator[Section]:
     if not reviewed and not whole.people:
         return
     rows = [
-        [
-            Cell(name or "score"),
-            figure(amounts.mean(found.mean), found.results),
-            tally(found.results),
-        ]
+        [Cell(name or "score"), mean_of(found), tally(found.results)]
         for name, found in whole.people.items()
     ]
     if reviewed:
@@ -272,57 +247,37 @@ def _mistakes(labels: Classification) -> Section:
 
 
 def _groups(report: Report) -> Section:
-    whole = report.whole
-    columns: list[tuple[str, Callable[[Summary], Cell]]] = [("cases", lambda s: tally(s.results))]
+    rows = [[Cell(name), *(c for _, c in _group(report, s))] for name, s in report.groups]
+    titles = [title for title, _ in _group(report, report.whole)]
+    return Section(f"By {report.by}", ["", *titles], rows)
+
+
+def _group(report: Report, part: Summary) -> Iterator[tuple[str, Cell]]:
+    """A group's figures under their titles: all those that the whole has."""
+    whole, rate = report.whole, rate_of(part.rate)
+    yield "cases", tally(part.results)
     if whole.rate.value is not None:
-        columns += [
-            ("pass rate", _pass_rate),
-            (
-                "range",
-                lambda s: _pass_rate(s).aside(between(s.rate.interval, lambda v: f"{v:.0%}")),
-            ),
-            ("failed", lambda s: tally(s.rate.failed, "bad")),
-        ]
+        yield "pass rate", rate
+        yield "range", rate.aside(between(part.rate.interval, "{:.0%}".format))
+        yield "failed", tally(part.rate.failed, "bad")
     if whole.rate.unchecked:
-        columns.append(("unchecked", lambda s: tally(s.rate.unchecked)))
+        yield "unchecked", tally(part.rate.unchecked)
     if whole.flagged:
-        columns.append(("findings", lambda s: tally(s.flagged)))
-    if whole.labels:
-        columns.append(("accuracy", _accuracy))
+        yield "findings", tally(part.flagged)
+    if labels := part.labels:
+        yield "accuracy", figure(percent(labels.accuracy), labels.results)
+    elif whole.labels:
+        yield "accuracy", Cell(amounts.MISSING, "dim")
     for name in main_scores(name for name, found in whole.scores.items() if found.size):
-        columns.append((_score_name(name, report.scales[name]), _mean_of("scores", name)))
-    columns += [(f"people {name}".strip(), _mean_of("people", name)) for name in whole.people]
+        yield _score_name(name, report.scales[name]), mean_of(part.scores[name])
+    for name in whole.people:
+        yield f"people {name}".strip(), mean_of(part.people.get(name))
     if whole.length_ratio.size and not whole.labels:
-        columns.append(("length", lambda s: _median(s.length_ratio, amounts.times)))
+        yield "length", _median(part.length_ratio, amounts.times)
     if whole.cost.size:
-        columns.append(("cost", lambda s: figure(money(s.cost.mean), s.cost.results)))
+        yield "cost", mean_of(part.cost, money)
     if whole.latency.size:
-        columns.append(("latency", lambda s: _median(s.latency, duration)))
-    rows = [[Cell(name), *(cell(s) for _, cell in columns)] for name, s in report.groups]
-    return Section(f"By {report.by}", ["", *(title for title, _ in columns)], rows)
-
-
-def _pass_rate(summary: Summary) -> Cell:
-    rate = summary.rate
-    return figure(percent(rate.value), rate.passed + rate.failed, bar=rate.value)
-
-
-def _accuracy(summary: Summary) -> Cell:
-    if labels := summary.labels:
-        return figure(percent(labels.accuracy), labels.results)
-    return Cell(amounts.MISSING, "dim")
-
-
-def _mean_of(kind: str, name: str) -> Callable[[Summary], Cell]:
-    def cell(summary: Summary) -> Cell:
-        found = getattr(summary, kind).get(name)
-        return (
-            figure(amounts.mean(found.mean), found.results)
-            if found
-            else Cell(amounts.MISSING, "dim")
-        )
-
-    return cell
+        yield "latency", _median(part.latency, duration)
 
 
 def _median(found: Measure, spell: Callable[[float | None], str]) -> Cell:

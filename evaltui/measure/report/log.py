@@ -7,14 +7,13 @@ import numpy as np
 
 from evaltui.checks.scales import COMPUTED
 from evaltui.measure.ab import difference
-from evaltui.measure.ab.difference import Cohort, CohortDifference
+from evaltui.measure.ab.difference import Cohort
 from evaltui.measure.estimate import Estimate
 from evaltui.measure.table import Results
 from evaltui.measure.trend import document as trend_document
 from evaltui.measure.trend import loading, text
 from evaltui.measure.trend.settings import TimeWindow, usual_window
-from evaltui.measure.trend.timeline import Dates, Timeline
-from evaltui.measure.trend.trend import Trend
+from evaltui.measure.trend.timeline import Timeline
 from evaltui.redact.redactor import Redactor
 from evaltui.render.amounts import between, count, percent
 from evaltui.render.document import Cell, Section, Tile, Tone
@@ -29,21 +28,25 @@ _LONGEST_COMMENT = 300
 _THUMBS: dict[int, tuple[str, Tone]] = {-1: ("down", "bad"), 0: ("–", "dim"), 1: ("up", "good")}
 
 
-class LogFigures(NamedTuple):
-    dates: Dates
-    trend: Trend
-    window: TimeWindow
-    latest_dates: Dates
-    before: Cohort
-    latest: Cohort
-    differences: list[CohortDifference]  # none where the log began in its latest period
+class LogFigures:
+    def __init__(self, ws: Workspace, runs: Sequence[Run], timeline: Timeline) -> None:
+        self.trend = loading.along(ws, runs, timeline)
+        self.window = usual_window(ws.config) or TimeWindow(7, "day")
+        latest, before = timeline.latest(self.window)
+        self.dates, self.latest_dates = timeline.dates(timeline.dated), timeline.dates(latest)
+        self.cohorts = Cohort("before", before), Cohort("latest", latest)
+        measures = [
+            series.readings
+            for series in self.trend.series
+            if series.readings and series.indicator.measure.removeprefix("scores.") not in COMPUTED
+        ]
+        self.differences = difference.differences(measures, before, latest) if before else []
 
     def sections(self) -> Iterator[Section]:
         yield trend_document.drift(self.trend)
         if self.differences:
-            length = count(self.window.length, self.window.step)
-            title = f"{self.latest_dates} against the {length} before"
-            yield difference.section(title, self.differences, self.before, self.latest)
+            title = f"{self.latest_dates} against the {count(*self.window)} before"
+            yield difference.section(title, self.differences, *self.cohorts)
         for series in trend_document.chosen(self.trend):
             yield trend_document.chart(self.trend, series)
 
@@ -56,18 +59,12 @@ class LogFigures(NamedTuple):
         }
 
 
-class UserComment(NamedTuple):
-    key: int
-    thumb: int  # 1, -1, or 0 for none
-    text: str
-
-
 class UserFeedback(NamedTuple):
     up: Results
     down: Results
     share_up: Estimate
     commented: Results
-    comments: list[UserComment]  # a few: those with a thumb down first, then the latest
+    comments: list[list[Cell]]  # a few rows: those with a thumb down first, then the latest
 
     def tiles(self) -> Iterator[Tile]:
         if rated := self.down + self.up:
@@ -75,17 +72,12 @@ class UserFeedback(NamedTuple):
             yield Tile("Thumbs up", Cell(percent(self.share_up.value), cases=rated.keys), note)
 
     def sections(self) -> Iterator[Section]:
-        rows = []
-        for comment in self.comments:
-            thumb, tone = _THUMBS[comment.thumb]
-            said = Cell(comment.text, cases=[comment.key].copy, about="A user's comment")
-            rows.append([Cell(thumb, tone), said])
         totals = f"{len(self.up):,} up, {len(self.down):,} down"
         title = f"Users' feedback: {totals}, {count(len(self.commented), 'comment')}"
-        more = len(self.commented) - len(rows)
+        more = len(self.commented) - len(self.comments)
         notes = [f"And {more:,} more, which the filter is:commented finds."] if more else []
-        if rows:
-            yield Section(title, ["thumb", "comment"], rows, notes, prose=True)
+        if self.comments:
+            yield Section(title, ["thumb", "comment"], self.comments, notes, prose=True)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -95,29 +87,6 @@ class UserFeedback(NamedTuple):
             "interval": self.share_up.interval,
             "comments": len(self.commented),
         }
-
-
-def log_figures(ws: Workspace, runs: Sequence[Run], cases: Results) -> LogFigures | None:
-    timeline = Timeline(ws, cases)
-    if not timeline.is_log:
-        return None
-    trend = loading.along(ws, runs, timeline)
-    window = usual_window(ws.config) or TimeWindow(7, "day")
-    latest, before = timeline.latest(window)
-    measures = [
-        series.readings
-        for series in trend.series
-        if series.readings and series.indicator.measure.removeprefix("scores.") not in COMPUTED
-    ]
-    return LogFigures(
-        dates=timeline.dates(timeline.dated),
-        trend=trend,
-        window=window,
-        latest_dates=timeline.dates(latest),
-        before=Cohort("before", before),
-        latest=Cohort("latest", latest),
-        differences=difference.differences(measures, before, latest) if before else [],
-    )
 
 
 def user_feedback(
@@ -141,6 +110,7 @@ def user_feedback(
         # With its case, which may show a word of it to be someone's name.
         case = redactor.case(stored.case)[0] if redactor else stored.case
         said = one_line(case.comment or "", _LONGEST_COMMENT)
-        comments.append(UserComment(stored.row, int(np.sign(case.feedback or 0)), said))
+        thumb = Cell(*_THUMBS[int(np.sign(case.feedback or 0))])
+        comments.append([thumb, Cell(said, cases=[stored.row].copy, about="A user's comment")])
     up, down = cases.where(thumbs == 1), cases.where(thumbs == 0)
     return UserFeedback(up, down, share_up, commented, comments)

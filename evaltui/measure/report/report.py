@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
-import msgspec
-
 from evaltui.ingest import checking, selecting
 from evaltui.measure import groups, kpis, systems
-from evaltui.measure.kpis import KpiResult
-from evaltui.measure.measures import Measure
-from evaltui.measure.report.labels import Classification, is_classification, labelling
-from evaltui.measure.report.log import LogFigures, UserFeedback, log_figures, user_feedback
-from evaltui.measure.report.summary import COLUMNS, Summary, summarise
-from evaltui.measure.table import load
-from evaltui.model import Rubric, Scale
+from evaltui.measure.measures import Measure, measure, pass_rate
+from evaltui.measure.report.labels import (
+    Classification,
+    Labelling,
+    classify,
+    is_classification,
+    labelling,
+)
+from evaltui.measure.report.log import LogFigures, user_feedback
+from evaltui.measure.table import COLUMNS, Results, load
+from evaltui.measure.trend.timeline import Timeline
+from evaltui.model import Scale
 from evaltui.redact.redactor import Redactor
 from evaltui.review import reviewing
 from evaltui.store.listing import runs_of
@@ -21,56 +24,57 @@ from evaltui.stored import Run, View
 from evaltui.workspace import Workspace
 
 
-class Report(msgspec.Struct):
-    view: View
-    runs: list[Run]
-    whole: Summary
-    scales: dict[str, Scale]
-    rubric: Rubric
-    by: str | None
-    groups: list[tuple[str, Summary]]
-    notes: list[str]
-    kpis: list[KpiResult]
-    log: LogFigures | None
-    feedback: UserFeedback | None
+class Summary:
+    """All that a report says of a set of cases. `labels` are the run's, if it is a classifier's."""
+
+    def __init__(self, results: Results, scales: dict[str, Scale], labels: Labelling | None):
+        table, checks = results.table, results.table.coded("checks")
+        self.results = results
+        self.rate = pass_rate(results)
+        self.scores = {name: measure(results, table.scores[name], s) for name, s in scales.items()}
+        self.flagged = results.where(checks.having(bool))
+        self.findings = groups.named(self.flagged, checks, lambda names: names.split("+"))
+        self.length_ratio = measure(results, table.number("length_ratio"))  # output to reference
+        self.cost = measure(results, table.number("cost"))
+        self.latency = measure(results, table.number("latency_ms"))
+        people = {name: measure(results, column) for name, column in table.people_scores.items()}
+        self.people = {criterion: found for criterion, found in people.items() if found.size}
+        self.labels = labels and classify(results, labels)
 
 
-def build(
-    ws: Workspace, view: View, by: str | None = None, redactor: Redactor | None = None
-) -> Report:
+class Report:
     """With no `by`, several runs are told apart, and one run's tags if it has any."""
-    runs = runs_of(ws.db, view)
-    selecting.prepare(ws, view)
-    table = load(ws, view, people=True)
-    table.fetch(*COLUMNS, "reference_label", "time", "thumbs_up")
-    results = table.all()
-    scales = systems.System(runs, table).scales
-    mixed = _drop_mixed_versions(ws, runs, scales)
-    labels = labelling(ws, table, redactor) if is_classification(table) else None
-    whole = summarise(results, scales, labels)
 
-    one_system = len(systems.by_system(ws, runs)) == 1
-    field = groups.field_named(by or ("tag" if one_system else "run"))
-    parts = groups.by_field(ws, runs, results, field)
-    if by and results and not parts:
-        raise groups.no_such_field(ws, runs, by)
-    names = groups.redacted_names(parts, field, redactor)
-    summaries = [summarise(part, scales, labels) for part in parts.values()]
-    has_kpis = one_system and view.rows is None
-    log = log_figures(ws, runs, results) if view.rows is None else None
-    return Report(
-        view=view,
-        runs=runs,
-        whole=whole,
-        scales=scales,
-        rubric=reviewing.rubric(ws),
-        by=field if parts else None,
-        groups=list(zip(names, summaries, strict=True)),
-        notes=_notes(ws, runs, whole) + mixed,
-        kpis=kpis.evaluate(ws, runs[0], results, view.filter) if has_kpis else [],
-        log=log,
-        feedback=user_feedback(ws, runs, results, redactor, is_log=log is not None),
-    )
+    def __init__(
+        self, ws: Workspace, view: View, by: str | None = None, redactor: Redactor | None = None
+    ) -> None:
+        self.view, self.rubric = view, reviewing.rubric(ws)
+        self.runs = runs = runs_of(ws.db, view)
+        selecting.prepare(ws, view)
+        table = load(ws, view, people=True)
+        table.fetch(*COLUMNS, "checks", "length_ratio", "reference_label", "time", "thumbs_up")
+        results = table.all()
+        self.scales = systems.System(runs, table).scales
+        mixed = _drop_mixed_versions(ws, runs, self.scales)
+        labels = labelling(ws, table, redactor) if is_classification(table) else None
+        self.whole = Summary(results, self.scales, labels)
+        self.notes = _notes(ws, runs, self.whole) + mixed
+
+        one_system = len(systems.by_system(ws, runs)) == 1
+        field = groups.field_named(by or ("tag" if one_system else "run"))
+        parts = groups.by_field(ws, runs, results, field)
+        if by and results and not parts:
+            raise groups.no_such_field(ws, runs, by)
+        names = groups.redacted_names(parts, field, redactor)
+        summaries = [Summary(part, self.scales, labels) for part in parts.values()]
+        self.by = field if parts else None
+        self.groups = list(zip(names, summaries, strict=True))
+
+        timeline = Timeline(ws, results) if view.rows is None else None
+        self.log = LogFigures(ws, runs, timeline) if timeline and timeline.is_log else None
+        has_kpis = one_system and view.rows is None
+        self.kpis = kpis.evaluate(ws, runs[0], results, view.filter) if has_kpis else []
+        self.feedback = user_feedback(ws, runs, results, redactor, is_log=self.log is not None)
 
 
 def _drop_mixed_versions(ws: Workspace, runs: Sequence[Run], scales: dict[str, Scale]) -> list[str]:

@@ -14,7 +14,7 @@ from evaltui.measure import kpi_settings, readings
 from evaltui.measure.indicators import BUILT_IN, PASS_RATE, Indicator
 from evaltui.measure.kpi_settings import Kpi
 from evaltui.measure.systems import oldest_first
-from evaltui.measure.table import Results, Table, load_runs
+from evaltui.measure.table import Results, load_runs
 from evaltui.measure.trend import changes, regressions, trend
 from evaltui.measure.trend.settings import Step, trend_settings
 from evaltui.measure.trend.timeline import Period, Timeline
@@ -181,7 +181,8 @@ def _series(
 ) -> Iterator[Series]:
     """Those with a value, and errors only if there was one."""
     charted, table = _with_kpis(ws, runs), cases.table
-    _fetch(table, charted)
+    measured = (column for each in charted for column in each.indicator.columns)
+    table.fetch("weight", *changes.COLUMNS.values(), *measured)
     for indicator, its_runs, kpi in charted:
         own = cases
         if len(its_runs) < len(runs):
@@ -190,8 +191,3 @@ def _series(
         found = readings.read(indicator, own, runs_apart)
         if own.having(found.values) and (indicator.name != "errors" or own.total(found.values)):
             yield trend.series_of(found, periods, kpi)
-
-
-def _fetch(table: Table, charted: Sequence[Charted]) -> None:
-    measured = (column for each in charted for column in each.indicator.columns)
-    table.fetch("weight", *changes.COLUMNS.values(), *measured)

@@ -38,7 +38,7 @@ class SheetScreen(FiguresScreen):
     def __init__(self, ws: Workspace, runs: Sequence[Run]) -> None:
         def save() -> Document:
             redactor = Redactor.from_config(ws.config)
-            found = sheet.redacted(ws, sheet.build(ws, [[run] for run in runs]), redactor)
+            found = sheet.build(ws, [[run] for run in runs], redactor=redactor)
             return sharing.redacted(sheet_document.document(found), redactor)
 
         super().__init__(

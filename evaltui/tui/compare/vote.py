@@ -52,7 +52,7 @@ class VoteScreen(BaseScreen):
             self.booth = booth
             self._next()
 
-        self.in_background("booth", lambda: votes.open_booth(ws, *self._runs, self._key), opened)
+        self.in_background("booth", lambda: votes.Booth(ws, *self._runs, self._key), opened)
 
     def _next(self) -> None:
         assert self.booth

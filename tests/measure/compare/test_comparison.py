@@ -24,7 +24,7 @@ def scored(base, new):
 
 
 def compare(cases, *arguments, **options):
-    return comparison.compare(paired(cases), *arguments, **options)
+    return comparison.Comparison(paired(cases), *arguments, **options)
 
 
 def ids(pairs):
@@ -83,7 +83,7 @@ def test_verdicts_decide_unless_a_score_covers_far_more():
     overlap = paired(few)
     for side in (overlap.base, overlap.new):
         side.table.scores["rouge_l"] = side.table.scores["s"]
-    assert comparison.compare(overlap, {"rouge_l": (UP, UP)}).main.name is None
+    assert comparison.Comparison(overlap, {"rouge_l": (UP, UP)}).main.name is None
     assert compare(few + verdicts(*["p>p"] * 5), {"s": (DOWN, DOWN)}).main.name is None
 
 

@@ -15,7 +15,7 @@ def runs(load):
 
 
 def vote_for(ws, runs, word, count):
-    booth, sides = votes.open_booth(ws, *runs), []
+    booth, sides = votes.Booth(ws, *runs), []
     while len(sides) < count and (ballot := booth.ballot()):
         sides.append("left" if ballot.left.case.output == word else "right")
         booth.vote(ballot, sides[-1] if word else "tie")
@@ -40,7 +40,7 @@ def test_reviewers_have_their_own_queue_and_share_a_pair(project, ws, runs, cli)
     reviews.append(ws.db, list(reviews.every(elsewhere.db)))
     found = cli("vote", "base", "new", "--json").json
     assert (found["wins"], found["ties"], found["losses"]) == (1, 3, 0)
-    assert votes.open_booth(ws, *runs).voted == 4
+    assert votes.Booth(ws, *runs).voted == 4
 
 
 def test_the_pairwise_judge_is_held_to_the_votes(ws, runs, cli):

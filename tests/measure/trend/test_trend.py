@@ -250,7 +250,7 @@ def test_lower_is_better_in_trend_comparison_and_gate(ws, cli, load, later, alar
     base, new = run("base", 0.3), run("new", later)
     assert bool(cli("trend", "--json").rows[-1]["alarms"]) == alarms
     assert "toxicity (lower is better)" in cli("trend", "--chart", "toxicity").out
-    found = compare.build(ws, [base], [new], compare.CompareOptions(score="toxicity"))
+    found = compare.Compared(ws, [base], [new], compare.CompareOptions(score="toxicity"))
     assert document.contrast_cells(found.comparison.main)[2].tone == tone
     assert cli("gate", "new", "--score", "toxicity<=0.4").code == int(alarms)
 
