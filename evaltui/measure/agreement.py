@@ -12,7 +12,6 @@ from evaltui.measure import stats
 
 Level = Literal["nominal", "ordinal", "interval"]
 Pairs = Sequence[tuple[float, float]]
-_Z = 1.959963984540054
 
 
 class Figure(NamedTuple):
@@ -45,7 +44,7 @@ def kappa(pairs: Pairs, power: Literal[1, 2] = 2) -> Figure | None:
         (abs(a - b) ** power - (by_first[a] + by_second[b] - expected) * missed) ** 2 * times
         for (a, b), times in cells
     )
-    value, half = 1 - missed, _Z * math.sqrt(spread) / n / expected
+    value, half = 1 - missed, stats.Z * math.sqrt(spread) / n / expected
     low, high = value - half, value + half
     if half < 1e-9:
         # The variance vanishes when all agree or one rater never varies, but the doubt does not.
@@ -132,7 +131,7 @@ def spearman(xs: Sequence[float], ys: Sequence[float]) -> Figure | None:
 def _fisher(r: float, n: int, variance: float) -> Figure:
     if n <= 3:
         return Figure(r, -1.0, 1.0)
-    half = math.tanh(_Z * math.sqrt(variance / (n - 3)))
+    half = math.tanh(stats.Z * math.sqrt(variance / (n - 3)))
     return Figure(r, (r - half) / (1 - r * half), (r + half) / (1 + r * half))
 
 

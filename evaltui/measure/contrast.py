@@ -8,8 +8,9 @@ import numpy as np
 
 from evaltui.measure import stats
 from evaltui.measure.estimate import Floats
-from evaltui.measure.evidence import ALPHA, Evidence, weigh
+from evaltui.measure.evidence import Evidence, weigh
 from evaltui.measure.pairs import Pairs
+from evaltui.measure.stats import ALPHA
 
 _SAME = 1e-12  # a relative difference that only averaging can have made
 
@@ -46,6 +47,12 @@ class Contrast:
         low, high = sorted(map(self._own, (found.low, found.high)))
         is_share = self.name is None
         return stats.Interval(max(low, -1), min(high, 1)) if is_share else stats.Interval(low, high)
+
+    @property
+    def ratio(self) -> float | None:
+        if not self.base_mean or self.new_mean is None:
+            return None
+        return float(f"{self.new_mean / self.base_mean:.12g}")
 
     def _own(self, gain: float) -> float:
         return gain if self.higher_is_better else 0.0 - gain

@@ -69,7 +69,7 @@ def mean(
     if is_share:
         interval = stats.wilson(value * n, n)
     elif n >= 2:
-        half = stats.t_ppf((1 + stats.CONFIDENCE) / 2, n - 1) * math.sqrt(variance / n)
+        half = stats.t_ppf(1 - stats.ALPHA / 2, n - 1) * math.sqrt(variance / n)
         low, high = scale or (-math.inf, math.inf)
         interval = Interval(max(value - half, min(low, least)), min(value + half, max(high, most)))
     return Estimate(value, interval, cases, n, variance, weight, is_share)
@@ -128,7 +128,7 @@ def difference(base: Estimate, new: Estimate) -> Difference | None:
     value = new.value - base.value
     below = math.hypot(new.value - new.interval.low, base.interval.high - base.value)
     above = math.hypot(new.interval.high - new.value, base.value - base.interval.low)
-    error = (below if value > 0 else above) / stats.normal_ppf((1 + stats.CONFIDENCE) / 2)
+    error = (below if value > 0 else above) / stats.Z
     p = 2 * stats.normal_cdf(-abs(value) / error) if error else float(not value)
     return Difference(value, value - below, value + above, p)
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from evaltui.measure import stats
 from evaltui.measure.estimate import Floats
+from evaltui.measure.stats import ALPHA
 
 Call = Literal["better", "worse", "unclear"]
-ALPHA = 0.05
 POWER = 0.8
 _SMALLEST_LEAD = 0.05  # a win rate within 45–55% is not worth settling
 
@@ -95,7 +95,7 @@ def _no_surer_than_the_count(
 
 def _cases_needed(wins: int, losses: int, sample: stats.Sample, by_signs: bool) -> int | None:
     """The pairs that give a verdict four times in five, if the lead seen so far is real."""
-    z_alpha, z_power = stats.normal_ppf(1 - ALPHA / 2), stats.normal_ppf(POWER)
+    z_alpha, z_power = stats.Z, stats.normal_ppf(POWER)
     lead = abs((wins + 1) / (wins + losses + 2) - 0.5)  # one win of one is no rate of 100%
     needed = 0.0
     if by_signs:

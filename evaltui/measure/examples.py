@@ -81,14 +81,10 @@ def side_by_side(
     return Example(case.id, found.verdict, found.severity, said[:_MOST_FINDINGS], excerpts)
 
 
-def explained(stored: StoredCase, redactor: Redactor | None) -> tuple[Case, list[str]]:
-    """A case, and what is wrong with it in sentences. Both are redacted as one text."""
-    return _explained(stored, redactor, None)[:2]
-
-
 def _explained(
-    stored: StoredCase, redactor: Redactor | None, extra: Any, partial: bool = False
+    stored: StoredCase, redactor: Redactor | None, extra: Any = None, partial: bool = False
 ) -> tuple[Case, list[str], Any]:
+    """A case, what is wrong with it in sentences, and `extra`. All are redacted as one text."""
     findings = _findings(stored)
     messages = [finding.message for finding in findings]
     judged = [
@@ -101,9 +97,8 @@ def _explained(
     if redactor:
         said = [messages, judged, failures, extra]
         case, (messages, judged, failures, extra), replaced = redactor.case_with(case, said)
-        if (
-            replaced or partial
-        ):  # a message may quote half of a phone number, which is not found as one
+        # A message may quote half of a phone number, which is not found as one.
+        if replaced or partial:
             messages = [f"{check_of(finding).words.capitalize()}." for finding in findings]
     sentences = dict.fromkeys((messages or failures) + judged)
     return case, [one_line(text, _LONGEST_MESSAGE) for text in sentences], extra
@@ -118,7 +113,7 @@ def _findings(stored: StoredCase) -> list[Finding]:
 
 def _example(result: Results, stored: StoredCase, redactor: Redactor | None) -> Example:
     original, table, (at,) = stored.case, result.table, result.at
-    case, said = explained(stored, redactor)
+    case, said, _ = _explained(stored, redactor)
     said = ["People failed it."] * bool(table.people[at] == FAIL) + said
     if len(said) > _MOST_FINDINGS:
         said[_MOST_FINDINGS:] = [f"And {len(said) - _MOST_FINDINGS:,} more."]

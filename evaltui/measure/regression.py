@@ -12,8 +12,8 @@ import numpy as np
 from evaltui.measure import stats
 from evaltui.measure.contrast import Contrast, contrast, shuffle_test
 from evaltui.measure.estimate import Floats, Mask
-from evaltui.measure.evidence import ALPHA
 from evaltui.measure.pairs import Pairs
+from evaltui.measure.stats import ALPHA
 
 
 class Regression(NamedTuple):

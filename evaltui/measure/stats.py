@@ -4,7 +4,8 @@ import math
 from functools import lru_cache
 from typing import NamedTuple
 
-CONFIDENCE = 0.95
+ALPHA = 0.05  # every interval is a 95% one
+Z = 1.959963984540054  # the standard errors on each side of it
 
 
 class Interval(NamedTuple):
@@ -59,13 +60,12 @@ def t_ppf(q: float, df: float) -> float:
     return t
 
 
-def wilson(successes: float, n: float, confidence: float = CONFIDENCE) -> Interval:
+def wilson(successes: float, n: float) -> Interval:
     """The Wilson score interval of a share. With no cases, it could be anything."""
     if n <= 0:
         return Interval(0.0, 1.0)
-    z = normal_ppf((1 + confidence) / 2)
-    centre = (successes + z * z / 2) / (n + z * z)
-    half = z * math.sqrt(max(0.0, successes * (n - successes)) / n + z * z / 4) / (n + z * z)
+    centre = (successes + Z * Z / 2) / (n + Z * Z)
+    half = Z * math.sqrt(max(0.0, successes * (n - successes)) / n + Z * Z / 4) / (n + Z * Z)
     return Interval(
         0.0 if successes <= 0 else centre - half, 1.0 if successes >= n else centre + half
     )
@@ -83,10 +83,9 @@ def binomial_tail(k: int, n: int, chance: float) -> float:
     return _beta(k, n - k + 1, chance, 1 - chance) if 0 < k <= n else float(k <= 0)
 
 
-def exact_interval(wins: int, losses: int, confidence: float = CONFIDENCE) -> Interval:
+def exact_interval(wins: int, losses: int) -> Interval:
     """Clopper and Pearson's interval of a win rate. It holds one half when the sign test does."""
-    tail = (1 - confidence) / 2
-    return Interval(_lowest_share(wins, losses, tail), 1 - _lowest_share(losses, wins, tail))
+    return Interval(_lowest_share(wins, losses), 1 - _lowest_share(losses, wins))
 
 
 def fisher_tail(hits: int, tries: int, other_hits: int, other_tries: int) -> float:
@@ -103,38 +102,38 @@ def _log_choose(n: int, k: int) -> float:
     return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
 
 
-def mean_test(sample: Sample, confidence: float = CONFIDENCE) -> Difference | None:
+def mean_test(sample: Sample) -> Difference | None:
     """Student's interval of a mean; on differences, the paired t test. None below two values."""
     if sample.n < 2:
         return None
-    return _student(sample.mean, sample.variance / sample.n, sample.n - 1, confidence)
+    return _student(sample.mean, sample.variance / sample.n, sample.n - 1)
 
 
-def welch_test(base: Sample, new: Sample, confidence: float = CONFIDENCE) -> Difference | None:
+def welch_test(base: Sample, new: Sample) -> Difference | None:
     """New mean minus base mean, for unrelated cases. None below two values a side."""
     if base.n < 2 or new.n < 2:
         return None
     a, b = base.variance / base.n, new.variance / new.n
     df = (a + b) ** 2 / (a * a / (base.n - 1) + b * b / (new.n - 1)) if a + b else 1.0
-    return _student(new.mean - base.mean, a + b, df, confidence)
+    return _student(new.mean - base.mean, a + b, df)
 
 
-def _lowest_share(wins: int, losses: int, tail: float) -> float:
+def _lowest_share(wins: int, losses: int) -> float:
     low, high = 0.0, 1.0
     for _ in range(40 if wins else 0):
         middle = (low + high) / 2
-        if _beta(wins, losses + 1, middle, 1 - middle) < tail:
+        if _beta(wins, losses + 1, middle, 1 - middle) < ALPHA / 2:
             low = middle
         else:
             high = middle
     return low
 
 
-def _student(value: float, variance: float, df: float, confidence: float) -> Difference:
+def _student(value: float, variance: float, df: float) -> Difference:
     error = math.sqrt(variance)
     if not error:
         return Difference(value, value, value, 0.0 if value else 1.0)
-    half = t_ppf((1 + confidence) / 2, df) * error
+    half = t_ppf(1 - ALPHA / 2, df) * error
     return Difference(value, value - half, value + half, 2 * t_cdf(-abs(value) / error, df))
 
 

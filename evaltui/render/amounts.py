@@ -21,11 +21,8 @@ def percent(share: float | None) -> str:
 
 def points(change: float) -> str:
     """The difference between two shares, in percentage points."""
-    return (
-        _signed(change, f"{abs(change) * 100:.1g}")
-        if abs(change) < 0.001
-        else _signed(change, f"{abs(change) * 100:.1f}")
-    )
+    digits = ".1g" if abs(change) < 0.001 else ".1f"
+    return _signed(change, format(abs(change) * 100, digits))
 
 
 def number(value: float | None) -> str:

@@ -13,6 +13,7 @@ from evaltui.render.layout import Line, Piece, cut
 _DOTS = ((0x01, 0x02, 0x04, 0x40), (0x08, 0x10, 0x20, 0x80))  # Braille, by column and row
 _LEVELS = "▁▂▃▄▅▆▇█"
 _AXIS_ROWS = 2
+PAGE_WIDTH, PAGE_HEIGHT = 72, 12  # of a chart in a document
 
 
 class Chart(Struct):
@@ -26,14 +27,6 @@ class Chart(Struct):
     links: Mapping[int, int] = {}  # a point → the earlier one that a line joins it to
     goal: float | None = None
     target: str = ""
-
-
-class _Size(NamedTuple):
-    width: int
-    height: int
-
-
-PAGE_SIZE = _Size(72, 12)  # of a chart in a document
 
 
 class Axis(NamedTuple):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from evaltui.render.chart import PAGE_SIZE, Plot
+from evaltui.render.chart import PAGE_HEIGHT, PAGE_WIDTH, Plot
 from evaltui.render.document import Cell, Document, Example, Section
 from evaltui.text.safe import one_line
 
@@ -47,7 +47,7 @@ def _blocks(document: Document) -> Iterator[str]:
 def _section(section: Section) -> Iterator[str]:
     yield f"## {escape(section.title)}"
     if section.plot:
-        lines = Plot(section.plot, *PAGE_SIZE).lines()
+        lines = Plot(section.plot, PAGE_WIDTH, PAGE_HEIGHT).lines()
         yield _fenced("\n".join("".join(text for text, _ in line).rstrip() for line in lines))
     if section.rows:
         heading = section.heading or [""] * len(section.rows[0])

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise, zip_longest
 
 from evaltui.render import layout
-from evaltui.render.chart import PAGE_SIZE, Plot
+from evaltui.render.chart import PAGE_HEIGHT, PAGE_WIDTH, Plot
 from evaltui.render.document import Cell, Document, Example, Section, Tile
 from evaltui.render.layout import FRAME, Line, Piece, cells, cut, width_of, wrap
 from evaltui.text.safe import one_line
@@ -135,7 +135,7 @@ def _section_rows(sections: Sequence[Section], width: int) -> Iterator[list[Sect
 
 def _section_width(section: Section) -> int:
     if section.plot:
-        return PAGE_SIZE.width + FRAME
+        return PAGE_WIDTH + FRAME
     columns = _column_widths(section)
     inner = sum(columns) + _GAP * (len(columns) - 1)
     if section.chart:
@@ -147,7 +147,7 @@ def _section_width(section: Section) -> int:
 
 def _height(section: Section) -> int:
     if section.plot:
-        return PAGE_SIZE.height
+        return PAGE_HEIGHT
     body = _CHART_HEIGHT + 2 if section.chart else len(section.rows) + bool(section.heading)
     return body + len(section.notes)
 
@@ -171,7 +171,7 @@ def _boxes(titles: Sequence[str], bodies: list[list[Line]], sizes: Sequence[int]
 def _section(section: Section, width: int, height: int) -> list[Line]:
     """A chart grows towards `height`, that of its neighbours."""
     if section.plot:
-        lines = Plot(section.plot, width, PAGE_SIZE.height).lines()
+        lines = Plot(section.plot, width, PAGE_HEIGHT).lines()
     elif not section.rows:
         lines = []
     elif section.chart and _chart_step(section) * len(section.rows) <= width:

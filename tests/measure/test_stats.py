@@ -27,9 +27,8 @@ def test_normal_distribution():
 def test_sign_test_and_intervals_of_a_share(wins, losses):
     expected = scipy.binomtest(wins, wins + losses)
     assert stats.sign_test(wins, losses) == approx(expected.pvalue, rel=1e-7)
-    for confidence in (0.95, 0.99):
-        interval = expected.proportion_ci(confidence, method="wilson")
-        assert stats.wilson(wins, wins + losses, confidence) == approx(tuple(interval))
+    interval = expected.proportion_ci(method="wilson")
+    assert stats.wilson(wins, wins + losses) == approx(tuple(interval))
     exact = expected.proportion_ci(method="exact")
     assert stats.exact_interval(wins, losses) == approx(tuple(exact), abs=1e-8)
 

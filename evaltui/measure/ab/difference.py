@@ -6,8 +6,9 @@ from typing import Any, Literal, NamedTuple
 from evaltui.measure import estimate, stats
 from evaltui.measure.cells import TONES, found_later
 from evaltui.measure.estimate import Estimate
-from evaltui.measure.evidence import ALPHA, Call
+from evaltui.measure.evidence import Call
 from evaltui.measure.readings import Readings
+from evaltui.measure.stats import ALPHA
 from evaltui.measure.table import Results
 from evaltui.render.amounts import between
 from evaltui.render.document import Cell, Section

@@ -15,18 +15,17 @@ from evaltui.measure.compare import votes
 from evaltui.measure.compare.changes import Retrieval, differences, retrieval_change
 from evaltui.measure.compare.comparison import (
     Comparison,
-    Ratio,
     measured,
-    ratio,
     rescaled,
     shared_scales,
+    spending,
 )
 from evaltui.measure.compare.stale import Stale, find_stale
 from evaltui.measure.compare.votes import Judged
 from evaltui.measure.contrast import Contrast, preference
 from evaltui.measure.estimate import Mask
-from evaltui.measure.evidence import ALPHA
 from evaltui.measure.pairs import Pair, Pairs
+from evaltui.measure.stats import ALPHA
 from evaltui.measure.systems import System
 from evaltui.measure.table import COLUMNS, UNCHECKED
 from evaltui.model import Case, Passage
@@ -100,7 +99,7 @@ class Compared:
         }
         self.votes, self.judges = votes.preferences(ws, base, new, pairs)
         comparison.main = _deciding(comparison.main, options, self.votes, self.judges)
-        self.cost, self.latency = ratio(pairs, "cost"), ratio(pairs, "latency_ms")
+        self.cost, self.latency = spending(pairs, "cost"), spending(pairs, "latency_ms")
         self.people_differ = pairs.touching(_people_differ(base), _people_differ(new))
 
         failing = comparison.broken + comparison.newly_failing
@@ -242,8 +241,8 @@ def as_json(compared: Compared, redactor: Redactor | None = None) -> dict[str, A
         "by": comparison.main.name or "verdict",
         **contrast_json(comparison.main),
         "verdict": comparison.verdict,
-        "cost_ratio": compared.cost and compared.cost.value,
-        "latency_ratio": compared.latency and compared.latency.value,
+        "cost_ratio": compared.cost.ratio,
+        "latency_ratio": compared.latency.ratio,
         "cost": _means(compared.cost),
         "latency_ms": _means(compared.latency),
         "broken": comparison.broken.ids(),
@@ -347,5 +346,6 @@ def redacted_stale(
     return Stale(old, new, stale.where)
 
 
-def _means(ratio: Ratio | None) -> dict[str, float] | None:
-    return ratio and {"base": ratio.base, "new": ratio.new, "pairs": len(ratio.pairs)}
+def _means(found: Contrast) -> dict[str, Any] | None:
+    means = {"base": found.base_mean, "new": found.new_mean, "pairs": found.size}
+    return means if found.size else None

@@ -1,7 +1,6 @@
 """Two runs, pair by pair: what was fixed and broken, and whether the new one is better."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,23 +8,14 @@ from evaltui.checks.scales import COMPUTED
 from evaltui.measure import stats
 from evaltui.measure.contrast import Contrast, contrast
 from evaltui.measure.estimate import Floats
-from evaltui.measure.evidence import ALPHA, Call
+from evaltui.measure.evidence import Call
 from evaltui.measure.pairs import Pairs
 from evaltui.measure.regression import regression
+from evaltui.measure.stats import ALPHA
 from evaltui.measure.systems import System
 from evaltui.model import Scale
 
 Scales = Mapping[str, tuple[Scale, Scale]]  # of the scores that both runs have
-
-
-class Ratio(NamedTuple):
-    pairs: Pairs  # the largest rise first
-    base: float  # the mean of an answer
-    new: float
-
-    @property
-    def value(self) -> float | None:
-        return float(f"{self.new / self.base:.12g}") if self.base else None
 
 
 class Comparison:
@@ -114,10 +104,6 @@ def _deciding(verdicts: Contrast, scores: Mapping[str, Contrast]) -> Contrast:
     return scores[best] if nothing_passes or covers_far_more else verdicts
 
 
-def ratio(pairs: Pairs, name: str) -> Ratio | None:
-    """Of a column such as `cost`, over the pairs that have it on both sides."""
-    found = contrast(pairs, pairs.base.table.number(name), pairs.new.table.number(name))
-    if found.base_mean is None or found.new_mean is None:
-        return None
-    by_rise = found.measured.pick(np.argsort(-found.gains, kind="stable"))
-    return Ratio(by_rise, found.base_mean, found.new_mean)
+def spending(pairs: Pairs, name: str) -> Contrast:
+    """Of `cost` or `latency_ms`, where a rise counts as a gain."""
+    return contrast(pairs, pairs.base.table.number(name), pairs.new.table.number(name), name)

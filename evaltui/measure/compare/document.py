@@ -11,11 +11,10 @@ from evaltui.measure import examples, sharing
 from evaltui.measure.cells import TONES, pair_count, paired, tally
 from evaltui.measure.compare.changes import retrieval_change
 from evaltui.measure.compare.compare import Compared, passage_name, redacted_stale, retrieval_words
-from evaltui.measure.compare.comparison import Ratio
 from evaltui.measure.contrast import Contrast
-from evaltui.measure.evidence import ALPHA
 from evaltui.measure.groups import redacted_names
 from evaltui.measure.pairs import Pair, Pairs
+from evaltui.measure.stats import ALPHA
 from evaltui.measure.table import Results
 from evaltui.model import Case, Passage
 from evaltui.records import to_text
@@ -158,15 +157,16 @@ def _tiles(compared: Compared) -> Iterator[Tile]:
         note = between(evidence.win_interval, lambda share: f"{share:.0%}")
         cell = paired(percent(evidence.win_rate), main.lost + main.won)
         yield Tile("Win rate", cell, note if evidence.win_interval else "none decided")
-    if compared.cost:
+    if compared.cost.size:
         yield _ratio("Cost", compared.cost, amounts.money)
-    if compared.latency:
+    if compared.latency.size:
         yield _ratio("Latency", compared.latency, amounts.duration)
 
 
-def _ratio(title: str, ratio: Ratio, spell: Callable[[float], str]) -> Tile:
-    cell = paired(amounts.times(ratio.value), ratio.pairs)
-    return Tile(title, cell, f"{spell(ratio.base)} → {spell(ratio.new)}")
+def _ratio(title: str, found: Contrast, spell: Callable[[float | None], str]) -> Tile:
+    """Its pairs open with the largest rise first."""
+    cell = Cell(amounts.times(found.ratio), pairs=lambda: found.won + found.tied + found.lost)
+    return Tile(title, cell, f"{spell(found.base_mean)} → {spell(found.new_mean)}")
 
 
 def contrast_cells(found: Contrast) -> list[Cell]:

@@ -16,9 +16,9 @@ from evaltui.measure.compare.comparison import Comparison, shared_scales
 from evaltui.measure.compare.stale import Stale, find_stale
 from evaltui.measure.contrast import Contrast
 from evaltui.measure.estimate import Ints, Mask
-from evaltui.measure.evidence import ALPHA
 from evaltui.measure.measures import Measure, measure, pass_rate
 from evaltui.measure.pairs import Pair, Pairs
+from evaltui.measure.stats import ALPHA
 from evaltui.measure.systems import System
 from evaltui.measure.table import COLUMNS, VERDICTS, Results
 from evaltui.model import Case, Expect

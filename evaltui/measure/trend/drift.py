@@ -54,12 +54,10 @@ class _Level(NamedTuple):
 
 def find_shifts(periods: Mapping[int, Estimate], watch: Watch) -> list[Shift]:
     """Of periods in order, by their positions. Those with no value are passed over."""
-    positions, levels = _levels(periods.items())
+    at, levels = _levels(periods.items())
     return [
-        shift._replace(
-            start=positions[shift.start], raised=positions[shift.raised], end=positions[shift.end]
-        )
-        for shift in _ShiftSearch(levels, watch).shifts()
+        Shift(at[start], at[raised], at[end], before, after)
+        for start, raised, end, before, after in _ShiftSearch(levels, watch).shifts()
     ]
 
 

@@ -32,31 +32,24 @@ class Charted(NamedTuple):
     kpi: Kpi | None = None
 
 
-class _ScoreKind(NamedTuple):
-    higher_is_better: bool
-    judge_version: str | None
-    goes_above_one: bool
-
-
 def usual_measures(ws: Workspace, runs: Sequence[Run]) -> list[Charted]:
     """A score whose direction, scale or judge changed makes two."""
-    kinds: dict[str, dict[_ScoreKind, list[Run]]] = defaultdict(lambda: defaultdict(list))
+    kinds: dict[str, dict[tuple[object, ...], list[Run]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:
         versions = columns.judge_versions(ws.db, run)
         for name, scale in run.scales.items():
-            kind = _ScoreKind(scale.higher_is_better, versions.get(name), scale.high > 1)
-            kinds[name][kind].append(run)
+            kinds[name][scale.higher_is_better, scale.high > 1, versions.get(name)].append(run)
     pass_rate, *others = (Charted(indicator, runs) for indicator in BUILT_IN.values())
     scores: list[Charted] = []
     for name in list(kinds)[:_MOST_SCORES]:
-        for number, (kind, its_runs) in enumerate(kinds[name].items()):
+        for number, its_runs in enumerate(kinds[name].values()):
             title = f"{name} (from {its_runs[0].name})" if number else name
             scale = its_runs[-1].scales[name]
             indicator = Indicator(
                 name=f"scores.{title}",
                 title=title,
                 measure=f"scores.{name}",
-                higher_is_better=kind.higher_is_better,
+                higher_is_better=scale.higher_is_better,
                 scale=(scale.low, scale.high),
             )
             # The checks' own scores say least, and come last.

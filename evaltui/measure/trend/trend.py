@@ -145,21 +145,15 @@ def watch(every: Sequence[Series], positions: Sequence[int], shortest_baseline: 
     for series in watched:
         indicator = series.indicator
         chance = PASS_RATE_CHANCE if indicator == PASS_RATE else shared_chance / len(others)
-        least = least_relative = 0.0
-        if series.is_share:
-            least = 0.07
-        elif indicator.scale and indicator.scale[1] > indicator.scale[0]:
-            least = 0.07 * (indicator.scale[1] - indicator.scale[0])
-        else:
-            least_relative = 0.25 if indicator.unit in ("money", "ms") else 0.07
         how = Watch(
-            share=series.is_share,
-            higher_is_better=indicator.higher_is_better,
-            chance=chance,
-            least=least,
-            least_relative=least_relative,
-            shortest_baseline=shortest_baseline,
+            series.is_share, indicator.higher_is_better, chance, shortest_baseline=shortest_baseline
         )
+        if series.is_share:
+            how = how._replace(least=0.07)
+        elif indicator.scale and indicator.scale[1] > indicator.scale[0]:
+            how = how._replace(least=0.07 * (indicator.scale[1] - indicator.scale[0]))
+        else:
+            how = how._replace(least_relative=0.25 if indicator.unit in ("money", "ms") else 0.07)
         series.shifts += drift.find_shifts({n: series.estimates[n] for n in positions}, how)
 
 
