@@ -134,7 +134,10 @@ class Table:
             return None
         # Where a file does not number them, answers are repeats if id and question are the same.
         by_id_alone = (ids == ALONE) | np.isin(ids, ids[numbered])
-        return np.where(by_id_alone, ids, ids ^ questions)
+        hashes = np.where(by_id_alone, ids, ids ^ questions)
+        # Hashes differ between processes, and with their order so would the last digit of a sum.
+        _, firsts, case = np.unique(hashes, return_index=True, return_inverse=True)
+        return np.where(ids == ALONE, ALONE, firsts[case])
 
     @cached_property
     def clusters(self) -> Ints | None:

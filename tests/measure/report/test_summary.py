@@ -32,6 +32,11 @@ def test_repeats_do_not_narrow_the_interval():
     assert pass_rate(often).interval == approx(pass_rate(once).interval)
 
 
+def test_repeats_are_numbered_alike_in_every_process():
+    repeats = table("ppppp", named=["b", "a", None, "b", "a"]).table.repeats
+    assert repeats.tolist() == [0, 1, -1, 0, 1]
+
+
 def test_a_mean_leaves_out_what_is_missing():
     found = costs([1.0, None, 2.0, 6.0])
     assert (found.mean, len(found.results)) == (3, 3)
