@@ -34,16 +34,15 @@ class AbScreen(FiguresScreen):
         self._test = ab.AbTest(self.ws, run, self._field, self._names)
         return ab.document(self._test)
 
-    def _shared(self) -> Document:
+    def _shared(self, redactor: Redactor) -> Document:
         assert self._test
-        redactor = Redactor.from_config(self.ws.config)
         return sharing.redacted(ab.document(self._test.redacted(redactor)), redactor)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "next_group" or bool(self._test and self._test.others)
 
     def action_split(self) -> None:
-        choose_split(self, [self._run], always=True)
+        choose_split(self, [self._run])
 
     def action_swap(self) -> None:
         if test := self._test:
@@ -57,7 +56,7 @@ class AbScreen(FiguresScreen):
             self.rebuild()
 
 
-def choose_split(screen: BaseScreen, own: Sequence[Run], always: bool = False) -> None:
+def choose_split(screen: BaseScreen, own: Sequence[Run]) -> None:
     """It asks only where the runs on screen have no plain split of their own."""
     ws, own_ids = screen.ws, {run.id for run in own}
 
@@ -68,16 +67,16 @@ def choose_split(screen: BaseScreen, own: Sequence[Run], always: bool = False) -
         return sorted(marked, key=lambda item: not item[0])
 
     def show(split: tuple[Run, str]) -> None:
-        change = (
-            screen.app.switch_screen if isinstance(screen, AbScreen) else screen.app.push_screen
-        )
-        change(AbScreen(*split))
+        if isinstance(screen, AbScreen):
+            screen.app.switch_screen(AbScreen(*split))
+        else:
+            screen.app.push_screen(AbScreen(*split))
 
     def offer(found: list[tuple[bool, Run, str]]) -> None:
         if not found:
             raise EvaltuiError("No run has a field, such as `variant`, that splits it in groups.")
         plain, run, field = found[0]
-        if plain and run.id in own_ids and not always:
+        if plain and run.id in own_ids and not isinstance(screen, AbScreen):
             show((run, field))
         elif screen.is_current:
             choices = [Choice(field, f"of {run.name}", (run, field)) for _, run, field in found]

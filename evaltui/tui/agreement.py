@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from evaltui.errors import EvaltuiError
 from evaltui.render.document import Document
 from evaltui.review import agreement, agreement_document
 from evaltui.stored import View
@@ -10,7 +9,6 @@ from evaltui.tui.figures import FiguresScreen, push_when_checked
 from evaltui.tui.review.audit import open_audit, when_checked
 from evaltui.tui.review.screen import ReviewScreen, open_cases
 from evaltui.tui.widgets.picker import Choice, pick
-from evaltui.workspace import Workspace
 
 
 class ReviewFiguresScreen(FiguresScreen):
@@ -18,14 +16,13 @@ class ReviewFiguresScreen(FiguresScreen):
 
     BINDINGS = [("A", "audit", "audit"), ("c", "criterion", "criterion")]
 
-    def __init__(self, title: str, ws: Workspace, ids: Sequence[int]) -> None:
-        super().__init__(title, lambda: self.page(ws, View(tuple(ids))))
-        self.ids = ids
+    def __init__(self, title: str, ids: Sequence[int]) -> None:
+        super().__init__(title, self.page)
+        self.view = View(tuple(ids))
         self.criterion: str | None = None
         self.criteria: list[str] = []
-        self.disputed: list[int] = []
 
-    def page(self, ws: Workspace, view: View) -> Document:
+    def page(self) -> Document:
         raise NotImplementedError
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -34,16 +31,11 @@ class ReviewFiguresScreen(FiguresScreen):
         return super().check_action(action, parameters)
 
     def action_audit(self) -> None:
-        when_checked(self, self.ids, lambda found: open_audit(self, found))
+        when_checked(self, self.view.runs, lambda found: open_audit(self, found))
 
     def action_criterion(self) -> None:
         choices = [Choice(name or "all criteria", "", name) for name in (None, *self.criteria)]
         pick(self, "Which criterion?", choices, self._narrow)
-
-    def open_disputed(self, title: str) -> None:
-        if not self.disputed:
-            raise EvaltuiError("There are none.")
-        open_cases(self.app, title, self.disputed, keep_order=True)
 
     def _narrow(self, criterion: str | None) -> None:
         self.criterion = criterion
@@ -53,19 +45,17 @@ class ReviewFiguresScreen(FiguresScreen):
 class AgreementScreen(ReviewFiguresScreen):
     BINDINGS = [("d", "disagreements", "disagreements")]
     STARTS_AT = ("Disagreements",)
+    disputed: Sequence[int] = ()
 
-    def __init__(self, ws: Workspace, ids: Sequence[int]) -> None:
-        super().__init__(agreement_document.TITLE, ws, ids)
-
-    def page(self, ws: Workspace, view: View) -> Document:
-        found = agreement.Agreement(ws, view, self.criterion)
+    def page(self) -> Document:
+        found = agreement.Agreement(self.ws, self.view, self.criterion)
         self.criteria, self.disputed = found.criteria, agreement_document.disagreements(found)
         return agreement_document.document(found)
 
     def action_disagreements(self) -> None:
-        self.open_disputed("Disagreements")
+        open_cases(self.app, "Disagreements", self.disputed, keep_order=True)
 
 
 def open_agreement(screen: ReviewScreen) -> None:
     ids = screen.view.runs
-    push_when_checked(screen.app, ids, AgreementScreen(screen.ws, ids))
+    push_when_checked(screen.app, ids, AgreementScreen(agreement_document.TITLE, ids))

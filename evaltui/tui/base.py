@@ -33,11 +33,9 @@ _HELD_WITHIN = 0.12  # seconds
 
 
 def _name_of(event: events.Key) -> str:
-    return (
-        event.character
-        if event.character and event.is_printable and event.key != "space"
-        else event.key
-    )
+    if event.character and event.is_printable and event.key != "space":
+        return event.character
+    return event.key
 
 
 class StatusBar(Canvas):
@@ -294,10 +292,10 @@ class BaseScreen(Screen[Any], inherit_bindings=False):
                 with self.explaining():
                     outcome()
 
-        def run() -> None:
-            def fail(error: Exception) -> None:
-                raise error
+        def fail(error: Exception) -> None:
+            raise error
 
+        def run() -> None:
             try:
                 with ws.cancellable(cancelled):
                     self.call_later(deliver, partial(then, work()))
@@ -305,6 +303,15 @@ class BaseScreen(Screen[Any], inherit_bindings=False):
                 self.call_later(deliver, partial(fail, error))
 
         self.run_worker(run, name, thread=True)
+
+    def saving(
+        self, work: Callable[[], T], then: Callable[[T], object], quick: bool, meanwhile: str
+    ) -> None:
+        """One change at a time. While one that is not `quick` is made, `meanwhile` is shown."""
+        self.finish_saving_first()
+        if not quick:
+            self.say(meanwhile)
+        self.in_background("saving", work, then, quick)
 
     def cancel(self, name: str) -> None:
         if running := self._work.pop(name, None):
@@ -319,4 +326,4 @@ class BaseScreen(Screen[Any], inherit_bindings=False):
 
     def finish_saving_first(self) -> None:
         if self.busy_with("saving"):
-            raise EvaltuiError("Still saving the last change. Try again in a moment.")
+            raise EvaltuiError("Still saving the last change. Nothing was done: try again.")

@@ -10,6 +10,7 @@ from textual.binding import Binding
 
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import checking, loader
+from evaltui.redact.redactor import Redactor
 from evaltui.render import layout, terminal
 from evaltui.render.document import Cell, Document
 from evaltui.render.layout import Line
@@ -22,6 +23,7 @@ from evaltui.tui.widgets.rows import Rows
 
 _MARGIN = 2  # rows around the cursor, which hold a box's title and headings
 _STEP = 4  # rows scrolled where the next number is far away
+Shared = Callable[[Redactor], Document]
 
 
 class Spot(NamedTuple):
@@ -155,7 +157,7 @@ class FiguresScreen(BaseScreen):
     STARTS_AT: tuple[str, ...] = ()  # names of figures to put the cursor on, the best first
 
     def __init__(
-        self, title: str, build: Callable[[], Document], save: Callable[[], Document] | None = None
+        self, title: str, build: Callable[[], Document], save: Shared | None = None
     ) -> None:
         super().__init__(title)
         self.figures = self.focus_target = Figures(self.action_open)
@@ -233,7 +235,9 @@ class FiguresScreen(BaseScreen):
                 raise EvaltuiError(f"{path.name} exists. Choose another name.")
             self.say("Writing…")
             self.in_background(
-                "write", lambda: sharing.write(save(), path), lambda _: self.say(f"Wrote {path}")
+                "write",
+                lambda: sharing.write(save(Redactor.from_config(self.ws.config)), path),
+                lambda _: self.say(f"Wrote {path}"),
             )
 
         stem = self._title.split()[-1].lower()

@@ -83,7 +83,7 @@ GROUPS: dict[str, list[Action]] = {
         _on_case("zoom", "z", "Zoom the pane", "reading"),
         _on_case("diff", "d", "Diff output against reference", "reading"),
         _on_case("unfold", "e", "Unfold loops, prompts and long text", "reading"),
-        _on_case("details", "i", "Scores, metadata and history", "reading", blind=False),
+        Action("details", ("i",), "Scores, metadata and history", "review.details:show", True),
         _on_case("copy_pane", "y", "Copy the pane", "reading"),
         _on_case("copy_case", "Y", "Copy the case as Markdown", "reading", blind=False),
     ],

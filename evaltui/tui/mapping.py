@@ -102,10 +102,7 @@ class MappingScreen(MenuScreen):
         cause = self.ambiguity.cause
         said = [
             (f"{cause[:1].upper()}{cause[1:]}. ", "warn"),
-            (
-                "Give each column its role by key. Several outputs are several runs. ",
-                "",
-            ),
+            ("Give each column its role by key. Several outputs are several runs. ", ""),
             ("The choice is remembered for files with these columns.", "dim"),
         ]
         named = [*KEYS.items(), ("x", "none")]

@@ -4,7 +4,6 @@ from msgspec.structs import replace
 
 from evaltui.measure import groups
 from evaltui.measure.report import document as report_document
-from evaltui.project import Project
 from evaltui.redact.redactor import Redactor
 from evaltui.render.document import Document
 from evaltui.stored import View
@@ -14,27 +13,24 @@ from evaltui.tui.widgets.picker import Choice, pick
 
 
 def open_report(screen: ReviewScreen) -> None:
-    view = screen.view
-    push_when_checked(screen.app, view.runs, ReportScreen(screen.app.project, view))
+    push_when_checked(screen.app, screen.view.runs, ReportScreen(screen.view))
 
 
 class ReportScreen(FiguresScreen):
     BINDINGS = [("s", "split", "split by")]
     STARTS_AT = ("Failed",)
 
-    def __init__(self, project: Project, view: View) -> None:
-        ws = project.workspace
+    def __init__(self, view: View) -> None:
+        super().__init__("Report", lambda: self._page(self.by), self._shared)
         self.by: str | None = None
         self._view = replace(view, sort="")
 
-        def save() -> Document:
-            redactor = Redactor.from_config(ws.config)
-            found = project.report(self._view, by=self.by, redact=True)
-            return report_document.shared(ws, found, report_document.WORST, redactor)
+    def _page(self, by: str | None) -> Document:
+        return report_document.document(self.app.project.report(self._view, by=by))
 
-        super().__init__(
-            "Report", lambda: report_document.document(project.report(self._view, by=self.by)), save
-        )
+    def _shared(self, redactor: Redactor) -> Document:
+        found = self.app.project.report(self._view, by=self.by, redact=True)
+        return report_document.shared(self.ws, found, report_document.WORST, redactor)
 
     def action_split(self) -> None:
         names = groups.fields(self.ws, [self.ws.run(run_id) for run_id in self._view.runs])
@@ -46,7 +42,4 @@ class ReportScreen(FiguresScreen):
             self.arrived(document)
             self.figures.find(lambda spot: spot.about.startswith(f"By {field} "), to_top=True)
 
-        project, view = self.app.project, self._view
-        self.in_background(
-            "figures", lambda: report_document.document(project.report(view, by=field)), arrived
-        )
+        self.in_background("figures", lambda: self._page(field), arrived)

@@ -1,6 +1,7 @@
 """Switch, rename and remove runs."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import manage_runs
@@ -122,9 +123,8 @@ class RunsScreen(MenuScreen):
 
         def accept(answer: str) -> None:
             if answer.strip().lower() in ("y", "yes"):
-                self.finish_saving_first()
-                self.say(f"Removing {run.name}…")
-                self.in_background("saving", lambda: manage_runs.remove(ws, run), removed)
+                remove = partial(manage_runs.remove, ws, run)
+                self.saving(remove, removed, quick=False, meanwhile=f"Removing {run.name}…")
 
         hint = f"Remove {run.name} and its {run.cases:,} cases? Its reviews are kept."
         self.ask(Prompt("Type yes to remove it", accept, hint=hint))

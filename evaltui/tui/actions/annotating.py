@@ -6,7 +6,7 @@ from functools import partial
 from evaltui.review import reviewing
 from evaltui.review.events import CaseRef, ReviewMode
 from evaltui.text.safe import one_line
-from evaltui.tui.actions.verdicts import apply, name_of, recheck_copies
+from evaltui.tui.actions.verdicts import apply, recheck_copies
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.review.screen import ReviewScreen
 from evaltui.tui.widgets.prompt import Prompt
@@ -132,7 +132,7 @@ def dismiss(screen: ReviewScreen) -> None:
     screen.changed()
     screen.case_view.scroll_to_finding()
     what = one_line(finding.label or finding.check, 30)
-    screen.say(f"Last: {name_of(screen, ref)} dismissed “{what}”")
+    screen.say(f"Last: {screen.name_case(ref.row, ref.case_id)} dismissed “{what}”")
     recheck_copies(screen, ref.digest)
 
 

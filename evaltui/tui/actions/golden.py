@@ -5,10 +5,9 @@ from functools import partial
 from typing import TypeVar
 
 from evaltui import records
-from evaltui.errors import EvaltuiError
 from evaltui.golden import promote as promoting
 from evaltui.golden.promote import Promoted
-from evaltui.tui.golden.acknowledge import acknowledge
+from evaltui.tui.base import BaseScreen
 from evaltui.tui.review.screen import ReviewScreen
 
 T = TypeVar("T")
@@ -23,13 +22,17 @@ def promote(screen: ReviewScreen) -> None:
 def _work(
     screen: ReviewScreen, rows: Sequence[int], work: Callable[[], T], then: Callable[[T], object]
 ) -> None:
-    if screen.busy_with("saving"):
-        raise EvaltuiError("Still saving the last change. Nothing was done.")
-    if rows == [screen.case.row] and len(records.encode(screen.case.case)) <= _AT_ONCE:
-        then(work())
-    else:
-        screen.say("Looking for personal details…")
-        screen.in_background("saving", work, then)
+    quick = rows == [screen.case.row] and len(records.encode(screen.case.case)) <= _AT_ONCE
+    screen.saving(work, then, quick, "Looking for personal details…")
+
+
+def acknowledge(screen: BaseScreen, done: list[Promoted], remedy: str = "") -> None:
+    said, notes = promoting.acknowledgement(done)
+    screen.message = [(f"Last: {said}", "text")]
+    if notes:
+        advice = [*notes, remedy] if remedy and len(done) == 1 else notes
+        screen.message += [(". ", "text"), (". ".join(advice) + ".", "warn")]
+    screen.update_bars()
 
 
 def _promoted(screen: ReviewScreen, done: list[Promoted]) -> None:

@@ -39,19 +39,12 @@ def diff(screen: ReviewScreen) -> None:
     if not view.diffing and not screen.case.case.reference:
         screen.say("This case has no reference to diff against.", "warn")
         return
-    view.diffing = not view.diffing
-    view.mark()
+    view.toggle_diff()
     screen.say("Diff: marked words are on one side only" if view.diffing else "")
 
 
 def unfold(screen: ReviewScreen) -> None:
     screen.case_view.unfold()
-
-
-def details(screen: ReviewScreen) -> None:
-    from evaltui.tui.review.details import open_details
-
-    open_details(screen)
 
 
 def copy_pane(screen: ReviewScreen) -> None:

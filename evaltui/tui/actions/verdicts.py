@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Literal
 
+from evaltui.config import DEFAULT_RUBRIC
 from evaltui.errors import EvaltuiError
-from evaltui.model import Event
+from evaltui.model import Event, Rubric
 from evaltui.review import events, reviewing
 from evaltui.review.events import CaseRef
 from evaltui.review.reviewing import Undone
@@ -95,28 +96,21 @@ def apply(
 ) -> None:
     """Save something about these cases, and only then call `then`, with a name for them."""
     ws = screen.ws
-    screen.finish_saving_first()
 
     def work() -> str:
         refs = events.case_refs(ws, rows)
         if not refs:
             raise EvaltuiError("This case's run has been removed. Nothing was saved.")
         save(refs)
-        return f"{len(refs):,} cases" if len(refs) > 1 else name_of(screen, refs[0])
+        if len(refs) > 1:
+            return f"{len(refs):,} cases"
+        return screen.name_case(refs[0].row, refs[0].case_id)
 
     def done(name: str) -> None:
         then(name)
         screen.app.after_saving()
 
-    if len(rows) <= _SAVED_AT_ONCE:
-        done(work())
-    else:
-        screen.say(f"Saving {len(rows):,} cases…")
-        screen.in_background("saving", work, done)
-
-
-def name_of(screen: BaseScreen, ref: CaseRef) -> str:
-    return screen.name_case(ref.row, ref.case_id)
+    screen.saving(work, done, len(rows) <= _SAVED_AT_ONCE, f"Saving {len(rows):,} cases…")
 
 
 def _go_on(screen: ReviewScreen) -> str:
@@ -134,13 +128,9 @@ def _go_on(screen: ReviewScreen) -> str:
 
 
 def undo(screen: ReviewScreen) -> None:
-    screen.finish_saving_first()
     ws, then = screen.ws, partial(_undone, screen, screen.queue.current)
-    if reviewing.events_to_undo(ws) <= _SAVED_AT_ONCE:
-        then(reviewing.undo(ws))
-    else:
-        screen.say("Undoing…")
-        screen.in_background("saving", lambda: reviewing.undo(ws), then)
+    quick = reviewing.events_to_undo(ws) <= _SAVED_AT_ONCE
+    screen.saving(lambda: reviewing.undo(ws), then, quick, "Undoing…")
 
 
 def _undone(screen: ReviewScreen, start: int | None, undone: Undone | None) -> None:
@@ -154,7 +144,7 @@ def _undone(screen: ReviewScreen, start: int | None, undone: Undone | None) -> N
         screen.go_to(row)
     screen.changed()
     screen.save_place()
-    name = name_of(screen, CaseRef(row, first.digest, first.case_id))
+    name = screen.name_case(row, first.case_id)
     many = len(undone.rows)
     if undone.kept:
         screen.say(f"{', '.join(undone.kept[:3])} stays golden: it was edited since.", "warn")
@@ -199,8 +189,6 @@ def advance(screen: ReviewScreen) -> None:
 
 
 def choose_rubric(screen: ReviewScreen) -> None:
-    from evaltui.config import DEFAULT_RUBRIC
-    from evaltui.model import Rubric
     from evaltui.tui.widgets.picker import Choice, pick
 
     def chosen(rubric: Rubric) -> None:

@@ -56,16 +56,16 @@ class PairView(CaseView):
         named["base"].top = tops.get("base", 0)
         self.mark()
 
+    def _differences(self) -> list[Mark]:
+        return self._highlights()  # the diff is against the other answer, and not the reference
+
     def mark(self) -> None:
-        # A case by itself is diffed against its reference, and here against the other answer.
-        diffing, self.diffing = self.diffing, False
         super().mark()
-        self.diffing = diffing
         if not (self._beside and self.case):
             return
         named = {pane.name: pane for pane in self.panes}
         named["base"].marks = []
-        if diffing:
+        if self.diffing:
             texts = (shown.output_text(case)[:_DIFFED] for case in (self._beside.case, self.case))
             sides = zip(("base", "output"), word_diff(*texts), self._beside.looks, strict=True)
             for name, spans, look in sides:

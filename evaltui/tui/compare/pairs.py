@@ -116,8 +116,7 @@ class PairsScreen(ReviewScreen):
             pair = self.change.pair
             open_cases(self.app, pair.id, pair.base.keys() + pair.new.keys(), keep_order=True)
         elif action and action.id == "diff":
-            self.case_view.diffing = not self.case_view.diffing
-            self.case_view.mark()
+            self.case_view.toggle_diff()
         else:
             return super().press(key)
         return True

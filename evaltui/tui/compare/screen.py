@@ -7,7 +7,6 @@ from evaltui.measure import systems
 from evaltui.measure.compare import compare
 from evaltui.measure.compare import document as compare_document
 from evaltui.measure.compare.compare import CompareOptions
-from evaltui.project import Project
 from evaltui.redact.redactor import Redactor
 from evaltui.render.amounts import count
 from evaltui.render.document import Document
@@ -27,7 +26,7 @@ def open_compare(screen: ReviewScreen) -> None:
 
     def chosen(other: Run) -> None:
         ids = other.id, here.id
-        push_when_checked(screen.app, ids, CompareScreen(screen.app.project, *map(ws.run, ids)))
+        push_when_checked(screen.app, ids, CompareScreen(*map(ws.run, ids)))
 
     choices = other_runs(ws, here)
     if len(choices) == 1:
@@ -62,23 +61,21 @@ class CompareScreen(FiguresScreen):
     ]
     STARTS_AT = ("Broken", "Newly failing", "Lost")
 
-    def __init__(self, project: Project, base: Run, new: Run) -> None:
+    def __init__(self, base: Run, new: Run) -> None:
+        super().__init__("Comparison", self._page, self._shared)
         self.runs, self.options = (base, new), CompareOptions()
         self.compared: compare.Compared | None = None
 
-        def build() -> Document:
-            asked = self.runs, self.options
-            compared = project.compare(*asked[0], **asked[1]._asdict())
-            if asked == (self.runs, self.options):  # a count that was overtaken still runs on
-                self.compared = compared
-            return compare_document.document(compared)
+    def _page(self) -> Document:
+        runs, options = self.runs, self.options
+        compared = self.app.project.compare(*runs, **options._asdict())
+        if (runs, options) == (self.runs, self.options):  # a count that was overtaken still runs on
+            self.compared = compared
+        return compare_document.document(compared)
 
-        def save() -> Document:
-            assert self.compared
-            redactor = Redactor.from_config(project.workspace.config)
-            return compare_document.shared(self.compared, compare_document.LISTED, redactor, True)
-
-        super().__init__("Comparison", build, save)
+    def _shared(self, redactor: Redactor) -> Document:
+        assert self.compared
+        return compare_document.shared(self.compared, compare_document.LISTED, redactor, True)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "people" or parameters != (self.options.people,)
@@ -87,8 +84,15 @@ class CompareScreen(FiguresScreen):
         self.app.push_screen(VoteScreen(*self.runs))
 
     def action_measure(self) -> None:
-        if self.compared:
-            pick(self, "Decide by", self._measures(self.compared), self._decide_by)
+        if not (compared := self.compared):
+            return
+        plain = CompareOptions(people=self.options.people)
+        found = [Choice("automatic", "verdicts, or a score where there are few", plain)]
+        found += [Choice(n, "score", plain._replace(score=n)) for n in compared.comparison.scores]
+        found += [Choice(n, "pairwise judge", plain._replace(judge=n)) for n in compared.judges]
+        if compared.votes:
+            found.append(Choice("votes", "people's blind choices", plain._replace(votes=True)))
+        pick(self, "Decide by", found, self._decide_by)
 
     def action_swap(self) -> None:
         self.runs = self.runs[::-1]
@@ -96,14 +100,6 @@ class CompareScreen(FiguresScreen):
 
     def action_people(self, people: bool) -> None:
         self._decide_by(self.options._replace(people=people))
-
-    def _measures(self, compared: compare.Compared) -> list[Choice]:
-        plain = CompareOptions(people=self.options.people)
-        found = [Choice("automatic", "verdicts, or a score where there are few", plain)]
-        found += [Choice(n, "score", plain._replace(score=n)) for n in compared.comparison.scores]
-        found += [Choice(n, "pairwise judge", plain._replace(judge=n)) for n in compared.judges]
-        voted = Choice("votes", "people's blind choices", plain._replace(votes=True))
-        return found + [voted] * bool(compared.votes)
 
     def _decide_by(self, options: CompareOptions) -> None:
         self.options = options

@@ -11,41 +11,31 @@ from evaltui.redact.redactor import Redactor
 from evaltui.render.amounts import count
 from evaltui.render.document import Document
 from evaltui.render.layout import Line
-from evaltui.stored import Run
 from evaltui.tui.compare.screen import other_runs
 from evaltui.tui.figures import FiguresScreen, push_when_checked
 from evaltui.tui.review.screen import ReviewScreen
 from evaltui.tui.widgets.picker import Choice, Picker
-from evaltui.workspace import Workspace
 
 
 def open_sheet(screen: ReviewScreen) -> None:
     ws, here = screen.ws, screen.runs[0]
 
     def chosen(ids: list[int] | None) -> None:
-        if ids:
-            push_when_checked(
-                screen.app,
-                ids,
-                SheetScreen(ws, systems.oldest_first(ws, [ws.run(n) for n in ids])),
-            )
+        if not ids:
+            return
+        columns = [[run] for run in systems.oldest_first(ws, [ws.run(n) for n in ids])]
+
+        def build() -> Document:
+            return sheet_document.document(sheet.build(ws, columns))
+
+        def save(redactor: Redactor) -> Document:
+            found = sheet.build(ws, columns, redactor=redactor)
+            return sharing.redacted(sheet_document.document(found), redactor)
+
+        push_when_checked(screen.app, ids, FiguresScreen("Comparison sheet", build, save))
 
     choices = [Choice(here.name, count(here.cases, "case"), here), *other_runs(ws, here)]
     screen.app.push_screen(RunsPicker(choices, list(screen.view.runs)), chosen)
-
-
-class SheetScreen(FiguresScreen):
-    def __init__(self, ws: Workspace, runs: Sequence[Run]) -> None:
-        def save() -> Document:
-            redactor = Redactor.from_config(ws.config)
-            found = sheet.build(ws, [[run] for run in runs], redactor=redactor)
-            return sharing.redacted(sheet_document.document(found), redactor)
-
-        super().__init__(
-            "Comparison sheet",
-            lambda: sheet_document.document(sheet.build(ws, [[run] for run in runs])),
-            save,
-        )
 
 
 class RunsPicker(Picker):

@@ -11,6 +11,8 @@ from evaltui.render.layout import Line
 from evaltui.stored import Run
 from evaltui.text import shown
 from evaltui.text.safe import one_line
+from evaltui.tui import launch
+from evaltui.tui.app import ReviewApp
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.compare.pair_view import Beside, PairView
 from evaltui.workspace import Workspace
@@ -114,8 +116,7 @@ class VoteScreen(BaseScreen):
                 self.view.scroll_pane(each, by * each.page)
 
     def action_diff(self) -> None:
-        self.view.diffing = not self.view.diffing
-        self.view.mark()
+        self.view.toggle_diff()
 
     def action_zoom(self) -> None:
         self.view.zoomed = not self.view.zoomed
@@ -148,9 +149,6 @@ def _neutral(asked: str | list[Message], other: str | list[Message]) -> str | li
 
 def vote_alone(ws: Workspace, base: Run, new: Run, key: str | None) -> None:
     """Run the app for voting only."""
-    from evaltui.tui import launch
-    from evaltui.tui.app import ReviewApp
-
     app = ReviewApp(ws)
     app.call_later(app.push_screen, VoteScreen(base, new, key, alone=True))
     launch.run(app)

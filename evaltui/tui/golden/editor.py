@@ -128,18 +128,13 @@ class GoldenEditor(BaseScreen):
         self._set(self.record | {"expect": expect})
 
     def _ask(
-        self,
-        label: str,
-        text: str,
-        hint: str,
-        then: Callable[[str], object],
-        multiline: bool = False,
+        self, label: str, text: str, hint: str, then: Callable[[str], object], long: bool = False
     ) -> None:
         def accept(typed: str) -> None:
             if typed != text:
                 then(typed.strip())
 
-        self.ask(Prompt(label, accept, text, f"{hint} Ctrl+U clears.", multiline=multiline))
+        self.ask(Prompt(label, accept, text, f"{hint} Ctrl+U clears.", multiline=long))
 
     def action_reference(self) -> None:
         first, *others = as_list(self.record.get("reference")) or [""]
@@ -147,7 +142,7 @@ class GoldenEditor(BaseScreen):
         def accept(text: str) -> None:
             self._set(self.record | {"reference": one_or_list(as_list([text, *others]))})
 
-        self._ask("Reference", first, "A right answer.", accept, multiline=True)
+        self._ask("Reference", first, "A right answer.", accept, long=True)
 
     def action_phrases(self, label: str, key: str) -> None:
         def accept(text: str) -> None:
@@ -178,7 +173,7 @@ class GoldenEditor(BaseScreen):
         def accept(text: str) -> None:
             self._set(self.record | {"note": text})
 
-        self._ask("Note", self.entry.note, "A judge reads it too.", accept, multiline=True)
+        self._ask("Note", self.entry.note, "A judge reads it too.", accept, long=True)
 
     def action_take_output(self) -> None:
         if not self.editable.output:

@@ -19,9 +19,9 @@ from evaltui.render.layout import Line
 from evaltui.stored import StoredCase
 from evaltui.text import shown
 from evaltui.text.safe import one_line
+from evaltui.tui.actions.golden import acknowledge
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.golden import lines as golden_lines
-from evaltui.tui.golden.acknowledge import acknowledge
 from evaltui.tui.golden.editor import GoldenEditor, Saved
 from evaltui.tui.review.case_rows import VERDICT_SIGNS
 from evaltui.tui.review.screen import ReviewScreen, open_cases
@@ -241,14 +241,12 @@ class GoldenScreen(BaseScreen):
 
     def action_check(self) -> None:
         def show(faults: list[Line]) -> None:
+            def page(width: int) -> list[Line]:
+                return [row for line in faults for row in layout.flow(line, width, 2)]
+
             self.say("" if faults else "The check finds nothing.")
             if faults:
-                page = TextPage(
-                    "Golden check",
-                    lambda width: [row for line in faults for row in layout.flow(line, width, 2)],
-                    "c",
-                )
-                self.app.push_screen(page)
+                self.app.push_screen(TextPage("Golden check", page, "c"))
 
         def work() -> list[Line]:
             faults = check(ws)[1]

@@ -1,6 +1,7 @@
 """Compare a score with people's verdicts."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from evaltui.errors import EvaltuiError
@@ -8,14 +9,13 @@ from evaltui.judge.calibration import calibrate, document, threshold
 from evaltui.judge.calibration.calibrate import Options
 from evaltui.records import to_number
 from evaltui.render.document import Document
-from evaltui.stored import Run, View
+from evaltui.stored import Run
 from evaltui.tui.agreement import ReviewFiguresScreen
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.review.audit import when_checked
-from evaltui.tui.review.screen import ReviewScreen
+from evaltui.tui.review.screen import ReviewScreen, open_cases
 from evaltui.tui.widgets.picker import Choice, pick
 from evaltui.tui.widgets.prompt import Prompt
-from evaltui.workspace import Workspace
 
 _ABOUT = {"auto": "the automatic verdict", "severity": "how the checks rank it"}
 
@@ -23,7 +23,7 @@ _ABOUT = {"auto": "the automatic verdict", "severity": "how the checks rank it"}
 def open_calibration(screen: ReviewScreen) -> None:
     def show(found: Sequence[Run]) -> None:
         def chosen(name: str) -> None:
-            screen.app.push_screen(CalibrationScreen(screen.ws, screen.view.runs, name))
+            screen.app.push_screen(CalibrationScreen(screen.view.runs, name))
 
         if name := threshold.obvious(found):
             chosen(name)
@@ -50,13 +50,14 @@ class CalibrationScreen(ReviewFiguresScreen):
     ]
     STARTS_AT = ("Surprising",)
 
-    def __init__(self, ws: Workspace, ids: Sequence[int], score: str) -> None:
-        super().__init__(document.TITLE, ws, ids)
+    def __init__(self, ids: Sequence[int], score: str) -> None:
+        super().__init__(document.TITLE, ids)
         self.options = Options(score)
         self.found: calibrate.Calibration | None = None
 
-    def page(self, ws: Workspace, view: View) -> Document:
-        found = calibrate.Calibration(ws, view, self.options._replace(criterion=self.criterion))
+    def page(self) -> Document:
+        options = self.options._replace(criterion=self.criterion)
+        found = calibrate.Calibration(self.ws, self.view, options)
         self.found, self.criteria = found, found.criteria
         return document.document(found)
 
@@ -71,7 +72,7 @@ class CalibrationScreen(ReviewFiguresScreen):
         self._change(all_reviews=every)
 
     def action_score(self) -> None:
-        found = [self.ws.run(run_id) for run_id in self.ids]
+        found = [self.ws.run(run_id) for run_id in self.view.runs]
         _pick_score(self, found, lambda name: self._change(score=name, threshold=None))
 
     def _change(self, **options: Any) -> None:
@@ -80,12 +81,8 @@ class CalibrationScreen(ReviewFiguresScreen):
 
     def action_surprising(self) -> None:
         """This score against people, and then what the filter finds: a judge against the checks."""
-        ws, ids, options = self.ws, tuple(self.ids), self.options._replace(criterion=self.criterion)
-
-        def show(rows: list[int]) -> None:
-            self.disputed = rows
-            self.open_disputed("Surprising")
-
+        ws, ids, options = self.ws, self.view.runs, self.options._replace(criterion=self.criterion)
+        show = partial(open_cases, self.app, "Surprising", keep_order=True)
         self.in_background("surprising", lambda: calibrate.surprising(ws, ids, options), show)
 
     def action_threshold(self) -> None:

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from evaltui.errors import EvaltuiError
@@ -26,12 +25,15 @@ from evaltui.tui.widgets.prompt import Prompt
 _LABEL = 14
 
 
-@dataclass
-class JudgePlan:
+class JudgePlan(NamedTuple):
+    judge: JudgeChoice
     rubric: str = "correct"
-    judge: JudgeChoice = field(default_factory=JudgeChoice.from_environment)
     budget: float | None = None
     max_tokens: int = JudgeSettings.max_tokens
+
+
+# Kept only while the app runs: a file in the project must not choose a server.
+_plans: WeakKeyDictionary[BaseApp, JudgePlan] = WeakKeyDictionary()
 
 
 class Scope(NamedTuple):
@@ -59,17 +61,13 @@ def _scopes(screen: ReviewScreen) -> list[Scope]:
     return [*scopes, Scope(name, about, lambda: selecting.rows(ws, whole))]
 
 
-class Setting(NamedTuple):
-    name: str
-    value: str
-    about: str
-    change: Callable[[], None]
+Setting = tuple[str, str, str, Callable[[], None]]  # name, value, remark, and what Enter does
 
 
 class JudgeForm(MenuScreen):
-    def __init__(self, review: ReviewScreen, plan: JudgePlan) -> None:
+    def __init__(self, review: ReviewScreen) -> None:
         super().__init__("Ask a model judge")
-        self.plan = plan
+        self.plan = _plans.get(review.app) or JudgePlan(JudgeChoice.from_environment())
         self._scopes = _scopes(review)
         self._scope = self._scopes[0]
         self._rubrics = summaries(review.ws.config)
@@ -93,7 +91,8 @@ class JudgeForm(MenuScreen):
         self.update_bars()
 
     def action_choose(self) -> None:
-        self._settings[self.menu.cursor].change()
+        *_, change = self._settings[self.menu.cursor]
+        change()
 
     def option_line(self, index: int, width: int) -> Line:
         name, value, about, _ = self._settings[index]
@@ -112,7 +111,8 @@ class JudgeForm(MenuScreen):
             endpoint = None
         key = endpoint and endpoint.key_name
         budget = "" if plan.budget is None else money(plan.budget)
-        fields = [
+        limit = f"{plan.max_tokens:,}"
+        return [
             ("Start", *self._status(), self._start),
             ("Cases", self._scope.name, self._scope.about, self._pick_scope),
             ("Rubric", plan.rubric, self._rubrics[plan.rubric], self._pick_rubric),
@@ -120,14 +120,8 @@ class JudgeForm(MenuScreen):
             ("Server", endpoint.shown if endpoint else "", "the cases go here", self._ask_server),
             ("Key variable", key or "", "" if key else "no key is sent", self._ask_key),
             ("Budget", budget, "" if budget else "none", self._ask_budget),
-            (
-                "Max tokens",
-                f"{plan.max_tokens:,}",
-                "of a reply, with its reasoning",
-                self._ask_limit,
-            ),
+            ("Max tokens", limit, "of a reply, with its reasoning", self._ask_limit),
         ]
-        return [Setting(*each) for each in fields]
 
     def _status(self) -> tuple[str, str]:
         if isinstance(self._estimated, CostEstimate):
@@ -143,7 +137,8 @@ class JudgeForm(MenuScreen):
         self.menu.show(len(self._settings), self.menu.cursor)
         self.update_bars()
 
-    def _changed(self) -> None:
+    def _changed(self, **changes: Any) -> None:
+        self.plan = _plans[self.app] = self.plan._replace(**changes)
         self._drop_job()
         self._estimated = None
         self.menu.action_first()
@@ -195,22 +190,15 @@ class JudgeForm(MenuScreen):
         pick(self, "Which cases?", choices, chosen, self._scopes.index(self._scope))
 
     def _pick_rubric(self) -> None:
-        def chosen(name: str) -> None:
-            self.plan.rubric = name
-            self._changed()
-
         choices = [Choice(name, about, name) for name, about in self._rubrics.items()]
-        pick(self, "Which rubric?", choices, chosen, list(self._rubrics).index(self.plan.rubric))
-
-    def _set_judge(self, judge: JudgeChoice) -> None:
-        self.plan.judge = judge
-        self._changed()
+        at = list(self._rubrics).index(self.plan.rubric)
+        pick(self, "Which rubric?", choices, lambda name: self._changed(rubric=name), at)
 
     def _ask_model(self) -> None:
         judge = self.plan.judge
 
         def accept(text: str) -> None:
-            self._set_judge(judge._replace(model=text.strip()))
+            self._changed(judge=judge._replace(model=text.strip()))
 
         self.ask(Prompt("Model", accept, judge.model, "EVALTUI_JUDGE_MODEL saves you this."))
 
@@ -220,7 +208,7 @@ class JudgeForm(MenuScreen):
         def accept(text: str) -> None:
             resolve(text.strip())
             same = text.strip() == judge.base_url
-            self._set_judge(judge if same else JudgeChoice(judge.model, text.strip()))
+            self._changed(judge=judge if same else JudgeChoice(judge.model, text.strip()))
 
         hint = "Such as http://localhost:11434/v1. Empty is OPENAI_BASE_URL, or OpenAI."
         self.ask(Prompt("Server", accept, judge.base_url, hint))
@@ -230,7 +218,7 @@ class JudgeForm(MenuScreen):
 
         def accept(text: str) -> None:
             resolve(judge.base_url, text.strip())
-            self._set_judge(judge._replace(key_name=text.strip()))
+            self._changed(judge=judge._replace(key_name=text.strip()))
 
         hint = "The name of the environment variable that holds the key, not the key itself."
         self.ask(Prompt("Key variable", accept, judge.key_name, hint))
@@ -243,8 +231,7 @@ class JudgeForm(MenuScreen):
                 budget = math.nan
             if budget is not None and not 0 <= budget < math.inf:
                 raise EvaltuiError("A budget is a number of dollars, such as 2.50.")
-            self.plan.budget = budget
-            self._changed()
+            self._changed(budget=budget)
 
         now = "" if self.plan.budget is None else f"{self.plan.budget:g}"
         self.ask(Prompt("Budget $", accept, now, "Needs a price in evaltui.toml. Empty is none."))
@@ -254,14 +241,9 @@ class JudgeForm(MenuScreen):
             digits = text.strip().replace(",", "")
             if not (digits.isdecimal() and len(digits) < 9 and int(digits)):
                 raise EvaltuiError("The limit is a whole number of tokens, such as 4000.")
-            self.plan.max_tokens = int(digits)
-            self._changed()
+            self._changed(max_tokens=int(digits))
 
         self.ask(Prompt("Max tokens", accept, str(self.plan.max_tokens)))
-
-
-# Kept only while the app runs: a file in the project must not choose a server.
-_plans: "WeakKeyDictionary[BaseApp, JudgePlan]" = WeakKeyDictionary()
 
 
 def open_judge(screen: ReviewScreen) -> None:
@@ -274,4 +256,4 @@ def open_judge(screen: ReviewScreen) -> None:
         ]
         pick(screen, f"Judging {job.title}{done}", choices, lambda act: act())
     else:
-        app.push_screen(JudgeForm(screen, _plans.setdefault(app, JudgePlan())))
+        app.push_screen(JudgeForm(screen))

@@ -44,24 +44,13 @@ class AuditScreen(ReviewScreen):
         super().perform(action)
 
     def top_lines(self, width: int) -> list[Line]:
-        done = self.header.totals.counts.reviewed if self.header.totals else 0
+        done = self.header.counts.reviewed if self.header.counts else 0
         first, *rest = super().top_lines(width - _BAR - 1)
         filled = done * _BAR // self.queue.total
         bar = [("━" * filled, "good"), ("─" * (_BAR - filled) + " ", "faint")]
         said = (self._finished, "good bold") if done == self.queue.total else (self._note, "accent")
-        notes = layout.flow([said], width - 2)[:3] if said[0] else []
-        return [[*first, *bar], *rest, *([layout.SPACE, *row] for row in notes)]
-
-    def hints(self) -> list[tuple[str, str]]:
-        label, criterion = self.app.keymap.label, self.criterion
-        low, high = criterion.levels[0].score, criterion.levels[-1].score
-        passing = "" if criterion.name else f" ({criterion.passing} and up pass)"
-        leave = ("quit", "save and quit") if self.is_home else ("back", "leave")
-        names = [leave, ("undo", "undo"), ("note", "note"), ("next_pane", "pane")]
-        names += [("pane_down", "page"), ("help", "help")]
-        keys = [(label(name), does) for name, does in names if label(name)]
-        verdict = f"{label('pass_case')}/{label('fail_case')}", "pass/fail"
-        return [(f"{low}-{high}", f"score{passing}"), *keys[:3], verdict, *keys[3:]]
+        notes = layout.paragraph([said], width)[:3] if said[0] else []
+        return [[*first, *bar], *rest, *notes]
 
 
 def start_audit(screen: ReviewScreen) -> None:

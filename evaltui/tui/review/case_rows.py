@@ -56,10 +56,6 @@ def row_line(row: ListRow, folded: int, columns: Columns, width: int) -> Line:
     return layout.spread(line, _people(row, width), width)
 
 
-def waiting_line(position: int) -> Line:
-    return [(f"      · {position:,}  not checked yet", "dim")]
-
-
 def _people(row: ListRow, width: int) -> Line:
     line: Line = []
     if row.tags:

@@ -90,6 +90,10 @@ class CaseView(Canvas):
         self.unfolded, self._goals = not self.unfolded, {}
         self.show(self.case, self.findings, same=True)
 
+    def toggle_diff(self) -> None:
+        self.diffing = not self.diffing
+        self.mark()
+
     def next_pane(self, by: int) -> None:
         if self.pane:
             self.active = self.panes[(self.panes.index(self.pane) + by) % len(self.panes)].name

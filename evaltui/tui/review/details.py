@@ -26,7 +26,7 @@ _CALL = (
 Entry = tuple[str, object]
 
 
-def open_details(screen: ReviewScreen) -> None:
+def show(screen: ReviewScreen) -> None:
     sections = [
         (title, list(islice(entries, _MOST_ENTRIES + 1))) for title, entries in _sections(screen)
     ]
@@ -40,12 +40,12 @@ def open_details(screen: ReviewScreen) -> None:
 def _sections(screen: ReviewScreen) -> Iterator[tuple[str, Iterable[Entry]]]:
     ws, stored = screen.ws, screen.case
     case, run, found = stored.case, ws.run(stored.run_id), stored.assessment or Assessment()
-    verdicts_: list[Entry] = [("automatic", " · ".join([found.verdict, *found.failures]))]
-    verdicts_ += [("people", screen.reviews.verdict)] if screen.reviews.verdict else []
-    yield (
-        "Verdict",
-        [*verdicts_, ("severity", f"{found.severity:.0f} · {found.reason}".strip(" ·"))],
-    )
+    judged = {
+        "automatic": " · ".join([found.verdict, *found.failures]),
+        "people": screen.reviews.verdict,
+        "severity": f"{found.severity:.0f} · {found.reason}".strip(" ·"),
+    }
+    yield "Verdict", [item for item in judged.items() if item[1]]
     yield "This run as a whole", [("note", note) for note in screen.header.notes]
     yield "Findings", [(f.check + " (dismissed)" * f.dismissed, f.message) for f in found.findings]
     yield "Scores", _scores(screen)

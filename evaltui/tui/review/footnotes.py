@@ -27,10 +27,10 @@ def finding_lines(
         line = [badge, (" " + one_line(finding.message, 400), "dim" if finding.quiet else "")]
     else:
         line = [_without_findings(stored)]
-    lines = layout.flow(line, width - 2, indent=6)
+    lines = layout.paragraph(line, width, indent=6)
     if len(lines) > _FINDING_ROWS:
-        lines[_FINDING_ROWS - 1] += [layout.SPACE, *lines[_FINDING_ROWS][1:]]
-    return [[layout.SPACE, *row] for row in lines[:_FINDING_ROWS]]
+        lines[_FINDING_ROWS - 1] += [layout.SPACE, *lines[_FINDING_ROWS][2:]]
+    return lines[:_FINDING_ROWS]
 
 
 def _without_findings(stored: StoredCase) -> layout.Piece:

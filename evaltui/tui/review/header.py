@@ -1,7 +1,5 @@
 """The top of the main screen: the run's totals, what is loading, and notes on the whole run."""
 
-from typing import NamedTuple
-
 from evaltui.progress import Progress
 from evaltui.render import layout
 from evaltui.render.layout import Line
@@ -13,15 +11,11 @@ from evaltui.workspace import Workspace
 _RECOUNT_AFTER = 0.15  # seconds; a large run's count waits until the key has been answered
 
 
-class Totals(NamedTuple):
-    counts: Counts
-    golden: int
-
-
 class Header:
     def __init__(self, screen: BaseScreen, queue: Queue) -> None:
         self.screen, self.queue = screen, queue
-        self.totals: Totals | None = None
+        self.counts: Counts | None = None
+        self._golden = 0
         self.progress: Progress | None = None
         self.notes: list[str] = []
         self.status: Line = []  # of a job that goes on for long, such as following a log
@@ -29,7 +23,7 @@ class Header:
         self._due = self._stale = False
 
     def start(self) -> None:
-        self.totals, self.notes = None, []
+        self.counts, self.notes = None, []
         self.recount()
 
     def recount(self) -> None:
@@ -48,11 +42,11 @@ class Header:
         ws, cases = screen.ws, self.queue.cases
         self._due = self._stale = False
 
-        def count() -> Totals:
-            return Totals(cases.counts(), _golden_count(ws))
+        def count() -> tuple[Counts, int]:
+            return cases.counts(), _golden_count(ws)
 
-        def counted(totals: Totals) -> None:
-            self.totals = totals
+        def counted(totals: tuple[Counts, int]) -> None:
+            self.counts, self._golden = totals
             screen.update_bars()
             if self._stale:
                 self.recount()
@@ -108,11 +102,11 @@ class Header:
         total = self.queue.total
         if not self.queue.runs:
             return []
-        counts, golden = self.totals or (Counts(), 0)
+        counts, golden = self.counts or Counts(), self._golden
         if self.queue.view.blind:
             return [[(f"{counts.reviewed:,} of {total:,}", "bold"), (" reviewed", "dim")]]
         parts = [_figure(total, "case" if total == 1 else "cases")]
-        if self.totals is None:
+        if self.counts is None:
             return parts
         decided = counts.failing + counts.passing
         all_in = decided + counts.unchecked >= total  # not while the checks are still running

@@ -14,10 +14,6 @@ class RubricProgress(NamedTuple):
     given: list[float | None]  # a score for each step
     at: int  # the step that the next digit fills
 
-    @property
-    def step(self) -> Step:
-        return self.steps[self.at]
-
 
 class Scoring:
     def __init__(self) -> None:

@@ -71,7 +71,8 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         first, *others = self.app.rubric.criteria
         if not (others and self.stored):
             return first
-        return self.rubric_progress().step.criterion
+        steps, _, at = self.rubric_progress()
+        return steps[at].criterion
 
     def rubric_progress(self) -> RubricProgress:
         # The earlier scores of several cases are not those on screen.
@@ -301,7 +302,7 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         if row := self.queue.row(index):
             folded = len(self.queue.listing.folds.get(key, ()))
             return case_rows.row_line(row, folded, self._columns, width)
-        return case_rows.waiting_line(position_of(key) + 1)
+        return [(f"      · {position_of(key) + 1:,}  not checked yet", "dim")]
 
     def _clicked(self, index: int, twice: bool) -> None:
         if not self.prompt:
@@ -332,28 +333,29 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         return self.header.lines(width)
 
     def hints(self) -> list[tuple[str, str]]:
-        label = self.app.keymap.label
-        levels = self.criterion.levels
-        score = (f"{levels[0].score}-{levels[-1].score}", "score")
-        verdict = (f"{label('pass_case')}/{label('fail_case')}", "pass/fail")
+        label, criterion, score = self.app.keymap.label, self.criterion, "score"
         if self.selecting:
-            score = (score[0], f"score the {len(self.app.selected):,} selected")
+            score += f" the {len(self.app.selected):,} selected"
             names = [("tag", "tag"), ("promote", "golden"), ("back", "unselect")]
         elif self.view.blind:
-            names = [("note", "note"), ("undo", "undo"), ("back", "leave")]
+            score += "" if criterion.name else f" ({criterion.passing} and up pass)"
+            names = [("quit", "save and quit") if self.is_home else ("back", "leave")]
+            names += [("undo", "undo"), ("note", "note"), ("next_pane", "pane")]
+            names += [("pane_down", "page")]
         else:
             names = [("promote", "golden"), ("undo", "undo"), ("filter", "filter")]
-            names += [("next_finding", "finding"), ("note", "note"), ("tag", "tag")]
-            names += [("causes", "causes"), ("runs", "runs"), ("report", "report")]
-            names += [("audit", "audit")]
             if self.view.filter != self.opening_filter:
-                names.insert(3, ("back", "clear filter"))
+                names.append(("back", "clear filter"))
             elif not self.is_home:
-                names.insert(3, ("back", "back"))
+                names.append(("back", "back"))
             if self.queue.current in self.queue.listing.folds:
                 names.insert(0, ("open_fold", "open"))
+            names.append(("next_finding", "finding"))
+            names += [(name, name) for name in ("note", "tag", "causes", "runs", "report", "audit")]
         named = [(label(name), does) for name, does in [*names, ("help", "help")] if label(name)]
-        return [score, *named[:3], verdict, *named[3:]] if len(named) > 3 else [score, *named]
+        digits = f"{criterion.levels[0].score}-{criterion.levels[-1].score}"
+        verdict = (f"{label('pass_case')}/{label('fail_case')}", "pass/fail")
+        return [(digits, score), *named[:3], verdict, *named[3:]]
 
 
 def home_of(app: BaseApp) -> ReviewScreen:

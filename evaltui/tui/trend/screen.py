@@ -56,7 +56,7 @@ class TrendScreen(BaseScreen):
         return layout.joined([[("Trend", "heading")], [(about, "text")] if about else [], whose])
 
     def hints(self) -> list[tuple[str, str]]:
-        view, offered = self.view, self._log_at_hand()
+        view, offered = self.view, None if self._log else self._offered
         hints = [("enter", "cases"), ("←→", view.trend.step if view.trend else "")]
         hints += [("↑↓", "alarm" if view.on_alarms else "measure")]
         if self._log or offered:
@@ -107,9 +107,6 @@ class TrendScreen(BaseScreen):
                 self.app, f"{series.indicator.title}, {when}", rows, keep_order=series.ranks
             ),
         )
-
-    def _log_at_hand(self) -> Run | None:
-        return None if self._log else self._offered
 
     def action_switch(self) -> None:
         shown = self.view.trend

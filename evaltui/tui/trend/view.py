@@ -104,10 +104,7 @@ class TrendView(Canvas, can_focus=True):
     def lines(self, width: int, height: int) -> Sequence[Line]:
         self._targets = []
         if not (trend := self.trend):
-            return [
-                [],
-                *([("  ", ""), *row] for row in layout.flow([(self.waiting, "dim")], width - 4)),
-            ]
+            return [[], *layout.paragraph([(self.waiting, "dim")], width)]
         measures = len(trend.series) + 2
         if width >= _SIDE_BY_SIDE:
             left = width // 2
