@@ -52,6 +52,7 @@ def test_the_demo_opens_on_a_marked_number_and_leaves_nothing(project):
     with Terminal([EVALTUI, "demo"]) as terminal:
         terminal.wait("Made-up samples")
         assert re.search(r"1/\d .*\d.* no source", terminal.text)
+        terminal.wait("Before, in support-v1")
         terminal.send("2q")
         assert terminal.exit_code() == 0
     assert list(project.iterdir()) == []
