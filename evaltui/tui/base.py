@@ -111,6 +111,7 @@ class BaseScreen(Screen[Any], inherit_bindings=False):
         self._bottom = StatusBar(self.bottom_lines)
         self._last_verdict_key = ("", 0.0)
         self._work: dict[str, threading.Event] = {}
+        self._due: set[Callable[[], object]] = set()
 
     @property
     def ws(self) -> Workspace:
@@ -303,6 +304,17 @@ class BaseScreen(Screen[Any], inherit_bindings=False):
                 self.call_later(deliver, partial(fail, error))
 
         self.run_worker(run, name, thread=True)
+
+    def soon(self, seconds: float, callback: Callable[[], object]) -> None:
+        """Call it after a while, and once, however often it is asked for meanwhile."""
+
+        def call() -> None:
+            self._due.remove(callback)
+            callback()
+
+        if callback not in self._due:
+            self._due.add(callback)
+            self.set_timer(seconds, call)
 
     def saving(
         self, work: Callable[[], T], then: Callable[[T], object], quick: bool, meanwhile: str

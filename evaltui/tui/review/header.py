@@ -20,7 +20,6 @@ class Header:
         self.notes: list[str] = []
         self.status: Line = []  # of a job that goes on for long, such as following a log
         self.alarms: list[str] = []  # that hold in a followed log
-        self._due = self._stale = False
 
     def start(self) -> None:
         self.counts, self.notes = None, []
@@ -28,30 +27,25 @@ class Header:
 
     def recount(self) -> None:
         """Totals are always counted afresh from the rows, never kept as running sums."""
-        screen = self.screen
         if self.queue.is_small:
             self._count()
-        elif self._due or screen.busy_with("counts"):
-            self._stale = not self._due
         else:
-            self._due = True
-            screen.set_timer(_RECOUNT_AFTER, self._count)
+            self.screen.soon(_RECOUNT_AFTER, self._count)
 
     def _count(self) -> None:
-        screen = self.screen
-        ws, cases = screen.ws, self.queue.cases
-        self._due = self._stale = False
-
-        def count() -> tuple[Counts, int]:
-            return cases.counts(), _golden_count(ws)
+        screen, cases, small = self.screen, self.queue.cases, self.queue.is_small
+        ws = screen.ws
 
         def counted(totals: tuple[Counts, int]) -> None:
             self.counts, self._golden = totals
             screen.update_bars()
-            if self._stale:
-                self.recount()
 
-        screen.in_background("counts", count, counted, quick=self.queue.is_small)
+        if screen.busy_with("counts") and not small:  # if cut short each time, none would end
+            self.recount()
+        else:
+            screen.in_background(
+                "counts", lambda: (cases.counts(), _golden_count(ws)), counted, small
+            )
 
     def lines(self, width: int) -> list[Line]:
         view = self.queue.view

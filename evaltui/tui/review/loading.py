@@ -32,7 +32,6 @@ class Loading:
         self.jobs.show = self._take
         self.after_import: list[Callable[[], object]] = []
         self.shown_early = False  # a large run was opened before its import had ended
-        self._reload_due = False
         self._seen: position.Revision | None = None
 
     def open_files(self, paths: list[Path], options: "ImportOptions") -> None:
@@ -101,17 +100,13 @@ class Loading:
 
     def reload_soon(self) -> None:
         """Not too often: ordering takes longer as a run grows, and takes it from the checks."""
+        self.home.soon(0.8 + self.home.queue.total / 100_000, self._reload)
 
-        def reload() -> None:
-            self._reload_due = False
-            if self.home.busy_with("list"):
-                self.reload_soon()
-            else:
-                self.app.reload()
-
-        if not self._reload_due:
-            self._reload_due = True
-            self.app.set_timer(0.8 + self.home.queue.total / 100_000, reload)
+    def _reload(self) -> None:
+        if self.home.busy_with("list"):
+            self.reload_soon()
+        else:
+            self.app.reload()
 
     def _watch(self) -> None:
         """Follow other people's reviews, other imports and a golden file that git has changed."""

@@ -41,7 +41,6 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         self.earlier = EarlierLine(self, lambda: self.case_view.redraw())
         self.opening_filter = ""  # part of what this screen is, so Esc does not clear it
         self._start_at: int | None = None
-        self._place_due = False
         self._opening = False  # a large view's first rows are on their way
         self._acted = False  # on the case on screen, since that view was asked for
         self._columns = case_rows.Columns(6, {}, (), False)
@@ -254,7 +253,7 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         self.reviews = events.in_force(self.ws, stored.digest) if stored else InForce()
         if not same:
             self.scoring.step = None
-            self._save_place_soon()
+            self.soon(_SAVE_PLACE_AFTER, self.save_place)
             self.earlier.look_up(None if self.view.blind else stored)
         if stored is None:
             self.case_view.empty = self.header.nothing_to_show()
@@ -269,13 +268,7 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         self.case_list.set(len(self.queue), self.queue.cursor)
         self.update_bars()
 
-    def _save_place_soon(self) -> None:
-        if self.is_home and not self._place_due:
-            self._place_due = True
-            self.set_timer(_SAVE_PLACE_AFTER, self.save_place)
-
     def save_place(self) -> None:
-        self._place_due = False
         if self.is_home:
             self.queue.save_place()
 
