@@ -54,6 +54,7 @@ class Expect(Data):
     must_not_include: list[str] = []
     starts_with: list[str] = []
     matches: str | None = None
+    must_not_match: str | None = None
     max_chars: int | None = None
     max_words: int | None = None
     exact: bool | None = None
@@ -166,6 +167,13 @@ class Scale(Data):
     assumed: str | None = None  # what was guessed, in words for the screen
 
 
+class Missing(Data):
+    """A grade, a score or a check that a case needed for its verdict."""
+
+    cause: str  # the same for all such cases, so that they can be counted
+    detail: str = ""  # the grader's or the check's own error
+
+
 class Assessment(Data):
     """What the checks made of a case."""
 
@@ -173,6 +181,8 @@ class Assessment(Data):
     severity: float = 0.0  # 0 to 100
     reason: str = ""  # why it is where it is in the list
     failures: list[str] = []  # each thing that failed it, in a few words
+    # What was asked of it and could not be checked, and why. Such a case never passes.
+    missing: list[Missing] = []
     findings: list[Finding] = []
     scores: dict[str, Score] = {}  # those that the checks add, such as `keywords`
 

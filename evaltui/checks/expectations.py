@@ -12,6 +12,7 @@ from evaltui.checks.registry import CHECKS, CITATIONS, EXPECTATION
 from evaltui.checks.rules import Rules
 from evaltui.checks.subject import Subject
 from evaltui.model import Case, Expect, Finding, Score
+from evaltui.text.keywords import locate, says
 from evaltui.text.refusal import is_refusal
 from evaltui.text.safe import one_line
 from evaltui.text.tokens import count_words, folded, words
@@ -108,6 +109,8 @@ def _unmet_guards(expect: Expect, subject: Subject) -> Iterator[Finding]:
 def _unmet_form(expect: Expect, subject: Subject) -> Iterator[Finding]:
     if expect.matches and (fault := structure.pattern_fault(expect.matches, subject.output)):
         yield _failed(fault)
+    if expect.must_not_match:
+        yield from _forbidden_pattern(expect.must_not_match, subject.output)
     wants_json = expect.json or expect.json_schema is not None
     if wants_json and (fault := structure.json_fault(subject.case.output, expect.json_schema)):
         yield _failed(fault)
@@ -136,20 +139,29 @@ def _failed(label: str, lead: str = "Failed expectation") -> Finding:
     return Finding(message=f"{lead}: {label}.", label=one_line(label, 120))
 
 
-def _missing(keywords: Sequence[str], output: str) -> list[str]:
-    said = folded(output)
-    return [keyword for keyword in keywords if folded(keyword) not in said]
+def _missing(wanted: Sequence[str], output: str) -> list[str]:
+    return [keyword for keyword in wanted if not says(output, keyword)]
 
 
 def _forbidden(phrases: Sequence[str], output: str) -> Iterator[Finding]:
-    said = folded(output)
-    for phrase in phrases:
-        if phrase.strip() and folded(phrase) in said:
+    for phrase in filter(str.strip, phrases):
+        if place := locate(output, phrase, ban=True):
             finding = _failed(f"says {_quoted([phrase])}", "Forbidden wording")
-            loosely = r"\s+".join(map(re.escape, phrase.split())).replace("'", "['’]")
-            if place := re.search(loosely, output, re.IGNORECASE):
-                finding.field, (finding.start, finding.end) = "output", place.span()
+            finding.field, (finding.start, finding.end) = "output", place
             yield finding
+
+
+def _forbidden_pattern(pattern: str, output: str) -> Iterator[Finding]:
+    try:
+        place = structure.find_pattern(pattern, output)
+    except structure.Unusable as error:
+        yield _failed(str(error))
+        return
+    if place:
+        # The pattern is named and not what it found, which may be a personal detail.
+        finding = _failed(f"matches {one_line(pattern, 60)}", "Forbidden wording")
+        finding.field, (finding.start, finding.end) = "output", place
+        yield finding
 
 
 def _starts_with(output: str, opening: str) -> bool:
@@ -159,7 +171,14 @@ def _starts_with(output: str, opening: str) -> bool:
         literal = folded(output[: len(opening) + 200]).startswith(folded(opening))
         if not wanted or not literal:
             return literal
-    return words(output[: len(opening) + 200])[: len(wanted)] == wanted
+    head = output[: len(opening) + 200]
+    if words(head)[: len(wanted)] != wanted:
+        return False
+    # Words alone would let "5" start "5.5" and "-5", and "You can" start "You can't".
+    place = locate(head, wanted[-1])
+    if any(map(str.isdecimal, opening)):
+        place = locate(head, opening.rstrip(" .,:;!"))
+    return place is not None and len(words(head[: place[1]])) <= len(wanted)
 
 
 def _first_labels(findings: Sequence[Finding]) -> str:

@@ -88,7 +88,7 @@ CHECKS = [
         fails="unless_tool_passed",
         marks="whole_answer",
     ),
-    EXPECTATION := Check("expectation", 1, _built_in("expectations", "find"), fails="always"),
+    EXPECTATION := Check("expectation", 2, _built_in("expectations", "find"), fails="always"),
     Check("known_bad", 1, _built_in("expectations", "known_bad"), fails="always"),
     UNFINISHED := Check("unfinished", 1, _built_in("setup_faults", "unfinished"), optional=True),
     IMPOSSIBLE_TARGET := Check(

@@ -29,31 +29,39 @@ _PIECE = re.compile(
 _FENCE = re.compile(r"\s*```\w*\n(.*)```\s*", re.DOTALL)
 
 
-class _Unusable(Exception):
+class Unusable(Exception):
     """The expectation itself is at fault."""
 
 
 def unusable(expect: Expect) -> str | None:
     """Why no answer could be checked against `expect`."""
     try:
-        if expect.matches is not None:
-            _pattern(expect.matches)
+        for pattern in filter(None, (expect.matches, expect.must_not_match)):
+            _pattern(pattern)
         if expect.json_schema is not None:
             _validator(json.dumps(expect.json_schema, default=str))
-    except _Unusable as error:
+    except Unusable as error:
         return str(error)
     return None
 
 
-def pattern_fault(pattern: str, output: str) -> str | None:
+def find_pattern(pattern: str, output: str) -> tuple[int, int] | None:
+    """Where it first occurs. Raises `Unusable` if that cannot be told."""
     seconds = _PATTERN_SECONDS if _timeouts[pattern] < _SLOW_AFTER else _SECONDS_ONCE_SLOW
     try:
         found = _pattern(pattern).search(output, timeout=seconds + len(output) / 1e6)
-    except _Unusable as error:
-        return str(error)
     except (TimeoutError, MemoryError):
         _timeouts[pattern] += 1
-        return f"the pattern {one_line(pattern, 40)} is too slow to check; simplify it"
+        slow = f"the pattern {one_line(pattern, 40)} is too slow to check; simplify it"
+        raise Unusable(slow) from None
+    return found.span() if found else None
+
+
+def pattern_fault(pattern: str, output: str) -> str | None:
+    try:
+        found = find_pattern(pattern, output)
+    except Unusable as error:
+        return str(error)
     return None if found else f"does not match {one_line(pattern, 60)}"
 
 
@@ -78,7 +86,7 @@ def json_fault(output: Any, schema: dict[str, Any] | None = None) -> str | None:
         return None
     try:
         error = next(_validator(json.dumps(schema, default=str)).iter_errors(value), None)
-    except (_Unusable, ValueError) as problem:
+    except (Unusable, ValueError) as problem:
         return one_line(str(problem))
     if error is None:
         return None
@@ -147,11 +155,11 @@ def _pattern(pattern: str) -> Any:
     import regex
 
     if _unrolled(pattern) > _LARGEST_PATTERN:
-        raise _Unusable(f"the pattern {one_line(pattern, 40)} is too large to check")
+        raise Unusable(f"the pattern {one_line(pattern, 40)} is too large to check")
     try:
         return regex.compile(pattern)
     except (regex.error, RecursionError, ValueError, KeyError) as error:
-        raise _Unusable(f"the pattern {one_line(pattern, 40)} is not valid: {error}") from None
+        raise Unusable(f"the pattern {one_line(pattern, 40)} is not valid: {error}") from None
 
 
 def _unrolled(pattern: str) -> int:
@@ -182,4 +190,4 @@ def _validator(schema: str) -> Any:
         return jsonschema_rs.validator_for(json.loads(schema), offline=True, validate_formats=True)
     except (ValueError, jsonschema_rs.ReferencingError) as error:
         cause = one_line(str(getattr(error, "message", error)), 160)
-        raise _Unusable(f"the schema cannot be used: {cause}") from None
+        raise Unusable(f"the schema cannot be used: {cause}") from None

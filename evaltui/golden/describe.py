@@ -33,6 +33,8 @@ def _words(key: str, value: Any) -> str:
             return f"starts with {phrases(value, ' or ')}"
         case "matches":
             return f"matches /{value}/"
+        case "must_not_match":
+            return f"must not match /{value}/"
         case "max_chars" | "max_words":
             return f"at most {value:,} {'words' if key == 'max_words' else 'characters'}"
         case "json_schema":

@@ -4,7 +4,7 @@ from typing import Any
 
 from evaltui import records
 from evaltui.golden.entry import Record, as_list, expectations, one_or_list
-from evaltui.text.tokens import folded
+from evaltui.text.keywords import says
 
 
 def merge_expect(base: Record | None, over: Record | None) -> Record:
@@ -36,7 +36,7 @@ def take_output(record: Record, output: str) -> Record:
     origin = dict(record.get("origin") or {})
     expect = without(expectations(record), origin.pop("guards", {}))
     forbidden = [
-        text for text in expect.get("must_not_include", []) if folded(text) in folded(output)
+        text for text in expect.get("must_not_include", []) if says(output, text, ban=True)
     ]
     origin["known_bad"] = one_or_list(
         [bad for bad in as_list(origin.get("known_bad")) if bad != output]
