@@ -149,7 +149,7 @@ class Promoter:
             "phrases": [wording(case, finding) for finding in _guarding(candidate)],
         }
         hints = [case.meta, case.comment, msgspec.to_builtins(case.steps), case.output]
-        new, replaced = self.redactor.data(data, hints=hints, known=known)
+        new, replaced = self.redactor.data(data, cases=[case], hints=hints, known=known)
         return new, replaced, known | {item.stand_in: item.value for item in replaced}
 
 

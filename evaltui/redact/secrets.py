@@ -62,6 +62,11 @@ def _patterns() -> tuple[re.Pattern[str], ...]:
     )
 
 
+def is_placeholder(value: str) -> bool:
+    """Whether it only shows where a secret goes: `YOUR_API_KEY`, `${TOKEN}`, `****`."""
+    return bool(_PLACEHOLDER.search(value))
+
+
 def find_secrets(text: str, *, labelled: bool = True) -> list[tuple[int, int]]:
     """The spans of secrets, in order. Without `labelled`, only those known by their spelling."""
     tokens, placed, named, codes = _patterns()

@@ -32,6 +32,13 @@ def _iban(n: int) -> str:
     return f"GB{98 - iban_remainder('GB00' + account):02}{account}"
 
 
+class Replaced(NamedTuple):
+    kind: str
+    value: str
+    stand_in: str
+    sure: bool = True  # otherwise it is a word that may be a name
+
+
 class DetailKind(NamedTuple):
     label: str  # what an acknowledgement calls it
     make: Callable[[int], str]
@@ -39,7 +46,7 @@ class DetailKind(NamedTuple):
     original: str  # matches whatever one of them may have replaced
 
 
-_NAME = r"[^\W\d]\S{0,40}"
+_NAME = r"(?:[^\W\d]|\\u)\S{0,80}"
 KINDS = {
     "email": DetailKind(
         "email",
@@ -57,7 +64,11 @@ KINDS = {
     "card": DetailKind("card number", _card, r"4000 0099 \d{4} \d{4}", r"\d[\d\s.\-‐-―]{11,40}"),
     "iban": DetailKind("IBAN", _iban, r"GB\d\dTEST\d{14}", r"[A-Za-z]{2}\d\d[\w\s-]{10,42}"),
     "ssn": DetailKind("national id", "900-00-{:04}".format, r"900-00-\d{4,}", r"[\d -]{9,11}"),
-    "id": DetailKind("id number", "ID0000{:04}".format, r"ID0000\d{4,}", r"(?=.*\d)[\w ./-]{3,30}"),
+    "id": DetailKind("id number", "ID0000{:04}".format, r"ID0000\d{4,}", r"(?=.*\d)[\w ./-]{3,40}"),
+    # For a detail that data holds as a number, which has to stay one.
+    "number": DetailKind(
+        "number", "9990000{:04}".format, r"9990000\d{4}", r"[+(\d][\d\s().-]{2,30}"
+    ),
     # 198.18.0.0/15 is set aside for benchmarks, and is never routed.
     "ip": DetailKind(
         "IP address",
@@ -77,11 +88,14 @@ KINDS = {
     ),
     "name": DetailKind("name", "Person{}".format, r"(?<![A-Za-z])[Pp]erson\d+", _NAME),
     "surname": DetailKind("name", "Surname{}".format, r"(?<![A-Za-z])[Ss]urname\d+", _NAME),
+    "login": DetailKind("user name", "example_user_{}".format, r"example_user_\d+", r"\S{2,64}"),
     "word": DetailKind("word", "Redacted{}".format, r"Redacted\d+", r"\S+"),
 }
 _LONGEST = {"secret": 20_000}
 # Most texts hold no stand-in, and looking for these is far quicker than the whole pattern.
-_SIGNS = re.compile(r"erson\d|urname\d|555-01|00|198\.18|db8|Example S|9ZZ|EXAMPLE_|Redacted")
+_SIGNS = re.compile(
+    r"erson\d|urname\d|555-01|00|198\.18|db8|Example S|9ZZ|EXAMPLE_|e_user_|Redacted"
+)
 
 
 @cache

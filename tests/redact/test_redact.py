@@ -33,7 +33,7 @@ REPLACED = {
     "i live at 42 elm street, springfield il 62704": "i live at 1 Example Street",
     "Hauptstraße 12, 10115 Berlin.": "1 Example Street.",
     "Send a taxi to Laukaantie 26, Kokkola 67700.": "Send a taxi to 1 Example Street.",
-    f"KEY={KEY} db://bob:s3cr3t@db.host/x": "KEY=EXAMPLE_SECRET_1 db://bob:EXAMPLE_SECRET_2@db.host/x",
+    f"KEY={KEY} db://bob:s3cr3t@db.host/x": "KEY=EXAMPLE_SECRET_1 db://example_user_1:EXAMPLE_SECRET_2@db.host/x",
     "My password is Tr0ub4dor&3. Is Tr0ub4dor&3 ok?": (
         "My password is EXAMPLE_SECRET_1. Is EXAMPLE_SECRET_1 ok?"
     ),
@@ -116,7 +116,7 @@ def test_a_value_has_one_stand_in_in_every_field_however_it_is_written():
     case = Case(
         input="Call +1 415 555 2671 about Okonkwo's parcel.",
         context=[Passage("4155552671")],
-        steps=[Message("assistant", tool_calls=[ToolCall("find", {"phone": 4155552671})])],
+        steps=[Message("assistant", tool_calls=[ToolCall("find", {"phone": "4155552671"})])],
         output="I rang (415) 555-2671, OKONKWO.",
         expect=Expect(must_include=["415-555-2671"]),
         meta={"customer": {"lastName": "Okonkwo"}, "product": {"name": "Trail Boots"}},

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from evaltui.redact.personal.addresses import find_addresses
-from evaltui.redact.personal.fields import in_field, in_quoted_data
+from evaltui.redact.personal.fields import in_field
+from evaltui.redact.personal.logins import find_logins
 from evaltui.redact.personal.names import find_names
 from evaltui.redact.personal.numbers import find_personal_numbers
-from evaltui.redact.personal.spelling import Detail, as_details
+from evaltui.redact.personal.spelling import Detail, as_details, plain_digits
 from evaltui.redact.secrets import find_secrets
 
 # Scripts without spaces run straight into an address, so they are no part of it.
@@ -26,6 +27,7 @@ _DOMAIN = re.compile(
 @lru_cache(maxsize=128)  # cases share their passages, and the editor redacts after each change
 def find_details(text: str, field: str = "") -> Sequence[Detail]:
     """Where spans overlap, the earlier is the surer. `field` is what the text is called."""
+    text = plain_digits(text)
     lower = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
     found: list[Detail] = [("secret", *span) for span in find_secrets(text)]
     if any(sign in text for sign in ("@", "%40", "at]", "at)", " at ")):
@@ -34,7 +36,7 @@ def find_details(text: str, field: str = "") -> Sequence[Detail]:
         found += find_personal_numbers(text, lower)
         found += find_addresses(text)
     contacts = [start for kind, start, _ in found if kind not in ("secret", "postcode")]
-    found += in_quoted_data(text)
+    found += find_logins(text, lower)
     for name in find_names(text, lower, contacts):
         found += as_details(name)
     return found + in_field(text, field)

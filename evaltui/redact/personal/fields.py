@@ -1,11 +1,12 @@
-"""Details that the name of their field gives away, in data and in JSON that is quoted as text."""
+"""Details that the name of their field gives away."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 
+from evaltui.redact.personal.logins import is_shared_login
 from evaltui.redact.personal.numbers import ID_WORDS
 from evaltui.redact.personal.spelling import Detail, as_details, is_given, name_words, words_at
+from evaltui.redact.secrets import is_placeholder
 
 _PERSON = (
     "(?:user|customer|client|patient|guest|member|contact|sender|recipient|employee|caller"
@@ -19,25 +20,22 @@ _THING = (
 # The name of a field → what it holds, whatever that looks like. The first that fits counts.
 _FIELDS = {
     "": rf"{_THING} name",
+    "login": r"user ?name|login(?: name| id)?|screen ?name|handle|gamertag",
     "name": rf"(?:{_PERSON}|first|last|full|given|family|middle|maiden|display|nick|sur|billing"
     r"|shipping|profile|address) ?name|name (?:first|last|given|family)|[fl]name",
     "person": _PERSON,
     "maybe name": r"name|author|owner|agent|from|to|by|assignee",
     "phone": r"(?:(?:tele)?phone|mobile|cell|tel|fax|msisdn|whatsapp)s?(?: number| no)?"
     r"|contact (?:number|no)",
-    "secret": r"password|passwd|pwd|secret|api ?key|(?:access|auth|refresh|session|api) token"
+    "secret": r"pass(?:word|wd|phrase|code)|\w+ pass|pwd|secret|(?:api|access|secret|private) ?key"
+    r"|(?:access|auth|refresh|session|api|id|csrf|reset|bearer) ?token|otp"
     r"|authorization|cookie|cvv|cvc|pin",
     "card": r"(?:card|cc) (?:number|no)",
-    "id": rf"(?:{ID_WORDS}|social security)(?: number| no)?",
+    "id": rf"(?:{ID_WORDS}|social security|account|acct)(?: number| no)?",
     "address": r"(?<!ip )(?<!mail )(?<!mac )(?:address|street)(?:es)?(?: line)? ?\d?",
     "postcode": r"(?:zip|post|postal) ?code|zip",
 }
 _VAGUE = re.compile(r"(?i)name|first|last|given|family|number|line[ _]?\d")
-_MEMBER = re.compile(
-    r"""\\?["'](?P<key>[\w -]{1,40})\\?["'] ?: ?(?:(?P<opens>[\[{])"""
-    r"""|\\?"(?P<text>[^"\\\n]{1,160})\\?"|'(?P<single>[^'\n]{1,160})'|(?P<number>\d{5,20})\b)"""
-    r"|(?P<bare>[\[{])|[\]}]"
-)
 
 
 def field_name(parent: str, key: str) -> str:
@@ -53,22 +51,6 @@ def field_asked_for(question: str) -> str:
     return "" if len(asks) != 1 else "reply" if asks[0].lower() == "name" else f"reply {asks[0]}"
 
 
-def in_quoted_data(text: str) -> Iterator[Detail]:
-    """Tool results are JSON, or Python's spelling of it, inside a text."""
-    parents = [""]
-    for member in _MEMBER.finditer(text) if "{" in text else ():
-        if member["opens"] or member["bare"]:
-            parents.append(field_name(parents[-1], member["key"]) if member["key"] else parents[-1])
-        elif not member["key"]:
-            del parents[max(1, len(parents) - 1) :]
-        else:
-            group = str(member.lastgroup)
-            at, field = member.start(group), field_name(parents[-1], member["key"])
-            for kind, start, end in in_field(member[group], field):
-                if kind != "secret":  # `find_secrets` tells those from placeholders
-                    yield kind, at + start, at + end
-
-
 def in_field(text: str, field: str) -> list[Detail]:
     if field == "reply":
         spans = words_at(text, 0, any_case=True)
@@ -78,6 +60,11 @@ def in_field(text: str, field: str) -> list[Detail]:
     kind = _kind_of(field)
     if kind in ("name", "person", "maybe name"):
         return _name_in(text, field, kind)
+    if kind == "secret" and is_placeholder(text):
+        return []
+    if kind == "login":
+        is_login = re.fullmatch(r"[^\s@]{3,64}", text) and not is_shared_login(text)
+        return [(kind, 0, len(text))] if is_login else _name_in(text, field, "person")
     digits = sum(map(str.isdigit, text[:160]))
     least = {"secret": 0, "address": 1, "postcode": 2}.get(kind, 5)
     return [(kind, 0, len(text))] if kind and digits >= least and 2 < len(text) <= 160 else []
@@ -92,7 +79,7 @@ def _kind_of(field: str) -> str:
 def _name_in(text: str, field: str, kind: str) -> list[Detail]:
     """Unless the field is sure to hold a name, its value has to look like one."""
     if kind == "name" and re.fullmatch(r"[^\W\d]+[._\d][\w.]{1,30}", text):
-        return [("word", 0, len(text))]  # a login, such as jdoe_88
+        return [("login", 0, len(text))]  # a login, such as jdoe_88
     if len(text) > 80 or re.search(r"[\d_@/:?]", text):
         return []
     spans = name_words(text) if kind == "name" else words_at(text, 0, any_case=True)

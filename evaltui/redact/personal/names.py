@@ -11,10 +11,9 @@ from evaltui.redact.personal.spelling import (
     Spans,
     ending_at,
     is_given,
-    plain,
     words_at,
 )
-from evaltui.redact.personal.words import ALSO_WORDS, TITLES
+from evaltui.redact.personal.words import ALSO_WORDS, TITLES, plain
 
 _CLOSED = re.compile(r"[ \t]*(?:[,.!?:;)|*\r\n–—]|- |$|[^\x00-\u2000])")
 _LINE_END = re.compile(

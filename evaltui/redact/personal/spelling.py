@@ -3,13 +3,14 @@
 import re
 import unicodedata
 
+from evaltui.redact.personal.lists import english_given_names, is_word
 from evaltui.redact.personal.words import (
     ALSO_PLACES,
-    ALSO_WORDS,
     GIVEN,
     NOT_NAMES,
     PARTICLES,
     TITLES,
+    plain,
 )
 
 Detail = tuple[str, int, int]  # a kind of stand-in, start, end
@@ -19,20 +20,24 @@ ADJECTIVE = re.compile(r"..(?:ing|ed|ly|ish|ese|ian|ous|ful|able|ible|ive|tion|m
 _LETTERS = r"[^\W\d_](?:[^\W\d_]|[\u0300-\u036f\u0900-\u0dff]){0,30}+"
 _TOKEN = re.compile(rf"{_LETTERS}(?:(?:-|['’](?!s\b)){_LETTERS}){{0,3}}+(?![\w@])")
 _SURNAME_END = re.compile(r"[,.\r\n\"]|$| and | \(")
+_SIGNS = dict(zip("＋－−ー（）＠：＝．", "+---()@:=.", strict=True))
+_ODD_DIGIT = re.compile(r"[^\D0-9]|[＋－−（）＠：＝．]|(?<=\d)ー")
 _NO_SURNAMES = ("here", "thanks", "please", "team", "support", "inc", "ltd", "llc", "gmbh", "corp")
 
 
-def plain(word: str) -> str:
-    word = word.lower().replace("’", "'")
-    if word.isascii():
-        return word
-    return "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
+def plain_digits(text: str) -> str:
+    """With the digits of every script, and full-width signs, as ASCII. Offsets do not move."""
+    if text.isascii():
+        return text
+    return _ODD_DIGIT.sub(lambda m: _SIGNS.get(m[0]) or str(unicodedata.decimal(m[0])), text)
 
 
 def is_given(word: str, *, alone: bool = False) -> bool:
     """Whether it is a known first name. With no surname, "to Austin" is more likely a place."""
     name = plain(word).partition("-")[0]
-    return (name in GIVEN and not (alone and name in ALSO_PLACES)) or bool(STAND_IN.fullmatch(word))
+    if name in GIVEN or (name in english_given_names() and len(name) > 3 and not is_word(name)):
+        return name not in NOT_NAMES and not (alone and name in ALSO_PLACES)
+    return bool(STAND_IN.fullmatch(word))
 
 
 def as_details(spans: Spans) -> list[Detail]:
@@ -94,21 +99,3 @@ def in_email(address: str) -> list[str]:
     if any(word.lower() in NOT_NAMES for word in words):
         return []
     return words if len(words) == 2 or (len(words) == 1 and is_given(words[0])) else []
-
-
-def is_mention(text: str, start: int, end: int) -> bool:
-    """Whether a word that is somebody's name is used as one here, unlike "Will it" or "in May"."""
-    word = text[start:end]
-    if plain(word) in NOT_NAMES:
-        return False
-    if plain(word) not in ALSO_WORDS:
-        return word[0].isupper() or len(word) > 3 or is_given(word) or not word.isascii()
-    before, after = text[max(0, start - 12) : start], text[end : end + 12]
-    if word.lower() in ("april", "may", "june", "august") and (
-        re.search(r"(?i)(?:\d(?:st|nd|rd|th)?|\b(?:in|of|since|until|last|next|early)) $", before)
-        or re.match(r",? \d", after)
-    ):
-        return False
-    is_verb = re.match(r" (?:I|you|we|it|they|he|she|the|this|that|my|your|me|a)\b|['’]t", after)
-    starts_sentence = not before.strip() or before.rstrip(" ")[-1] in ".!?\n"
-    return word[0].isupper() and not (is_verb and starts_sentence)

@@ -1,5 +1,14 @@
 """Word lists that settle weak signs of a name. "I'm Maria" gives one away; "I'm Canadian" not."""
 
+import unicodedata
+
+
+def plain(word: str) -> str:
+    word = word.lower().replace("’", "'")
+    if word.isascii():
+        return word
+    return "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -17,96 +26,71 @@ ALSO_WORDS = _words("""
     will wood woods young
 """)
 
+# First names that the English list lacks, or that are short or in the dictionary.
 GIVEN = _words("""
-    aaliyah aarav aaron abby abdi abdul abdullah abel abhishek abigail ada adaeze adam adebayo adele
-    adeola adil aditi aditya adnan adrian adriana afua agata agnes agnieszka agustin ahmad ahmed
-    aidan aiden aiko aileen aimee aisha ajay akash akira akua alan alana alba albert alberto
-    alejandra alejandro aleksandr aleksandra alessandra alessandro alessia alex alexander alexandra
-    alexei alexis alfie alfredo ali alice alicia alina alison alistair allison alma alvaro alyssa
-    amal amalia aman amanda amara amber amelia amelie amin amina amir amira amit amrita amy ana
-    anand ananya anastasia anders andre andrea andreas andrei andres andrew andrzej andy aneta
-    angela angelica angelina angie angus anika anil anita anja anjali ankit ann anna anne annette
-    annie annika anthea anthony antoine anton antonia antonio anuj anushka anya aoife april archie
-    ariana ariel arif arjun armando arnaud arne arthur arturo arun arvind asha ashley ashok asif
-    astrid audrey aurora austin ava axel ayaan ayesha ayse ayumi aziz babatunde barbara barry bart
-    bartosz bea beata beatrice beatriz becky belinda bella ben benedict benjamin benoit bernadette
-    bernard bernd beth bethany betty beverly bianca bilal bill billy birgit bjorn blake bob bobby
-    bogdan bongani bonnie boris brad bradley brandon brenda brendan brent brett brian brianna
-    bridget brigitte brittany bronwyn brooke bruce bruno bryan bryony caitlin caleb callum cameron
-    camila camilla camille candice cara carina carl carla carlos carmen carol carolina caroline
-    carolyn carrie carsten casey cassandra cassie catherine cathy cecilia cedric celia celine cesar
-    chad chandra chantal charlene charles charlie charlotte chelsea chen cheryl chiara chidi chinedu
-    chinonso chioma chloe chris christa christian christina christine christoph christophe
-    christopher ciara cindy claire clara claudia claudio clive cody colin colleen connor conor
-    constance corey cormac courtney craig cristina crystal curtis cynthia cyril daisy dale damian
-    damien dan dana daniel daniela danielle danny dara daria darius darko darnell darren dave david
-    davide dawid dawn dean debbie deborah debra declan deepa deepak deirdre delphine denis denise
-    deniz dennis derek desmond devon diana diane diego dieter dimitri dinesh dirk divya dmitri
-    dmitry dolores dominic dominik don donald donna dora doris dorothy doug douglas duncan dustin
-    dwayne dylan ed eddie edgar edith eduardo edward edwin efua eileen eilidh ekaterina elaine
-    eleanor elena eleni eli elias elif elijah elisa eliza elizabeth elke ella ellen ellie elodie
-    elsa emanuel emeka emil emilia emily emma emmanuel emre enrique enzo eoin eric erica erik erika
-    erin ernesto esra esteban esther ethan eugene eva evan evelyn ewa ewan fabian fabio faisal farah
-    farhan farid fatima fatma federico felicia felipe felix femi fernanda fernando filip finn fiona
-    florence florian folake frances francesca francesco francis francisco francois frank fraser fred
-    freddie frederic freya gabriel gabriela gabriele gabrielle gail ganesh gareth gary gaurav gavin
-    gemma geoff george gerald gerard gerhard gillian gina giovanni giulia giuseppe glenn gloria
-    goran gordon grace graeme graham greg gregory greta guillaume guillermo gurpreet gustavo gwen
-    gwendolyn hailey haley halima hamid hamish hamza hana hanna hannah hans harold harpreet harriet
-    harry haruto harvey hasan hassan hayley hazel heather hector heidi helen helena helga henrik
-    henry hilary hiro hiroshi holly hong howard hugh hugo hui hussein hyun ian ibrahim ida idris
-    ifeoma igor ilya imani imogen imran ines inga ingrid ioana irene irina iris isaac isabel
-    isabella isabelle isla ismail ivan ivana jacek jack jackie jacob jacqueline jacques jaime jake
-    jakub jamal james jamie jamila jan jana jane janelle janet janice janine jared jaroslav jasmine
-    jason jasper javier jay jayden jean jeanette jeff jeffrey jelena jen jenna jennifer jenny jens
-    jeremy jerome jerry jess jesse jessica jia jiho jill jim jimena jimmy jin jing jo joachim joan
-    joanna joanne joao joaquin jocelyn jodie joe joel johan johann johanna johannes john johnny
-    jolanta jon jonas jonathan jonny jordan jorge jose josef joseph josephine josh joshua joyce juan
-    judith judy julia julian juliana julie julien julio jun jurgen justin justine kai kaitlyn kamal
-    kamala kamil kareem karen karim karin karina karl karolina karthik kasia katarina katarzyna kate
-    katharina katherine kathleen kathryn kathy katie katja katrin katrina katy kavya kayla kazuki
-    keiko keisha keith kelly kelsey ken kendra kenji kenneth kerry kevin khadija khalid kieran kim
-    kimberly kiran kirsten kirsty klaus kofi konstantin krishna kristen kristin kristina kristy
-    krzysztof kurt kwabena kwame kyle laila lakshmi lamar lance lara larry lars latoya laura lauren
-    laurent lawrence layla lea leah leanne lee leila lena leo leon leonardo leslie leticia lewis li
-    liam lily lin lina linda lindsay lindsey linh lionel lisa liu liz logan lola lorenzo lori lorna
-    lorraine louis louise luca lucas lucia lucie lucy luigi luis luisa lukas lukasz luke luz lydia
-    lynda lynn lynne maciej maddie madeleine madeline madison magdalena maggie mahesh mahmoud maja
-    malcolm malgorzata malik mandy manish manoj manuel marc marcel marcelo marcin marco marcos
-    marcus marek margaret margarita marguerite maria mariam mariana marianne marie marilyn marina
-    mario marion marisa marissa mark marko markus marlene marta martha martin martina mary maryam
-    mason mateo mateusz mathieu mathilde matilda matt matteo matthew matthias mattias maureen
-    maurice mauricio max maxim maxime maya meera meg megan meghan mehmet mei melanie melinda melissa
-    meredith mia michael michaela michal michel michelle miguel mikael mike mikhail mikko mila milan
-    millie ming minh miranda miriam mitchell mohamed mohammad mohammed mohan moira molly monica
-    monika monique morgan muhammad murat mustafa nadia nadine nam nancy naomi nasser natalia natalie
-    natasha nathalie nathan naveen neeraj neha neil nelson ngozi nia niall niamh nicholas nick nicky
-    nicola nicolas nicole nigel nikhil nikita nikki niklas nikolai nikos nils nina nisha nitin
-    nkechi noah noor nora norman nuno obinna olaf oleg olga oliver olivia olumide oluwaseun omar
-    omid orla oscar osman owen pablo paige paloma pam pamela paolo pascal pat patrice patricia
-    patrick paul paula pauline pavel pawel pedro peggy penelope pete peter petra phil philip
-    philippe phillip phoebe pia pierre pieter piotr pooja poppy pradeep prakash pranav prashant
-    preeti priya priyanka rachael rachel radek rafael raghav rahul raj rajesh rajiv rakesh ralph
-    ramesh ramon rana randy rania raquel rashid rashmi raul ravi ray raymond rebecca reece regina
-    renata renee reza rhys ricardo riccardo richard rick riley rishi rita ritu rob robert roberta
-    roberto robin rochelle rodney rodrigo roger rohan rohit roisin roland ron ronald rory rosa rose
-    rosemary rosie ross roy ruben ruby rui rupert russell ruth ryan ryo sabina sabine sabrina sachin
-    sadia saif sakshi sakura salim sally salma salvatore sam samantha sami samir samira samuel sana
-    sandeep sandra sanjay sanne santiago sara sarah sasha satoshi saul scott sean sebastian selena
-    selin serena sergei sergey sergio seth shah shalini shane shannon sharon shaun shauna shawn
-    sheila shelley shilpa shirley shivani shreya shruti siddharth sigrid silvia simon simone simran
-    sinead siobhan sipho sneha sofia sonia sonja sophia sophie soren spencer srinivas stacey stacy
-    stanley stefan stefanie stefano stella steph stephane stephanie stephen steve steven stuart
-    sudha sue sumit sunil sunita suraj suresh susan susanna susanne suzanne sven svetlana swati
-    sydney sylvia takeshi tamara tammy tanvi tanya tara tariq tatiana tatyana taylor ted terence
-    teresa terry tess thabo thandiwe theo theresa therese thiago thierry thomas tiago tiffany tim
-    timothy tina tobias toby todd tom tomas tomasz tommy tomoko toni tony torsten tracey tracy
-    travis trent trevor tristan troy tunde tyler ulrich uma ursula usman uwe valentina valeria
-    valerie vanessa varun venkatesh vera veronica veronika vicki vicky victor victoria vijay vikram
-    viktor vinay vincent vinod virginia vishal vivek vivian vladimir walter wanda warren wayne wei
-    wen wendy wesley whitney will william wojciech wolfgang xavier xiao xin yan yang yara yasmin
-    yasmine yi ying yolanda yosef youssef yuan yuki yulia yuna yuri yusuf yves yvonne zach zachary
-    zahra zainab zara zeynep zhang zoe zofia zoltan
+    aaliyah aarav abby abdi abdul abdullah abhishek abigail ada adaeze adebayo adele adeola adil
+    aditi aditya adnan adriana afua agata agnes agnieszka ahmad ahmed aidan aiden aileen aimee aisha
+    ajay akash akira akua alana alba alejandra aleksandr aleksandra alessandro alessia alexander
+    alexandra alexei alfie ali alice alicia alina alison alistair allison alma alyssa amalia aman
+    amanda amara amber amelia amelie amin amir amit amrita amy ana anand ananya anastasia anders
+    andrei andrzej aneta angela angelica angelina angie angus anil anita anjali ankit ann anna anne
+    annette annie anthea anuj anushka aoife april ariana ariel arif arjun arnaud arne arun arvind
+    asha ashok asif astrid audrey aurora ava axel ayaan ayse ayumi aziz babatunde barbara barry
+    bartosz bea beatrice beatriz becky belinda bella ben benoit bernadette bernd beth bethany betty
+    beverly bianca bilal bill billy bjorn blake bob bobby bogdan bongani bonnie brad brenda brian
+    brianna bridget brigitte brittany brooke bryony caitlin callum camilla camille candice cara
+    carina carl carla carolina caroline carolyn carrie carsten cassandra cassie catherine cathy
+    cecilia celia chad chandra chantal charlene charlotte chelsea chen cheryl chiara chidi chinedu
+    chinonso chioma chloe christa christian christina christine christoph christophe ciara cindy
+    claire clara claudia clive colin colleen connor conor constance cormac cristina crystal cynthia
+    daisy dale dan daniela danielle dara daria darko davide dawid dawn dean debbie deborah debra
+    declan deepa deepak deirdre delphine denise deniz diana diane dieter dimitri dinesh dirk divya
+    dmitri dmitry dolores dominik don donna dora doris dorothy ed edith efua eileen eilidh ekaterina
+    elaine eleanor elena eli elif eliza ella ellen ellie elodie elsa emeka emilia emily emma emre
+    enzo eoin erica erika esra esther eva evelyn ewa ewan fabio faisal farhan farid fatima fatma
+    felicia femi filip finn fiona florence florian folake francesca francois frank fraser freya
+    gabriela gabrielle ganesh gareth gaurav gemma geoff gerhard gillian gina giulia gloria goran
+    grace graeme graham greta guillaume gurpreet gwen gwendolyn hailey haley halima hamid hamish
+    hamza hanna hannah harpreet harriet haruto hasan hayley hazel heather hector heidi helen helena
+    helga henrik henry hilary hiro hiroshi holly hong hui hussein ian ibrahim ida idris ifeoma igor
+    ilya imani imogen imran ines inga ingrid ioana irene iris isabel isabella isabelle isla ismail
+    jacek jack jacqueline jake jakub jamila jan jana jane janelle janet janice janine jaroslav
+    jasmine jasper jay jayden jeanette jelena jen jenna jennifer jenny jens jess jessica jia jiho
+    jill jim jimena jimmy jin jing jo joachim joanna joanne joao jocelyn jodie joe johan johann
+    johanna johannes jolanta jon jonny jordan josef josephine josh joyce judith judy julia juliana
+    julie julien jun jurgen justine kai kaitlyn kamal kamil karen karim karin karina karolina
+    karthik kasia katarina katarzyna kate katherine kathleen kathryn kathy katie katja katrin
+    katrina katy kavya kayla kazuki keisha kelsey ken kendra kenji khadija khalid kieran kim
+    kimberly kiran kirsten kirsty klaus kofi konstantin kristen kristin kristina kristy krzysztof
+    kwabena kwame lakshmi lance lara lars latoya laura laurent lea leah leanne lee leila lena leo
+    leticia li liam lily lin lina linda lisa liu liz lola lori lorna lorraine louise luca lucia
+    lucie lucy luisa lukas lukasz luz lydia lynda lynne maciej madeleine madeline magdalena maggie
+    mahesh mahmoud maja malgorzata malik mandy manish manoj marc marcel marcin marek margaret
+    margarita marguerite maria mariam mariana marianne marie marilyn marina marisa marissa mark
+    marko marlene marta martha martin martina mason mateo mateusz mathieu matilda matt matteo
+    matthias mattias maureen max maxim maxime maya meera meg megan meghan mehmet mei melanie melinda
+    melissa meredith mia michaela michelle mikael mike mikhail mikko millie ming miranda miriam
+    mohamed mohammad mohammed mohan moira molly monica monika monique morgan muhammad murat mustafa
+    nadia nadine nam nancy naomi nasser natalia natalie natasha nathalie naveen neeraj neha nelson
+    ngozi nia niall niamh nick nicola nicole nikhil nikita nikki niklas nikolai nikos nils nina
+    nitin nkechi noor nora nuno obinna olaf oleg olga olivia olumide oluwaseun omid orla osman paige
+    paloma pam pamela paolo pascal pat patrice patricia paula pauline pavel pawel peggy penelope
+    petra philippe phoebe pia pieter piotr pooja poppy pradeep prakash pranav prashant preeti priya
+    priyanka rachael rachel radek raghav rahul raj rajesh rajiv rakesh ralph ramesh randy rania
+    raquel rashid rashmi ravi ray rebecca reece regina renata renee reza rhys riccardo rick rishi
+    rita ritu rob roberta rochelle roger rohan rohit roisin ron rosa rose rosemary rosie ross roy
+    ruby rui ruth ryo sabina sabrina sachin sadia saif sakshi sakura salim sally salma sam samantha
+    sami samir sandeep sandra sanjay sanne sara sarah sasha satoshi sean selena selin serena sergei
+    sergey shah shalini sharon shauna sheila shelley shilpa shivani shreya shruti siddharth sigrid
+    silvia simone simran sinead siobhan sipho sneha sofia sonia sonja sophia sophie soren spencer
+    srinivas stefanie stefano stella steph stephanie steven sudha sue sumit sunil sunita suraj
+    suresh susan susanna susanne suzanne sven swati sylvia takeshi tamara tammy tanvi tanya tara
+    tariq tatiana ted teresa terry tess thabo thandiwe theresa therese thiago thierry tiago tiffany
+    tim timothy tina tom tomasz tommy toni tony torsten troy tunde ulrich uma ursula usman uwe
+    valentina valeria valerie vanessa varun venkatesh vera veronica vicki vicky victor victoria
+    vijay vikram viktor vinay vinod virginia vishal vivek vivian vladimir walter wanda warren wei
+    wen wendy will wojciech wolfgang xin yan yang yara yasmin yi yolanda yosef youssef yuan yulia
+    yuna yuri yusuf yves yvonne zach zahra zainab zara zeynep zhang zoe zoltan
 """)
 
 # What follows "Hi" or "my name is", or starts a sentence, without being a name.
@@ -162,3 +146,41 @@ ALSO_PLACES = _words("""
 """)
 PARTICLES = _words("al bin bint da das de del della den der di dos du el ibn la le ten ter van von")
 TITLES = _words("dr frau herr m miss mme mr mrs ms mx prof professor sir sr sra señor señora")
+
+# What users of software and shops write about. No dictionary has them.
+PRODUCTS = _words("""
+    adidas adobe african airbnb airpods alexa america amex amsterdam android anthropic asian asus
+    audi azure bangkok beijing berlin bitcoin bluetooth bosch britain cairo chrome chromebook costco
+    covid delhi dell dhl discord disney diwali django docker dropbox dubai dyson ebay england etsy
+    europe european excel expedia facebook fedex figma firefox fitbit garmin github gitlab gmail
+    google grafana halloween honda huawei hubspot hulu ikea instagram intel internet istanbul java
+    javascript jira kafka kindle klarna kubernetes lagos lego lenovo linkedin linux lisbon logitech
+    lufthansa lyft macbook madrid maestro mastercard minecraft moscow mozilla mumbai munich nairobi
+    netflix nginx nike nintendo nissan nvidia okta oracle panasonic paris photoshop pinterest
+    playstation postgres prague python ramadan reddit redis revolut roku rome ryanair safari
+    salesforce samsung scotland seoul shanghai shopify siemens skype snapchat sony spotify starbucks
+    stripe telegram terraform tesco tesla thanksgiving tiktok tokyo toyota traceback twitter uber
+    ubuntu venmo verizon vienna vodafone volkswagen wales walmart warsaw whatsapp wikipedia
+    wordpress xbox xiaomi yahoo youtube zelle zendesk zurich
+""")
+
+# A few of each language's commonest words, to choose its dictionary.
+FUNCTION_WORDS = {
+    "en": _words("the and is to of my you it for that this with i not have was can what please"),
+    "de": _words("der die das und ich ist nicht ein eine mein meine mit für bitte wie wo hat zu"),
+    "es": _words("el los las que por para mi con una es está y del cómo dónde hola gracias se"),
+    "fr": _words("le les des est je pas une et pour mon avec vous ma du où bonjour merci de à"),
+    "pt": _words("não uma meu minha com os em é que para você obrigado olá está do da onde o"),
+    "it": _words("il che non è di per mio mia sono ho una con della grazie dove vorrei gli"),
+    "nl": _words("het een ik niet van mijn en voor dat op met waar heb graag zijn hoe wordt"),
+    "pl": _words("nie się jest na że czy jak mój moje proszę gdzie dla mam od już jeszcze"),
+    "sv": _words("och jag är att inte det på för med har ett hur mitt från tack när"),
+    "da": _words("og jeg er ikke det på til med har af hvor mit fra tak hvordan"),
+    "fi": _words("ja ei että olen minun miten missä voi kiitos mutta onko vielä"),
+    "cs": _words("je se na že jsem není jak kde moje prosím děkuji ale mám"),
+    "ro": _words("și nu este să cu pentru mea unde vă în comanda că"),
+    "tr": _words("bir ve bu için ne nasıl değil mi mı lütfen nerede merhaba ama"),
+    "id": _words("yang dan saya tidak ini untuk dengan di ke bisa sudah belum apa"),
+    "ru": _words("и не в на я что с как мой где это по у мне пожалуйста когда"),
+    "uk": _words("і що як мій де це та мені будь ласка коли чи є"),
+}

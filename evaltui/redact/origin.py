@@ -1,0 +1,65 @@
+"""Whose words a case holds: a real user's, or the team's own."""
+
+import re
+from typing import Any
+
+import msgspec
+
+from evaltui.model import Case
+
+_TEAM_ROLES = ("system", "developer")
+_LIVE_FIELD = re.compile(
+    r"(?i)(?:^|[._ ])(?:(?:end.?)?user|customer|session|conversation|thread|visitor|ticket)"
+    r"(?:.?id|.?email|.?name)?$|(?:^|[._ ])(?:ip|user.?agent)$"
+)
+
+
+def is_written(case: Case) -> bool:
+    """Whether it is a test that a team wrote: it says what is right, and shows no live traffic."""
+    from evaltui.redact.personal import find_details  # its patterns take a while to compile
+
+    if not (case.reference or (case.expect and case.expect.says_what_is_right)):
+        return False
+    if case.feedback or case.comment or case.sample_weight != 1 or _names_a_user(case.meta):
+        return False
+    said = (text for text in user_words(case) if isinstance(text, str))
+    contacts = ("email", "phone", "card", "iban", "ssn")
+    return not any(kind in contacts for text in said for kind, _, _ in find_details(text))
+
+
+def _names_a_user(meta: dict[str, Any]) -> bool:
+    return any(
+        (value and _LIVE_FIELD.search(str(name)))
+        or (isinstance(value, dict) and _names_a_user(value))
+        for name, value in meta.items()
+    )
+
+
+def user_words(case: Case) -> list[Any]:
+    if isinstance(case.input, str):
+        said = [case.input]
+    else:
+        said = [turn.content for turn in case.input if turn.role == "user"]
+    return [*said, *(turn.content for turn in case.steps if turn.role == "user"), case.comment]
+
+
+def other_words(case: Case) -> list[Any]:
+    """What the model and its tools said, and what filled the prompt."""
+    turns = [*(() if isinstance(case.input, str) else case.input), *case.steps]
+    said = [turn for turn in turns if turn.role not in (*_TEAM_ROLES, "user")]
+    calls = [call.arguments for turn in said for call in turn.tool_calls]
+    records = [passage.text for passage in case.context if _is_record(passage.text)]
+    contents = [turn.content for turn in said]
+    return [case.output, case.reasoning, case.known_bad, case.variables, contents, calls, records]
+
+
+def own_material(case: Case) -> list[Any]:
+    turns = () if isinstance(case.input, str) else case.input
+    prompts = [turn.content for turn in turns if turn.role in _TEAM_ROLES]
+    passages = [passage.text for passage in case.context if not _is_record(passage.text)]
+    return [prompts, passages, case.reference, msgspec.to_builtins(case.expect), case.model]
+
+
+def _is_record(passage: str) -> bool:
+    """Retrieved data is about somebody, unlike a policy."""
+    return bool(re.match(r"\s*(?:\[\s*)?\{", passage))
