@@ -11,6 +11,7 @@ import msgspec
 from evaltui.model import Case
 from evaltui.redact import origin, stand_ins, structure
 from evaltui.redact.personal import find_details
+from evaltui.redact.personal.fields import holds_no_name
 from evaltui.redact.personal.guesses import guess_names
 from evaltui.redact.personal.mentions import is_mention, is_used_as_word
 from evaltui.redact.personal.spelling import Detail, in_email, plain_digits
@@ -21,6 +22,7 @@ _WORD = re.compile(r"[^\W_]+")
 _DIGITS = re.compile(r"(?<![A-Za-z\d_.,])[+(]{0,2}\d(?:[ ().-]{0,2}\d){6,18}(?![A-Za-z\d_])")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]")  # words run into each other
 _NAMES = ("name", "surname")
+_JOINS = " _.-\xa0"  # between the words of a name
 _NUMBERS = ("phone", "card", "ssn", "id")
 
 
@@ -56,6 +58,7 @@ class Document:
         self._literals: dict[str, dict[tuple[int, int], dict[str, str]]] = {}
         self._unspaced: dict[str, str] = {}
         self._numbers: dict[str, str] = {}
+        self._name_words: set[str] = set()
         self._any_case: set[str] = set()  # the others need their capital
         self._sure: set[tuple[str, str]] = set()
         self._numeric: set[tuple[str, str]] = set()  # what some data holds as a number
@@ -121,7 +124,8 @@ class Document:
 
     def _guessed(self, data: Any, listed_only: bool = False) -> dict[str, str]:
         found: dict[str, str] = {}
-        for text in dict.fromkeys(text for text, _, _ in structure.texts(data)):
+        texts = structure.texts(data)
+        for text in dict.fromkeys(text for text, field, _ in texts if not holds_no_name(field)):
             if guesses := guess_names(text, listed_only=listed_only):
                 sure = self._found.get((text, "")) or find_details(text)
                 for span in sorted(set(self._free(text, [*sure, *guesses])) & set(guesses)):
@@ -193,6 +197,8 @@ class Document:
             self._sure.add(identity)
         if kind in _NUMBERS and identity[0] == "digits" and len(identity[1]) >= 7:
             self._numbers.setdefault(identity[1][-9:], kind)
+        if kind in _NAMES:
+            self._name_words.add(value.lower())
         if _UNSPACED.search(value):
             self._unspaced.setdefault(value, kind)
         spellings = {value}
@@ -228,7 +234,7 @@ class Document:
                 if not kind or not whole:
                     continue
                 if kind in _NAMES:
-                    goes_on = start == name_end + 1 and text[name_end] in " _.-\xa0"
+                    goes_on = start == name_end + 1 and text[name_end] in _JOINS
                     if not goes_on and not self._is_mention(text, start, end):
                         continue
                     name_end = end
@@ -239,8 +245,8 @@ class Document:
         if not (word[0].isupper() or word.lower() in self._any_case):
             return False
         following = _WORD.match(text, end + 1)
-        if following and following[0].istitle() and following[0].lower() in self._literals:
-            return word[0].isupper() or is_mention(text, start, end)
+        if following and text[end] in _JOINS and following[0].lower() in self._name_words:
+            return following[0].lower() != word.lower()  # two learnt words are the full name
         if word == text.strip(" ."):
             # Alone, as in `must_include`, it means what the document's other texts mean by it.
             if word not in self._as_word:

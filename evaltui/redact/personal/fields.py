@@ -17,6 +17,7 @@ _THING = (
     "(?:product|item|tool|function|store|shop|business|company|brand|hotel|restaurant|plan|team"
     "|city|place|venue|file|model|book|title|player|artist|actor|character)s?"
 )
+_PLACE = "town|state|country|region|origin|destination|location|language|colou?r|category|status"
 # The name of a field → what it holds, whatever that looks like. The first that fits counts.
 _FIELDS = {
     "": rf"{_THING} name",
@@ -41,6 +42,11 @@ _VAGUE = re.compile(r"(?i)name|first|last|given|family|number|line[ _]?\d")
 def field_name(parent: str, key: str) -> str:
     """A `name` may be a tool's or a product's, so what holds it says whose it is."""
     return f"{parent[-40:]} {key}" if _VAGUE.fullmatch(key) else key
+
+
+def holds_no_name(field: str) -> bool:
+    """Whether it holds a place or a thing, however much that may look like somebody's name."""
+    return bool(re.search(rf"(?i)(?:\b|_)(?:{_THING}|{_PLACE})(?:[ _]?name)?$", field))
 
 
 def field_asked_for(question: str) -> str:

@@ -15,7 +15,8 @@ _LABEL = (
 )
 _LABELLED = re.compile(
     rf"(?:(?P<label>{_LABEL})|(?<![a-z])(?:user|uid|account|profile|alias)"
-    r"|(?:logged|signed|log|sign|logging|signing) ?(?:in|on) (?:as|with)|(?:password|publickey) for)"
+    r"|(?:logged|signed|log|sign|logging|signing) ?(?:in|on) (?:as|with)"
+    r"|(?:password|publickey) for)"
     r"(?P<link>[\"'*]{0,2} ?[:=] ?|,? (?:is|was|ist|es|est|é|è):? |[は是]| )"
     rf"(?P<quote>[\"'`“‘*@]{{0,2}}){_LOGIN}"
 )

@@ -156,7 +156,7 @@ PRODUCTS = _words("""
     google grafana halloween honda huawei hubspot hulu ikea instagram intel internet istanbul java
     javascript jira kafka kindle klarna kubernetes lagos lego lenovo linkedin linux lisbon logitech
     lufthansa lyft macbook madrid maestro mastercard minecraft moscow mozilla mumbai munich nairobi
-    netflix nginx nike nintendo nissan nvidia okta oracle panasonic paris photoshop pinterest
+    netflix nginx nike nintendo nissan nvidia okta oracle panasonic oslo paris photoshop pinterest
     playstation postgres prague python ramadan reddit redis revolut roku rome ryanair safari
     salesforce samsung scotland seoul shanghai shopify siemens skype snapchat sony spotify starbucks
     stripe telegram terraform tesco tesla thanksgiving tiktok tokyo toyota traceback twitter uber
