@@ -110,6 +110,8 @@ def duplicates(entries: Sequence[Entry]) -> Iterator[Fault]:
             yield Fault("duplicate_id", entry.id, "Two cases have this id.", entry.id)
         # Words alone would make "2+2" the same as "2-2".
         spelled = (" ".join(part.casefold().split()).rstrip(" .?!") for part in entry.parts)
+        if "differs_from" in entry.origin:  # in something that the file does not hold
+            continue
         first = cases.setdefault(tuple(spelled), entry)
         if first is not entry:
             yield Fault("duplicate", entry.id, f"The same case as {first.id}.", first.id)

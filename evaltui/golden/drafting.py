@@ -6,6 +6,7 @@ become guards. An output that a person passed becomes the reference where there 
 
 import re
 from collections.abc import Sequence
+from itertools import chain, count
 from typing import NamedTuple
 
 import msgspec
@@ -26,6 +27,7 @@ from evaltui.golden.entry import (
     tidy,
 )
 from evaltui.golden.file import Editing
+from evaltui.golden.originals import Original, hashed, original_of, tool_results, tools_hash
 from evaltui.golden.record_edits import merge_expect, union, without
 from evaltui.model import Case, Finding
 from evaltui.redact import stand_ins
@@ -69,6 +71,7 @@ class Draft(NamedTuple):
     output: str = ""  # redacted like the record
     values: dict[str, str] = {}  # stand-in → what it stands for in the candidate
     kept_reference: bool = False  # the candidate has another
+    original: Original | None = None  # for this machine to remember
 
 
 class Promoter:
@@ -82,13 +85,23 @@ class Promoter:
             raise BadRecord(
                 f"{candidate.case.id or 'It'} has no input, so it cannot be asked again."
             )
-        old, known = edit.index.find(candidate.case, strict=True) or (None, {})
-        if not old and (reworded := edit.index.promoted_from(candidate.digest)):
-            return Draft(reworded, reworded.record, [])
+        case, index = candidate.case, edit.index
+        old, known = index.find(case, strict=True) or (None, {})
         new, replaced, values = self._redacted(candidate, old, known)
-        old = old or edit.index.exactly(records.from_record(new))
-        record = dict(old.record) if old else _new_record(new, edit, candidate.case.auto_id)
-        record["origin"] = dict(old.origin) if old else {}
+        candidate = _with_public_digest(candidate, new, old, bool(replaced))
+        twin = None if old else index.exactly(records.from_record(new))
+        if twin and index.is_same_test(twin, case):
+            old, twin = twin, None
+        reworded = None if old or twin else index.promoted_from(candidate.digest)
+        original = original_of(case)
+        if reworded and index.originals.get(reworded.id, original) == original:
+            return Draft(reworded, reworded.record, [])
+        if twin and replaced:
+            # Stand-ins of its own let `evaltui run` ask it with a test account of its own.
+            taken = [" ".join(e.parts) for e in edit.entries if e.wording == twin.wording]
+            new, replaced, values = self._redacted(candidate, None, {}, taken)
+        record = dict(old.record) if old else _new_record(new, edit, case.auto_id)
+        record["origin"] = dict(old.origin) if old else self._new_origin(case, new, twin)
         kept_reference = False
         # The answer to a golden case carries what its entry said on the day of that run.
         if not (old and candidate.case.meta.get(MARK) == old.id):
@@ -98,7 +111,20 @@ class Promoter:
         if candidate.digest:
             _update_guards(record, candidate, new)
             _update_reference(record, candidate, new["output"])
-        return Draft(old, tidy(record), replaced, new["output"], values, kept_reference)
+        known_here = old and (old.id in index.originals or case.meta.get(MARK) == old.id)
+        first = None if known_here else original
+        return Draft(old, tidy(record), replaced, new["output"], values, kept_reference, first)
+
+    def _new_origin(self, case: Case, new: Record, twin: Entry | None) -> Record:
+        """What tells it from entries that read the same."""
+        origin = {"differs_from": twin.id, "case": new["id"]} if twin else {}
+        if (results := tool_results(case)) and not self._is_personal(results, case):
+            origin["tools"] = tools_hash(case)
+        return origin
+
+    def _is_personal(self, results: list[str], case: Case) -> bool:
+        hints = msgspec.to_builtins([case.input, case.meta, case.steps, case.output])
+        return bool(self.redactor.data(results, hints=hints)[1])
 
     def follow(self, edit: Editing, candidate: Candidate) -> Draft | None:
         """What a changed verdict does to the case's entry, if it has one."""
@@ -106,6 +132,7 @@ class Promoter:
         if not old:
             return None
         new, replaced, _ = self._redacted(candidate, old, known)
+        candidate = _with_public_digest(candidate, new, old, bool(replaced))
         record = old.record | {"origin": dict(old.origin)}
         promoted = old.origin.get("digest") == candidate.digest
         if promoted and old.origin.get("verdict") != _verdict(candidate):
@@ -117,7 +144,11 @@ class Promoter:
         return None if record == tidy(old.record) else Draft(old, record, replaced)
 
     def _redacted(
-        self, candidate: Candidate, old: Entry | None, known: dict[str, str]
+        self,
+        candidate: Candidate,
+        old: Entry | None,
+        known: dict[str, str],
+        taken: Sequence[str] = (),
     ) -> tuple[Record, list[Replaced], dict[str, str]]:
         """All that an entry may take from the case, with the stand-ins that it already uses."""
         case = candidate.case
@@ -141,6 +172,7 @@ class Promoter:
             "known_bad": case.known_bad
             + as_list(earlier.get("known_bad") if isinstance(earlier, dict) else None),
             "id": case.id,
+            "taken": [mark[0] for text in taken for mark in stand_ins.find(text)],
             "own_tags": case.tags,
             "tags": list(candidate.tags),
             "note": note,
@@ -186,6 +218,17 @@ def _guarding(candidate: Candidate) -> list[Finding]:
     return firm if firm or candidate.verdict == candidate.final_verdict == "pass" else seen
 
 
+def _with_public_digest(
+    candidate: Candidate, new: Record, old: Entry | None, replaced: bool
+) -> Candidate:
+    """With the rest of a case at hand, its digest would give a replaced value away."""
+    written = (old.origin.get("digest"), old.origin.get("reference_from")) if old else ()
+    if not (candidate.digest and replaced) or candidate.digest in written:
+        return candidate
+    texts = records.to_text([new[key] for key in ("input", "context", "variables", "output")])
+    return msgspec.structs.replace(candidate, digest=hashed(stand_ins.pattern().sub("", texts)))
+
+
 def _reference(record: Record) -> list[str]:
     return as_list(record.get("reference"))
 
@@ -198,8 +241,8 @@ def _new_record(new: Record, edit: Editing, auto_id: bool) -> Record:
     """Ids collide between files, so one that is taken gets a suffix."""
     key = key_of(records.from_record(new))
     wanted = f"g-{key[:8]}" if auto_id or not new["id"] else new["id"]
-    options = (wanted, f"{wanted}-{key[:4]}", f"{wanted}-{key}")
-    name = next((option for option in options if option not in edit.by_id), options[-1])
+    options = chain([wanted, f"{wanted}-{key[:4]}"], (f"{wanted}-{n}" for n in count(2)))
+    name = next(option for option in options if option not in edit.by_id)
     return {"id": name} | {field: new[field] for field in ("input", "variables", "context")}
 
 

@@ -12,6 +12,7 @@ from evaltui.golden import Entry, promote, record_edits, suggesting
 from evaltui.golden.drafting import Promoter
 from evaltui.golden.entry import Record, tidy
 from evaltui.golden.file import EntryChange, editing, parse_record, preview
+from evaltui.golden.originals import Original
 from evaltui.golden.promote import Promoted
 from evaltui.golden.record_edits import without
 from evaltui.golden.similar import nearest
@@ -31,6 +32,7 @@ class Editable(NamedTuple):
     values: dict[str, str] = {}  # so that a value typed in gets the stand-in it already has
     replaced: list[Replaced] = []
     ref: CaseRef | None = None
+    original: Original | None = None
 
 
 def of_case(ws: Workspace, row: int) -> Editable:
@@ -52,7 +54,14 @@ def of_case(ws: Workspace, row: int) -> Editable:
         s._replace(why=promoter.redactor.data(s.why, known=draft.values)[0]) for s in offered
     ]
     return Editable(
-        draft.old, draft.record, draft.output, offered, draft.values, draft.replaced, ref
+        draft.old,
+        draft.record,
+        draft.output,
+        offered,
+        draft.values,
+        draft.replaced,
+        ref,
+        draft.original,
     )
 
 
@@ -147,11 +156,13 @@ def save(
     with editing(ws.golden_path) as edit:
         was = editable.old
         now = edit.by_id.get(was.id) if was else edit.index.exactly(records.from_record(record))
+        if not was and "differs_from" in Entry(record).origin:
+            now = None
         if now:
             record = tidy(record_edits.rebase(was.record if was else {}, record, now.record))
         if edit.by_id.get(Entry(record).id, now) is not now:
             raise EvaltuiError(f"Another golden case has the id {Entry(record).id}.")
-        entry = edit.put(now, record)
+        entry = edit.remember(edit.put(now, record), editable.original)
         near = None if now else nearest(entry, edit.entries)
     change = edit.changes[0] if edit.changes else None
     if ref := editable.ref:

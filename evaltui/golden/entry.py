@@ -21,6 +21,8 @@ _ORIGIN_ORDER = (
     "case",
     "model",
     "digest",
+    "tools",
+    "differs_from",
     "verdict",
     "guards",
     "reference_from",
@@ -29,6 +31,7 @@ _ORIGIN_ORDER = (
 KINDS = ("typical", "edge case", "must refuse")
 EDGE_TAGS = ("edge", "edge-case", "edge_case", "edge case")
 MARK = "golden_id"  # in the metadata of a result: the entry that it answers
+TURN = " \0 "  # between the turns of a question
 _SETTING_ROLES = ("system", "developer")
 
 
@@ -55,7 +58,7 @@ def asked(case: Case) -> str:
     if isinstance(case.input, str):
         return spaced(case.input) or _variables(case)
     turns = [turn for turn in case.input if turn.role not in _SETTING_ROLES] or case.input
-    return spaced(" \0 ".join(turn.content for turn in turns))
+    return spaced(TURN.join(turn.content for turn in turns))
 
 
 def parts(case: Case) -> Parts:

@@ -14,6 +14,7 @@ from evaltui import records
 from evaltui.errors import BadRecord, EvaltuiError
 from evaltui.files import FOLDER, make_folder, synced_copy
 from evaltui.golden.entry import Entry, Record
+from evaltui.golden.originals import Original, read_originals, write_originals
 from evaltui.golden.snapshot import GoldenSet
 from evaltui.model import Problem
 
@@ -96,6 +97,7 @@ def _parsed(path: Path) -> _Parsed:
     if data != last.data:
         _trusted_stamps.pop(path, None)
         last = _last_parsed[path] = _parse(data, last)
+        last.golden.index.originals = read_originals(path)
     return last
 
 
@@ -179,6 +181,11 @@ class Editing:
         self.changes.append(EntryChange(old.record if old else None, record))
         return new
 
+    def remember(self, entry: Entry, original: Original | None) -> Entry:
+        if original:
+            self.index.originals[entry.id] = original
+        return entry
+
     def remove(self, entry: Entry) -> None:
         place = self.place(entry)
         self._lines[place] = b""
@@ -223,7 +230,12 @@ def editing(path: Path) -> Iterator[Editing]:
         with filelock.FileLock(scratch / f"{target.name}.lock", timeout=LOCK_SECONDS):
             stamp = _stamp(target)
             edit = preview(path)
+            remembered = edit.index.originals.copy()
             yield edit
+            if edit.index.originals != remembered:
+                write_originals(path, edit.index.originals)
+                _last_parsed.pop(path, None)
+                _trusted_stamps.pop(path, None)
             if edit.changes:
                 after = edit.parsed()
                 _replace(target, scratch / f"{target.name}.new", stamp, after.data)

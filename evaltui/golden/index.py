@@ -4,9 +4,11 @@ holds stand-ins."""
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from evaltui.golden.entry import MARK, Entry, Parts, asked, parts, spaced
+from evaltui.golden.entry import MARK, Entry, Parts, as_list, asked, parts, spaced
+from evaltui.golden.originals import Original, hashed, tools_hash
+from evaltui.golden.wrapped import within
 from evaltui.model import Case
-from evaltui.records import to_text
+from evaltui.records import digest, to_text
 from evaltui.redact import stand_ins
 
 _NO_ANCHOR = ""
@@ -26,7 +28,9 @@ class _Fit(NamedTuple):
     marked: bool  # the result says that it answers this entry
     all_agree: bool
     agreeing: int  # of the system prompt, the context and the variables
+    same_original: bool  # it is known to have the replaced values and the tool results
     same_id: bool
+    may_be_original: bool  # it is not known to have others
     verbatim: bool
 
 
@@ -40,6 +44,7 @@ class Index:
         self._named: dict[str, Entry] = {}
         self._promoted: dict[str, Entry] = {}
         self._doubled: frozenset[str] = frozenset()  # ids
+        self.originals: dict[str, Original] = {}  # by id
         for entry in entries:
             self.add(entry)
 
@@ -47,7 +52,7 @@ class Index:
         index = Index()
         index._exact, index._anchored = self._exact.copy(), self._anchored.copy()
         index._named, index._promoted = self._named.copy(), self._promoted.copy()
-        index._doubled = self._doubled
+        index._doubled, index.originals = self._doubled, self.originals.copy()
         return index
 
     def add(self, entry: Entry) -> None:
@@ -73,7 +78,7 @@ class Index:
         for word in self._anchored.keys() & _literal(entry.asked)[0]:
             self._anchored[word] = tuple(i for i in self._anchored[word] if i[1] is not entry)
 
-    def asking(self, question: str, case: Case) -> list[Match]:
+    def asking(self, question: str, case: Case, strict: bool = False) -> list[Match]:
         """The entries with this question. Where there are many, those that may fit the case."""
         entries: Sequence[Entry] = self._exact.get(question, ())
         if len(entries) > _CROWD and (setting := parts(case).setting):
@@ -87,11 +92,12 @@ class Index:
             named = self._by_name(case)
             entries += [named] if named and named.asked == question else []
         found = [Match(entry, {}) for entry in entries]
-        return [*found, *self._aligned(question)] if self._anchored else found
+        return [*found, *self._aligned(question, strict)] if self._anchored else found
 
     def exactly(self, redacted: Case) -> Entry | None:
         wanted = parts(redacted)
-        return next((e for e, _ in self.asking(wanted.asked, redacted) if e.parts == wanted), None)
+        crowd = self.asking(wanted.asked, redacted, strict=True)
+        return next((entry for entry, _ in crowd if entry.parts == wanted), None)
 
     def doubles(self, entry: Entry) -> list[Entry]:
         """It, last, and the lines that no result can tell from it, as a merge leaves them."""
@@ -113,19 +119,64 @@ class Index:
         return known or bool(self._anchored and any(self._aligned(question)))
 
     def find(self, case: Case, strict: bool = False) -> Match | None:
-        """With `strict`, an author's id does not make up for a different context."""
-        found = self.asking(asked(case), case) or self._inside_prompt(case, strict)
-        if not found:
-            return None
+        """`strict` is for promotion: the entry has to be this very test."""
+        found = self.asking(asked(case), case, strict) or self._inside_prompt(case, strict)
+        if strict:
+            found = [match for match in found if self.is_same_test(match.entry, case)]
+        return self.best(case, found, strict) if found else None
+
+    def best(self, case: Case, found: Iterable[Match], strict: bool = False) -> Match | None:
+        """Of entries with the case's question, the one that fits. In a tie, it answers none."""
         own = parts(case)
-        fitting = [(fit, m) for m in found if (fit := _fit(case, own, *m, strict)) is not None]
+        fitting = [(fit, m) for m in found if (fit := self._fit(case, own, m, strict))]
         if not fitting:
             return None
         best_fit = max(fit for fit, _ in fitting)
         best, *tied = (match for fit, match in fitting if fit == best_fit)
-        # A bare question that fits several entries equally well answers none of them.
-        unclear = tied and tied[0].entry.parts != best.entry.parts
-        return None if unclear and not best_fit.all_agree else best
+        unclear = any(_are_different(best.entry, other.entry) for other in tied)
+        return None if unclear and not (strict and best_fit.all_agree) else best
+
+    def is_same_test(self, entry: Entry, case: Case) -> bool:
+        """For an entry that reads like the case. Where that cannot be told, they stay apart."""
+        if case.meta.get(MARK) == entry.id:
+            return True
+        known = self.originals.get(entry.id)
+        values = _same_values(entry, parts(case), known)
+        tools = _same_tools(entry, case, known)
+        if values is False:
+            return False
+        # An agent takes other steps each time, so its author's id outweighs a tool result.
+        if has_id(entry, case) and not case.id.isdigit():
+            return True
+        return tools is not False and bool((values and tools) or _adds_nothing(entry, case))
+
+    def _fit(self, case: Case, own: Parts, match: Match, strict: bool) -> _Fit | None:
+        """How well an entry with the same question fits; None if it does not. Adds to `values`."""
+        entry, values = match
+        marked, same_id = case.meta.get(MARK) == entry.id, has_id(entry, case)
+        # Files number their cases alike, so a bare number proves nothing.
+        vouched = marked or (same_id and not strict and not case.id.isdigit())
+        verbatim, agreeing = not values, 0
+        # A question that was typed in may meet any context, but a promoted one had its own.
+        one_sided = bool(own.context) != bool(entry.parts.context)
+        if strict and one_sided and "run" in entry.origin and not (marked or same_id):
+            return None
+        for ours, theirs in zip(entry.parts[1:], own[1:], strict=True):
+            aligned = stand_ins.align(ours, theirs)
+            if aligned is not None:
+                values.update(aligned | values)
+                agreeing += 1
+            elif (
+                ours
+                and theirs
+                and not vouched
+                and not (ours is entry.parts.variables and _agree(entry, case))
+            ):
+                return None
+        known = self.originals.get(entry.id)
+        same = _same_values(entry, own, known), _same_tools(entry, case, known)
+        possible = False not in same
+        return _Fit(marked, agreeing == 3, agreeing, all(same), same_id, possible, verbatim)
 
     def _inside_prompt(self, case: Case, strict: bool) -> list[Match]:
         """Another tool's input is often a whole prompt, with the question filled into it."""
@@ -137,11 +188,16 @@ class Index:
         if not (entry and vouched):
             return []
         question = asked(case)  # a file of ids and answers has none
-        return [Match(entry, {})] if not question or entry.asked in question else []
+        values = within(entry.asked, question) if question else {}
+        return [] if values is None else [Match(entry, values)]
 
-    def _aligned(self, question: str) -> Iterator[Match]:
+    def _aligned(self, question: str, strict: bool = False) -> Iterator[Match]:
+        own = hashed(question) if strict else ""
         for word in sorted(self._anchored.keys() & {_NO_ANCHOR, *question.split()}):
             for longest, entry in self._anchored[word]:
+                # Thousands may differ only in a value, and aligning each would take minutes.
+                if strict and (known := self.originals.get(entry.id)) and known.asked != own:
+                    continue
                 if longest in question and (values := stand_ins.align(entry.asked, question)):
                     yield Match(entry, values)
 
@@ -172,27 +228,55 @@ def _agree(entry: Entry, case: Case) -> bool:
     )
 
 
-def _fit(case: Case, own: Parts, entry: Entry, values: dict[str, str], strict: bool) -> _Fit | None:
-    """How well an entry with the same question fits; None if it does not. Adds to `values`."""
-    marked = case.meta.get(MARK) == entry.id
-    same_id = case.id == entry.id and not case.auto_id
-    # Files number their cases alike, so a bare number proves nothing.
-    vouched = marked or (same_id and not strict and not case.id.isdigit())
-    verbatim, agreeing = not values, 0
-    # A question that was typed in may meet any context, but a promoted one had its own.
-    one_sided = bool(own.context) != bool(entry.parts.context)
-    if strict and one_sided and "run" in entry.origin and not (marked or same_id):
+def may_answer(entry: Entry, case: Case) -> bool:
+    """Whether a case that holds the entry's question could be its test in another prompt."""
+    return case.meta.get(MARK, entry.id) == entry.id and _agree(entry, case)
+
+
+def has_id(entry: Entry, case: Case) -> bool:
+    """An entry whose id was taken got a suffix, and has its own in `origin`."""
+    suffixed = case.id == entry.origin.get("case") and entry.id.startswith(f"{case.id}-")
+    return not case.auto_id and (case.id == entry.id or suffixed)
+
+
+def _are_different(one: Entry, other: Entry) -> bool:
+    """If not, one is a line that was doubled."""
+    apart = one.id != other.id and "differs_from" in one.origin | other.origin
+    return apart or one.parts != other.parts
+
+
+def _same_values(entry: Entry, own: Parts, known: Original | None) -> bool | None:
+    """Whether the entry's stand-ins replaced the values that the case has. None is unknown."""
+    same: bool | None = True
+    for at, (ours, theirs) in enumerate(zip(entry.parts, own, strict=True)):
+        if theirs and ours != theirs and stand_ins.find(ours):
+            if not (known and known[at]):
+                same = None
+            elif known[at] != hashed(theirs):
+                return False
+    return same
+
+
+def _same_tools(entry: Entry, case: Case, known: Original | None) -> bool | None:
+    """A case that called no tool may be the same test as one that did. None is unknown."""
+    theirs = tools_hash(case)
+    ours = known.tools if known else entry.origin.get("tools")
+    if theirs and ours is None and "run" in entry.origin:
         return None
-    for ours, theirs in zip(entry.parts[1:], own[1:], strict=True):
-        aligned = stand_ins.align(ours, theirs)
-        if aligned is not None:
-            values.update(aligned | values)
-            agreeing += 1
-        elif (
-            ours
-            and theirs
-            and not vouched
-            and not (ours is entry.parts.variables and _agree(entry, case))
-        ):
-            return None
-    return _Fit(marked, agreeing == 3, agreeing, same_id, verbatim)
+    return not (ours and theirs) or ours == theirs
+
+
+def _adds_nothing(entry: Entry, case: Case) -> bool:
+    """Whether the entry already says all that the case would make it say."""
+    held = entry.case()
+    if entry.origin.get("digest") == digest(case):
+        return True
+    if case.expect and case.expect != held.expect:
+        return False
+
+    def among(answers: Sequence[str], text: str) -> bool:
+        return any(stand_ins.align(answer, text.strip()) is not None for answer in answers)
+
+    return all(among(held.reference, text) for text in case.reference) and all(
+        among(held.known_bad + held.reference, text) for text in as_list(case.output)
+    )

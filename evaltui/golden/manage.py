@@ -83,7 +83,7 @@ def import_questions(
             notes = as_list(case.meta.get("note") or case.meta.get("notes"))
             try:
                 draft = promoter.draft(edit, Candidate(case, notes=notes))
-                entry = edit.put(draft.old, draft.record)
+                entry = edit.remember(edit.put(draft.old, draft.record), draft.original)
             except BadRecord as error:
                 problems.append(Problem(f"case {number}", str(error)))
                 continue

@@ -46,7 +46,8 @@ def _sync(ws: Workspace, run: Run, current: GoldenSet) -> bool:
     unmet = _cases(ws, run.rows[done:] if entries else range(0))
     for some in (cases.load(ws.db, sorted(rows)), unmet):
         for stored in some:
-            entry = entry_of(current, stored)
+            # Promotion's own mark may be all that tells which of two like entries a case became.
+            entry = entry_of(current, stored) or entries.get(marks.get(stored.row, ""))
             if (fingerprint := entry.fingerprint if entry else None) != marks.get(stored.row):
                 changed.append((stored.row, fingerprint))
     with ws.db.write():

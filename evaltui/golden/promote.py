@@ -14,6 +14,7 @@ from evaltui.golden.record_edits import rebase
 from evaltui.golden.similar import nearest
 from evaltui.ingest import checking
 from evaltui.model import Event
+from evaltui.redact import stand_ins
 from evaltui.redact.redactor import Replaced, summary
 from evaltui.review import events
 from evaltui.review.events import CaseRef, NewEvent, ReviewMode
@@ -53,13 +54,14 @@ def promote(
     with editing(ws.golden_path) as edit:
         for ref, candidate in found:
             draft = promoter.draft(edit, candidate)
-            entry = edit.put(draft.old, draft.record)
+            entry = edit.remember(edit.put(draft.old, draft.record), draft.original)
             entry = _borrow_reference(ws, edit, promoter, entry, passed.get(ref.row, []))
             change = change_of(draft.old, entry)
             if change != "unchanged":
                 before = draft.old.record if draft.old else None
                 changes.append((ref, EntryChange(before, entry.record)))
-            compared = change == "added" and len(found) <= _COMPARED
+            is_twin = "differs_from" in entry.origin
+            compared = change == "added" and len(found) <= _COMPARED and not is_twin
             near = nearest(entry, edit.entries) if compared else None
             done.append(Promoted(entry, change, draft.replaced, near, draft.kept_reference))
     marks = [(s.row, p.entry.fingerprint) for (s, _), p in zip(found, done, strict=True)]
@@ -186,8 +188,38 @@ def acknowledgement(done: Sequence[Promoted]) -> tuple[str, list[str]]:
     said, notes = _of_one(done[0]) if len(done) == 1 else _of_many(done)
     notes += [f"{i.entry.id} is nearly the same as {i.near.id}" for i in done if i.near][:3]
     notes += [f"{i.entry.id} keeps its own reference" for i in done if i.kept_reference][:3]
+    notes += _hidden_differences([item.entry for item in done if item.change == "added"])
     replaced = summary(*(item.replaced for item in done))
     return f"{said} · replaced {replaced}" if replaced else said, notes
+
+
+def _hidden_differences(added: Sequence[Entry]) -> list[str]:
+    """Where the right answer may turn on something that the file does not hold."""
+    twins = [entry for entry in added if "differs_from" in entry.origin]
+    redacted = [entry for entry in twins if stand_ins.find(" ".join(entry.parts))]
+    notes = []
+    for entries, what, remedy in (
+        (redacted, "a redacted value", "give each a test value under [redact.accounts]"),
+        ([e for e in twins if e not in redacted], "a tool result", "results need their ids"),
+    ):
+        if entries:
+            first, more = entries[0], f" (and {len(entries) - 1:,} more)" * (len(entries) > 1)
+            other = first.origin["differs_from"]
+            notes.append(f"{first.id}{more} differs from {other} only in {what}: {remedy}")
+    if not redacted and (entry := next(filter(_may_rest_on_stand_in, added), None)):
+        notes.append(
+            f"If the answer to {entry.id} depends on a value that was redacted, "
+            "give it a test value under [redact.accounts]"
+        )
+    return notes
+
+
+def _may_rest_on_stand_in(entry: Entry) -> bool:
+    """A name seldom decides an answer, and a context that has the stand-in answers for it."""
+    return not entry.only_guards and any(
+        mark.lastgroup not in ("name", "surname") and mark[0] not in entry.parts.context
+        for mark in stand_ins.find(entry.asked)
+    )
 
 
 def _of_one(item: Promoted) -> tuple[str, list[str]]:

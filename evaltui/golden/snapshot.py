@@ -1,7 +1,8 @@
 """The golden set as it was at one moment."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +12,7 @@ from evaltui import records
 from evaltui.config import Config
 from evaltui.golden.entry import MARK, Entry
 from evaltui.golden.index import Index, Match
+from evaltui.golden.one_run import loose_matches, match_key, other_tests
 from evaltui.golden.record_edits import merge_expect, union
 from evaltui.model import Case, Expect, Problem
 from evaltui.redact import stand_ins
@@ -37,6 +39,7 @@ class GoldenSet:
         self.entries = list(entries)
         self.problems = list(problems)  # the lines that could not be read
         self.index = index or Index(self.entries)
+        self._settled: dict[str, Match | None] = {}  # see `for_run`
 
     @cached_property
     def version(self) -> str:
@@ -49,23 +52,43 @@ class GoldenSet:
         return {entry.id: entry for entry in reversed(self.entries)}
 
     def find(self, case: Case, strict: bool = False) -> Match | None:
+        if self._settled and not strict and (key := match_key(case)) in self._settled:
+            return self._settled[key]
         return self.index.find(case, strict) if self.entries else None
+
+    def for_run(self, bodies: Callable[[], Iterable[bytes]]) -> "GoldenSet":
+        """The set as it applies to one run, whose stored cases `bodies` goes through."""
+        if not self.entries:
+            return self
+        met: dict[Entry, dict[str, Case]] = defaultdict(dict)
+        for case in map(records.decode, filter(self._may_meet, bodies())):
+            if match := self.index.find(case):
+                met[match.entry][match_key(case)] = case
+        applied = GoldenSet(self.entries, self.problems, self.index)
+        applied._settled = dict.fromkeys(other_tests(met))
+        if len(met) < len(self.entries):
+            cases = map(records.decode, bodies())
+            applied._settled |= loose_matches(self.entries, self.index, cases, met)
+        return applied
 
     def match(self, case: Case) -> Entry | None:
         found = self.find(case)
         return found.entry if found else None
 
     def concerns(self, body: bytes) -> bool:
-        """Whether a stored case answers an entry, or says that it does. Most are only skimmed."""
-        try:
-            head = _skim(body)
-            plain = not head.variables and _MARK not in body
-            if plain and not self.index.may_find(head.id, head.input):
-                return False
-        except msgspec.DecodeError:
-            pass  # a conversation, say
+        """Whether a stored case answers an entry, or says that it does."""
+        if not (self._settled or self._may_meet(body)):
+            return False
         case = records.decode(body)
         return MARK in case.meta or self.match(case) is not None
+
+    def _may_meet(self, body: bytes) -> bool:
+        """Most cases need only be skimmed."""
+        try:
+            head = _skim(body)
+        except msgspec.DecodeError:
+            return True  # a conversation, say
+        return bool(head.variables) or _MARK in body or self.index.may_find(head.id, head.input)
 
     def apply(self, case: Case) -> Case:
         """A matching result with what its entry expects, in the result's own names and numbers."""

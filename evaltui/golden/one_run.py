@@ -1,0 +1,61 @@
+"""The matches between a run and the golden set that take the whole run to decide."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from evaltui.golden.entry import MARK, Entry, asked, parts
+from evaltui.golden.index import Index, Match, has_id, may_answer
+from evaltui.golden.originals import hashed, original_of, tools_hash
+from evaltui.golden.wrapped import Questions
+from evaltui.model import Case
+
+Met = Mapping[Entry, Mapping[str, Case]]  # the cases that fit each entry, by `match_key`
+
+
+def match_key(case: Case) -> str:
+    """The same for cases that meet the same entries."""
+    return hashed(repr((_own_id(case), case.meta.get(MARK), original_of(case))))
+
+
+def other_tests(met: Met) -> Iterator[str]:
+    """Where a case names an entry, one with another id and other values is another test."""
+    for entry, cases in met.items():
+        named = {
+            _hidden(case)
+            for case in cases.values()
+            if has_id(entry, case) or case.meta.get(MARK) == entry.id
+        }
+        for key, case in cases.items() if named else ():
+            if _own_id(case) and _hidden(case) not in named:
+                yield key
+
+
+def loose_matches(
+    entries: Iterable[Entry], index: Index, cases: Iterable[Case], met: Met
+) -> dict[str, Match]:
+    """An entry that no case fits is answered by the only case that has its question, whatever
+    was put around that or retrieved for it."""
+    questions, taken = Questions(entries), {key for keys in met.values() for key in keys}
+    matches: dict[str, Match] = {}
+    askers: dict[Entry, set[str]] = defaultdict(set)
+    for case in cases:
+        found = [Match(*pair) for pair in questions.inside(asked(case))]
+        found = [match for match in found if may_answer(match.entry, case)]
+        if not found or (key := match_key(case)) in taken:
+            continue
+        if len(found) > 1 and len({match.entry.wording for match in found}) == 1:
+            best = index.best(case, found)  # by their contexts or their ids
+            found = [best] if best else found
+        for match in found:
+            askers[match.entry].add(_own_id(case) or hashed(repr(parts(case))))  # repeats are one
+        if len(found) == 1:
+            matches[key] = found[0]
+    return {k: m for k, m in matches.items() if m.entry not in met and len(askers[m.entry]) == 1}
+
+
+def _own_id(case: Case) -> str:
+    return "" if case.auto_id else case.id
+
+
+def _hidden(case: Case) -> tuple[str, str]:
+    return asked(case), tools_hash(case)
