@@ -141,6 +141,7 @@ class Finding(Data):
     end: int = 0
     index: int = 0
     evidence: Span | None = None
+    parts: list[tuple[int, int]] = []  # of its span, those to draw; none means all of it
     strength: float = 1.0  # 0 to 1: how likely it is to be a real fault
     quiet: bool = False  # a hint, drawn more softly than a fault
     times: int = 0  # how many repeats a loop holds
@@ -150,6 +151,12 @@ class Finding(Data):
     faint: bool = False  # it counts towards the order, and is neither shown nor stored
     # A fault counts by its own strength. The others are weighed together, as general doubt.
     counts_as: Literal["fault", "doubt", "new_specific"] = "fault"
+
+    @property
+    def drawn(self) -> list[Span]:
+        """What is coloured on a screen or a page."""
+        parts = self.parts or [(self.start, self.end)]
+        return [Span(self.field, *part, self.index) for part in parts] if self.field else []
 
     @property
     def key(self) -> str:

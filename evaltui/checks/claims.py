@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from evaltui.checks.numbers.data import wrong_states
 from evaltui.checks.source_cache import cached_by_source
-from evaltui.checks.subject import MOST_FINDINGS, Subject, leaves
+from evaltui.checks.subject import MOST_FINDINGS, Subject, leaves, wording
 from evaltui.model import Finding
 from evaltui.text.general import GENERAL
 from evaltui.text.languages import language
@@ -44,7 +44,11 @@ _ADMITS_A_GAP = re.compile(
 )
 _COUNTS = {word for word, value in NUMBER_WORDS.items() if 2 <= value <= 12} - {*ORDINAL_WORDS}
 _SHORTEST = 20  # characters; a shorter answer is a label or a name, not a claim
-_OWN_WORK = 0.6  # the share of new words from which an answer is not drawn from its input
+_OWN_WORK = 0.6  # the share of new words from which an answer may be in another language
+_WHOLE_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W_]+(?:[-'’][^\W_]+)*")
+_MOST_QUOTED = 3
+_MOST_PHRASES = 40
+_SAME_THING = 0.6
 _MOST_SENTENCES = 2000
 _SEARCHED = 50_000  # characters of a source in which the nearest sentence is looked for
 
@@ -63,7 +67,7 @@ def find(subject: Subject) -> list[Finding]:
         return []
     found = list(islice(wrong_states(subject), MOST_FINDINGS))
     readings = sorted(read(subject), key=_strength, reverse=True)
-    if _not_drawn_from_sources(subject, readings):
+    if _is_translated(subject, readings):
         return found
     for reading in readings[:MOST_FINDINGS]:
         found.append(finding := _faint(reading, "doubt"))
@@ -76,12 +80,10 @@ def find(subject: Subject) -> list[Finding]:
     return found + list(islice(specifics, MOST_FINDINGS))
 
 
-def _not_drawn_from_sources(subject: Subject, readings: list[SentenceDoubt]) -> bool:
-    """Many new words are to be expected of another language, or of a task such as to write."""
+def _is_translated(subject: Subject, readings: list[SentenceDoubt]) -> bool:
+    """Many new words are to be expected of an answer in another language."""
     if sum(len(r.missing) for r in readings) <= _OWN_WORK * sum(r.content for r in readings):
         return False
-    if all(source.field == "input" for source in subject.sources):
-        return 2 * len(subject.own_sentences) > len(subject.sentences)
     ours, theirs = (
         language(lower_word_parts(t[:2000])) for t in (subject.output, subject.joined_sources)
     )
@@ -112,7 +114,7 @@ def read(subject: Subject) -> list[SentenceDoubt]:
     known: set[str] = set()
     pairs: set[tuple[str, str]] = set()
     for source in subject.sources:
-        own_stems, own_pairs = _wording(source.text)
+        own_stems, own_pairs = wording(source.text)
         # Most cases have one source, whose sets then need no copying.
         known = known | own_stems if known else own_stems
         pairs = pairs | own_pairs if pairs else own_pairs
@@ -151,13 +153,6 @@ def read(subject: Subject) -> list[SentenceDoubt]:
     return readings
 
 
-@cached_by_source
-def _wording(text: str) -> tuple[set[str], set[tuple[str, str]]]:
-    """The stems of a source, and its pairs of neighbouring words."""
-    said = lower_word_parts(text.replace("\\n", " "))
-    return set(map(stem, set(said))), set(pairwise(said))
-
-
 @lru_cache(maxsize=1 << 15)
 def _content(word: str) -> str:
     """Its stem, if its absence from the sources would say something.
@@ -192,18 +187,43 @@ def _sentences(text: str) -> list[tuple[int, int, set[str]]]:
 
 
 def _explain(finding: Finding, reading: SentenceDoubt, subject: Subject) -> None:
-    quoted = [f'"{one_line(word, 24)}"' for word in reading.missing[:4]]
-    more = len(reading.missing) - len(quoted)
-    listed = ", ".join(quoted[:-1]) + f" or {quoted[-1]}" + (f" (and {more} more)" if more else "")
+    output = subject.output
+    finding.parts = _new_phrases(output, reading)
+    # Names say the most, and then the longest phrases.
+    ranked = sorted(
+        finding.parts,
+        key=lambda part: (part[0] > reading.start and output[part[0]].isupper(), part[1] - part[0]),
+        reverse=True,
+    )
+    quoted = list(dict.fromkeys(f'"{one_line(output[slice(*part)], 40)}"' for part in ranked))
+    more = f" (and {len(quoted) - _MOST_QUOTED} more)" if len(quoted) > _MOST_QUOTED else ""
+    *others, last = quoted[:_MOST_QUOTED]
+    listed = f"{', '.join(others)} or {last}" if others else last
     finding.faint = False
-    finding.message = f"This may be unsupported: no source has {listed}."
-    finding.label = f"maybe unsupported: {one_line(', '.join(reading.missing[:2]), 30)}"
-    said = vocabulary(subject.output[reading.start : reading.end]) - GENERAL
+    finding.message = f"This may be unsupported: no source has {listed}{more}."
+    finding.label = f"no source has {quoted[0]}"
+    said = vocabulary(output[reading.start : reading.end]) - GENERAL
     sentences = (
         (source, *found) for source in subject.sources for found in _sentences(source.text)
     )
     nearest = max(islice(sentences, _MOST_SENTENCES), key=lambda s: len(said & s[-1]), default=None)
-    if nearest and len(said & nearest[-1]) >= 2:
+    # Evidence is about the same thing: it has most of the words that any source has.
+    enough = max(_SAME_THING * (len(said) - len(reading.missing)), 2)
+    if nearest and len(said & nearest[-1]) >= enough:
         source, start, end, _ = nearest
         finding.evidence = source.span(start, end)
         finding.message += f" The nearest sentence is in {source.name}."
+
+
+def _new_phrases(output: str, reading: SentenceDoubt) -> list[tuple[int, int]]:
+    """The whole words that no source has, with neighbours joined."""
+    missing = set(map(_content, reading.missing))
+    phrases: list[tuple[int, int]] = []
+    for word in _WHOLE_WORD.finditer(output, reading.start, reading.end):
+        if missing.isdisjoint(map(_content, word_parts(word[0]))):
+            continue
+        start = word.start()
+        if phrases and output[phrases[-1][1] : start] in ("", " "):
+            start = phrases.pop()[0]
+        phrases.append((start, word.end()))
+    return phrases[:_MOST_PHRASES] or [(reading.start, reading.end)]

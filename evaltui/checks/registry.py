@@ -54,7 +54,7 @@ CHECKS = [
     FAILED_CALL := Check("error", 1, _built_in("setup_faults", "failed_call"), fails="always"),
     Check(
         "unsupported_number",
-        2,
+        3,
         _built_in("numbers", "find"),
         guard=Guard("grounded_numbers", "Every number has to be in the sources"),
         optional=True,
@@ -68,7 +68,7 @@ CHECKS = [
         optional=True,
     ),
     CLAIMS := Check(
-        "unsupported_claim", 2, _built_in("claims", "find"), optional=True, marks="claim"
+        "unsupported_claim", 3, _built_in("claims", "find"), optional=True, marks="claim"
     ),
     JUDGE_UNSUPPORTED := Check("judge_unsupported", 1, marks="claim"),
     LOST_FACT := Check("lost_fact", 1),

@@ -3,21 +3,33 @@
 import re
 from bisect import bisect_right
 from functools import cached_property
+from itertools import pairwise
 
 from evaltui.checks.rules import Rules
 from evaltui.checks.source_cache import cached_by_source
 from evaltui.model import Case, Finding, Score, Span
 from evaltui.text import fields, sources
+from evaltui.text.general import GENERAL
 from evaltui.text.numbers import find_numbers
 from evaltui.text.sentences import sentence_spans
 from evaltui.text.shown import output_text
+from evaltui.text.stems import lower_word_parts, stem, vocabulary
 
 MOST_FINDINGS = 20  # of one check in one case
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 # Looking for each sentence in the sources takes the product of their lengths.
 _MOST_COMPARISONS = 50_000_000
+_DRAWN = 0.4  # the share of an answer's words that a document gives it, at the least
+_FIGURE = re.compile(r"\d[\d,.]+\d")
 
 leaves = cached_by_source(fields.leaves)
+
+
+@cached_by_source
+def wording(text: str) -> tuple[set[str], set[tuple[str, str]]]:
+    """The stems of a source, and its pairs of neighbouring words."""
+    said = lower_word_parts(text.replace("\\n", " "))
+    return set(map(stem, set(said))), set(pairwise(said))
 
 
 def marked(
@@ -47,6 +59,8 @@ class Subject:
         self.rules = rules
         self.output = output_text(case)
         self.sources = sources.sources(case)
+        self._requests = _requests(self.sources, self.output)
+        self.sources = [source for source in self.sources if source not in self._requests]
         self.joined_sources = "".join(f"{s.text} " for s in self.sources).replace("\n", " ")
         # The verdict of the tool that wrote the file: stated, or given by a right-or-wrong metric.
         self.deciding_metric = _deciding_metric(case, rules)
@@ -71,7 +85,7 @@ class Subject:
 
     @cached_property
     def excuses(self) -> list[sources.SourceText]:
-        return sources.excuses(self.case)
+        return sources.excuses(self.case) + self._requests
 
     @cached_property
     def sentences(self) -> list[tuple[int, int]]:
@@ -115,6 +129,23 @@ class Subject:
 
     def in_code(self, position: int) -> bool:
         return bisect_right(self._code_edges, position) % 2 == 1
+
+
+def _requests(found: list[sources.SourceText], output: str) -> list[sources.SourceText]:
+    """The parts of a long input, if the answer does not draw on them as on a pasted document."""
+    typed = [source for source in found if source.field == "input" and not source.from_tool]
+    if not typed:
+        return []
+    said = vocabulary(output)
+    shared = set().union(*(said & wording(source.text)[0] for source in typed))
+    others = (wording(source.text)[0] for source in found if source not in typed)
+    new = said.difference(shared, GENERAL, *others)
+    if len(shared) >= max(_DRAWN * (len(shared) + len(new)), 2):
+        return []
+    # A worked answer over a pasted table has its own words, but the table's figures.
+    figures = set(_FIGURE.findall(output))
+    given = set().union(*(_FIGURE.findall(source.text) for source in typed)) if figures else set()
+    return [] if len(figures & given) >= max(0.4 * len(figures), 2) else typed
 
 
 def _deciding_metric(case: Case, rules: Rules) -> str | None:

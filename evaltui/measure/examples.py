@@ -118,7 +118,7 @@ def _example(result: Results, stored: StoredCase, redactor: Redactor | None) -> 
     if len(said) > _MOST_FINDINGS:
         said[_MOST_FINDINGS:] = [f"And {len(said) - _MOST_FINDINGS:,} more."]
     findings = _findings(stored)
-    spans = [Span(f.field, f.start, f.end, f.index) for f in findings if f.field]
+    spans = [span for finding in findings for span in finding.drawn]
     spans += [finding.evidence for finding in findings if finding.evidence]
     sources = list(dict.fromkeys((s.field, s.index) for s in spans if s.field in _TITLES))
     if not sources and case.context:

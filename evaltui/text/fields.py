@@ -11,6 +11,7 @@ _ATOM = r""" "(?:[^"\\\n]++|\\.)*+"? | '(?:[^'\\\n]++|\\.)*+'? | [-\w.+]++ """
 _TOKEN = re.compile(rf"(?:({_ATOM})\s*+:\s*+)?(?:({_ATOM})|[][{{}}])", re.VERBOSE)
 _LABELLED = re.compile(r"[-* \t]*([^\W\d][\w ()/-]{0,30})\**:\** +(\S.{0,60}?)\s*")
 _CELLS = {mark: re.compile(rf'(?:"[^"]*"|[^{mark}])*') for mark in "|\t;,"}
+_HTML_CELL = re.compile(r"<(tr|table)\b|<t[dh]\b[^<>]*>(?:\s|<[^/<>t][^<>]*>)*+([^<]*)", re.I)
 _LONGEST_HEADING = 30
 _FEWEST_LINES = 3
 
@@ -35,6 +36,8 @@ def leaves(text: str) -> list[Leaf]:
         listed = lead.rstrip().endswith("[")
         start = text.rindex("[", 0, opening.start()) if listed else opening.start()
         position = _read_json(text, start, found)
+    if not found and ("</t" in text or "</T" in text):
+        found = list(_read_html(text))
     if found or text.count("\n") < _FEWEST_LINES - 1:
         return found
     lines, start = [], 0
@@ -92,6 +95,26 @@ def _read_tables(lines: list[tuple[int, str]], mark: str) -> Iterator[Leaf]:
             for key, (at, cell) in zip(keys, cells, strict=True):
                 if cell.strip("-:"):
                     yield Leaf(key, "", row + at, row + at, row + at + len(cell), cell, row, row)
+
+
+def _read_html(text: str) -> Iterator[Leaf]:
+    """The rows that have as many cells as their table's first."""
+    rows: list[list[tuple[int, str]]] = [[]]
+    firsts = {0}
+    for match in _HTML_CELL.finditer(text):
+        if not match[1]:
+            rows[-1].append((match.start(2), match[2].rstrip()))
+        elif rows[-1]:
+            rows.append([])
+        if match[1] and match[1].lower() == "table":
+            firsts.add(len(rows) - 1)
+    keys: list[str] = []
+    for index, cells in enumerate(rows):
+        if index in firsts:
+            keys = [cell for _, cell in cells]
+        elif len(cells) == len(keys):
+            for key, (at, cell) in zip(keys, cells, strict=True):
+                yield Leaf(key, "", at, at, at + len(cell), cell, cells[0][0], cells[0][0])
 
 
 def _cells(line: str, mark: str) -> list[tuple[int, str]]:

@@ -9,7 +9,7 @@ _ABOUT_THE_TEXT = """
 answer article base context data description detail document example excerpt following given
 information instruction json objective overview paragraph passage provided question reference refer
 sentence source step structured summary summarize text word sure unable hope assist sorry apologize
-thank welcome happy glad hesitate ahead request contact
+thank welcome happy glad hesitate ahead request contact unclear unknown unspecified unfortunately
 """
 _REPORTING = """
 accord acknowledge add admit advise agree announce appreciate argue ask assert believe call cite

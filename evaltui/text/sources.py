@@ -5,7 +5,7 @@ from msgspec import Struct
 from evaltui.model import Case, Field, Span
 from evaltui.text import shown
 
-# An input this long holds material of its own, such as a document to summarise.
+# An input this long may hold material of its own, such as a document to summarise.
 SOURCE_WORDS = 40
 
 
@@ -14,6 +14,7 @@ class SourceText(Struct, gc=False):
     field: Field
     index: int = 0
     offset: int = 0  # where `text` starts in the field's shown text
+    from_tool: bool = False  # a tool's result among the turns of the input
 
     def span(self, start: int, end: int) -> Span:
         return Span(self.field, self.offset + start, self.offset + end, self.index)
@@ -39,7 +40,7 @@ def sources(case: Case) -> list[SourceText]:
     turns = [(t, start) for t, start, _ in shown.input_turns(case) if t.role != "assistant"]
     long = _is_long(" ".join(turn.content for turn, _ in turns))
     return found + [
-        SourceText(turn.content, "input", 0, start)
+        SourceText(turn.content, "input", 0, start, turn.role == "tool")
         for turn, start in turns
         if turn.content.strip() and (long or turn.role == "tool")
     ]

@@ -55,7 +55,7 @@ _TABLE: dict[str, dict[str, tuple[float, str]]] = {
     },
     "frequency": {"hz": (1, "hertz"), "khz": (1e3, ""), "mhz": (1e6, ""), "ghz": (1e9, "")},
     "temperature": {"°c": (1, "celsius centigrade ℃"), "°f": (1, "fahrenheit ℉")},
-    "share": {"%": (1, "percent pct percentage ％")},
+    "share": {"%": (1, "percent pct percentage ％"), "bp": (0.01, "basis")},
     # Exchange rates are not facts of arithmetic, so a currency converts only to its own cents.
     "money": {
         "$": (1, "dollar usd"),

@@ -22,6 +22,9 @@ def test_an_invented_sentence_gets_a_quiet_hint_that_names_the_missing_words():
     (hint,) = hints(output, POLICY)
     assert output[hint.start : hint.end] == invented
     assert hint.quiet
+    drawn = [output[span.start : span.end] for span in hint.drawn]
+    assert drawn == ["earn", "voucher", "complimentary polish", "Gold membership"]
+    assert hint.label == 'no source has "Gold membership"'
     assert '"voucher"' in hint.message
     assert POLICY[hint.evidence.start : hint.evidence.end].startswith("Unworn footwear")
 
@@ -54,6 +57,12 @@ def test_a_long_input_is_held_against_a_summary_but_not_against_free_writing():
 )
 def test_the_quick_split_gives_the_same_words(text):
     assert lower_word_parts(text) == [word.lower() for word in word_parts(text)]
+
+
+def test_a_hint_names_whole_words_and_has_no_unrelated_evidence():
+    (hint,) = hints("It is unclear, but pre-existing scuffs void the warranty on footwear.", POLICY)
+    assert hint.label == 'no source has "pre-existing scuffs void"'
+    assert hint.evidence is None
 
 
 def test_with_no_source_nothing_is_hinted():

@@ -127,7 +127,7 @@ def test_numbering_citations_and_identifiers_are_no_claims(output):
         ("Of 16 eggs 3 are eaten, 4 baked.", "16 - 3 - 4 = 10 are left.", ["10"]),
         ("Allow 5 business days.", "It takes 5 hours.", ["5"]),
         ("Return within 60 days.", "(60 / 60) * 12 is it, so = 12 months.", ["12"]),
-        ("Return within 60 days.", "(60 days / 60 days) * 12 months = 12 months", ["12", "12"]),
+        ("Return within 60 days.", "(60 days / 60 days) * 12 months = 12 months", ["12"]),
         ("Sales were $3,482 million.", "They were $3,482 billion.", ["$3,482 billion"]),
         ("It listens on port 8080.", "The port is 8000.", ["8000"]),
         ("Plus is $12 per month.", "It is $12 a year.", ["$12"]),

@@ -12,15 +12,18 @@ from evaltui.checks.numbers.known import (
     what_it_counts,
 )
 from evaltui.checks.numbers.mentions import Mention
+from evaltui.text.general import GENERAL
 from evaltui.text.numbers import Number
-from evaltui.text.stems import stems
-from evaltui.text.units import QUANTITY
+from evaltui.text.stems import stem, stems
+from evaltui.text.units import QUANTITY, SPELLINGS
 
+_UNIT_STEMS = frozenset(map(stem, SPELLINGS))
 _WINDOW = 160  # characters either side of a number that can say what it is about
 # Every branch starts with one fixed character, which lets a search skip all others.
 _STOPS = "|".join(rf"[{mark}][\"”]?\s+(?=[^a-z\d])" for mark in ".!?") + r"|\n|。|\\n"
 _PART_END = re.compile(rf"{_STOPS}|\{{|\}}")
 _CLAUSE_END = re.compile(rf"{_STOPS}|\", \"|;|, and | (?:but|while|whereas) ")
+_PHRASE_END = re.compile(rf"{_CLAUSE_END.pattern}|, | (?:and|with) ")
 _RESTATES = 0.75  # the share of a clause's words that make it a restatement of another
 
 
@@ -60,6 +63,25 @@ class Attachments:
             default=None,
         )
         return best, len(near & self._words(best)) if best else 0
+
+    def evidence(self, number: Number) -> KnownNumber | None:
+        """What the sources give in its place, if they speak of the same thing."""
+        alike = self.alike(number)
+        if not alike:
+            # Data often leaves the unit out. Then its key has to be said right beside the number.
+            said = words_around(self._output, number, _PHRASE_END)
+            fields = [k for k in self._known.of_size(number) if k.leaf and not k.number.unit]
+            return self.nearest(number, [k for k in fields if self._words(k) & said])[0]
+        known, _ = self.nearest(number, alike)
+        assert known
+        near = words_around(self._output, number)
+        shared = {w for w in near & self._words(known) if w not in _UNIT_STEMS}
+        if number.kind != "amount" or is_year(number):
+            return known if len(shared) >= min(2, len(near)) else None
+        # The only number of days in the sources is the one meant; the only price need not be.
+        sole = len({k.number.value for k in alike}) == 1
+        counted = QUANTITY.get(number.unit) not in ("money", "share") or near <= GENERAL
+        return known if shared or (sole and counted) else None
 
     def neighbours(self, number: Number) -> list[Number]:
         """The amounts in that part of the sources which is most like the number's sentence."""

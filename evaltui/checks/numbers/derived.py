@@ -1,13 +1,12 @@
 """Whether an answer worked a number out from others that hold."""
 
-import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
 from evaltui.checks.numbers.known import is_year, true_range
 from evaltui.checks.numbers.mentions import Mention
-from evaltui.text.numbers import Number, find_numbers
+from evaltui.text.numbers import Number
 from evaltui.text.units import conversions
 
 # With many operands nearly any number can be made, so only the last few count.
@@ -15,78 +14,65 @@ MOST_OPERANDS = 6
 ARITHMETIC = re.compile(
     r"[=×÷]|\b(?:total\w*|combined|altogether|together|in all|sum|differen\w+|more|less|fewer"
     r"|average|mean|remain\w*|left|sav\w+|increase\w*|decrease\w*|times|each|gap|margin"
-    r"|comes? to|the (?:other|rest)"
+    r"|comes? to|ratio|per|up|down|rise|declin\w+|chang\w+|the (?:other|rest)"
     r"|rose|fell|grew|growth|drop\w*|higher|lower|later|earlier|longer|shorter|cheaper)\b",
     re.IGNORECASE,
 )
-_OPERATOR_BEFORE = re.compile(r"(?:[\d)%] ?[×÷*/x]|\\times|multiplied by|divided by) ?\Z")
-_OPERATOR_AFTER = re.compile(r" ?[×÷] ?[\d($]| [*/] [\d($]")
-_OPERATOR = re.compile(r"(?: [a-z]+){0,2} ?([-+−*×x/÷]) ?")
-_CONSTANTS = (2, 3, 4, 7, 10, 12, 24, 52, 60, 100, 365, 1000)
-
-
-def is_factor(text: str, number: Number) -> bool:
-    """An everyday constant in a calculation, as in "3 × 60 = 180" or "2 years × 12 months"."""
-    around = text[max(number.start - 60, 0) : number.end + 60].lower()
-    wholes = [unit for value, unit in conversions(number.value, number.unit) if 0.99 < value < 1.01]
-    return (
-        number.value in _CONSTANTS
-        and (not number.unit or number.unit == "%" or any(unit in around for unit in wholes))
-        and bool(
-            _OPERATOR_BEFORE.search(text, max(number.start - 15, 0), number.start)
-            or _OPERATOR_AFTER.match(text, number.end)
-        )
-        and "=" in text[number.end : number.end + 40]
-    )
-
-
-def solves_equation(text: str, mention: Mention) -> bool:
-    """Whether it is the right result of the sum written before it, as in "16 - 3 - 4 = 9"."""
-    number = mention.number
-    left, equals, gap = text[
-        max(mention.sentence[0], number.start - 120) : number.start
-    ].rpartition("=")
-    if not equals or gap.strip(" $€£"):
-        return False
-    left = left.rpartition("=")[2]
-    terms = find_numbers(left)
-    total, product, count = 0.0, 1.0, 0
-    # From right to left, for as long as operators join the numbers.
-    for before, term in reversed(list(zip([None, *terms], terms, strict=False))):
-        sign = _OPERATOR.fullmatch(left, before.end, term.start) if before else None
-        value = term.value / 100 if term.unit == "%" and number.unit != "%" else term.value
-        operator, count = sign[1] if sign else "+", count + 1
-        if operator in "/÷":
-            product /= value or math.nan
-        else:
-            product *= value
-        if operator in "+-−":
-            total, product = total + (product if operator == "+" else -product), 1.0
-        if not sign:
-            break
-    low, high = true_range(mention)
-    return count > 1 and low <= abs(total) <= high
+_UP_BY = re.compile(
+    r"[^.;]{0,30}\b(?:up|down|(?:increase|decrease|rise|fall|drop|growth) of) \D{0,15}"
+)
 
 
 def is_derived(
-    mention: Mention, operands: Sequence[Number], cued: bool, shown: bool = True
+    mention: Mention,
+    operands: Sequence[Number],
+    cued: bool,
+    shown: bool = True,
+    scales: Iterable[float] = (),
 ) -> bool:
     """A sum, difference or share; with a `cued` sentence also a product, ratio or mean.
 
     Some ratio or other rounds to any small whole number, so that counts only for `shown` operands.
+    Those from a table may lack one of `scales`.
     """
     number = mention.number
     if number.kind != "amount":
         return False
     low, high = true_range(mention)
-    exact = not mention.hedge and number.step >= 1
-    telling = shown or number.unit == "%" or abs(number.value) >= 100
-    for result, rounds in _results(number, operands[-MOST_OPERANDS:], cued):
-        if abs(result - abs(number.value)) < 1e-6 or (
-            ((rounds and telling) or not exact) and low <= result <= high
-        ):
-            return True
+    exact = not mention.hedge and number.step == 1
+    telling = shown or number.unit == "%" or abs(number.value) >= 100 or number.step < 1
+    factors = {1.0, *(scales if number.unit != "%" else ())}
+    for digits, rounds in _results(number, operands, cued):
+        for result in (digits * factor for factor in factors):
+            if abs(result - abs(number.value)) < 1e-6 or (
+                ((rounds and telling) or not exact) and low <= result <= high
+            ):
+                return True
     return False
+
+
+def is_conversion(number: Number, operands: Sequence[Number]) -> bool:
+    """People round these freely: "350°F (175°C)"."""
+    return any(
+        unit == number.unit and abs(value - number.value) <= max(abs(value) * 0.03, number.step)
+        for operand in operands
+        for value, unit in conversions(operand.value, operand.unit)
+    )
+
+
+def stated_change(text: str, number: Number, operands: Sequence[Number]) -> float | None:
+    """What the percentage should be in "from 80 to 100, up 30%"."""
+    amounts = [
+        operand for operand in operands if operand.end < number.start and not is_year(operand)
+    ]
+    if number.unit != "%" or len(amounts) < 2:
+        return None
+    old, new = amounts[-2:]
+    if not (text.endswith("from ", 0, old.start) and _UP_BY.fullmatch(text, new.end, number.start)):
+        return None
+    if old.unit == "%" or old.value <= 0 or " to " not in text[old.end : new.start]:
+        return None
+    return abs(new.value / old.value - 1) * 100
 
 
 def _results(
@@ -106,7 +92,9 @@ def _results(
                 (abs(a.value + b.value), large > 999),
                 (abs(a.value - b.value), large > 999),
             )
-        if alike and target.unit == "%":
+        if target.unit == "bp" and alike:
+            yield 100 * abs(a.value - b.value), False
+        elif alike and target.unit == "%":
             gap = large - small
             for share in (small / large, large / small, gap / small, gap / large):
                 yield 100 * share, True
@@ -118,10 +106,6 @@ def _results(
                 yield whole * part / 100, True
         elif cued or not alike or a.unit != b.unit:
             yield from ((small * large, False), (large / small, cued), (small / large, cued))
-    for number in amounts:
-        for value, unit in conversions(number.value, number.unit):
-            if unit == target.unit:
-                yield from ((abs(value), True), (math.ceil(abs(value)), False))
     if target.unit == "%":
         yield from ((100 - number.value, False) for number in amounts if number.unit == "%")
     values = [number.value for number in amounts if number.unit in ("", target.unit)]

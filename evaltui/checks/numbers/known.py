@@ -151,7 +151,7 @@ class KnownNumbers:
         """$180 a year is $15 a month."""
         low, high = true_range(mention)
         for times, other in conversions(1, per):
-            for known in self._between(low / times * 0.98, high / times * 1.02):
+            for known in self.between(low / times * 0.98, high / times * 1.02):
                 if period(known.source.text, known.number) == other:
                     yield known
 
@@ -163,8 +163,8 @@ class KnownNumbers:
         exact = [
             known
             for value in readings
-            for known in self._between(value * (1 - 1e-9), value * (1 + 1e-9))
-            if _agree(number.unit, known.number.unit)
+            for known in self.between(value * (1 - 1e-9), value * (1 + 1e-9))
+            if units_agree(number.unit, known.number.unit)
             and (known.number.kind not in ("time", "date") or _is_part(value, number, known.number))
         ]
         if number.unit in ("°c", "°f"):
@@ -180,6 +180,8 @@ class KnownNumbers:
         digits = _GROUPING.sub("", written)
         if len(digits) >= 7 and digits.isdigit():
             return digits in self._ungrouped
+        if digits[-1] in "kK" and digits[:-1].isdigit() and digits.lower() in self._ungrouped:
+            return True  # a name, as "401(k)" is
         phrases = languages.spellings(number.value)
         for value, unit in [(number.value, number.unit), *conversions(number.value, number.unit)]:
             if QUANTITY.get(unit) == "time" and (ending := _ONE.get(round(value, 1))) is not None:
@@ -205,10 +207,10 @@ class KnownNumbers:
     def of_size(self, number: Number) -> list[KnownNumber]:
         """Plain amounts from half of this one to twice it."""
         value = abs(number.value)
-        near = self._between(value / 2, value * 2) if value and number.kind == "amount" else ()
+        near = self.between(value / 2, value * 2) if value and number.kind == "amount" else ()
         return [k for k in near if k.number.kind == "amount" and not k.number.spelled]
 
-    def _between(self, low: float, high: float) -> Iterator[KnownNumber]:
+    def between(self, low: float, high: float) -> Iterator[KnownNumber]:
         first = bisect_left(self._values, low)
         last = min(bisect_right(self._values, high), first + MOST_CANDIDATES)
         for value in self._values[first:last]:
@@ -218,7 +220,7 @@ class KnownNumbers:
         same = [
             known
             for value in (number.value, *number.others)
-            for known in self._between(value, value)
+            for known in self.between(value, value)
             if known.number.kind == number.kind
             and value in (known.number.value, *known.number.others)
         ]
@@ -228,7 +230,7 @@ class KnownNumbers:
         return [
             known
             for value in _parts(number)[:2]
-            for known in self._between(value, value)
+            for known in self.between(value, value)
             if known.number.kind in ("amount", "ordinal")
             and not known.number.unit
             and _is_bare(known, number)
@@ -237,34 +239,36 @@ class KnownNumbers:
     def _close(self, mention: Mention) -> Iterator[KnownNumber]:
         number = mention.number
         if number.kind == "ordinal" and _CENTURY.match(self.subject.output, number.end):
-            yield from self._between(100 * number.value - 100, 100 * number.value)
+            yield from self.between(100 * number.value - 100, 100 * number.value)
         if number.kind != "amount" or (is_year(number) and not _is_decade(self.subject, number)):
             return
         value = abs(number.value)
         low, high = true_range(mention)
         if _is_decade(self.subject, number):
             low, high = value, value + 9.99
-        for known in self._between(low, high):
-            if known.number.kind == "amount" and _agree(number.unit, known.number.unit):
+        for known in self.between(low, high):
+            if known.number.kind == "amount" and units_agree(number.unit, known.number.unit):
                 yield known
         if number.step == 1 and value >= 10:
             # People cut decimals off, and round the top of a range up.
-            near = self._between(value - number.joined, value + 1)
+            near = self.between(value - number.joined, value + 1)
             yield from (
-                k for k in near if k.number.value % 1 and _agree(number.unit, k.number.unit)
+                k for k in near if k.number.value % 1 and units_agree(number.unit, k.number.unit)
             )
         if QUANTITY.get(number.unit) == "money":  # data often counts in cents
-            cents = self._between(value * 100 - 0.01, value * 100 + 0.01)
+            cents = self.between(value * 100 - 0.01, value * 100 + 0.01)
             yield from (k for k in cents if k.leaf and k.number.unit in ("", "cent"))
         if number.unit == "%":
-            shares = self._between(low / 100, high / 100)
+            shares = self.between(low / 100, high / 100)
             yield from (k for k in shares if k.number.step < 1 and (k.leaf or not k.number.unit))
         elif not number.unit and value <= 1:
-            yield from (k for k in self._between(low * 100, high * 100) if k.number.unit == "%")
-        if not number.unit and number.step == 0.01 and value < 2:  # 15% off is a factor of 0.85
+            yield from (k for k in self.between(low * 100, high * 100) if k.number.unit == "%")
+        if (
+            not number.unit and number.step in (0.1, 0.01) and value < 2
+        ):  # 15% off is a factor of 0.85
             change = abs(1 - value) * 100
             yield from (
-                k for k in self._between(change - 0.01, change + 0.01) if k.number.unit == "%"
+                k for k in self.between(change - 0.01, change + 0.01) if k.number.unit == "%"
             )
         if number.unit and self._units - {number.unit}:
             yield from self._converted(number, low, high)
@@ -277,7 +281,7 @@ class KnownNumbers:
         ranges += [(whole - 1e-6, whole + 1e-6) for whole in number.others]  # "8h 30m"
         for ends in ranges:
             for (a, unit), (b, _) in zip(*(conversions(e, number.unit) for e in ends), strict=True):
-                found = self._between(*sorted((abs(a), abs(b)))) if unit in self._units else ()
+                found = self.between(*sorted((abs(a), abs(b)))) if unit in self._units else ()
                 yield from (known for known in found if known.number.unit == unit)
 
     @cached_property
@@ -355,6 +359,6 @@ def _is_decade(subject: Subject, number: Number) -> bool:
     return number.value % 10 == 0 and subject.output.startswith(("s", "'s", "’s"), number.end)
 
 
-def _agree(unit: str, other: str) -> bool:
+def units_agree(unit: str, other: str) -> bool:
     """A missing unit agrees with any. "Pounds" may be money, and "m" minutes."""
     return unit == other or not unit or not other or {unit, other} in _HOMONYMS

@@ -44,6 +44,12 @@ class Mention(Struct):
     sentence: tuple[int, int]
     hedge: Hedge = ""
 
+    @property
+    def digits(self) -> int:
+        """How many it is exact to. The more, the less likely that a calculation fits by chance."""
+        steps = min(abs(self.number.value) / self.number.step, 1e15)
+        return len(f"{steps:.0f}".rstrip("0" if self.number.step >= 1 else ""))
+
 
 def mentions(subject: Subject) -> Iterator[Mention]:
     text = subject.output
@@ -72,6 +78,8 @@ def _is_asserted(number: Number, before: str, after: str) -> bool:
         return True
     if number.value in (5, 7, 10, 100) and _SCALE.search(before):
         return False
+    if number.value in (0, 1) and (_hedge(before) or after.startswith((" or ", ":1"))):
+        return False  # a threshold, as in "a ratio above 1"
     if number.value >= 1000:
         return True
     if _IN_A_NAME.search(before) and not _GOES_ON.match(after):

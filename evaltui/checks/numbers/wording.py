@@ -1,5 +1,6 @@
 """The findings about numbers. Each strength is about the share of its kind that are real."""
 
+import math
 import re
 
 from evaltui.checks.numbers.known import KnownNumber
@@ -7,6 +8,7 @@ from evaltui.checks.registry import CLAIMS
 from evaltui.checks.subject import marked
 from evaltui.model import Finding
 from evaltui.text.fields import Leaf
+from evaltui.text.headings import SCALE_NAMES, is_cell, row_label
 from evaltui.text.numbers import QUALIFIERS, Number
 from evaltui.text.safe import one_line
 from evaltui.text.sources import SourceText
@@ -16,6 +18,7 @@ from evaltui.text.stems import stem
 _NOUN = re.compile(rf"(?: (?:{QUALIFIERS}))?[ -]([^\W\d_A-Z]{{1,20}})\b")
 # A year or a price needs no noun.
 _COMPLETE = re.compile(r"(?:.* )?(?:1[5-9]|20)\d\d|.*[$€£][\d.,]+")
+_DIGITS = re.compile(r"\.?\d(?:[\d.,{}]*\d)?")
 _LEAD = re.compile(r"""(?:"\w{1,30}": "?|(?<![\w'’])(?:[^\W\d_]{1,20} ){1,2})\Z""")
 
 
@@ -26,6 +29,42 @@ def absent(output: str, first: Number, last: Number, nearest: KnownNumber | None
         message += f" Nearest: {_quote(nearest)}."
     label = f"{one_line(output[first.start : last.end], 30)} not in the sources"
     return marked(message, label, (first.start, last.end), nearest.span if nearest else None, 0.85)
+
+
+def assumed(output: str, number: Number) -> Finding:
+    """An example, a rule of thumb or a step in the head may well be right, so it is a hint."""
+    finding = absent(output, number, number, None)
+    finding.check, finding.quiet, finding.strength = CLAIMS.name, True, 0.3
+    return finding
+
+
+def wrong_step(output: str, number: Number, right: float) -> Finding:
+    said = _bare(output, number)
+    places = max(round(-math.log10(number.step / number.scale)), 0)
+    value = right / number.scale
+    places = 2 if not places and abs(value - round(value)) > 0.005 and abs(value) < 1000 else places
+    digits = f"{value:,.{places}f}" if abs(value) >= 0.1 or not value else f"{value:.3g}"
+    should = _DIGITS.sub(digits, said.replace("(", "").replace(")", "").lstrip("-−"), count=1)
+    should = should if not number.spelled else digits
+    message = f'"{said}" does not follow: the numbers before it give {should}.'
+    label = f"{said} should be {should}"
+    return marked(message, label, (number.start, number.end), None, 0.9)
+
+
+def wrong_scale(output: str, number: Number, cell: KnownNumber, scale: float) -> Finding:
+    said, figure = _bare(output, number), _bare(cell.source.text, cell.number)
+    stated = f"is in {SCALE_NAMES.get(scale, f'units of {scale:,.0f}')}"
+    if scale == 1:
+        stated = "gives it per share"
+    message = f'"{said}" has the wrong scale: {cell.source.name} has {figure}, and {stated}.'
+    label = f"{said}, but the table {stated}"
+    return marked(message, label, (number.start, number.end), cell.span, 0.85)
+
+
+def lost_sign(output: str, number: Number, cell: KnownNumber) -> Finding:
+    said = _bare(output, number)
+    message = f'"{said}" is negative in {cell.source.name}.'
+    return marked(message, f"{said} is negative", (number.start, number.end), cell.span, 0.85)
 
 
 def misplaced(output: str, number: Number, rival: KnownNumber) -> Finding:
@@ -105,4 +144,6 @@ def _quote(known: KnownNumber) -> str:
     text, number = known.source.text, known.number
     lead = _LEAD.search(text, max(number.start - 45, 0), number.start)
     words = _with_noun(text, lead.start() if lead else number.start, number.end).replace('"', "")
+    if not lead and is_cell(text, number) and (label := row_label(text, number)):
+        words = f"{one_line(label, 50)} … {words}"
     return f'"{words}", {known.source.name}'

@@ -66,6 +66,7 @@ def _join(first: Number, second: Number) -> None:
             first.others = (first.value,)
             first.value *= scale
             first.step *= scale
+            first.scale = scale
         elif 1000 < first.value < 2100 and first.value % 100 < second.value < 100:  # "2019-21"
             second.others += (first.value // 100 * 100 + second.value,)
         first.unit, second.unit = first.unit or second.unit, second.unit or first.unit

@@ -8,9 +8,14 @@ from evaltui.text.units import QUANTITY, SPELLINGS
 
 _SHORT_SCALES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "bn": 1e9, "mn": 1e6, "tn": 1e12}
 _SHORT_SCALES |= {"千": 1e3, "万": 1e4, "萬": 1e4, "亿": 1e8, "億": 1e8}
-_MONEY_SCALES = {"m": 1e6, "b": 1e9, "MM": 1e6, "T": 1e12}
+_MONEY_SCALES = {"m": 1e6, "b": 1e9, "mm": 1e6, "MM": 1e6, "T": 1e12}
 # Words that may stand between a number and its unit.
 QUALIFIERS = "business|working|calendar|consecutive|full|more|extra"
+_MARKUP = re.compile(r"\*\*(?= [a-z]+illion)|\\(?=%)|(?: ?\\[,; ])? ?\\(?:text|mathrm)\{")
+_POWER = re.compile(
+    r" ?(?:[×x*·]|\\times|\\cdot) ?10(?:\^[{(]?([-−+]?\d\d?)[})]?|(⁻?[⁰¹²³⁴-⁹]{1,2}))"
+)
+_SUPERSCRIPTS = str.maketrans("⁻−⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789")
 _AFTER = re.compile(
     rf"(?: (?:{QUALIFIERS})(?= ))?[ \u00a0\u202f-]?"
     r"(?:(?:°|º|degrees?) ?([CF])(?:elsius|ahrenheit)?\b"
@@ -18,6 +23,8 @@ _AFTER = re.compile(
 )
 _ORDINAL_ENDS = frozenset({"st", "nd", "rd", "th"})
 _CURRENCY_BEFORE = re.compile(r"([$€£¥₹]|\b(?:USD|EUR|GBP|JPY|INR)) ?\Z")
+# Between dollar signs LaTeX sets a formula.
+_FORMULA = re.compile(r"(?<!\\)\$(?:[^$\n|]|\\\$){0,120}?[\d}%a-z]\$(?! ?[\d(])|(?<=\$)\$")
 _MONTH = "|".join(sorted(MONTHS, key=len, reverse=True))
 _MONTH_BEFORE = re.compile(rf"\b(?=[A-Z])((?i:{_MONTH}))\.? (?:the )?\Z")
 _MONTH_AFTER = re.compile(r"(?: of| de|\.)?[ -]([^\W\d_]{3,10})\b")
@@ -32,7 +39,8 @@ def read_before(text: str, number: Number, limit: int) -> None:
         start -= 1
     lead = text[max(start - 2, limit) : start].rstrip()[-1:]
     if lead and lead in "$€£¥₹DRPY":
-        if currency := _CURRENCY_BEFORE.search(text, max(start - 4, limit), start):
+        currency = _CURRENCY_BEFORE.search(text, max(start - 4, limit), start)
+        if currency and not _FORMULA.match(text, currency.start()):
             number.unit, start = SPELLINGS[currency[1].lower()], currency.start()
     elif could_be_day(number) and (lead.isalpha() or lead == "."):
         month = _MONTH_BEFORE.search(text, max(start - 15, limit), start)
@@ -45,8 +53,21 @@ def read_before(text: str, number: Number, limit: int) -> None:
     number.start = start
 
 
+def read_brackets(text: str, number: Number, limit: int) -> None:
+    """Accounts write a negative amount as "$(500)", "(1,419) million" or "(3.2)%"."""
+    start = number.start - 1
+    if start < limit or text[start] != "(" or number.kind != "amount":
+        return
+    currency = _CURRENCY_BEFORE.search(text, max(start - 4, limit), start)
+    after = _AFTER.match(text, number.end + 1)
+    if currency:
+        number.unit, start = SPELLINGS[currency[1].lower()], currency.start()
+    if currency or (after and (after[0] == "%" or _scale(after, number))):
+        number.value, number.start, number.end = -abs(number.value), start, number.end + 1
+
+
 def _opens(text: str, at: int) -> bool:
-    return at == 0 or text[at - 1] in ' \t\n([:=$~"'
+    return at == 0 or text[at - 1] in ' \t\n([{|>*:=$~"'
 
 
 def could_be_day(number: Number) -> bool:
@@ -55,7 +76,10 @@ def could_be_day(number: Number) -> bool:
 
 def read_after(text: str, number: Number) -> None:
     """Take in an ordinal's ending, a month, a scale and a unit. A unit in words stays outside."""
-    after = _AFTER.match(text, number.end)
+    if power := _POWER.match(text, number.end):
+        _multiply(number, 10.0 ** int((power[1] or power[2]).translate(_SUPERSCRIPTS)), power.end())
+    markup = _MARKUP.match(text, number.end)
+    after = _AFTER.match(text, markup.end() if markup else number.end)
     if after and after[0] in _ORDINAL_ENDS:
         number.end = after.end()
         number.kind = "date" if number.kind == "date" else "ordinal"
@@ -69,11 +93,10 @@ def read_after(text: str, number: Number) -> None:
     if number.kind == "ordinal":
         return
     while after and (scale := _scale(after, number)) and abs(number.value) < 1e18:
-        number.value *= scale
-        number.step *= scale
-        number.others = tuple(other * scale for other in number.others)
-        number.end = after.end()
+        _multiply(number, scale, after.end() + (bool(markup) and text.startswith("}", after.end())))
         after = _AFTER.match(text, number.end)
+    if after and after[0] == "$" and "$" in text[max(number.start - 120, 0) : number.start]:
+        return  # it closes a formula
     if after and not number.unit:
         word = after[2] or f"°{after[1]}"
         # "5G" is a network and "5 g" a weight.
@@ -84,6 +107,14 @@ def read_after(text: str, number: Number) -> None:
             number.end = after.end()
         if word == "m" and after[0] == word:
             number.others += (number.value * 1e6,)
+
+
+def _multiply(number: Number, scale: float, end: int) -> None:
+    number.value *= scale
+    number.step *= scale
+    number.scale *= scale
+    number.others = tuple(other * scale for other in number.others)
+    number.end = end
 
 
 def _month(word: str) -> int | None:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from evaltui.text.numbers.around import read_after, read_before
+from evaltui.text.numbers.around import read_after, read_before, read_brackets
 from evaltui.text.numbers.number import SCALES, Number
 
 _VULGAR = "¼½¾⅓⅔⅛⅜⅝⅞"
@@ -13,7 +13,7 @@ _DIGIT = re.compile(rf"[\d{_VULGAR}]")
 _ASCII_DIGIT = re.compile("[0-9]")  # several times quicker
 _FORMS = re.compile(
     rf"""
-    (?P<whole>\d{{1,18}})(?![\d.,:/'’\s{_VULGAR}aApPeh点時时月-])
+    (?P<whole>\d{{1,18}})(?![\d.,:/'’\\\s{_VULGAR}aApPeh点時时月{{-])
   | (?P<plain>(?:[1-9]\d{{3,14}}|\d{{1,9}}\.\d\d?|\d{{1,3}})(?=,\s))
   | (?P<han>(?P<han_month>1?\d)月(?P<han_day>[1-3]?\d)[日号])
   | (?P<iso>(?P<year>[12]\d{{3}})[-/](?P<month>[01]?\d)[-/](?P<day>[0-3]?\d)(?!\d))
@@ -27,8 +27,8 @@ _FORMS = re.compile(
   | (?P<fraction>(?:(?P<units>\d{{1,4}})[ -]?)??
         (?:(?P<vulgar>[{_VULGAR}])|(?<!\d)(?P<above>[1-7])/(?P<below>[2348]|16)(?![\d/])))
   | (?P<grouped>[1-9]\d{{0,2}}
-        (?:(?:,\d\d){{1,6}},\d{{3}}|(?P<group>[,.'’\u00a0\u202f\u2009 ])\d{{3}}
-            (?:(?P=group)\d{{3}}){{0,6}})
+        (?:(?:,\d\d){{1,6}},\d{{3}}|(?P<group>[,.'’\u00a0\u202f\u2009 ]|\{{,\}}|\\,)
+            \d{{3}}(?:(?P=group)\d{{3}}){{0,6}})
         (?!\d)(?:(?!(?P=group))[.,](?P<cents>\d{{1,18}}))?(?![.,]?\d))
   | (?P<code>\d+(?:\.\d+){{2,}}|\d{{19,}})
   | (?P<decimal>(?P<integer>\d+)
@@ -61,6 +61,8 @@ def in_digits(text: str) -> list[Number]:
             # Most numbers in data stand alone.
             if text[start - 2 : start] not in (": ", ' "'):
                 read_before(text, number, position)
+            if text[end : end + 1] == ")":
+                read_brackets(text, number, position)
             if text[end : end + 1] not in ',"}':
                 read_after(text, number)
             if number.others and (number.unit or number.end > end):

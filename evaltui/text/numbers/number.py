@@ -17,6 +17,7 @@ class Number(Struct, gc=False):
     others: tuple[float, ...] = ()  # other readings: "1.200" by locale, "5:30" by half of the day
     spelled: bool = False  # written in words
     joined: bool = False  # the second end of a range
+    scale: float = 1.0  # what its scale word or power of ten multiplies the digits by
 
 
 _MONTH_NAMES = (

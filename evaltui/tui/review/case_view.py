@@ -130,7 +130,7 @@ class CaseView(Canvas):
                 style = "hint" if finding.quiet else "loop" if long else "fault"
                 if finding is self.current and len(self.findings) > 1:
                     style += " bold underline"
-                marks.append(Mark(span, style))
+                marks += [Mark(part, style) for part in finding.drawn]
         if self.current and self.current.evidence:
             marks.insert(0, Mark(self.current.evidence, "evidence"))
         return marks

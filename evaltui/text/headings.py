@@ -1,0 +1,70 @@
+"""What a table says of a number away from the number: the scale over it, the label of its row."""
+
+import re
+
+from msgspec import Struct
+
+from evaltui.text.numbers import Number
+
+SCALE_NAMES = {1e3: "thousands", 1e5: "lakhs", 1e6: "millions", 1e7: "crores", 1e9: "billions"}
+SCALE_NAMES[1e12] = "trillions"
+_SPELLINGS = {
+    1e3: "thousand k 000 tsd tausend milliers miles 千",
+    1e4: "万",
+    1e5: "lakh",
+    1e6: "million m mm mn mil mln mio millionen millones 百万",
+    1e7: "crore cr",
+    1e8: "亿 億",
+    1e9: "billion b bn bln mrd milliarden milliards",
+    1e12: "trillion tn",
+}
+_SCALES = {word: scale for scale, words in _SPELLINGS.items() for word in words.split()}
+_CURRENCY = r"(?:[$€£¥₹]|(?<![a-z])(?:usd|eur|gbp|chf|jpy|rmb|cny|inr|rs|aud|cad|sek|nok|dkk))"
+_STATED = re.compile(
+    rf"""
+    (?<![a-z])(?<!\d[ -])(?<!\d\)\ )
+        (thousand|[mb]illion|trillion|lakh|crore|millionen|milliarden|milliards|millones)s?
+        (?![a-z])(?!\ of\ (?!(?:u\.?s\.?\ |\w+\ )?(?:dollars|euros|pounds|yen|shares|ton|unit)))
+  | (?:{_CURRENCY}[ _]?|\bin\ |\()['’]?(000|k|m[mn]?|mil|[mb]ln|bn?|tn|cr)(?:['’]?s)?(?![\w/²³])
+  | (?<![\d,.])['’](000)s?\b
+  | (?<![a-z])(?<!\d\ )(?<!\d)(bn|mn|mio|mrd|tsd)(?![a-z])
+  | \b(?:in|en)\ (tausend|milliers|miles\ de)\b
+  | (?<![\d百千])(百万|[千万亿億])[元円]
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_CELL_END = re.compile(r"\)?[ \u00a0*]*(?:[|\t\r\n<;&]|\\n|\Z|[-–—$€£(]+ ?[\d(\s]|\d)|,\S")
+# From the end of a line backwards: cells, and then the words ahead of them.
+_LABEL_BACKWARDS = re.compile(r"(?:>[^<>]{1,80}<|n\\|[\W\d_])*+([^\n|\t>]{0,100})")
+_REACH = 400
+
+
+class StatedScale(Struct, gc=False):
+    scale: float
+    start: int
+    end: int
+
+
+def stated_scales(text: str) -> list[StatedScale]:
+    """Scales that belong to no one number: "(in millions)", "$'000", "€ m", `gdp_bn`."""
+    return [
+        StatedScale(_SCALES[match[match.lastindex or 0].lower().split()[0]], *match.span())
+        for match in _STATED.finditer(text)
+        if match[match.lastindex or 0].lower().split()[0] in _SCALES
+    ]
+
+
+def scales_of_key(key: str) -> set[float]:
+    return {stated.scale for stated in stated_scales(_CAMEL.sub(" ", key))}
+
+
+def is_cell(text: str, number: Number) -> bool:
+    """Whether it stands as in a table, with no sentence going on after it."""
+    return bool(_CELL_END.match(text, number.end))
+
+
+def row_label(text: str, number: Number) -> str:
+    """The last words ahead of a cell, also where a PDF gave each cell a line of its own."""
+    match = _LABEL_BACKWARDS.match(text[max(number.start - _REACH, 0) : number.start][::-1])
+    return match[1][::-1].strip() if match else ""

@@ -1,0 +1,204 @@
+"""Answers as models write them over tables, with «» around what a careful reader would mark."""
+
+import json
+import re
+
+import pytest
+
+from evaltui.checks.pipeline import assess
+from evaltui.checks.rules import Rules
+from evaltui.model import Case, Passage
+
+INCOME = """Consolidated statements of operations
+(In millions, except per share amounts)
+
+| | 2023 | 2022 |
+|---|---|---|
+| Net sales | $ 48,216 | $ 44,930 |
+| Cost of sales | 29,874 | 28,411 |
+| Operating income | 6,127 | 5,208 |
+| Net income (loss) | 4,390 | (1,419) |
+| Diluted earnings per share | $ 7.42 | $ (2.38) |
+| Gross margin | 38.0% | 36.8% |"""
+PDF = (
+    "Balance Sheet\n(Dollars in thousands)\n2021\n2020\nCash and equivalents\n$\n84,310 \n$\n"
+    "61,775 \nReceivables\n \n132,904 \n \n118,260 \nInventories\n \n57,118 \n \n49,032 \n"
+    "Total current liabilities\n \n201,466 \n \n188,953 \nTreasury stock\n \n(12,640) \n \n(9,115)"
+)
+HTML = (
+    "<table><caption>Segment revenue, € m</caption><tr><th>Segment</th><th>FY24</th><th>FY23</th>"
+    "</tr><tr><td>Rail</td><td>2,315.4</td><td>2,101.9</td></tr>"
+    "<tr><td>Marine</td><td>871.2</td><td>902.6</td></tr></table>"
+)
+CSV = (
+    "country,population (thousands),gdp_usd_bn,area_km\n"
+    "Norland,5474,485.5,385207\nSudia,10551,593.3,450295\nEstria,1366,41.3,45339"
+)
+JSON = json.dumps({"unit": "USD millions", "revenue": {"2023": 1284.6, "2022": 1107.3}})
+TRIAL = """| Outcome | Drug (n=412) | Placebo (n=408) |
+|---|---|---|
+| Responders | 231 | 147 |
+| Weight (kg) | 81.6 | 86.2 |
+| Platelets (×10⁹/L) | 243 | 251 |
+| Adverse events (%) | 18.4 | 12.9 |"""
+CAPTIONED = ("Fees | 2019 | 2018\nAudit | 3,901 | 2,321\nTax | 418 | 377", "Fees ($'000) were:")
+HEADLESS = "Backlog 7,315 6,842\nOrders 9,120 8,777"
+TWO = "In thousands\nLeases 4,211 3,907\n\nIn millions\nDebt 1,873 1,655"
+PEOPLE = json.dumps(
+    [{"name": n, "orders": o} for n, o in (("Ann", 3), ("Bo", 8), ("Cy", 21), ("Di", 40))]
+)
+LOAN = "The loan is $12,000 at 5% a year for 3 years. The tank has a radius of 4 m."
+
+ANSWERS = [
+    (INCOME, "Net sales were $48,216 million, or about $48.2 billion."),
+    (INCOME, "Net sales were **$48.22 billion** ($48,216,000,000)."),
+    (INCOME, "Net sales were $48,216M and operating income $6.1bn."),
+    (INCOME, "Net sales were «$48,216 billion»."),
+    (INCOME, "Net sales were «$48.2 million»."),
+    (INCOME, "Net sales were «$48,216 thousand»."),
+    (INCOME, "Net sales were «$52,216 million»."),
+    (INCOME, "Diluted EPS was $7.42, against -$2.38."),
+    (INCOME, "Diluted EPS was «$7.42 million»."),
+    (INCOME, "The result for 2022 was $(1,419) million, a loss of $1.4 billion."),
+    (INCOME, "The result for 2022 was «(1,519) million»."),
+    (INCOME, "In 2022 the company earned a net income of «$1,419 million»."),
+    (INCOME, "Net income in 2022 was a loss of $1,419 million."),
+    (INCOME, "Net sales grew 7.3% in 2023."),
+    (INCOME, "Net sales grew «9.3%» in 2023."),
+    (INCOME, "Net sales rose by $3,286 million, or $3.3 billion."),
+    (INCOME, "Operating income was 12.7% of net sales."),
+    (INCOME, "Gross margin widened from 36.8% to 38.0%: 1.2 percentage points, or 120 bps."),
+    (INCOME, "Gross margin widened from 36.8% to 38.0%, by «2.2» percentage points."),
+    (INCOME, "Net income improved by 4,390 - (1,419) = $5,809 million."),
+    (INCOME, "The change is 48,216 - 44,930 = «$3,286 billion»."),
+    (INCOME, "Margin = (Operating income / Net sales) × 100\n= (6,127 / 48,216) × 100\n≈ 12.71%"),
+    (INCOME, "Margin = (6,127 / 48,216) × 100\nMargin ≈ «14.71%»\nSo it is about 14.7%."),
+    (INCOME, "Divide the change by the old value and multiply by 100."),
+    (
+        INCOME,
+        r"\[ \text{Growth} = \frac{48{,}216 - 44{,}930}{44{,}930} \times 100 = "
+        r"\frac{3{,}286}{44{,}930} \times 100 \approx 7.31\% \]"
+        "\nSo net sales grew by **7.3%**.",
+    ),
+    (
+        INCOME,
+        r"$$\frac{\$6,127 \text{ million}}{\$48,216 \text{ million}} = «0.147»$$"
+        "\nThat is a margin of 14.7%.",
+    ),
+    (
+        INCOME,
+        "1. Gross profit: $48,216 - $29,874 = «$18,432 million»\n"
+        "2. Margin: $18,432 / $48,216 = 0.3823\n3. As a percentage: 0.3823 × 100 = 38.23%\n"
+        "The margin is 38.2%.",
+    ),
+    (
+        INCOME,
+        "The average margin is 12.15%.\n- 2023: 6,127 / 48,216 = 12.71%\n"
+        "- 2022: 5,208 / 44,930 = 11.59%\nAverage = (12.71% + 11.59%) / 2 = 24.30% / 2 = 12.15%",
+    ),
+    (INCOME, "Growth = (48,216 - «41,930») / 41,930 = 14.99%, so about 15%."),
+    (PDF, "Cash stood at $84.3 million, up from $61.8 million, a rise of 36.5%."),
+    (PDF, "Cash stood at «$84,310 million»."),
+    (PDF, "Treasury stock was $12.64 million."),
+    (
+        PDF,
+        "Quick Ratio = ($84,310 + $132,904) / $201,466\nQuick Ratio = $217,214 / $201,466\n"
+        "Quick Ratio ≈ 1.08\nA ratio of 1 or above is generally considered healthy, and 1.5 good.",
+    ),
+    (PDF, "Average inventory = ($57,118K + $49,032K) / 2 = $53,075K, or $53.1 million."),
+    (PDF, "Days = 365 × 57,118 / 201,466 = 103.5 days"),
+    (HTML, "Rail brought in €2.3 billion and Marine €871.2 million."),
+    (HTML, "Marine brought in «€871.2 billion»."),
+    (HTML, "Rail and Marine together made €3,186.6 million. Marine fell 3.5%."),
+    (CSV, "Norland has 5.47 million people and a GDP of $485.5 billion."),
+    (CSV, "Norland has a GDP of «$485.5 million»."),
+    (CSV, "Sudia has 10,551,000 inhabitants."),
+    (CSV, "GDP per head in Estria is $41.3 billion / 1.366 million ≈ $30,234."),
+    (JSON, "Revenue reached $1.28 billion, 16% more than the $1.11 billion of 2022."),
+    (JSON, "Revenue reached «$1,284.6 billion»."),
+    (TRIAL, "56.1% responded on the drug (231/412) and 36.0% on placebo (147/408)."),
+    (TRIAL, "The risk ratio is (231/412) / (147/408) = 0.561 / 0.360 ≈ 1.56."),
+    (TRIAL, "The response rate was 231/412 = «65.1%»."),
+    (TRIAL, "The trial enrolled 820 patients in total."),
+    (TRIAL, "Mean weight was 81.6 kg (180 lb), 4.6 kg less than on placebo."),
+    (TRIAL, "Mean weight on the drug was about 180 lb."),
+    (TRIAL, "Platelets were 243 × 10⁹/L. Adverse events were 5.5 percentage points more common."),
+    (TRIAL, "Adverse events affected «28.4%»."),
+    ("The rate constant is 3.2e-5.", r"It is $3.2 \times 10^{-5}$, not «3.2 × 10^-4»."),
+    (CAPTIONED, "Audit fees were $3.9 million."),
+    (CAPTIONED, "Audit fees were «$3,901 million»."),
+    (HEADLESS, "Backlog was $7,315 million, or $7.3 billion."),
+    (HEADLESS, "Backlog was «$8,315 million»."),
+    (TWO, "Leases were $4.2 million and debt $1.87 billion."),
+    (TWO, "Debt was «$1,873 thousand»."),
+    ("The fee is $40.", "The fee is «$40 million»."),
+    ("Sales rose to $5.2 million from $4.1 million.", "That is (5.2 - 4.1) / 4.1 = 26.8%."),
+    (PEOPLE, "Ann and Bo have 11 orders."),
+    (PEOPLE, "Ann, Bo and Cy have 32 orders."),
+    (PEOPLE, "Ann and Bo have «13» orders."),
+    (LOAN, "You owe 12,000 × (1 + 0.05)^3 = 12,000 × 1.157625 = $13,891.50."),
+    (LOAN, "Interest is 5% of $12,000 = $600 a year, so $600 times 3 equals «$1,900»."),
+    (LOAN, "The area is 3.14 × 4² = 50.24."),
+    (LOAN, "Let 3x + 12,000 = 12,600, so 3x = 600 and x = 200."),
+    ("Bake at 350 degrees.", "Bake at 350°F (175°C)."),
+    ("Bake until golden.", "Bake at «350°F» (175°C)."),
+    ((), "Each box has 12 × 14 = «158» pens, so 3 boxes have 158 × 3 = 474."),
+    ((), "2 hours + 30 minutes = 150 minutes, and $80 + 10% = $88. Grades 90-100 = 4.0."),
+    ((), "In 2019 - 2018 = 468. And 17 + 9 = 2 (mod 12), while sqrt(9 + 16) = 5."),
+]
+
+
+def numbers_marked(output, context=(), **fields):
+    texts = [context] if isinstance(context, str) else context
+    case = Case(output=output, context=[Passage(text) for text in texts], **fields)
+    return [f for f in assess(case, Rules()).findings if f.check == "unsupported_number"]
+
+
+@pytest.mark.parametrize(("context", "answer"), ANSWERS, ids=[a[:60] for _, a in ANSWERS])
+def test_only_what_is_wrong_is_marked(context, answer):
+    output = re.sub("[«»]", "", answer)
+    found = numbers_marked(output, context)
+    assert [output[f.start : f.end] for f in found] == re.findall("«(.*?)»", answer)
+
+
+@pytest.mark.parametrize(
+    ("context", "output", "label"),
+    [
+        (INCOME, "It is 48,216 - 29,874 = 18,432.", "18,432 should be 18,342"),
+        (TRIAL, "The rate was 231/412 = 65.1%.", "65.1% should be 56.1%"),
+        (INCOME, "Sales went from 44,930 to 48,216, up 9.3%.", "9.3% should be 7.3%"),
+        (
+            INCOME,
+            "Net sales were $48,216 billion.",
+            "$48,216 billion, but the table is in millions",
+        ),
+    ],
+)
+def test_a_wrong_step_or_scale_is_told_with_the_right_one(context, output, label):
+    assert [finding.label for finding in numbers_marked(output, context)] == [label]
+
+
+@pytest.mark.parametrize(
+    ("context", "output", "evidence"),
+    [
+        (INCOME, "Operating income in 2022 was $5,900 million.", "5,208"),
+        (INCOME, "The dividend was $5,900 million.", None),
+        ('{"temp": 12.1, "speed": 4.63}', "It peaks at 7.45°C with a low wind speed.", None),
+        ("The pope gave a speech in 2006.", "The pope recalled the massacre of 1915.", None),
+        ("The bridge was opened in 2006.", "The bridge was opened in 1915.", "2006"),
+        ("Parking costs $5. Towels are $2.", "Breakfast is $19.", None),
+    ],
+)
+def test_evidence_is_about_the_same_thing(context, output, evidence):
+    (finding,) = numbers_marked(output, context)
+    span = finding.evidence
+    assert (span and context[span.start : span.end]) == evidence
+
+
+def test_a_long_input_is_a_source_only_when_the_answer_draws_on_it():
+    request = "I cook for 6 friends at weekends, and try to make something new each time. " * 3
+    assert not numbers_marked("For your friends, mix 500 g flour, yeast and salt.", input=request)
+    assert not numbers_marked("18", input=request)
+    assert numbers_marked("You cook for 9 friends at weekends.", input=request)
+    worked = "First we subtract, then simplify the fraction: (48,216 - 44,930) / «41,930»."
+    assert len(numbers_marked(re.sub("[«»]", "", worked), input=INCOME)) == 1
