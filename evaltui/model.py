@@ -44,6 +44,10 @@ class Score(Data):
     items: list[float] = []  # one grade for each item of a result list
 
 
+# The error of a score that a new judge has taken over and was not asked for on this case.
+NOT_ASKED = "not judged yet by this judge"
+
+
 class Fact(Data):
     question: str
     answer: str

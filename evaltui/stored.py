@@ -61,6 +61,7 @@ class Run(Data):
     bars: list[str]
     scales: dict[str, Scale]
     skipped: int
+    named_bars: list[str] = []  # the scores whose bar was set for this very run
 
     @property
     def rows(self) -> range:
@@ -172,6 +173,8 @@ class Counts(NamedTuple):
     unchecked: int = 0
     reviewed: int = 0
     carried: int = 0
+    incomplete: int = 0  # the unchecked ones that lack something that was asked of them
+    cause: str = ""  # theirs, if they share one
 
 
 class InForce(msgspec.Struct):

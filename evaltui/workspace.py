@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,7 @@ from evaltui.store.db import DatabaseError, Db, damage, explain
 from evaltui.stored import Run, StoredCase
 
 GOLDEN_FILE = "golden.jsonl"
+_KEY_WAIT_SECONDS = 5
 
 
 def project_root(start: Path) -> Path:
@@ -35,6 +36,7 @@ class Workspace:
         self.db_path = db_path or root / FOLDER / "evaltui.db"
         self.golden_path = root / GOLDEN_FILE
         self.cache: dict[Any, Any] = {}  # for what is dear to work out and belongs to this project
+        self.on_wait: Callable[[str], object] = lambda _: None  # told of a long wait for a lock
         self._reviewer = reviewer
 
     @classmethod
@@ -64,7 +66,7 @@ class Workspace:
             raise EvaltuiError(
                 f"Cannot write to {folder}: {error.strerror}. Name another database with --db."
             ) from None
-        return Db(self.db_path)
+        return Db(self.db_path, lambda message: self.on_wait(message))
 
     @cached_property
     def reviewer(self) -> str:
@@ -94,6 +96,11 @@ class Workspace:
     def case(self, row: int) -> StoredCase | None:
         """None once its run has been removed."""
         return next(cases.load(self.db, [row]), None)
+
+    def keep_responsive(self) -> None:
+        """For the app, which cannot draw while a key waits for a lock: it soon gives up instead."""
+        self.on_wait = lambda _: None
+        self.db.main_thread_seconds = _KEY_WAIT_SECONDS
 
     def cancellable(self, cancelled: threading.Event) -> AbstractContextManager[None]:
         """A block that ends quietly once `cancelled` is set, even in the middle of a query."""

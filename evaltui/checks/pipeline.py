@@ -9,8 +9,8 @@ from evaltui.checks.rules import Rules
 from evaltui.checks.severity import rank
 from evaltui.checks.source_cache import make_room
 from evaltui.checks.subject import Subject
-from evaltui.checks.verdict import decide, score_failures
-from evaltui.model import Assessment, Case, Finding
+from evaltui.checks.verdict import causes, decide, score_failures
+from evaltui.model import Assessment, Case, Finding, Missing
 
 
 def assess(
@@ -23,6 +23,8 @@ def assess(
     for finding in assessment.findings:
         finding.dismissed = finding.key in dismissed
     assessment.severity, assessment.reason = rank(case, rules, assessment, dict(by_scores))
+    if assessment.missing and assessment.verdict == "unchecked":
+        assessment.reason = causes(assessment)
     assessment.findings = [finding for finding in assessment.findings if not finding.faint]
     return assessment
 
@@ -35,7 +37,13 @@ def run_checks(case: Case, rules: Rules, added: Sequence[Finding] = ()) -> Subje
     for check in [FAILED_CALL] if case.error else CHECKS:
         if check.find is None or check.name in off:
             continue
-        for finding in list(check.find(subject)):
+        try:
+            found = list(check.find(subject))
+        except Exception as error:  # one odd case must neither pass nor end the import
+            # Only the error's kind is kept: its message may quote the case.
+            subject.missing.append(Missing(f"the {check.words} check broke", type(error).__name__))
+            continue
+        for finding in found:
             finding.check = finding.check or check.name
             finding.fails = _fails(check, subject)
             if finding.check not in off:
@@ -46,8 +54,7 @@ def run_checks(case: Case, rules: Rules, added: Sequence[Finding] = ()) -> Subje
 
 def _asked(check: Check, subject: Subject) -> bool:
     """Whether an expectation needs the check as its guard."""
-    expects = (subject.case.expect, subject.rules.expect)
-    return check.guard is not None and any(getattr(e, check.guard.key, None) for e in expects)
+    return check.guard is not None and subject.expects(check.guard.key)
 
 
 def _fails(check: Check, subject: Subject) -> bool:

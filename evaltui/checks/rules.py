@@ -25,6 +25,8 @@ class Rules(Struct):
     expect: Expect | None = None  # of every case
     scales: dict[str, Scale] = {}
     bars: tuple[Bar, ...] = ()
+    required: tuple[str, ...] = ()  # the barred scores without which no case of the run passes
+    ignored: tuple[str, ...] = ()  # the scores that `pass = false` keeps out of the verdict
     right_or_wrong: tuple[str, ...] = ()  # the first that a case has is its tool's verdict
     off: tuple[str, ...] = ()
     bleu: bool = False
@@ -35,9 +37,17 @@ class Rules(Struct):
 
 
 def build_rules(
-    config: Config, info: RunInfo, sample: Sequence[Case], bars: Sequence[str] = ()
+    config: Config,
+    info: RunInfo,
+    sample: Sequence[Case],
+    bars: Sequence[str] = (),
+    named: Sequence[str] = (),
 ) -> Rules:
-    """`bars` replace those that `evaltui.toml` sets for the same scores."""
+    """`bars` replace those that `evaltui.toml` sets for the same scores.
+
+    `named` are the scores whose bar was set for this very run, and not just for any run that has
+    the score.
+    """
     checks = config.section("checks", _ChecksSection)
     optional = [check.name for check in CHECKS if check.optional]
     if unknown := [name for name in checks.off if name not in optional]:
@@ -64,11 +74,14 @@ def build_rules(
         # A score that is yet to come, such as a judge's, brings its own range.
         for name in [*found, *COMPUTED, *(name for name in stated if stated[name].range)]
     }
+    in_run = {*found, *_computed_for(sample), *(spelled_as(name, names) for name in named)}
     refusals = [checks.refusal] if isinstance(checks.refusal, str) else checks.refusal
     return Rules(
         expect=_expected_of_all(config),
         scales=scales,
         bars=tuple(chosen),
+        required=tuple(name for name in barred if name in in_run),
+        ignored=tuple(name for name in stated if stated[name].bar is False),
         right_or_wrong=_deciding(found, scales, stated, sample),
         off=tuple(checks.off),
         bleu=checks.bleu or "bleu" in barred,
@@ -100,6 +113,16 @@ def scores_without_bars(rules: Rules, sample: Sequence[Case]) -> list[str]:
     ):
         return []
     return [name for name, scores in found.items() if any(s.value is not None for s in scores)]
+
+
+def _computed_for(sample: Sequence[Case]) -> set[str]:
+    """The scores that the checks give to at least some of these cases."""
+    names: set[str] = set()
+    if any(case.reference for case in sample):
+        names.update(name for name in COMPUTED if name != "keywords")
+    if any(case.expect and case.expect.must_include for case in sample):
+        names.add("keywords")
+    return names
 
 
 def _stated_bar(name: str, section: ScoreSection, scores: Sequence[Score]) -> Bar | None:

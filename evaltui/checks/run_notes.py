@@ -15,6 +15,19 @@ from evaltui.model import RunInfo
 from evaltui.text.tokens import TOKEN_ESTIMATE
 
 _WORTH_A_NOTE = 0.1  # the share of a run from which a fault is no longer an accident
+_MOST_CAUSES = 3
+
+
+def missing_note(counts: Mapping[str, int]) -> str:
+    """For the cases that lack something that was asked of them, counted by cause."""
+    total = sum(counts.values())
+    ranked = sorted(counts, key=lambda cause: -counts[cause])
+    parts = [f"{cause} ({counts[cause]:,})" for cause in ranked[:_MOST_CAUSES]]
+    if rest := sum(counts[cause] for cause in ranked[_MOST_CAUSES:]):
+        parts.append(f"other causes ({rest:,})")
+    cases = "1 case is" if total == 1 else f"{total:,} cases are"
+    why = ranked[0] if len(ranked) == 1 else ", ".join(parts)
+    return f"{cases} unchecked and cannot pass: {why}. The filter is:incomplete lists them."
 
 
 def run_notes(info: RunInfo, cases: int, checks: Mapping[str, int]) -> list[str]:

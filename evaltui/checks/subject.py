@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from evaltui.checks.rules import Rules
 from evaltui.checks.source_cache import cached_by_source
-from evaltui.model import Case, Finding, Score, Span
+from evaltui.model import Case, Finding, Missing, Score, Span
 from evaltui.text import fields, sources
 from evaltui.text.general import GENERAL
 from evaltui.text.numbers import find_numbers
@@ -71,7 +71,13 @@ class Subject:
         # What the checks have made of it so far.
         self.findings: list[Finding] = []
         self.scores: dict[str, Score] = {}
+        self.missing: list[Missing] = []
         self.is_right = False  # something positive held, so it passes unless something fails
+
+    def expects(self, key: str) -> bool:
+        """Whether this switch of `expect` is on. The case's own replaces that for all cases."""
+        own = getattr(self.case.expect, key, None)
+        return bool(getattr(self.rules.expect, key, None) if own is None else own)
 
     def add_score(self, name: str, score: Score) -> None:
         if name not in self.case.scores:  # the file's own figure stands

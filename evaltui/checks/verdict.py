@@ -1,17 +1,19 @@
 """The one rule that gives a case its automatic verdict.
 
-A case fails when anything failed. It passes when nothing failed and something positive held.
-Otherwise it is unchecked. What people say of it plays no part here, dismissals included, so that
-reviewing does not move the measurement.
+A case fails when anything failed. It passes when nothing failed, nothing that was asked of it is
+missing, and something positive held. Otherwise it is unchecked. What people say of it plays no
+part here, dismissals included, so that reviewing does not move the measurement.
 """
 
+import hashlib
 from collections.abc import Iterator, Sequence
 
 from evaltui.checks.bars import Bar
-from evaltui.checks.registry import check_of
+from evaltui.checks.registry import CUT_OFF, EXPECTATION, check_of
 from evaltui.checks.scales import describe
 from evaltui.checks.subject import Subject
-from evaltui.model import Assessment
+from evaltui.model import NOT_ASKED, Assessment, Missing
+from evaltui.text.safe import one_line
 
 
 def decide(subject: Subject, by_scores: Sequence[tuple[str, str]]) -> Assessment:
@@ -23,10 +25,11 @@ def decide(subject: Subject, by_scores: Sequence[tuple[str, str]]) -> Assessment
         failures.append("marked as failed in the file")
 
     assessment = Assessment(findings=findings, scores=subject.scores)
+    assessment.missing = [] if subject.case.error else [*subject.missing, *_missing(subject)]
     if failures:
         assessment.verdict = "fail"
         assessment.failures = list(dict.fromkeys(failures))
-    elif subject.tool_passed or subject.is_right or _has_judged_score(subject):
+    elif not assessment.missing and _something_held(subject):
         assessment.verdict = "pass"
         assessment.findings = [f for f in findings if not check_of(f).explains_failure]
     return assessment
@@ -51,10 +54,51 @@ def score_failures(subject: Subject) -> list[tuple[str, str]]:
     return failed
 
 
-def _has_judged_score(subject: Subject) -> bool:
-    """Whether a score has a verdict of its own or a bar. If nothing failed, that is a pass."""
+def causes(assessment: Assessment) -> str:
+    """What keeps an unchecked case from a verdict. Empty if nothing was ever asked of it."""
+    missing = assessment.missing if assessment.verdict == "unchecked" else []
+    return "; ".join(dict.fromkeys(each.cause for each in missing))
+
+
+def breaches(assessment: Assessment) -> list[str]:
+    """A key for each failure that the digest does not cover, so that equal answers may differ in
+    it. A person's pass overrides only those that their own case had. Reviews store these keys.
+    """
+    failures = {
+        finding.message if finding.check == EXPECTATION.name else finding.check
+        for finding in assessment.findings
+        if finding.fails and finding.check in (EXPECTATION.name, CUT_OFF.name)
+    }
+    return sorted(hashlib.sha256(each.encode()).hexdigest()[:8] for each in failures)
+
+
+def _missing(subject: Subject) -> Iterator[Missing]:
+    case, rules = subject.case, subject.rules
+    failed_grades = {
+        name: score.error
+        for name, score in case.scores.items()
+        if score.error not in (None, "", NOT_ASKED) and score.value is None and score.passed is None
+    }
+    for name, error in failed_grades.items():
+        is_criterion = name.rpartition(".")[0] in failed_grades
+        is_replaced = name.rpartition("@")[0] in case.scores  # by a later judge
+        if not (is_criterion or is_replaced or name in rules.ignored):
+            yield Missing(f"the {one_line(name, 60)} grade failed", one_line(error or "", 300))
+    scored = {bar.name for bar, _ in _barred_values(subject)}
+    for name in dict.fromkeys(bar.name for bar in rules.bars):
+        applies = name in rules.required or name in case.scores
+        if applies and name not in scored and name not in failed_grades:
+            yield Missing(f"no {one_line(name, 60)} score for its bar")
+    if subject.expects("facts") and "facts" not in failed_grades:
+        facts = case.scores.get("facts")
+        if facts is None or facts.value is None:
+            yield Missing("no judge has read its facts")
+
+
+def _something_held(subject: Subject) -> bool:
+    """If nothing failed, a score with a verdict of its own or a bar has held."""
     passed = any(score.passed for score in subject.case.scores.values())
-    return passed or any(_barred_values(subject))
+    return bool(subject.tool_passed or subject.is_right or passed or any(_barred_values(subject)))
 
 
 def _barred_values(subject: Subject) -> Iterator[tuple[Bar, float]]:

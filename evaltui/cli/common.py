@@ -41,6 +41,7 @@ def with_project(command: Command) -> Command:
         given = click.get_current_context().meta
         db, reviewer = db or given.get("db"), reviewer or given.get("reviewer")
         project = Project(db=db, reviewer=reviewer, progress_bar=progress_bar)
+        project.workspace.on_wait = warn
         with project.workspace.plain_errors(besides=_CLICKS_OWN):
             return command(project, *args, **options)
 

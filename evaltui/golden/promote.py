@@ -96,7 +96,7 @@ def candidates(ws: Workspace, rows: Sequence[int]) -> Iterator[tuple[CaseRef, Ca
     names = {run.id: run.stem for run in ws.runs()}
     for stored in cases.load(ws.db, rows):
         stored = checking.checked(ws, stored)
-        said = reviews.in_force(ws.db, stored.digest)
+        said = reviews.on_case(ws.db, stored)
         case = stored.case
         if GOLDEN in stored.added:  # what the entry said at the import may be out of date
             case = cases.build(

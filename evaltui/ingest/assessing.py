@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from evaltui.checks.pipeline import assess
 from evaltui.checks.reference import labels
 from evaltui.checks.rules import Rules
+from evaltui.checks.verdict import breaches, causes
 from evaltui.measure.identity import pair_keys
 from evaltui.store import cases
 from evaltui.store.cases import GOLDEN
@@ -108,6 +109,8 @@ class Assessor(msgspec.Struct):
             title=title(case, self.opening),
             reason=assessment.reason,
             assessment=json_text(assessment),
+            missing=causes(assessment) or None,
+            breaches=json_text(keys) if (keys := breaches(assessment)) else None,
         )
 
     def _judge_says(self, stored: StoredCase) -> tuple[str | None, bool]:
@@ -117,7 +120,8 @@ class Assessor(msgspec.Struct):
             return None, False
         judged = "fail" if False in given else "pass"
         others = {name: s for name, s in stored.case.scores.items() if name not in stored.added}
-        alone = assess(replace(stored.case, scores=others), self.rules).verdict
+        unjudged = replace(stored.case, scores=others)
+        alone = assess(unjudged, replace(self.rules, required=())).verdict
         return judged, alone not in (judged, "unchecked")
 
 

@@ -12,7 +12,7 @@ import msgspec
 from evaltui.checks import registry
 from evaltui.checks.bars import parse_bar
 from evaltui.checks.rules import Rules, build_rules, require_scores
-from evaltui.checks.run_notes import run_notes
+from evaltui.checks.run_notes import missing_note, run_notes
 from evaltui.model import Case, RunInfo
 from evaltui.progress import OnProgress, Progress, silent
 from evaltui.store import cases, results, reviews, runs, state
@@ -25,7 +25,7 @@ if TYPE_CHECKING:  # loading the checks is a third of a quick command's time
     from evaltui.ingest.assessing import Assessor
 
 # Raise it when the verdict rule, severity or `Assessor.result` changes: stored rows then refresh.
-ROWS_VERSION = 2
+ROWS_VERSION = 3
 _SAMPLE = 1000
 _SAMPLE_BYTES = 8 << 20
 _WORTH_A_POOL = 0.3  # seconds of work left
@@ -66,7 +66,7 @@ def _learned(ws: Workspace, run: Run) -> tuple[Rules, str]:
 
 def _learn(ws: Workspace, run: Run, some: Sequence[Case]) -> tuple[Rules, str]:
     """The run's rules, and what all its questions start with."""
-    return build_rules(ws.config, run.info, some, run.bars), shared_opening(some)
+    return build_rules(ws.config, run.info, some, run.bars, run.named_bars), shared_opening(some)
 
 
 def set_bars(ws: Workspace, run_ids: Sequence[int], bars: Sequence[str]) -> None:
@@ -83,7 +83,9 @@ def set_bars(ws: Workspace, run_ids: Sequence[int], bars: Sequence[str]) -> None
         own = {parse_bar(bar).name: bar for bar in run.bars}
         first_time = not run.checked_with
         every = (remembered if first_time else {}) | own | chosen
-        runs.update(ws.db, run.id, bars=list(every.values()))
+        runs.update(
+            ws.db, run.id, bars=list(every.values()), named_bars=sorted({*run.named_bars, *chosen})
+        )
 
 
 def is_current(ws: Workspace, run: Run) -> bool:
@@ -201,17 +203,30 @@ def check_first(ws: Workspace, run: Run, count: int) -> None:
 def add_scores(ws: Workspace, name: str, scored: Sequence[tuple[int, Addition]]) -> None:
     """Give cases a judge's score and highlights, and let their verdicts and order follow."""
     with ws.db.write():
+        touched = [ws.run(run_id) for run_id in {run_of(row) for row, _ in scored}]
+        is_new = {run.id: name not in rules_for(ws, run).required for run in touched}
         cases.save_additions(ws.db, [(row, name, addition) for row, addition in scored])
-        for run in map(ws.run, {run_of(row) for row, _ in scored}):
+        for run in touched:
             if name not in run.scales:
                 ws.cache.pop(("rules", run.id), None)
                 runs.update(ws.db, run.id, scales=rules_for(ws, run).scales)
+            if is_new[run.id] and any(bar.name == name for bar in rules_for(ws, run).bars):
+                # The cases that the judge does not come to now lack a score under a bar.
+                ws.cache.pop(("rules", run.id), None)
+                runs.update(ws.db, run.id, checked=0)
         recheck(ws, sorted(row for row, _ in scored))
+
+
+def missing_counts(ws: Workspace, run: Run) -> dict[str, int]:
+    """How many cases are unchecked for each cause, the commonest first."""
+    return results.missing_counts(ws.db, run.id)
 
 
 def notes(ws: Workspace, run: Run) -> list[str]:
     """What is wrong with a run as a whole, each said once with its remedy."""
     found = run_notes(run.info, run.cases, results.check_counts(ws.db, run.span))
+    if missing := missing_counts(ws, run):
+        found.insert(0, missing_note(missing))
     if run.state != "ready":
         found.insert(0, "This run's import did not finish. Import its file again.")
     if ws.golden_path.exists():
@@ -244,7 +259,7 @@ def _stamp(ws: Workspace, run: Run) -> str:
     """Changes with anything but the cases that could change a result, and costs no query."""
     settings = [ws.config.tables.get(name) for name in ("expect", "checks", "scores")]
     limits = run.info.max_tokens, run.info.max_total_tokens, run.info.prompt
-    return _hash([registry.versions(), ROWS_VERSION, settings, run.bars, limits])
+    return _hash([registry.versions(), ROWS_VERSION, settings, run.bars, run.named_bars, limits])
 
 
 def _hash(value: Any) -> str:

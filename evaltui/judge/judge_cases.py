@@ -17,12 +17,11 @@ from evaltui.judge.asking import JudgeAnswer, Question
 from evaltui.judge.briefing import Skipped
 from evaltui.judge.judging import GradingJob, Task
 from evaltui.judge.rubrics import Grader, Judgement
-from evaltui.model import Case, Score
+from evaltui.model import NOT_ASKED, Case, Score
 from evaltui.store import cases, judging
 from evaltui.stored import Addition, StoredCase, run_of
 from evaltui.workspace import Workspace
 
-_NOT_YET = "not judged yet by this judge"
 _MOVE_AT_ONCE = 200
 
 
@@ -176,4 +175,4 @@ class ScoreWriter:
                 kept = replace(old, passed=None) if old.version else old
                 self.moved.add(f"{name}@{number}")
                 yield f"{name}@{number}", Addition(kept)
-            yield name, Addition(Score(error=_NOT_YET, version=self.version))
+            yield name, Addition(Score(error=NOT_ASKED, version=self.version))

@@ -7,7 +7,7 @@ import msgspec
 
 from evaltui.model import Expect
 from evaltui.records.fields import HEAVIEST
-from evaltui.records.values import LARGEST
+from evaltui.records.values import LARGEST, holds_media
 
 _MOST_KEYS = 100
 _INTEGER = Annotated[int, msgspec.Meta(gt=-(2**53), lt=2**53)]
@@ -45,7 +45,7 @@ class Verbatim:
 
     def holds(self, line: bytes) -> bool:
         try:
-            return self._decode(line) is not None
+            return self._decode(line) is not None and not holds_media(line)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             return False
 

@@ -10,7 +10,16 @@ import msgspec
 from evaltui.model import Case, Problem, RunInfo
 from evaltui.records.fields import from_record
 from evaltui.records.messages import split_exchange, to_messages
-from evaltui.records.values import TooDeep, is_missing, loads, to_number, to_text, to_verdict
+from evaltui.records.values import (
+    MEDIA_MARK,
+    TooDeep,
+    holds_media,
+    is_missing,
+    loads,
+    to_number,
+    to_text,
+    to_verdict,
+)
 
 __all__ = [
     "TooDeep",
@@ -40,7 +49,12 @@ def decode(body: bytes) -> Case:
     try:
         return _decode(body)
     except msgspec.DecodeError:
-        return from_record(loads(body))
+        case = from_record(loads(body))
+    # Only 0.1.0 kept a line with an image as it came. Its reviews are of the unmarked text.
+    if case.context and holds_media(body):
+        for passage in case.context:
+            passage.text = MEDIA_MARK.sub("", passage.text)
+    return case
 
 
 def digest(case: Case) -> str:

@@ -1,10 +1,11 @@
 """Conversations in the shapes that the common APIs and libraries give them."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from evaltui.model import Message, ToolCall
-from evaltui.records.values import loads, text_or_none, to_text
+from evaltui.records.values import loads, media_mark, text_or_none, to_text
 
 _ROLES = {
     "human": "user",
@@ -23,6 +24,8 @@ _CALLS = ("tool_use", "tool_call", "function_call", "function")
 _RESULTS = ("tool_result", "tool_call_response", "function_call_output")
 _THOUGHTS = ("thinking", "redacted_thinking", "reasoning")
 _MEDIA = ("image", "audio", "video", "file", "document")
+_ABOUT_MEDIA = {"type", "modality", "detail", "format", "cache_control", "filename"}
+_ABOUT_MEDIA |= {"media_type", "mime_type", "mimeType", "mediaType", "source_type"}
 
 
 def to_messages(items: list[Any]) -> list[Message]:
@@ -107,10 +110,24 @@ def content_text(content: Any) -> str:
             return to_text(next(said, ""))
         for medium in _MEDIA:
             if medium in kind.split("_") or content.get("modality") == medium:
-                return f"[{medium}]"
+                return f"[{medium}]{_mark(content)}"
         if kind == "blob" or content.keys() & {"inline_data", "inlineData"}:
-            return "[file]"
+            return f"[file]{_mark(content)}"
     return "" if content is None else to_text(content)
+
+
+def _mark(part: dict[str, Any]) -> str:
+    """By the data, link or id alone, so that the same image is the same in every API's shape."""
+    content = "\n".join(_payloads(part))
+    return media_mark(content) if content else ""
+
+
+def _payloads(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key in sorted(value.keys() - _ABOUT_MEDIA):
+            yield from _payloads(value[key])
+    elif value:
+        yield to_text(value).rpartition("base64,")[2]
 
 
 def to_tool_call(call: Any) -> ToolCall:

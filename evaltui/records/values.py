@@ -1,5 +1,6 @@
 """JSON, numbers, verdicts and scores, as tools write them and people type them."""
 
+import hashlib
 import json
 import re
 import unicodedata
@@ -18,6 +19,11 @@ _PRINTED = re.compile(r"(?:tensor|array|np\.\w+)\(\[?([-+\w.]+)\]?(?:,.*)?\)")
 _EXPLAINED = re.compile(r"(pass(?:ed)?|fail(?:ed)?|(?:in)?correct)(?::| ?\(| [-–—] )")
 _CAPTIONED = re.compile(r"(\d+(?:\.\d+)?(?:/\d+)?)(?: ?[-–:(=] ?[^\W\d].*| stars?| points?)", re.I)
 _DURATION = re.compile(r"([\d.,]+)\s?(ms|msec|milliseconds?|s|secs?|seconds?)", re.IGNORECASE)
+_MARK_LETTERS = "bcdfghjkmnpqrstv"
+MEDIA_MARK = re.compile(rf"(?<=\]) #[{_MARK_LETTERS}]{{10}}\b")
+_SIGNATURE = re.compile(
+    r"(?i)[?&](?:x-amz-[\w-]+|x-goog-[\w-]+|sig|signature|expires|token|s[et]|sk[et])=[^&]*"
+)
 _MEDIA = re.compile(
     r"(?:data:(?P<kind>\w{1,20})/[\w.+;=-]{1,80}base64,|iVBORw0KGgo|/9j/(?=[\w+/]{100}))[\w+/=]{40,}",
     re.ASCII,
@@ -68,9 +74,37 @@ def to_text(value: Any) -> str:
 
 def without_media(text: str) -> str:
     """`text` with a short placeholder for each image or file that it spells in base64."""
-    if len(text) < 64 or not ("base64," in text or "iVBORw0KGgo" in text or "/9j/" in text):
+    return _MEDIA.sub(_placeholder, text) if _may_hold_media(text) else text
+
+
+def media_mark(content: str) -> str:
+    """Follows a placeholder, so that different images make different cases, digests and tests.
+
+    It is all letters, since digits would be read as a number of the case.
+    """
+    # A signed link changes each time that it is given out.
+    content = _SIGNATURE.sub("", content) if content.startswith("http") else content
+    hashed = hashlib.sha256(content.encode(errors="replace")).digest()
+    return " #" + "".join(_MARK_LETTERS[byte % 16] for byte in hashed[:10])
+
+
+def _may_hold_media(text: str) -> bool:
+    return len(text) >= 64 and ("base64," in text or "iVBORw0KGgo" in text or "/9j/" in text)
+
+
+def holds_media(line: bytes) -> bool:
+    """A quick look at raw JSON, which may also say yes where there is none."""
+    return b"base64," in line or b"iVBORw0KGgo" in line or b"/9j/" in line
+
+
+def _passage_text(text: str) -> str:
+    if not _may_hold_media(text):
         return text
-    return _MEDIA.sub(_placeholder, text)
+
+    def marked(found: re.Match[str]) -> str:
+        return _placeholder(found) + media_mark(found[0].rpartition(",")[2])
+
+    return _MEDIA.sub(marked, text)
 
 
 def _placeholder(found: re.Match[str]) -> str:
@@ -95,7 +129,7 @@ def to_texts(value: Any) -> list[str]:
 
 def to_passages(value: Any) -> list[Passage]:
     return [
-        Passage(without_media(item)) if isinstance(item, str) else _passage(item)
+        Passage(_passage_text(item)) if isinstance(item, str) else _passage(item)
         for item in (value if isinstance(value, list) else [value])
         if item and item == item
     ]
@@ -104,10 +138,10 @@ def to_passages(value: Any) -> list[Passage]:
 def _passage(item: Any) -> Passage:
     key = next((key for key in _TEXT_KEYS if isinstance(first_of(item, key), str)), None)
     if key is None:
-        return Passage(without_media(to_text(item)))
+        return Passage(_passage_text(to_text(item)))
     title, name = item.get("title"), item.get("id")
     text = f"{title}\n{item[key]}" if title and isinstance(title, str) else item[key]
-    return Passage(without_media(text), None if name is None else to_text(name))
+    return Passage(_passage_text(text), None if name is None else to_text(name))
 
 
 def to_number(value: Any) -> float | None:

@@ -40,7 +40,8 @@ _HAS_LEAD = re.compile(r"^(?: |[-*•+] |\d{1,3}[.)] )", re.MULTILINE)
 _SYNTAX: dict[Kind, re.Pattern[str]] = {
     "prose": re.compile(
         r"(?P<bold>^#{1,6} .*|\*\*[^*\n]{1,200}\*\*)|(?P<code>`[^`\n]{1,200}`)"
-        r"|(?P<second>\[(?:image|audio|video|file)(?:, [\d,]+ KB)?\]|^[\w.-]+(?=\(\{\}?\)?$))"
+        r"|(?P<second>\[(?:image|audio|video|file)(?:, [\d,]+ KB)?\](?: #[a-z]{10}\b)?"
+        r"|^[\w.-]+(?=\(\{\}?\)?$))"
         r'|(?P<accent>(?<=  )"[^"\n]{1,80}"(?=: ))',
         re.MULTILINE,
     ),

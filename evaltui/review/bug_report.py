@@ -15,7 +15,7 @@ from evaltui.workspace import Workspace
 
 def bug_report(ws: Workspace, stored: StoredCase) -> str:
     """Made to be shared, so personal details are removed. All text is fenced, and stays text."""
-    run, said = ws.run(stored.run_id), reviews.in_force(ws.db, stored.digest)
+    run, said = ws.run(stored.run_id), reviews.on_case(ws.db, stored)
     found = stored.assessment or Assessment()
     findings = [finding for finding in found.findings if not finding.dismissed]
     about = [run.name, [f.message for f in findings], [note.text or "" for note in said.notes]]

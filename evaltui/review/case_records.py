@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct, convert
 
-from evaltui.model import Assessment, Drawn, Event, Expect, Field, Span, Verdict
+from evaltui.model import Assessment, Drawn, Event, Expect, Field, Missing, Span, Verdict
 from evaltui.store import reviews
 from evaltui.stored import InForce, StoredCase
 from evaltui.text import shown
@@ -54,6 +54,7 @@ class CaseRecord(Struct):
     verdict: str  # people's, where they gave one
     auto_verdict: Verdict
     failures: list[str]
+    missing: list[Missing]
     severity: float
     reason: str
     findings: list[FindingRecord]
@@ -86,7 +87,7 @@ def case_records(ws: Workspace, found: Iterable[StoredCase]) -> Iterator[CaseRec
     names = {run.id: run.name for run in ws.runs()}
     touched, nothing = reviews.digests_in_force(ws.db), InForce()
     for stored in found:
-        said = reviews.in_force(ws.db, stored.digest) if stored.digest in touched else nothing
+        said = reviews.on_case(ws.db, stored) if stored.digest in touched else nothing
         yield _case(stored, names[stored.run_id], said)
 
 
@@ -105,6 +106,7 @@ def _case(stored: StoredCase, run: str, said: InForce) -> CaseRecord:
         verdict=said.verdict or assessment.verdict,
         auto_verdict=assessment.verdict,
         failures=assessment.failures,
+        missing=assessment.missing,
         severity=assessment.severity,
         reason=assessment.reason,
         findings=convert(findings, list[FindingRecord], from_attributes=True),

@@ -46,7 +46,7 @@ def earlier_answer(
             answers = list(cases.load(ws.db, [asked[n][0] for n in theirs]))
             if any(a.case.output == stored.case.output for a in answers):
                 return None
-            return Earlier(run, answers[0], reviews.in_force(ws.db, answers[0].digest))
+            return Earlier(run, answers[0], reviews.on_case(ws.db, answers[0]))
     return None
 
 

@@ -76,6 +76,10 @@ def save(ws: Workspace, new: Sequence[NewEvent], mode: ReviewMode, reviewer: str
             )
             for number, (kind, case, fields) in enumerate(new)
         ]
+        breaches = results.breaches(ws.db, rows)
+        for event, row in zip(events, rows, strict=True):
+            if event.verdict == "pass" and row in breaches:
+                event.data = event.data | {"breaches": breaches[row]}
         reviews.append(ws.db, events, rows)
 
 
@@ -103,6 +107,10 @@ def timestamp(ws: Workspace, digests: Iterable[str]) -> str:
 
 def in_force(ws: Workspace, digest: str) -> InForce:
     return reviews.in_force(ws.db, digest)
+
+
+def on_case(ws: Workspace, stored: StoredCase) -> InForce:
+    return reviews.on_case(ws.db, stored)
 
 
 def history(ws: Workspace, digest: str) -> list[tuple[Event, bool]]:

@@ -16,7 +16,7 @@ MARK, VERSION = "evaltui_review", 1
 DIGEST = re.compile(r"\d{1,4}:[0-9a-f]{8,128}")
 _NAME = re.compile(r"[\w.-]{1,100}", re.ASCII)
 _DATA: dict[str, dict[str, Any]] = {
-    "verdict": {"partial": bool, "scale": str, "sheet": str},
+    "verdict": {"partial": bool, "scale": str, "sheet": str, "breaches": list},
     "note": {"sheet": str},
     "vote": {"against": str, "winner": str | None},
 }

@@ -10,7 +10,7 @@ from evaltui import records
 from evaltui.model import Case, Verdict
 from evaltui.store import cases, listing
 from evaltui.store.db import Db, json_text
-from evaltui.store.filters import FROM, Where
+from evaltui.store.filters import FROM, STANDING, Where
 from evaltui.stored import Run, View
 
 # Any other name is that of a column of `results`.
@@ -102,9 +102,9 @@ def texts(db: Db, rows: Sequence[int]) -> Iterator[Case]:
 
 def people(db: Db, view: View) -> list[tuple[int, Verdict | None, str, str, float | None]]:
     """A row and people's verdict, with a criterion, its scale and their mean score on it."""
-    sql = """SELECT r.row, s.verdict, v.criterion, v.scale, avg(v.score)
-        FROM results r CROSS JOIN standing s ON s.digest = r.digest
-        CROSS JOIN verdicts v ON v.digest = s.digest WHERE {}
+    sql = f"""SELECT r.row, s.verdict, v.criterion, v.scale, avg(v.score)
+        FROM results r CROSS JOIN {STANDING}
+        CROSS JOIN verdicts v ON v.digest = s.digest WHERE {{}}
         GROUP BY r.row, v.criterion, v.scale"""
     return _of_reviewed(db, view, "standing", sql)
 

@@ -1,9 +1,10 @@
 """The connection: one for each thread, short write transactions, and errors in plain words."""
 
+import math
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
     from sqlite_utils.db import Table
 
 DatabaseError = sqlite3.Error
-_WAIT_SECONDS = 60
+_WAIT_SECONDS = 60.0
+_SILENT_SECONDS = 2
 _TURN_SECONDS = 0.03  # how long one writer may keep taking the lock before it lets others in
 _GAP_SECONDS = 0.002
 _DAMAGED = (
@@ -73,10 +75,12 @@ def json_text(value: Any) -> str:
 
 
 class Db:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, on_wait: Callable[[str], object] = lambda _: None) -> None:
         self.path = path
         self._local = threading.local()
         self._turn_began = self._released = 0.0
+        self._on_wait = on_wait
+        self.main_thread_seconds = _WAIT_SECONDS  # less in the app, whose keys wait too
 
     @property
     def conn(self) -> sqlite3.Connection:
@@ -86,6 +90,7 @@ class Db:
             self._local.conn = conn
             try:
                 self._local.file = self._file()
+                self._when_free(conn, "PRAGMA schema_version")
                 schema.prepare(conn, self.path, self.write)
             except BaseException:
                 self.close()
@@ -146,16 +151,31 @@ class Db:
 
     def _begin(self, conn: sqlite3.Connection) -> None:
         self._give_way()
+        self._when_free(conn, "BEGIN IMMEDIATE")
+
+    def _when_free(self, conn: sqlite3.Connection, sql: str) -> None:
+        is_main = threading.current_thread() is threading.main_thread()
+        seconds = min(self.main_thread_seconds, _WAIT_SECONDS) if is_main else _WAIT_SECONDS
+        say_at = time.monotonic() + _SILENT_SECONDS
+
+        def waiting() -> None:
+            nonlocal say_at
+            if time.monotonic() > say_at:
+                say_at = math.inf
+                self._on_wait(
+                    f"Another program has locked {self.path}. Waiting up to {seconds:g} s."
+                )
+
         # SQLite's own wait backs off to 100 ms and would miss the gaps between an import's batches.
         conn.execute("PRAGMA busy_timeout = 0")
         try:
-            locks.when_free(conn, "BEGIN IMMEDIATE", _WAIT_SECONDS)
+            locks.when_free(conn, sql, seconds, waiting)
         except sqlite3.OperationalError as error:
             if error.sqlite_errorname.startswith("SQLITE_BUSY"):
                 raise EvaltuiError(explain(error, self.path)) from None
             raise
         finally:
-            conn.execute(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000}")
+            conn.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
 
     @contextmanager
     def bulk(self) -> Iterator[None]:

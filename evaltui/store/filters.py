@@ -12,7 +12,20 @@ from evaltui.stored import Run
 from evaltui.text import shown
 from evaltui.text.timestamps import to_epoch
 
-FROM = "results r LEFT JOIN standing s ON s.digest = r.digest"
+# What the case of the review `e` breached. A review from 0.1.0 does not say, so its case tells:
+# the one that it was given on, else one with the same answer and id.
+_SEEN = """coalesce(json_extract(e.body, '$.data.breaches'),
+    (SELECT coalesce(o.breaches, '[]') FROM results o WHERE o.row = e.row),
+    (SELECT o.breaches FROM results o WHERE o.digest = e.digest AND o.breaches IS NOT NULL
+        AND o.case_id = json_extract(e.body, '$.case_id') ORDER BY o.row), '[]')"""
+# Equal answers share their reviews, but a pass does not reach a case that breaches anything more.
+STANDING = f"""standing s ON s.digest = r.digest AND (
+    r.breaches IS NULL OR s.verdict IS NOT 'pass' OR EXISTS (
+        SELECT 1 FROM live_events e WHERE e.digest = r.digest AND e.kind = 'verdict'
+        AND json_extract(e.body, '$.verdict') = 'pass' AND NOT EXISTS (
+            SELECT value FROM json_each(r.breaches)
+            EXCEPT SELECT value FROM json_each({_SEEN}))))"""
+FROM = f"results r LEFT JOIN {STANDING}"
 VERDICT = "coalesce(s.verdict, r.verdict)"
 REVIEWED = """(s.digest IS NOT NULL AND EXISTS (SELECT 1 FROM verdicts v
     WHERE v.digest = r.digest AND v.reviewer = :me AND NOT v.partial))"""
@@ -25,6 +38,7 @@ STATES = {
     "fail": f"{VERDICT} = 'fail'",
     "pass": f"{VERDICT} = 'pass'",
     "unchecked": f"{VERDICT} = 'unchecked'",
+    "incomplete": "r.missing IS NOT NULL",
     "unreviewed": f"NOT {REVIEWED}",
     "reviewed": REVIEWED,
     "carried": CARRIED,

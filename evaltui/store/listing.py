@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from evaltui.store import runs as run_store
 from evaltui.store.db import Db, json_text
-from evaltui.store.filters import CARRIED, FROM, REVIEWED, VERDICT, Where
+from evaltui.store.filters import CARRIED, FROM, REVIEWED, STANDING, VERDICT, Where
 from evaltui.stored import Counts, Listing, ListRow, Run, View, span
 
 FOLD_FROM = 3  # fewer identical errors than this bury nothing
@@ -118,7 +118,7 @@ def first_unreviewed(db: Db, among: Sequence[int], reviewer: str) -> int | None:
     start, size = 0, 16
     while some := list(among[start : start + size]):
         sql = f"""SELECT j.key FROM json_each(:rows) j LEFT JOIN results r ON r.row = j.value
-                  LEFT JOIN standing s ON s.digest = r.digest WHERE NOT {REVIEWED} LIMIT 1"""
+                  LEFT JOIN {STANDING} WHERE NOT {REVIEWED} LIMIT 1"""
         found = db.value(sql, {"me": reviewer, "rows": json_text(some)})
         if found is not None:
             return start + int(found)
@@ -130,6 +130,9 @@ def counts(db: Db, view: View, reviewer: str) -> Counts:
     """Of all the view's cases, whatever its filter."""
     where = Where(db, "", [], reviewer)
     sql = f"""SELECT total({VERDICT} = 'fail'), total({VERDICT} = 'pass'),
-        total({VERDICT} = 'unchecked'), total({REVIEWED}), total({CARRIED})
+        total({VERDICT} = 'unchecked'), total({REVIEWED}), total({CARRIED}),
+        total(r.missing IS NOT NULL AND s.verdict IS NULL),
+        CASE WHEN min(r.missing) = max(r.missing) THEN min(r.missing) ELSE '' END
         FROM {FROM} WHERE {scope(view, where)}"""
-    return Counts(*map(int, db.execute(sql, where.params).fetchone()))
+    *totals, cause = db.execute(sql, where.params).fetchone()
+    return Counts._make([*map(int, totals), cause])

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import msgspec
+
 from evaltui.store.db import Db, json_text
 
 
 class ResultRow(NamedTuple):
-    """The first migration describes each column."""
+    """The migrations describe each column."""
 
     row: int
     run: int
@@ -41,6 +43,8 @@ class ResultRow(NamedTuple):
     title: str
     reason: str
     assessment: str
+    missing: str | None
+    breaches: str | None
 
 
 COLUMNS = ResultRow._fields
@@ -55,6 +59,19 @@ def check_counts(db: Db, span: tuple[int, int]) -> dict[str, int]:
     """How many cases have each set of findings, the names joined by `+`."""
     sql = "SELECT checks, count(*) FROM results WHERE row BETWEEN ? AND ? GROUP BY checks"
     return dict(db.execute(sql, span))
+
+
+def missing_counts(db: Db, run_id: int) -> dict[str, int]:
+    sql = """SELECT missing, count(*) FROM results WHERE run = ? AND missing IS NOT NULL
+             GROUP BY missing ORDER BY 2 DESC, 1"""
+    return dict(db.execute(sql, [run_id]))
+
+
+def breaches(db: Db, rows: Sequence[int]) -> dict[int, list[str]]:
+    """Of those of `rows` that are checked."""
+    sql = "SELECT row, breaches FROM results WHERE row IN (SELECT value FROM json_each(?))"
+    found = db.execute(sql, [json_text(list(rows))])
+    return {row: msgspec.json.decode(keys or "[]") for row, keys in found}
 
 
 def identities(db: Db, rows: Sequence[int]) -> dict[int, tuple[str, str]]:

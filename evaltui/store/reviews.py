@@ -6,7 +6,8 @@ import msgspec
 
 from evaltui.model import Event
 from evaltui.store.db import Db, json_text
-from evaltui.stored import ROW_BITS, InForce
+from evaltui.store.filters import FROM
+from evaltui.stored import ROW_BITS, InForce, StoredCase
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _decode = msgspec.json.Decoder(Event).decode
@@ -63,6 +64,15 @@ def in_force(db: Db, digest: str) -> InForce:
         list(tags.values()),
         list(dismissals.values()),
     )
+
+
+def on_case(db: Db, stored: StoredCase) -> InForce:
+    """What is in force on its answer, without a pass that does not reach this case."""
+    said = in_force(db, stored.digest)
+    unreached = f"SELECT s.digest IS NULL FROM {FROM} WHERE r.row = ?"
+    if said.verdict == "pass" and db.value(unreached, [stored.row]):
+        said.verdicts = []
+    return said
 
 
 def _plain(event: Event) -> bool:

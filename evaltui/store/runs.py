@@ -11,7 +11,7 @@ import msgspec
 from evaltui.store.db import DatabaseError, Db, json_text
 from evaltui.stored import Run, RunSource, span
 
-_JSON_COLUMNS = ("info", "source", "bars", "scales")
+_JSON_COLUMNS = ("info", "source", "bars", "named_bars", "scales")
 
 
 def every(db: Db) -> list[Run]:

@@ -37,6 +37,7 @@ class ReviewApp(BaseApp):
     ) -> None:
         """With no view, it waits for `loading.expect_files` to bring one."""
         super().__init__(ws, runner or Runner(ws, own_process=False))
+        ws.keep_responsive()
         self.home = home or ReviewScreen(Queue(ws, view or View()))
         self.home.is_home = True
         self.loading = Loading(self, self.home)

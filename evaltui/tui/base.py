@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _MESSAGE_ROWS = 4
 _HELD_WITHIN = 0.12  # seconds
+_HELD_MIDWAY_WITHIN = 0.045  # quicker than a finger
 
 
 def _name_of(event: events.Key) -> str:
@@ -143,11 +144,15 @@ class BaseScreen(Screen[Any], inherit_bindings=False):
         """
         return False
 
-    def ignores_held(self, key: str) -> bool:
-        """A key that is held down must not give one verdict after another."""
+    def ignores_held(self, key: str, midway: bool = False) -> bool:
+        """A key that is held down must not give one verdict after another.
+
+        `midway` through a case's rubric, people do type the same digit twice in quick succession.
+        """
         (last, pressed), now = self._last_verdict_key, self.app.key_time
         self._last_verdict_key = key, now
-        if held := key == last and 0 < now - pressed < _HELD_WITHIN:
+        within = _HELD_MIDWAY_WITHIN if midway else _HELD_WITHIN
+        if held := key == last and 0 < now - pressed < within:
             self.say("Key held down: ignored", "warn")
         return held
 

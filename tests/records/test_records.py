@@ -94,7 +94,11 @@ def test_content_blocks():
         {"role": "assistant", "content": [use]},
         {"role": "user", "content": [result]},
     ]
-    expected = [Message("user", "See\n[image]"), CALLED, Message("tool", "Found.", [], "c1")]
+    expected = [
+        Message("user", "See\n[image] #fcshvtvvvn"),
+        CALLED,
+        Message("tool", "Found.", [], "c1"),
+    ]
     assert to_messages(turns) == expected
 
 

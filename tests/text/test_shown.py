@@ -26,7 +26,7 @@ def test_images_are_placeholders_everywhere(image):
     case = from_record({"input": f"See {image}.", "output": {"png": image}, "context": [image]})
     assert shown.input_text(case) == "See [image, 3 KB]."
     assert shown.output_text(case) == '{\n  "png": "[image, 3 KB]"\n}'
-    assert shown.field_text(case, "context") == "[image, 3 KB]"
+    assert shown.field_text(case, "context") == "[image, 3 KB] #fgkqpcshsj"
 
 
 def test_results_are_numbered():

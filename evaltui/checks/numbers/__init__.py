@@ -48,13 +48,15 @@ _JOINER = re.compile(r" ?[-–—/] ?| to |, |\) ")
 
 
 def find(subject: Subject) -> list[Finding]:
-    if not (subject.sources or subject.case.reference or "=" in subject.output):
+    # Where retrieval returned nothing, the guard has most to catch.
+    needs_sources = bool(subject.sources) or subject.expects("grounded_numbers")
+    if not (needs_sources or subject.case.reference or "=" in subject.output):
         return []
     asserted = list(islice(mentions(subject), _MOST_NUMBERS))
     if not asserted:
         return []
     check = _NumberCheck(subject, asserted)
-    found = check.against_sources() if subject.sources else check.without_sources()
+    found = check.against_sources() if needs_sources else check.without_sources()
     return sorted(islice(found, MOST_FINDINGS), key=lambda finding: finding.start)
 
 

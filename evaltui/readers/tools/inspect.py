@@ -127,7 +127,7 @@ def _cause(message: Any) -> str:
 
 
 def _resolved(value: Any, files: Record) -> Any:
-    """Put back the texts that the log keeps once, apart. Images become placeholders anyway."""
+    """Put back the texts that the log keeps once, apart."""
     if isinstance(value, str):
         key = value.removeprefix(_ATTACHMENT)
         return files.get(key, value) if key is not value else value

@@ -10,7 +10,7 @@ from evaltui.readers.tools.runs import Found, Runs, each
 from evaltui.readers.tools.shapes import parsed, total, with_history
 from evaltui.records.messages import to_tool_call
 from evaltui.records.replies import finish_reason, reasoning_in
-from evaltui.records.values import first_of, text_or_none, to_count, to_number, to_text
+from evaltui.records.values import first_of, media_mark, text_or_none, to_count, to_number, to_text
 
 _MEDIA = ("image", "audio", "video")
 
@@ -63,6 +63,7 @@ def _case(chain: list[Record]) -> Case:
     for file in first.get("attachments") or ():
         kind = str(file.get("type")).partition("/")[0]
         prompt += f"\n[{kind if kind in _MEDIA else 'file'}]"
+        prompt += media_mark(to_text(first_of(file, "id", "url", "path")))
     system = _without_fragments(case, first, "system")
     case.input = [Message("system", system), Message("user", prompt)] if system else prompt
     for entry in chain:

@@ -9,3 +9,14 @@ UPDATE standing SET verdict = 'pass' WHERE verdict = 'fail' AND digest IN (
     )
     GROUP BY digest HAVING total(full AND NOT failed) > total(failed)
 );
+
+-- The scores whose bar a person set for this very run. The others in `bars` were remembered.
+ALTER TABLE runs ADD COLUMN named_bars TEXT NOT NULL DEFAULT '[]';
+
+-- What keeps an unchecked case from a verdict, as in `checks.verdict.causes`. Else null.
+ALTER TABLE results ADD COLUMN missing TEXT;
+CREATE INDEX results_missing ON results (run, missing) WHERE missing IS NOT NULL;
+
+-- The keys of its failures that the digest does not cover, as in `checks.verdict.breaches`.
+ALTER TABLE results ADD COLUMN breaches TEXT;
+CREATE INDEX results_breaches ON results (digest) WHERE breaches IS NOT NULL;

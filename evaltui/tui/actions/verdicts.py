@@ -17,7 +17,7 @@ _SAVED_AT_ONCE = 300  # cases; more are saved in the background
 
 
 def score(screen: ReviewScreen, value: int) -> None:
-    if screen.ignores_held(str(value)):
+    if screen.ignores_held(str(value), midway=screen.scoring.step is not None):
         return
     ws, scoring, mode = screen.ws, screen.scoring, screen.mode
     steps, given, at = screen.rubric_progress()

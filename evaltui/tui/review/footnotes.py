@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from evaltui.checks.scales import badness, describe
-from evaltui.model import Finding, Scale
+from evaltui.model import Assessment, Finding, Scale
 from evaltui.render import layout
 from evaltui.render.amounts import duration, money
 from evaltui.render.layout import Line
@@ -39,7 +39,13 @@ def _without_findings(stored: StoredCase) -> layout.Piece:
         return one_line(score.explanation or "", 400), ""
     if stored.assessment and stored.assessment.failures:
         return "Fails: " + one_line(" · ".join(stored.assessment.failures), 400), ""
+    if stored.assessment and stored.assessment.missing:
+        return "Cannot pass: " + one_line(_missing(stored.assessment), 400), "warn"
     return "Nothing is marked. Most wrong answers hold no wrong number, so read it.", "dim"
+
+
+def _missing(assessment: Assessment) -> str:
+    return " · ".join(": ".join(filter(None, [m.cause, m.detail])) for m in assessment.missing)
 
 
 def facts_line(stored: StoredCase, said: InForce, scales: Mapping[str, Scale], me: str) -> Line:

@@ -4,6 +4,7 @@ from evaltui.progress import Progress
 from evaltui.render import layout
 from evaltui.render.layout import Line
 from evaltui.stored import Counts
+from evaltui.text.safe import one_line
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.review.queue import Queue
 from evaltui.workspace import Workspace
@@ -114,7 +115,12 @@ class Header:
             left = total - counts.reviewed
             reviewed.append((f" ({counts.carried:,} carried over, {left:,} left)", "dim"))
         parts += [reviewed, _figure(golden, "golden", "gold" if golden else "")]
-        if counts.unchecked and decided and all_in:
+        if counts.incomplete:
+            cause = one_line(counts.cause, 44) or "grades or scores are missing"
+            parts.insert(
+                2, [(f"{counts.incomplete:,} cannot pass", "warn"), (f" ({cause})", "dim")]
+            )
+        if counts.unchecked > counts.incomplete and decided and all_in:
             parts.append(_figure(counts.unchecked, "unchecked"))
         return parts
 

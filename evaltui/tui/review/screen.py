@@ -250,7 +250,7 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         row, before = self.queue.current, self.stored
         self.stored = stored = None if row is None else self._checked_case(row)
         same = bool(stored and before and stored.row == before.row)
-        self.reviews = events.in_force(self.ws, stored.digest) if stored else InForce()
+        self.reviews = events.on_case(self.ws, stored) if stored else InForce()
         if not same:
             self.scoring.step = None
             self.soon(_SAVE_PLACE_AFTER, self.save_place)

@@ -41,7 +41,7 @@ def test_a_real_log(sample):
     assert "Grade not found" in cases["5"].scores["model_graded_qa"].error
     assert [step.role for step in cases["6"].steps] == ["assistant", "tool"]
     assert (cases["6"].input_tokens, cases["6"].passed) == (40, True)  # 60 with the grader's
-    assert cases["7"].input.endswith("Which city?\n[image]")
+    assert "Which city?\n[image] #" in cases["7"].input
 
 
 @pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_ZSTANDARD])

@@ -126,5 +126,5 @@ def test_llm_history_is_in_time_order_and_bounded(tmp_path):
         for n in reversed(range(50))
     ]
     last = load(tmp_path, json.dumps(entries)).cases[-1]
-    assert (last.input[-1].content, last.finish_reason) == ("Q49\n[image]", "length")
+    assert (last.input[-1].content[:13], last.finish_reason) == ("Q49\n[image] #", "length")
     assert len(last.input) == 2 * MAX_EXCHANGES + 1
