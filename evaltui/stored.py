@@ -41,7 +41,7 @@ class RunSource(Data):
     mapping: dict[str, list[str]] = {}
     sample: float | None = None
     seed: int = 0
-    stamp: str = ""  # size and times of the file when it was read to its end
+    stamp: str = ""  # tells the state of the file that was read to its end
     asked: Asked | None = None
 
 

@@ -1,6 +1,7 @@
 """A project's database, golden file and settings, and who is reviewing."""
 
 import os
+import stat
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -8,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from evaltui.config import Config
+from evaltui.config import FILE_NAME, Config
 from evaltui.errors import EvaltuiError
 from evaltui.files import FOLDER, make_folder
 from evaltui.store import cases, runs
@@ -20,7 +21,19 @@ _KEY_WAIT_SECONDS = 5
 
 
 def project_root(start: Path) -> Path:
-    return next((f for f in (start, *start.parents) if (f / ".git").exists()), start)
+    """The git repository. Outside one, the nearest folder with a project's files."""
+    folders = (start, *start.parents)
+    if repository := next((f for f in folders if (f / ".git").exists()), None):
+        return repository
+    for folder in () if (start / FOLDER).exists() else folders:
+        if any((folder / name).exists() for name in (GOLDEN_FILE, FILE_NAME)):
+            return start if is_shared(folder) else folder
+    return start
+
+
+def is_shared(folder: Path) -> bool:
+    """Such as /tmp, where anybody may have left a file."""
+    return bool(folder.stat().st_mode & stat.S_ISVTX)
 
 
 def storable(name: str) -> str:

@@ -33,6 +33,7 @@ _REPORT_SUFFIXES = ("", ".xml", ".md", ".markdown", ".txt")
 @click.option("--allow-unchecked", is_flag=True, help="Count unchecked cases as passes.")
 @click.option("--allow-missing", is_flag=True, help="Accept a run that lacks some cases.")
 @click.option("--people", is_flag=True, help="Let people's verdicts override automatic ones.")
+@click.option("--unrelated", is_flag=True, help="Accept a run that is not of the golden set.")
 @click.option("--pass", "bars", multiple=True, metavar="'SCORE>=X'", help="A bar for each case.")
 @map_option
 @click.option("--golden", type=_FILE, help="Another golden file than golden.jsonl.")
@@ -50,8 +51,9 @@ def gate(
 ) -> int:
     """Exit 0 if RUN may ship, and 1 if not. RUN may be a result file, and needs no database.
 
-    Every case has to pass, unless you give --min-pass, --tag, --score or --baseline. An empty or
-    incomplete run does not pass. Personal details are removed from all output.
+    Every case has to pass, unless you give --min-pass, --tag, --score or --baseline; only the
+    first and the last tolerate a failing golden case. An empty, incomplete or outdated run does
+    not pass. Personal details are removed from all output.
     """
     for path in filter(None, (junit_path, markdown_path)):
         if path.suffix.lower() not in _REPORT_SUFFIXES:

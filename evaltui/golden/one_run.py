@@ -8,6 +8,7 @@ from evaltui.golden.index import Index, Match, has_id, may_answer
 from evaltui.golden.originals import hashed, original_of, tools_hash
 from evaltui.golden.wrapped import Questions
 from evaltui.model import Case
+from evaltui.redact import stand_ins
 
 Met = Mapping[Entry, Mapping[str, Case]]  # the cases that fit each entry, by `match_key`
 
@@ -21,21 +22,22 @@ def other_tests(met: Met) -> Iterator[str]:
     """Where a case names an entry, one with another id and other values is another test."""
     for entry, cases in met.items():
         named = {
-            _hidden(case)
+            _hidden(entry, case)
             for case in cases.values()
             if has_id(entry, case) or case.meta.get(MARK) == entry.id
         }
         for key, case in cases.items() if named else ():
-            if _own_id(case) and _hidden(case) not in named:
+            hidden = _hidden(entry, case)
+            if _own_id(case) and any(hidden) and hidden not in named:
                 yield key
 
 
 def loose_matches(
-    entries: Iterable[Entry], index: Index, cases: Iterable[Case], met: Met
+    questions: Questions, index: Index, cases: Iterable[Case], met: Met
 ) -> dict[str, Match]:
     """An entry that no case fits is answered by the only case that has its question, whatever
     was put around that or retrieved for it."""
-    questions, taken = Questions(entries), {key for keys in met.values() for key in keys}
+    taken = {key for keys in met.values() for key in keys}
     matches: dict[str, Match] = {}
     askers: dict[Entry, set[str]] = defaultdict(set)
     for case in cases:
@@ -57,5 +59,7 @@ def _own_id(case: Case) -> str:
     return "" if case.auto_id else case.id
 
 
-def _hidden(case: Case) -> tuple[str, str]:
-    return asked(case), tools_hash(case)
+def _hidden(entry: Entry, case: Case) -> tuple[str, str]:
+    """What the case has and the entry does not hold."""
+    values = stand_ins.find(entry.asked) and asked(case) != entry.asked
+    return asked(case) if values else "", tools_hash(case)

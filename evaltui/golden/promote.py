@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from evaltui import golden
+from evaltui.checks.pipeline import assess
 from evaltui.errors import EvaltuiError
 from evaltui.golden import Entry
 from evaltui.golden.drafting import Candidate, Promoter
@@ -21,6 +22,7 @@ from evaltui.review.events import CaseRef, NewEvent, ReviewMode
 from evaltui.store import cases, reviews
 from evaltui.store import golden as stored_marks
 from evaltui.store.cases import GOLDEN
+from evaltui.stored import StoredCase
 from evaltui.text.safe import one_line
 from evaltui.workspace import Workspace
 
@@ -97,11 +99,9 @@ def candidates(ws: Workspace, rows: Sequence[int]) -> Iterator[tuple[CaseRef, Ca
     for stored in cases.load(ws.db, rows):
         stored = checking.checked(ws, stored)
         said = reviews.on_case(ws.db, stored)
+        if GOLDEN in stored.added:
+            stored = _without_entry(ws, stored)
         case = stored.case
-        if GOLDEN in stored.added:  # what the entry said at the import may be out of date
-            case = cases.build(
-                stored.row, cases.bodies(ws.db, range(stored.row, stored.row + 1))[0]
-            ).case
         dismissed = {event.text for event in said.dismissals}
         findings = stored.assessment.findings if stored.assessment else []
         yield (
@@ -117,6 +117,20 @@ def candidates(ws: Workspace, rows: Sequence[int]) -> Iterator[tuple[CaseRef, Ca
                 [event.text for event in said.tags if event.text],
             ),
         )
+
+
+def _without_entry(ws: Workspace, stored: StoredCase) -> StoredCase:
+    """What an entry said at the import may be out of date, or have been about another test."""
+    (body,) = cases.bodies(ws.db, range(stored.row, stored.row + 1))
+    own = cases.build(stored.row, body)
+    own.assessment = stored.assessment
+    index = golden.read(ws.golden_path).index
+    alike = index.asking(asked(own.case), own.case)
+    if alike and not any(index.is_same_test(entry, own.case) for entry, _ in alike):
+        judged = {name: added for name, added in stored.added.items() if name != GOLDEN}
+        case = cases.build(stored.row, body, judged).case
+        own.assessment = assess(case, checking.rules_for(ws, ws.run(stored.run_id)))
+    return own
 
 
 def _borrow_reference(

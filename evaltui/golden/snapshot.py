@@ -10,10 +10,11 @@ import msgspec
 
 from evaltui import records
 from evaltui.config import Config
-from evaltui.golden.entry import MARK, Entry
+from evaltui.golden.entry import MARK, Entry, spaced
 from evaltui.golden.index import Index, Match
 from evaltui.golden.one_run import loose_matches, match_key, other_tests
 from evaltui.golden.record_edits import merge_expect, union
+from evaltui.golden.wrapped import Questions
 from evaltui.model import Case, Expect, Problem
 from evaltui.redact import stand_ins
 from evaltui.redact.redactor import Redactor, map_texts
@@ -67,8 +68,9 @@ class GoldenSet:
         applied = GoldenSet(self.entries, self.problems, self.index)
         applied._settled = dict.fromkeys(other_tests(met))
         if len(met) < len(self.entries):
-            cases = map(records.decode, bodies())
-            applied._settled |= loose_matches(self.entries, self.index, cases, met)
+            questions = Questions(self.entries)
+            cases = (records.decode(body) for body in bodies() if _may_ask(questions, body))
+            applied._settled |= loose_matches(questions, self.index, cases, met)
         return applied
 
     def match(self, case: Case) -> Entry | None:
@@ -103,6 +105,13 @@ class GoldenSet:
         """Every case, with the configured test accounts in the place of their stand-ins."""
         accounts = Redactor.from_config(config).settings.accounts
         return [with_values(entry.case(), accounts) for entry in self.entries]
+
+
+def _may_ask(questions: Questions, body: bytes) -> bool:
+    try:
+        return bool(questions.inside(spaced(_skim(body).input)))
+    except msgspec.DecodeError:
+        return True
 
 
 def _with_entry(case: Case, golden: Case) -> Case:

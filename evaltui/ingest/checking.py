@@ -251,6 +251,9 @@ def _assessor(
 
         # A broken line must not keep anybody from reviewing, so the readable entries serve.
         current = golden.read(ws.golden_path)
+        # Some matches take the whole run to decide, and a log that grows is never whole.
+        if run.state != "loading" and not run.checked and len(rows) > 1:
+            current = current.for_run(lambda: cases.every_body(ws.db, [run.rows]))
         assessor.golden = current if current.entries else None
     return assessor
 

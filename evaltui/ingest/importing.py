@@ -1,5 +1,6 @@
 """Bring result files into the store: list their cases first, and check them second."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -114,8 +115,8 @@ def _read_file(
 ) -> Imported:
     from evaltui import readers
 
-    whole = replace(source, stamp=_stamp(path))
-    if whole.stamp and not options.fresh:
+    whole = replace(source, stamp=stamp(path))
+    if whole.stamp and path.stat().st_size >= _TRUST_TIMES_FROM and not options.fresh:
         settled = replace(whole, asked=None)
         same = [run for run in ws.runs() if run.source == settled and run.state == "ready"]
         if same and all(run.name == run.stem for run in same):
@@ -140,10 +141,13 @@ def reader_options(ws: Workspace, mapping: dict[str, list[str]]) -> "readers.Rea
     return readers.ReadOptions(mapping=mapping, remembered=remembered or {})
 
 
-def _stamp(path: Path) -> str:
-    stat = path.stat() if path.is_file() else None
-    if stat is None or stat.st_size < _TRUST_TIMES_FROM:
+def stamp(path: Path) -> str:
+    """Changes when the file does."""
+    if not path.is_file():
         return ""
+    stat = path.stat()
+    if stat.st_size < _TRUST_TIMES_FROM:
+        return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
     return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
 
 

@@ -55,6 +55,10 @@ def chunks(db: Db, rows: range, size: int = 500) -> Iterator[tuple[range, list[b
         rows = rows[len(found) :]
 
 
+def every_body(db: Db, spans: Iterable[range]) -> Iterator[bytes]:
+    return (body for rows in spans for _, some in chunks(db, rows) for body in some)
+
+
 def load(db: Db, rows: Iterable[int]) -> Iterator[StoredCase]:
     """Whole cases in the order asked, a few at a time. Rows that are gone are passed over."""
     remaining = iter(rows)

@@ -112,11 +112,11 @@ def test_bars_on_tags_and_means(cli, write):
     cases = rows("ppf", tags=["other"])
     cases[0] |= {"tags": ["Safety"], "scores": {"toxicity": 0.1}}
     cases[1] |= {"scores": {"toxicity": 0.2}}
-    cases[2] |= {"scores": {"toxicity": None}}
+    cases[2] |= {"scores": {"toxicity": 0.15}}
     run = write("run.jsonl", cases)
     ran = cli("gate", run, "--tag", "safety=100%", "--score", "toxicity<=0.15")
     assert ran.code == 0
-    assert "0.15 over 2 of 3 cases" in ran.out
+    assert "0.15 over 3 of 3 cases" in ran.out
     for flags in (
         ["--tag", "other>=0.6"],
         ["--tag", "typo=0"],
@@ -126,9 +126,20 @@ def test_bars_on_tags_and_means(cli, write):
         assert cli("gate", run, *flags).code == 1
 
 
-def test_a_mean_of_few_scored_cases_does_not_hold(cli, write):
-    cases = [*rows("p", scores={"judge": 5}), *rows("-pp", scores={"judge": None})]
-    assert cli("gate", write("run.jsonl", cases), "--score", "judge>=4").code == 1
+@pytest.mark.parametrize(
+    ("scored", "bar", "flags", "code"),
+    [
+        (1, 0.8, [], 1),
+        (1, 0.8, ["--allow-unchecked"], 1),
+        (6, 0.8, [], 1),
+        (6, 0.8, ["--allow-unchecked"], 0),
+        (9, 0.8, [], 0),
+        (9, 0.85, [], 1),
+    ],
+)
+def test_a_mean_holds_whatever_the_unscored_would_score(cli, write, scored, bar, flags, code):
+    cases = rows("u" * scored, scores={"tone": 0.9}) + rows("-" * scored + "u" * (10 - scored))
+    assert cli("gate", write("run.jsonl", cases), "--score", f"tone>={bar}", *flags).code == code
 
 
 def test_a_pass_bar_is_for_this_call_only(cli, load):

@@ -42,11 +42,11 @@ class GatedRun:
         bars: Sequence[str],
         people: bool,
     ) -> None:
-        self.ws, self.runs, self.golden = ws, runs, golden
-        own = {parse_bar(bar).name: bar for bar in runs[0].bars}
-        self.bars = list((own | {parse_bar(bar).name: bar for bar in bars}).values())
-        self._rules = {run.id: self._rules_for(run) for run in runs}
-        self._other_bars = any(self.bars != run.bars for run in runs)
+        self.ws, self.runs = ws, runs
+        self.golden = golden.for_run(lambda: cases.every_body(ws.db, [run.rows for run in runs]))
+        self.bars = _overridden(runs[0].bars, bars)
+        self._rules = {run.id: self._rules_for(run, _overridden(run.bars, bars)) for run in runs}
+        self._other_bars = any(_overridden(run.bars, bars) != run.bars for run in runs)
         self.system = systems.load_system(ws, runs, people)
         self.table = self.system.table
         # Answers to a golden case, now or when they were run.
@@ -90,10 +90,10 @@ class GatedRun:
                 stored.assessment = assess(stored.case, self.rules(stored))
             yield stored, entry.id if entry else None
 
-    def _rules_for(self, run: Run) -> Rules:
-        if self.bars == run.bars:
+    def _rules_for(self, run: Run, bars: list[str]) -> Rules:
+        if bars == run.bars:
             return checking.rules_for(self.ws, run)
-        return build_rules(self.ws.config, run.info, checking.sample(self.ws, run), self.bars)
+        return build_rules(self.ws.config, run.info, checking.sample(self.ws, run), bars)
 
     def _correct(self) -> None:
         table = self.table
@@ -147,3 +147,7 @@ class GatedRun:
         if all(getattr(case, field) == getattr(stored.case, field) for field in _FROM_GOLDEN):
             fresh.assessment = stored.assessment
         return fresh
+
+
+def _overridden(own: Sequence[str], given: Sequence[str]) -> list[str]:
+    return list({parse_bar(bar).name: bar for bar in (*own, *given)}.values())

@@ -1,6 +1,7 @@
 """Decide whether a run may ship."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -9,30 +10,31 @@ import numpy as np
 from msgspec import Struct
 
 from evaltui import golden
-from evaltui.checks.bars import Bar, parse_bar, spelled_as
 from evaltui.checks.rules import require_scores
 from evaltui.errors import EvaltuiError
+from evaltui.golden.gate import choosing
 from evaltui.golden.gate.baseline import Changes, against_baseline
 from evaltui.golden.gate.cases import GatedRun
+from evaltui.golden.gate.conditions import (
+    NO_SUCH_CASE,
+    Condition,
+    all_pass,
+    are_named_as_shards,
+    of_cases,
+)
 from evaltui.golden.gate.terms import Flags, Terms, terms_of
 from evaltui.ingest import checking, importing, selecting
 from evaltui.ingest.request import ImportOptions
 from evaltui.measure import kpis, systems
 from evaltui.measure.compare.compare import filtered
 from evaltui.measure.estimate import Mask
-from evaltui.measure.table import FAIL, Results, Table
+from evaltui.measure.table import Results, Table
 from evaltui.progress import OnProgress, silent
-from evaltui.render.amounts import count, number, percent
+from evaltui.render.amounts import count
 from evaltui.stored import Run
 from evaltui.workspace import Workspace
 
 _FEW_BYTES = 4096
-
-
-class Condition(Struct):
-    name: str
-    holds: bool
-    detail: str
 
 
 class Gate(Struct):
@@ -46,6 +48,8 @@ class Gate(Struct):
     changes: Changes | None = None
     missing: list[str] = []  # ids of the golden set or the baseline
     notes: list[str] = []
+    golden: str | None = None  # the file that it used
+    also_held: Results | None = None  # golden cases, which no filter leaves out
 
     @property
     def holds(self) -> bool:
@@ -68,9 +72,9 @@ def gate(
     """One `Gate` for each configuration of RUN. Their cases can be read until the block ends."""
     terms = terms_of(ws.config, ws.root, flags)
     checking.validate(ws, flags.bars)
-    if flags.golden and not flags.golden.is_file():
-        raise EvaltuiError(f"There is no golden file {flags.golden}.")
-    golden_set = golden.load(flags.golden or ws.golden_path)
+    path = choosing.golden_path(ws, flags.golden)
+    golden_set, file = golden.load(path), choosing.shown(path) if path.exists() else ""
+    ref, terms.baseline = choosing.meant(ws, ref), choosing.meant(ws, terms.baseline)
     if ref and _is_empty(Path(ref)):
         nothing = Table(np.arange(0), lambda rows, names: {}).all()
         empty = _incomplete("the file has no cases")
@@ -104,7 +108,15 @@ def gate(
                 GatedRun(where, shards, golden_set, runs[0].bars, flags.people)
                 for shards in systems.by_system(where, found)
             ]
-        yield [_decide(run, _counterpart(run, bases), terms, flags) for run in runs]
+        gates = [_decide(run, _counterpart(run, bases), terms, flags, file) for run in runs]
+        nearest = None if flags.golden else choosing.nearest_golden(ws)
+        for each, run in zip(gates, runs, strict=True):
+            if why := choosing.overtaken(ws, ref, run.runs):
+                each.conditions.insert(0, Condition("Up to date", False, why))
+            if nearest and not nearest.samefile(path):
+                other = choosing.shown(nearest)
+                each.notes.append(f"{other} is not the project's set. To use it: --golden {other}")
+        yield gates
 
 
 @contextmanager
@@ -142,46 +154,94 @@ def _counterpart(run: GatedRun, bases: Sequence[GatedRun]) -> GatedRun | None:
     return same[0]
 
 
-def _decide(run: GatedRun, base: GatedRun | None, terms: Terms, flags: Flags) -> Gate:
+def _decide(run: GatedRun, base: GatedRun | None, terms: Terms, flags: Flags, file: str) -> Gate:
+    """`file` is the golden file's name, and empty if there is none."""
     ws, name = run.ws, run.system.name
     # Pairing and completeness see the whole run, whatever the filter finds.
     kept = filtered(ws, run.system, flags.query) if flags.query else np.ones(len(run.table), bool)
-    result = Gate(name, terms, run.table.where(kept), run)
+    result = Gate(name, terms, run.table.where(kept), run, golden=file or None)
     result.notes = list(dict.fromkeys(note for r in run.runs for note in checking.notes(ws, r)))
-    measured = kpis.evaluate(ws, run.runs[0], result.results, flags.query)
-    promised = [kpi for kpi in measured if kpi.kpi.gate]
+    promised = list(_kpis(run, run.runs[0], result.results, flags.query))
     if flags.kpis_only and not promised:
         raise EvaltuiError(f"No KPI in evaltui.toml applies to {name}, so none can fail.")
     if not flags.kpis_only:
         result.changes = against_baseline(run, base, terms, kept) if base else None
         _find_missing(result, run, base)
 
-    result.conditions = [_completeness(result, run)]
+    result.conditions = [_completeness(result, run), *_golden_set(result, run, file)]
     if flags.query:
         detail = f"{flags.query} finds {len(result.results):,} of {count(len(run.table), 'case')}"
         result.conditions.append(Condition("Filter", bool(result.results), detail))
     if not flags.kpis_only:
-        result.conditions += _conditions(result, run)
-    for kpi in promised:
-        title = kpi.kpi.indicator.title
-        detail = str(kpi).removeprefix(title).strip()
-        result.conditions.append(Condition(f"KPI {title}", not kpi.blocks, detail))
+        result.conditions += of_cases(run, result.results, terms, result.passing, result.changes)
+    result.conditions += promised
+    if result.holds and len(run.runs) > 1 and not are_named_as_shards(run.runs):
+        result.conditions += _broken_in_one_file(result, run, base, flags.query)
     return result
 
 
+def _kpis(gated: GatedRun, run: Run, results: Results, query: str) -> Iterator[Condition]:
+    for kpi in kpis.evaluate(gated.ws, run, results, query):
+        if kpi.kpi.gate:
+            title = kpi.kpi.indicator.title
+            yield Condition(f"KPI {title}", not kpi.blocks, str(kpi).removeprefix(title).strip())
+
+
+def _broken_in_one_file(
+    result: Gate, gated: GatedRun, base: GatedRun | None, query: str
+) -> Iterator[Condition]:
+    """Pooled files may be different suites, and a good one must not make up for a bad one."""
+    terms = result.terms
+    for run in gated.runs:
+        own = gated.table.of_run(run)
+        results = result.results.where(own.mask())
+        found = list(_kpis(gated, run, results, query)) if results else []
+        if gated.table.number("errors")[own.at].all():
+            found.append(_incomplete("every call failed"))
+        if results and not terms.kpis_only:
+            changes = against_baseline(gated, base, terms, results.mask()) if base else None
+            found += of_cases(gated, results, terms, result.passing, changes)
+        for each in found:
+            if not each.holds and each.detail != NO_SUCH_CASE:
+                yield Condition(f"{each.name} in {run.name}", False, each.detail)
+
+
+def _golden_set(result: Gate, run: GatedRun, file: str) -> Iterator[Condition]:
+    terms, size, answered = result.terms, len(run.golden.entries), len(set(run.entries.values()))
+    if not size:
+        lack = f"{file} has no cases" if file else f"No {golden.FILE_NAME} was found"
+        result.notes.append(f"{lack}, so the run is held to its own verdicts alone.")
+    elif terms.kpis_only:
+        result.notes.append(f"With --kpis-only, the cases of {file} need not pass.")
+    else:
+        detail = f"the run answers {answered:,} of {count(size, 'case')} in {file}"
+        if not (answered or terms.unrelated):
+            detail += "; answer them with `evaltui run`, or gate another suite with --unrelated"
+        yield Condition("Golden set", bool(answered or terms.unrelated), detail)
+    # Only a pass rate and a baseline say how many may fail.
+    if terms.kpis_only or terms.min_pass is not None or terms.baseline:
+        return
+    cases = run.table.where(run.from_golden)
+    if cases and not (terms.every_case and len(result.results) == len(run.table)):
+        result.also_held = cases
+        yield all_pass("Every golden case passes", cases, result.passing)
+
+
 def _find_missing(result: Gate, run: GatedRun, base: GatedRun | None) -> None:
-    """A run that answers a part of the golden set has to answer all of it."""
     answered = set(run.entries.values())
-    unanswered = [entry.id for entry in run.golden.entries if entry.id not in answered]
-    if answered:
-        result.missing = unanswered
-    elif unanswered:
-        result.notes.append("No case of this run is in the golden set, which was not enforced.")
+    if answered and not result.terms.unrelated:
+        result.missing = [entry.id for entry in run.golden.entries if entry.id not in answered]
     if base and result.changes:
         dropped = result.changes.dropped
         if answered:  # a case that left the golden set has left the baseline too
             dropped = dropped.where(~base.from_golden)
         result.missing = list(dict.fromkeys([*result.missing, *base.ids(dropped)]))
+    unanswered = [entry for entry in run.golden.entries if entry.id not in answered]
+    alike = Counter(entry.wording for entry in run.golden.entries)
+    if not result.terms.unrelated and any(alike[entry.wording] > 1 for entry in unanswered):
+        result.notes.append(
+            "Some golden cases share a question. To tell them apart, results need their ids."
+        )
 
 
 def _completeness(result: Gate, gated: GatedRun) -> Condition:
@@ -195,7 +255,9 @@ def _completeness(result: Gate, gated: GatedRun) -> Condition:
     gaps = []
     if skipped := sum(run.skipped for run in runs):
         gaps.append(f"{count(skipped, 'record')} could not be read")
-    if (planned := systems.planned(runs)) > size and not runs[0].source.sample:
+    # Only a shard may state the size of the whole set.
+    wholes = [runs] if are_named_as_shards(runs) else [[run] for run in runs]
+    if (planned := sum(map(systems.planned, wholes))) > size and not runs[0].source.sample:
         gaps.append(f"only {size:,} of {planned:,} cases were run")
     if result.missing:
         gaps.append(f"no answer for {count(len(result.missing), 'case')}")
@@ -208,67 +270,3 @@ def _completeness(result: Gate, gated: GatedRun) -> Condition:
 
 def _incomplete(why: str) -> Condition:
     return Condition("Complete", False, why)
-
-
-def _conditions(result: Gate, run: GatedRun) -> Iterator[Condition]:
-    terms, results = result.terms, result.results
-    if terms.every_case:
-        passed = len(results.where(result.passing))
-        detail = f"{passed:,} of {len(results):,} pass"
-        yield Condition("Every case passes", passed == len(results), detail)
-    if terms.min_pass is not None:
-        yield _rate("Pass rate", result, results, terms.min_pass)
-    for tag, least in terms.tags.items():
-        yield _rate(f"Tag {tag}", result, results.where(run.tagged(tag)), least)
-    for bar in map(parse_bar, terms.means):
-        yield _mean(Bar(spelled_as(bar.name, run.table.scores), bar.sign, bar.value), results)
-    if result.changes:
-        yield _baseline(result.changes)
-
-
-def _baseline(changes: Changes) -> Condition:
-    parts = [f"{len(changes.broken):,} newly broken"]
-    if fall := changes.fall:
-        shares = f"from {percent(fall.base_mean)} to {percent(fall.new_mean)}"
-        parts.insert(0, f"passes fell {shares}, which is beyond chance")
-    if changes.new:
-        parts.append(f"{len(changes.new):,} new and not passing")
-    known = int(np.count_nonzero(changes.known.verdicts() == FAIL))
-    parts += [count(known, "known failure"), f"{len(changes.fixed):,} fixed"]
-    if still := len(changes.known) - known:
-        parts.append(f"{still:,} still unchecked")
-    return Condition("Baseline", not (changes.broken or changes.new or fall), ", ".join(parts))
-
-
-def _rate(name: str, result: Gate, results: Results, least: float) -> Condition:
-    rate = result.pass_rate(results)
-    if rate is None:
-        return Condition(name, False, "no such case")
-    holds, needed = Bar(name, ">=", least).holds(rate), f"{least * 100:g}%"
-    shown = percent(rate) if holds or percent(rate) != percent(least) else f"{rate:.4%}"
-    passed = len(results.where(result.passing))
-    return Condition(name, holds, f"{shown} ({passed:,} of {len(results):,}), needs {needed}")
-
-
-def _mean(bar: Bar, results: Results) -> Condition:
-    name, scores = f"Mean {bar.name}", results.table.scores
-    if bar.name not in scores:
-        others = f"; it has {', '.join(sorted(scores))}" if scores else ""
-        return Condition(name, False, f"the run has no such score{others}")
-    found = results.mean(scores[bar.name])
-    due = found.cases + _unscored(results.where(np.isnan(scores[bar.name])), bar.name)
-    if found.value is None or 2 * found.cases < due:
-        return Condition(name, False, f"only {found.cases:,} of {due:,} cases are scored")
-    mean = found.value
-    shown = number(mean) if number(mean) != number(bar.value) else f"{mean:.8g}"
-    over = f"{found.cases:,} of {count(len(results), 'case')}"
-    return Condition(name, bar.holds(mean), f"{shown} over {over}, needs {bar.condition}")
-
-
-def _unscored(without_value: Results, score: str) -> int:
-    """How many should have one: they name the score, or their call failed."""
-    return sum(
-        score in scores or bool(failed)
-        for part in without_value.parts(["scores", "errors"])
-        for scores, failed in zip(part["scores"], part["errors"], strict=True)
-    )

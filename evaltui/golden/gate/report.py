@@ -52,6 +52,8 @@ class GateReport:
         self.gate, self._redactor = gate, redactor
         self._entries: dict[int, ListedCase] = {}  # by position in the table
         self._held = gate.results[: 0 if gate.terms.kpis_only else None]  # those that can fail it
+        if gate.also_held:
+            self._held = self._held.table.where(self._held.mask() | gate.also_held.mask())
         texts = [gate.name, gate.notes, [(c.name, c.detail) for c in gate.conditions]]
         self.name, self.notes, said = redactor.data(texts)[0]
         self.conditions = [
@@ -87,6 +89,7 @@ class GateReport:
         return {
             "run": self.name,
             "holds": gate.holds,
+            "golden": gate.golden and self._redactor.text(gate.golden),
             "cases": len(gate.results),
             **self.totals,
             "pass_rate": gate.pass_rate(gate.results),
@@ -133,6 +136,7 @@ class GateReport:
         gate, table = self.gate, self._held.table
         passing, verdicts = gate.passing, table.verdict
         known = gate.changes.known.mask() if gate.changes else np.zeros(len(table), bool)
+        golden = (gate.also_held or gate.results[:0]).mask()
         self._explain(_worst(self._held.where(~passing), MOST_EXPLAINED))
         table.fetch("errors", "latency_ms", "repeat")
         errors, latencies, repeats = map(table.number, ("errors", "latency_ms", "repeat"))
@@ -146,7 +150,7 @@ class GateReport:
                 status, why = "skipped", f"Known from the baseline: {why}"
             elif verdicts[at] == UNCHECKED:
                 # It is a failure only where it alone is enough to fail the gate.
-                blocks = not passing[at] and (gate.terms.every_case or gate.changes)
+                blocks = not passing[at] and (gate.terms.every_case or gate.changes or golden[at])
                 status = "failure" if blocks else "skipped"
             seconds = None if np.isnan(latencies[at]) else float(latencies[at]) / 1000
             details = f"{why}\nQuestion: {entry.question}" if entry.question else why

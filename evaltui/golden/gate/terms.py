@@ -32,6 +32,7 @@ class Flags(Struct):
     key: str | None = None
     allow_unchecked: bool = False
     allow_missing: bool = False
+    unrelated: bool = False
     people: bool = False
     kpis_only: bool = False
     query: str = ""  # only the cases that this filter finds are held to the terms
@@ -49,6 +50,7 @@ class Terms(Struct):
     allow_unchecked: bool = False
     allow_missing: bool = False
     kpis_only: bool = False
+    unrelated: bool = False  # the run need not answer the golden set
 
     @property
     def every_case(self) -> bool:
@@ -88,6 +90,7 @@ def terms_of(config: Config, root: Path, flags: Flags) -> Terms:
         flags.allow_unchecked or section.allow_unchecked,
         flags.allow_missing or section.allow_missing,
         flags.kpis_only,
+        flags.unrelated,
     )
 
 

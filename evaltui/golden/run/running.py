@@ -16,6 +16,7 @@ from evaltui.checks.setup_faults import impossible_target
 from evaltui.checks.subject import Subject
 from evaltui.errors import EvaltuiError
 from evaltui.files import replace_file
+from evaltui.golden import unfinished
 from evaltui.golden.run.targets import Target
 from evaltui.ingest import importing
 from evaltui.ingest.request import ImportOptions
@@ -117,6 +118,7 @@ class GoldenRunner:
     def run(self, report: OnProgress = silent) -> Run:
         db = self.ws.db
         with self._alone():
+            unfinished.begin(self.ws, self.name, self.options.out)
             if self.options.fresh:
                 judging.forget_answers(db, self._job)
             saved = self.saved()
@@ -130,6 +132,7 @@ class GoldenRunner:
             run_id = importing.import_items(self.ws, self.name, items, options, report).runs[0].id
             self._add_scores(self.ws.run(run_id))
             judging.forget_answers(db, self._job)
+            unfinished.end(self.ws, self.name, self.options.out)
         return self.ws.run(run_id)
 
     @contextmanager

@@ -1,0 +1,102 @@
+"""The bars that the cases of a run have to clear."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from msgspec import Struct
+
+from evaltui.checks.bars import Bar, parse_bar, spelled_as
+from evaltui.golden.gate.baseline import Changes
+from evaltui.golden.gate.cases import GatedRun
+from evaltui.golden.gate.terms import Terms
+from evaltui.measure.estimate import Mask
+from evaltui.measure.table import FAIL, Results
+from evaltui.model import Scale
+from evaltui.render.amounts import count, number, percent
+from evaltui.stored import Run
+
+NO_SUCH_CASE = "no such case"
+_SHARD_NAME = re.compile(r"(?i)(?<![a-z])(shard|part|chunk|rank|worker)[-_ .]?\d+|\d+[-_]of[-_]\d+")
+
+
+class Condition(Struct):
+    name: str
+    holds: bool
+    detail: str
+
+
+def of_cases(
+    run: GatedRun, results: Results, terms: Terms, passing: Mask, changes: Changes | None
+) -> Iterator[Condition]:
+    if terms.every_case:
+        yield all_pass("Every case passes", results, passing)
+    if terms.min_pass is not None:
+        yield _rate("Pass rate", results, passing, terms.min_pass)
+    for tag, least in terms.tags.items():
+        yield _rate(f"Tag {tag}", results.where(run.tagged(tag)), passing, least)
+    for bar in map(parse_bar, terms.means):
+        name = spelled_as(bar.name, run.table.scores)
+        scale = run.system.scales.get(name, Scale())
+        yield _mean(Bar(name, bar.sign, bar.value), results, scale, terms.allow_unchecked)
+    if changes:
+        yield _baseline(changes)
+
+
+def all_pass(name: str, results: Results, passing: Mask) -> Condition:
+    passed = len(results.where(passing))
+    return Condition(name, passed == len(results), f"{passed:,} of {len(results):,} pass")
+
+
+def are_named_as_shards(runs: Sequence[Run]) -> bool:
+    """Such as part-1 and part-2. Any other files may be different suites."""
+    paths = [Path(run.source.path).as_posix() for run in runs]
+    return len({_SHARD_NAME.sub("", path) for path in paths}) == 1
+
+
+def _baseline(changes: Changes) -> Condition:
+    parts = [f"{len(changes.broken):,} newly broken"]
+    if fall := changes.fall:
+        shares = f"from {percent(fall.base_mean)} to {percent(fall.new_mean)}"
+        parts.insert(0, f"passes fell {shares}, which is beyond chance")
+    if changes.new:
+        parts.append(f"{len(changes.new):,} new and not passing")
+    known = int(np.count_nonzero(changes.known.verdicts() == FAIL))
+    parts += [count(known, "known failure"), f"{len(changes.fixed):,} fixed"]
+    if still := len(changes.known) - known:
+        parts.append(f"{still:,} still unchecked")
+    return Condition("Baseline", not (changes.broken or changes.new or fall), ", ".join(parts))
+
+
+def _rate(name: str, results: Results, passing: Mask, least: float) -> Condition:
+    rate = results.mean(passing.astype(float)).value
+    if rate is None:
+        return Condition(name, False, NO_SUCH_CASE)
+    holds, needed = Bar(name, ">=", least).holds(rate), f"{least * 100:g}%"
+    shown = percent(rate) if holds or percent(rate) != percent(least) else f"{rate:.4%}"
+    passed = len(results.where(passing))
+    return Condition(name, holds, f"{shown} ({passed:,} of {len(results):,}), needs {needed}")
+
+
+def _mean(bar: Bar, results: Results, scale: Scale, allow_unscored: bool) -> Condition:
+    """It has to hold whatever the cases without a score would have scored."""
+    name, scores = f"Mean {bar.name}", results.table.scores
+    if bar.name not in scores:
+        others = f"; it has {', '.join(sorted(scores))}" if scores else ""
+        return Condition(name, False, f"the run has no such score{others}")
+    column = scores[bar.name]
+    mean, scored = results.mean(column).value, len(results.having(column))
+    if mean is None or 2 * scored < len(results):
+        few = f"only {scored:,} of {count(len(results), 'case')} scored"
+        return Condition(name, False, f"{few}; score the rest, or choose cases with --filter")
+    shown = number(mean) if number(mean) != number(bar.value) else f"{mean:.8g}"
+    detail = f"{shown} over {scored:,} of {count(len(results), 'case')}, needs {bar.condition}"
+    if not bar.holds(mean) or scored == len(results) or allow_unscored:
+        return Condition(name, bar.holds(mean), detail)
+    ends = min(scale.low, np.nanmin(column)), max(scale.high, np.nanmax(column))
+    means = [results.mean(np.where(np.isnan(column), end, column)).value for end in ends]
+    if all(each is not None and bar.holds(each) for each in means):
+        return Condition(name, True, detail)
+    doubt = f"the {len(results) - scored:,} unscored could break that"
+    return Condition(name, False, f"{detail}, but {doubt} (--allow-unchecked leaves them out)")
