@@ -14,6 +14,7 @@ from evaltui.redact.personal import find_details
 from evaltui.redact.personal.fields import holds_no_name
 from evaltui.redact.personal.guesses import guess_names
 from evaltui.redact.personal.mentions import is_mention, is_used_as_word
+from evaltui.redact.personal.public import PUBLIC
 from evaltui.redact.personal.spelling import Detail, in_email, plain_digits
 from evaltui.redact.personal.words import plain
 from evaltui.redact.stand_ins import Replaced
@@ -23,6 +24,7 @@ _DIGITS = re.compile(r"(?<![A-Za-z\d_.,])[+(]{0,2}\d(?:[ ().-]{0,2}\d){6,18}(?![
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]")  # words run into each other
 _NAMES = ("name", "surname")
 _JOINS = " _.-\xa0"  # between the words of a name
+_MAY_BE_PUBLIC = ("phone", "card", "ssn", "id", "ip", "address")
 _NUMBERS = ("phone", "card", "ssn", "id")
 
 
@@ -43,12 +45,17 @@ def _identity(kind: str, value: str) -> tuple[str, str]:
     return "name" if kind in _NAMES else kind, "".join(words)
 
 
+def _public_identity(value: str) -> str:
+    return _identity("address", value)[1]  # for a number, that is its digits
+
+
 class Document:
     """Learn from everything first, and then redact."""
 
     def __init__(self, keep: Sequence[str], known: Mapping[str, str], words: Sequence[str]) -> None:
         self._keep = [value for value in keep if value]
         self._kept_values = {_identity(kind, v) for v in self._keep for kind in stand_ins.KINDS}
+        self._public: set[str] = set()
         self._taken: set[str] = set()
         self._used: dict[str, Replaced] = {}
         self._counts: Counter[str] = Counter()
@@ -157,6 +164,9 @@ class Document:
             return
         self._taken.update(mark[0].lower() for mark in stand_ins.find(text))
         self._found[text, field] = find_details(text, field)
+        for kind, start, end in self._found[text, field]:
+            if kind == PUBLIC:
+                self._public.add(_public_identity(text[start:end]))
         spans = self._free(text, self._found[text, field])
         for kind, start, end in spans:
             self._remember(kind, text[start:end])
@@ -274,7 +284,7 @@ class Document:
             if in_the_way or held.find(1, start, end) >= 0:
                 continue
             cover(held, start, end)
-            own = kept[start] and (kind == "address" or kept[end - 1])
+            own = kind == PUBLIC or (kept[start] and (kind == "address" or kept[end - 1]))
             if not own and not self._is_kept(kind, text[start:end]):
                 free.append((kind, start, end))
         return sorted(free, key=lambda span: span[1])
@@ -287,6 +297,8 @@ class Document:
                 yield from (match.span() for match in re.finditer(whole, text, re.IGNORECASE))
 
     def _is_kept(self, kind: str, value: str) -> bool:
+        if self._public and kind in _MAY_BE_PUBLIC and _public_identity(value) in self._public:
+            return True
         if not self._keep:
             return False
         domains = tuple(kept.lower() for kept in self._keep if kept.startswith("@"))

@@ -59,7 +59,7 @@ KINDS = {
         "phone number",
         lambda n: f"+1-{202 + n // 100}-555-01{n % 100:02}",
         r"\+1-\d{3,}-555-01\d\d",
-        r"[+(\d][\d\s().+/\-‐-―]{5,30}",
+        r"[+(＋（\d][\d\s().+/\-‐-―－−ー（）]{5,30}",
     ),
     "card": DetailKind("card number", _card, r"4000 0099 \d{4} \d{4}", r"\d[\d\s.\-‐-―]{11,40}"),
     "iban": DetailKind("IBAN", _iban, r"GB\d\dTEST\d{14}", r"[A-Za-z]{2}\d\d[\w\s-]{10,42}"),
@@ -82,7 +82,7 @@ KINDS = {
     "address": DetailKind(
         "address", "{} Example Street".format, r"\d+ Example Street", r"(?s)(?=.*\d).{5,160}"
     ),
-    "postcode": DetailKind("postcode", "ZZ{} 9ZZ".format, r"ZZ\d+ 9ZZ", r"(?=.*\d)[\w -]{4,10}"),
+    "postcode": DetailKind("postcode", "ZZ{} 9ZZ".format, r"ZZ\d+ 9ZZ", r"(?=.*\d)[\w －-]{4,10}"),
     "secret": DetailKind(
         "secret", "EXAMPLE_SECRET_{}".format, r"EXAMPLE_SECRET_\d+", r"(?s)-----.+|\S+( \S+){0,7}"
     ),

@@ -6,7 +6,7 @@ that was cut short or is spelt as Python prints it is read too.
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, KeysView
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, Literal
@@ -23,6 +23,8 @@ _OUR_KEYS = {"origin", "note"}.union(
     *(kind.__struct_fields__ for kind in (Case, Expect, Fact, Message, Passage, Score, ToolCall))
 )
 _OF_A_PERSON = ("email", "ssn", "dob")
+_OF_A_BUSINESS = ("hours", "opening_hours", "openingHours", "cuisine", "business_id", "store_id")
+_OWNED = {"name", "address"}
 _PATTERN_FIELDS = ("matches", "must_not_match", "pattern")
 _OPENS = re.compile(
     r"""(?P<data>\{\s{0,40}+["']|\[\s{0,40}+(?:"|\{\s{0,40}+["']))"""
@@ -88,12 +90,12 @@ def texts(data: Any) -> list[tuple[str, str, bool]]:
 def _children(data: Any, field: str) -> Iterator[tuple[Any, str]]:
     """Each value of a dict or list, with what it is called. That can give it away: `phone`."""
     if isinstance(data, dict):
-        is_person = data.get("role") == "user" or not data.keys().isdisjoint(_OF_A_PERSON)
+        owner = "person" if data.get("role") == "user" else _owner(data.keys())
         for name, value in data.items():
             if name == "content" and field.startswith("reply"):
                 yield value, field
-            elif is_person and str(name).lower() == "name":
-                yield value, "person name"
+            elif owner and str(name).lower() in _OWNED:
+                yield value, f"{owner} {name}"
             else:
                 yield value, field_name(field, str(name))
         return
@@ -102,6 +104,13 @@ def _children(data: Any, field: str) -> Iterator[tuple[Any, str]]:
         yield item, asked or field
         asks = isinstance(item, dict) and item.get("role") == "assistant"
         asked = field_asked_for(str(item.get("content"))) if asks else ""
+
+
+def _owner(keys: KeysView[str]) -> str:
+    """Whose name and address a record with these keys holds, if they tell."""
+    if not keys.isdisjoint(_OF_A_PERSON):
+        return "person"
+    return "" if keys.isdisjoint(_OF_A_BUSINESS) else "business"
 
 
 def _rewrite_number(spelled: str, change: Change, field: str) -> str:
@@ -146,11 +155,14 @@ def _values(text: str, at: int, field: str) -> tuple[list[_Value], int]:
         at = token.end()
         name = (field_name(parents[-1][0], key) if key else parents[-1][0]) if parents else field
         if token["opens"]:
+            if parents:  # so that the record's owner can be told by this key too
+                parents[-1][1][key.lower()] = _Value(0, 0, "raw", name)
             parents.append((name, {}))
         elif token["closes"]:
             members = parents.pop()[1]
-            if "name" in members and not members.keys().isdisjoint(_OF_A_PERSON):
-                members["name"].field = "person name"
+            if owner := _owner(members.keys()):
+                for member in members.keys() & _OWNED:
+                    members[member].field = f"{owner} {member}"
             if not parents:
                 return values, token.end("closes")
         for spelling in ("string", "raw", "number"):

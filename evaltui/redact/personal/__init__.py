@@ -6,10 +6,13 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from evaltui.redact.personal.addresses import find_addresses
+from evaltui.redact.personal.credentials import find_credentials
+from evaltui.redact.personal.east_asian import find_east_asian
 from evaltui.redact.personal.fields import in_field
 from evaltui.redact.personal.logins import find_logins
 from evaltui.redact.personal.names import find_names
 from evaltui.redact.personal.numbers import find_personal_numbers
+from evaltui.redact.personal.public import PUBLIC, mark_public
 from evaltui.redact.personal.spelling import Detail, as_details, plain_digits
 from evaltui.redact.secrets import find_secrets
 
@@ -29,17 +32,24 @@ def find_details(text: str, field: str = "") -> Sequence[Detail]:
     """Where spans overlap, the earlier is the surer. `field` is what the text is called."""
     text = plain_digits(text)
     lower = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
-    found: list[Detail] = [("secret", *span) for span in find_secrets(text)]
+    secrets = [*find_secrets(text), *find_credentials(text, lower, field)]
+    found: list[Detail] = [("secret", *span) for span in _longest(secrets)]
     if any(sign in text for sign in ("@", "%40", "at]", "at)", " at ")):
         found += _emails(text)
+    found += find_east_asian(text)
     if re.search(r"\d", text):
         found += find_personal_numbers(text, lower)
         found += find_addresses(text)
-    contacts = [start for kind, start, _ in found if kind not in ("secret", "postcode")]
+    found = [mark_public(text, field, detail) for detail in found]
+    contacts = [start for kind, start, _ in found if kind not in ("secret", "postcode", PUBLIC)]
     found += find_logins(text, lower)
     for name in find_names(text, lower, contacts):
         found += as_details(name)
-    return found + in_field(text, field)
+    return found + [mark_public(text, field, detail) for detail in in_field(text, field)]
+
+
+def _longest(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    return sorted(spans, key=lambda span: span[0] - span[1])
 
 
 def _emails(text: str) -> Iterator[Detail]:

@@ -32,11 +32,11 @@ _FIELDS = {
     r"|(?:access|auth|refresh|session|api|id|csrf|reset|bearer) ?token|otp"
     r"|authorization|cookie|cvv|cvc|pin",
     "card": r"(?:card|cc) (?:number|no)",
-    "id": rf"(?:{ID_WORDS}|social security|account|acct)(?: number| no)?",
+    "id": rf"(?:{ID_WORDS}|social security)(?: number| no)?",
     "address": r"(?<!ip )(?<!mail )(?<!mac )(?:address|street)(?:es)?(?: line)? ?\d?",
     "postcode": r"(?:zip|post|postal) ?code|zip",
 }
-_VAGUE = re.compile(r"(?i)name|first|last|given|family|number|line[ _]?\d")
+_VAGUE = re.compile(r"(?i)name|first|last|given|family|number|address|line[ _]?\d")
 
 
 def field_name(parent: str, key: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from evaltui.redact.personal import lists
+from evaltui.redact.personal.east_asian import before_honorifics
 from evaltui.redact.personal.mentions import is_mention, starts_sentence
 from evaltui.redact.personal.spelling import Detail, is_given
 from evaltui.redact.personal.words import (
@@ -31,10 +32,6 @@ _ARTICLE = re.compile(
     r"(?i)\b(?:the|an?|my|your|our|de[rnms]|das|die|[kmds]?eine?[rnms]?|i[mn]|[av][mo]m?|zu[mr]) $"
 )
 _GERMAN_NOUN = re.compile(r"...(?:ung|keit|heit|schaft|nummer|tion)(?:en)?$")
-_CJK_NAME = re.compile(
-    r"(?<![一-鿿])(?P<ja>[一-鿿]{2,5}|[ァ-ヶー]{2,8})(?=さん|様|さま|くん|ちゃん|氏)"
-    r"|(?P<zh>[一-鿿]{1,3})(?=先生|女士|小姐)|(?<![가-힣])(?P<ko>[가-힣]{3})(?= ?(?:씨|님|고객))"
-)
 
 
 @lru_cache(maxsize=128)
@@ -45,7 +42,7 @@ def guess_names(text: str, *, listed_only: bool = False) -> Sequence[Detail]:
     prose = _CODE.sub(lambda code: "_" * len(code[0]), text)
     words = list(_WORD.finditer(prose))
     language = lists.language_of([word[0] for word in words]) if words else None
-    found = [] if text.isascii() else list(_before_honorifics(text))
+    found = list(before_honorifics(text))
     for run in _runs(prose, words, listed_only):
         found += _names_in(prose, run, language, listed_only)
     return found
@@ -129,14 +126,17 @@ def _goes_on(word: str, named: int, language: str | None) -> bool:
 def _opens(text: str, word: re.Match[str], rest: list[re.Match[str]], language: str | None) -> bool:
     """Whether a name may start with this word. `rest` is the capitalised words that follow."""
     spelled, simple, start = word[0], plain(word[0]), word.start()
-    if simple in NOT_NAMES or simple in TITLES:
+    if simple in NOT_NAMES or simple in TITLES or _is_contraction(simple):
         return False
     everyday = lists.is_word(spelled, language or "en")
     surname = plain(rest[0][0]) if rest and plain(rest[0][0]) not in NOT_NAMES else ""
     full = bool(surname) and (_is_listed(surname) or not lists.is_word(surname, language or "en"))
     after_article = _ARTICLE.search(text, max(0, start - 8), start)
     if spelled[0].islower():
-        return simple not in ALSO_WORDS and (full or (len(simple) > 2 and not everyday))
+        alone = len(simple) > 2 and not everyday and language == "en"
+        return simple not in ALSO_WORDS and (full or alone)
+    if language is None and starts_sentence(text, start) and len(simple) < 4 and not full:
+        return False
     if is_given(spelled):
         if simple in ALSO_WORDS or (everyday and language not in ("en", "de")):
             return full or (not spelled.isupper() and is_mention(text, *word.span()))
@@ -144,11 +144,13 @@ def _opens(text: str, word: re.Match[str], rest: list[re.Match[str]], language: 
     if spelled.isupper():  # mostly abbreviations
         return len(simple) > 4 and not everyday and _is_listed(simple)
     if not (spelled.istitle() or _PREFIXED.fullmatch(spelled)):
-        return False
+        return is_given(re.split(r"(?<=.)(?=[A-Z])", spelled)[0])  # MaryJane, but not PayPal
     first = starts_sentence(text, start)
     if everyday:
         if after_article or len(simple) < 3:
             return False
+        if language not in ("en", "de", None):  # their dictionaries hold inflected names too
+            return not first and not lists.is_word(spelled)
         if language == "de":
             return simple in lists.given_names() and (full or not first)
         known = simple in lists.english_given_names() or simple in lists.english_surnames()
@@ -168,17 +170,11 @@ def _opens(text: str, word: re.Match[str], rest: list[re.Match[str]], language: 
     return full or not (after_article or (first and language is None))
 
 
+def _is_contraction(word: str) -> bool:
+    """One typed without its apostrophe: "Thats", "Didnt"."""
+    return any(f"{word[:-n]}'{word[-n:]}" in NOT_NAMES for n in (1, 2))
+
+
 def _is_compound(word: str) -> bool:
     """German makes nouns faster than any dictionary lists them."""
     return len(word) > 9 and any(lists.is_word(word[n:], "de") for n in range(4, len(word) - 3))
-
-
-def _before_honorifics(text: str) -> Iterator[Detail]:
-    for match in _CJK_NAME.finditer(text):
-        word, (start, end) = match[0], match.span()
-        japanese = match["ja"] and not word.endswith(tuple("客皆者屋員同仕奥"))
-        if japanese or (match["ko"] and plain(word[0]) in lists.surnames()):
-            yield "name", start, end
-        elif match["zh"]:
-            starts = [n for n, char in enumerate(word) if char in lists.surnames()]
-            yield from (("name", start + n, end) for n in starts[-1:])

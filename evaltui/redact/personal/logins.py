@@ -23,6 +23,7 @@ _LABELLED = re.compile(
 _PLACED = re.compile(
     r"(?:/home/|/users/(?<![a-z\d]/users/)|:\\{1,2}users\\{1,2}|(?<![\w/])u/"
     r"|(?:twitter|\bx|instagram|facebook)\.com/|linkedin\.com/in/|\bt\.me/"
+    r"| (?:-u|--user) (?=[\w.-]{3,64}:)"
     r"|(?<![\w@.\\/-])@(?![\w.]+\s*\n\s*(?:def|class|async|public|@)|[\w-]+/)"
     rf"|://(?=[\w.-]{{3,64}}:[^\s/@]{{1,128}}@)){_LOGIN}"
 )

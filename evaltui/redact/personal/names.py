@@ -119,16 +119,14 @@ _AFTER = (
     r"(?: from \w{2,20})? (?:here|speaking|writing(?=[,.]))\b|, (?:can|could|please|I|your?) "
     r"|['’]s (?:\w{3,8} )?(?:account|address|order|booking|e-?mail|phone|number|card|password)\b"
 )
-_CJK = (
-    r"(?:我叫|我的名字是|我的名字叫|姓名[:：] ?|(?:私の)?名前は|제 이름은 )"
-    r"([一-鿿가-힣]{2,4}?)(?=[，。,.！!、\s]|です|입니다|$)|([一-鿿]{2,4})と申します"
-)
+# In scripts without capitals, only the first word after "my name is" is certain.
+_UNCASED = re.compile(r"(?:اسمي|اسم من|שמי|मेरा नाम|আমার নাম) ([\u0590-\u0dff]{2,20})")
 
 
 @cache
 def _patterns() -> tuple[re.Pattern[str], ...]:
     cues = "|".join(f"(?P<{name}>{cue})" for name, cue in _CUES.items())
-    return re.compile(rf"\b(?=[^\W\d])(?:{cues})"), re.compile(_SIGN_OFF), re.compile(_CJK)
+    return re.compile(rf"\b(?=[^\W\d])(?:{cues})"), re.compile(_SIGN_OFF)
 
 
 def _proved(cue: str, text: str, start: int, at: int) -> Spans:
@@ -316,7 +314,7 @@ def _is_article(text: str) -> bool:
 
 def find_names(text: str, lower: str, contacts: Sequence[int]) -> Iterator[Spans]:
     """Each name as the spans of its words. `contacts` is where other details start."""
-    cues, sign_off, cjk = _patterns()
+    cues, sign_off = _patterns()
     yield from _rest_of_names(text)
     public, at = _is_article(text), 0
     while match := cues.search(lower, at):
@@ -334,4 +332,4 @@ def find_names(text: str, lower: str, contacts: Sequence[int]) -> Iterator[Spans
         yield from _unprompted(text)
         yield from _last_lines(text)
     if not text.isascii():
-        yield from ([match.span(match.lastindex or 0)] for match in cjk.finditer(text))
+        yield from ([match.span(1)] for match in _UNCASED.finditer(text))

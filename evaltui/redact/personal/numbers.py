@@ -34,6 +34,7 @@ _PHONE_CUE = re.compile(
     r"|(?:my|new|his|her|home|work|old) (?:number|no\b\.?|num\b)|\bme (?:on|at)\b"
     r"|handy|r[uü]ckruf|\banruf|erreich|joignable|\bappel|ll[aá]m[ae]|\blig(?:ue|ar)"
     r"|chiama|dzwo|\bbel\b|móv[ie]l|celular|número|numéro|nummer|телефон|\bтел\b|звон|电话|手机|電話|전화"
+    r"|هاتف|جوال|موبايل|تلفن|رقمي|नंबर|फ़?ोन|मोबाइल|ফোন|โทร"
     r"|\b[mtp]:|\bph\b|\bmob\b|\btlf\b)(?P<between>[^\d.!?]{0,60})\.?\s?$"
 )
 _PHONE_LABEL = re.compile(
@@ -79,18 +80,19 @@ ID_WORDS = (
     r"|licen[cs]e(?: plate)?|tax (?:file )?number|medicare|medicaid|medical record"
     r"|aadhaa?r|bsn|pesel|dni|nie|nif|cpf|personnummer|steuer-?id|(?:personal)?ausweis(?:nummer)?"
     r"|(?:account|acct|routing|member(?:ship)?|patient|insurance|policy) ?(?:number|no|id|#)"
-    r"|id(?:entity)? card|my id|bank account|sort code|iban"
+    r"|id(?:entity)? card|my id|bank account|sort code|iban|account|acct?|a/c|routing|aba|bsb|blz"
+    r"|checking|savings|clabe|konto(?:nummer|nr)?|cuenta|conta|compte|conto|rekening(?:nummer)?"
+    r"|kundennummer|customer (?:number|no)|сч[её]та?"
 )
 _LABELLED = re.compile(
-    rf"\b(?:{ID_WORDS})(?: card)?(?: ?(?:number|num|no|nr|#))?\.?(?: is| was| es| ist)?"
-    r"[\"':#=( ]{1,5}((?:[a-z]{1,5}-?|[a-z]{2} (?=\d))?\d[a-z\d]{0,20}+"
-    r"(?:[ ./-]\d{2,}+[a-z]?|-[a-z\d]{1,8}+){0,5})(?!\w)"
+    rf"(?:(?<![^\W_])(?:{ID_WORDS})(?: card| bancaria)?(?:[ _]?(?:number|num|no|nr|#))?\.?"
+    r"(?:(?: (?:with|at|for|on)(?: [a-z]{1,12}){1,3})? (?:is|was|es|est|ist|lautet|é))?"
+    r"[\"':#=(*, ]{1,5}|(?:口座番号|账号|帳號|계좌번호|رقم الحساب|खाता संख्या)[は是는: ]{0,2})"
+    r"((?:[a-z]{1,5}-?|[a-z]{2} (?=\d))?\d[a-z\d]{0,20}+"
+    r"(?:[ ./-]\d{2,}+[a-z]?|-[a-z\d]{1,8}+){0,5})(?![a-z\d_])"
 )
 _IPV4 = re.compile(r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\w|\.\d)")
 _IPV6 = re.compile(r"(?<![\w:])(?:[\da-fA-F]{0,4}:){2,7}[\da-fA-F]{1,4}(?![\w:])")
-_VERSION = re.compile(
-    r"(?i)(?:version|\bver|\bv|firmware|build|release|section|==)[.:/]?(?: is)? ?$"
-)
 
 
 def find_personal_numbers(text: str, lower: str) -> Found:
@@ -105,10 +107,11 @@ def find_personal_numbers(text: str, lower: str) -> Found:
     for match in _LABELLED.finditer(lower):
         digits = sum(char.isdigit() for char in match[1])
         is_date = _DATE_OR_DECIMAL.match(match[1]) and "sort" not in match[0]
-        if digits >= 5 and not is_date and not _AMOUNT.match(text, match.end()):
+        is_amount = re.fullmatch(r"\d+\.\d\d|\d{1,3}0{3,}", match[1])
+        if digits >= 5 and not (is_date or is_amount) and not _AMOUNT.match(text, match.end()):
             yield "ssn" if digits == 9 and "ssn" in match[0] else "id", match.start(1), match.end(1)
     for match in (*_IPV4.finditer(text), *(_IPV6.finditer(text) if ":" in text else ())):
-        if _is_host(match[0]) and not _VERSION.search(_before(match)):
+        if _is_host(match[0]):
             yield "ipv6" if ":" in match[0] else "ip", match.start(), match.end()
     for match in _RUN.finditer(text):
         yield from _in_run(text, *match.span())
