@@ -5,7 +5,8 @@
 FOLDER is `presidio_evaluator/data_generator/raw_data` from Microsoft's presidio-evaluator 0.3.2
 (MIT): 209 message templates, and 3,000 identities by the Fake Name Generator (CC BY-SA 3.0 US).
 Only the even templates and identities may be looked at to improve a rule; the odd ones measure.
-Each FILE holds cases, one a line, that have no private person's details.
+Each message is redacted as a real user's words. Each FILE holds cases, one a line, that have no
+private person's details; they get the sure rules.
 """
 
 import argparse
@@ -19,6 +20,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.timing import show
+from evaltui.model import Case
 from evaltui.redact.redactor import Redactor
 from evaltui.redact.stand_ins import iban_remainder, luhn
 
@@ -28,6 +30,7 @@ INTRODUCES = re.compile(
 SHAPES = {
     "prose": "Hi, I ordered boots on 3 May for $89.99 and they arrived after 12 days. ",
     "personal details": "Hi Maria, write to m{}@corp.test or call +44 20 7946 0958. ",
+    "JSON": '{{"name": "Ann Lee", "email": "a{}@corp.test", "total": 12.5}}, ',
     "digits": "1234 5678 ",
     "one word": "aA1",
     "cue words": "my name is hi dear password thanks, ",
@@ -103,7 +106,7 @@ def is_gone(value: str, kind: str, redacted: str) -> bool:
 def recall(folder: Path, half: int) -> Iterator[tuple[str, str]]:
     seen, gone = Counter[str](), Counter[str]()
     for text, values in messages(folder, half):
-        redacted = Redactor().text(text)
+        redacted = str(Redactor().case(Case(input=text))[0].input)
         for value, kind in values:
             seen[kind] += 1
             gone[kind] += is_gone(value, kind, redacted) if kind else value not in redacted
@@ -134,7 +137,7 @@ def false_alarms(path: Path) -> tuple[str, str]:
 def seconds(shape: str, size: int) -> float:
     text = "".join(shape.format(n) for n in range(size // len(shape)))
     start = time.process_time()
-    Redactor().text(text)
+    Redactor().case(Case(input=text))
     return time.process_time() - start
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
@@ -92,7 +93,7 @@ class Document:
 
     def learn(self, data: Any, *, guess: bool = False) -> None:
         """Search JSON data by the sure rules and, with `guess`, for words that may be names."""
-        for text, field, is_number in structure.texts(data):
+        for text, field, is_number in dict.fromkeys(structure.texts(data)):
             self._search(text, field)
             if is_number:
                 self._numeric.update(_identity(kind, text) for kind in ("id", "card"))
@@ -118,7 +119,7 @@ class Document:
         self._settle_guesses()
         # A replacement can bring a detail to light, such as the name before a phone number.
         for _ in range(3):
-            data, before = structure.rewrite(data, self._rewrite), data
+            data, before = structure.rewrite(data, cache(self._rewrite)), data
             if data == before:
                 break
             known = len(self._sure)
@@ -134,7 +135,7 @@ class Document:
         texts = structure.texts(data)
         for text in dict.fromkeys(text for text, field, _ in texts if not holds_no_name(field)):
             if guesses := guess_names(text, listed_only=listed_only):
-                sure = self._found.get((text, "")) or find_details(text)
+                sure = self._found[text, ""] if (text, "") in self._found else find_details(text)
                 for span in sorted(set(self._free(text, [*sure, *guesses])) & set(guesses)):
                     found.setdefault(text[span[1] : span[2]], span[0])
         return found

@@ -94,7 +94,8 @@ KINDS = {
 _LONGEST = {"secret": 20_000}
 # Most texts hold no stand-in, and looking for these is far quicker than the whole pattern.
 _SIGNS = re.compile(
-    r"erson\d|urname\d|555-01|00|198\.18|db8|Example S|9ZZ|EXAMPLE_|e_user_|Redacted"
+    r"erson\d|urname\d|555-01|0099 |TEST|900-|D0000|90000|198\.18|db8|Example S|9ZZ|EXAMPLE_"
+    r"|e_user_|Redacted"
 )
 
 
@@ -106,7 +107,14 @@ def pattern() -> re.Pattern[str]:
 
 
 def find(text: str) -> list[re.Match[str]]:
-    return list(pattern().finditer(text)) if _SIGNS.search(text) else []
+    marks, at = [], 0
+    while sign := _SIGNS.search(text, at):
+        mark = pattern().search(text, max(at, sign.start() - 16))
+        if not mark:
+            break
+        marks.append(mark)
+        at = mark.end()
+    return marks
 
 
 def restore(text: str, values: Mapping[str, str]) -> str:

@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, KeysView
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, Literal
 
 from evaltui.model import Case, Expect, Fact, Message, Passage, Score, ToolCall
@@ -23,7 +23,7 @@ _OUR_KEYS = {"origin", "note"}.union(
     *(kind.__struct_fields__ for kind in (Case, Expect, Fact, Message, Passage, Score, ToolCall))
 )
 _OF_A_PERSON = ("email", "ssn", "dob")
-_OF_A_BUSINESS = ("hours", "opening_hours", "openingHours", "cuisine", "business_id", "store_id")
+_OF_A_BUSINESS = ("hours", "opening_hours", "cuisine", "business_id", "store_id")
 _OWNED = {"name", "address"}
 _PATTERN_FIELDS = ("matches", "must_not_match", "pattern")
 _OPENS = re.compile(
@@ -42,9 +42,10 @@ _PATTERN_PART = re.compile(
     r"|(?P<syntax>\\\w|\(\?[a-z]*[:)]|\[[^\]]{0,200}\]|\{[\d,]{1,12}\}|[()|^$*+?])|(?P<plain>.)",
     re.DOTALL,
 )
-_SENTENCE_END = re.compile(r"\.(?<= [a-z]{4}\.)\s|\.(?<=[a-z]{6}\.)\s")
+# After a long last word, where no detail goes on and no cue is waiting for one.
+_SENTENCE_END = re.compile(r"\.(?<=[a-z]{6}\.)\s(?![-–—~\s])")
 _DEEPEST = 8  # JSON in a string of JSON in a string…
-_CHUNK = 4000
+_LONG = 20_000
 
 
 @dataclass(slots=True)
@@ -155,8 +156,6 @@ def _values(text: str, at: int, field: str) -> tuple[list[_Value], int]:
         at = token.end()
         name = (field_name(parents[-1][0], key) if key else parents[-1][0]) if parents else field
         if token["opens"]:
-            if parents:  # so that the record's owner can be told by this key too
-                parents[-1][1][key.lower()] = _Value(0, 0, "raw", name)
             parents.append((name, {}))
         elif token["closes"]:
             members = parents.pop()[1]
@@ -172,6 +171,8 @@ def _values(text: str, at: int, field: str) -> tuple[list[_Value], int]:
                 parents[-1][1][key.lower()] = value
                 end = token.end(spelling)
         key = (token["string"] or token["raw"] or "") if token["key"] else ""
+        if key and parents:  # whatever its value, it may tell whose record this is
+            parents[-1][1][key.lower()] = values[-1]
     # What follows a last key is no JSON, so the rules for prose need the key: {"pin": 0042 }
     return (values[:-1], values[-1].start - 1) if key else (values, end)
 
@@ -193,16 +194,11 @@ def _rewrite_value(text: str, value: _Value, change: Change, depth: int) -> str:
 
 
 def _rewrite_prose(text: str, change: Change, field: str) -> str:
-    """A long text goes in parts, so that those with nothing to replace are searched only once."""
-    pieces, at = [], 0
-    while len(text) - at > 2 * _CHUNK:
-        # After a sentence's last word, where no detail goes on and no cue is waiting for one.
-        cut = _SENTENCE_END.search(text, at + _CHUNK)
-        if not cut:
-            break
-        pieces.append(change(text[at : cut.end()], field, False))
-        at = cut.end()
-    return "".join([*pieces, change(text[at:], field, False) if text else ""])
+    """A long text goes in parts, so that what repeats or stays as it is gets searched only once."""
+    if len(text) < _LONG:
+        return change(text, field, False) if text else ""
+    cuts = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text)]
+    return "".join(change(text[start:end], field, False) for start, end in pairwise(cuts))
 
 
 def _rewrite_pattern(pattern: str, change: Change) -> str:

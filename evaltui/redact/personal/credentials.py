@@ -64,7 +64,7 @@ _BEFORE_AN_ID = re.compile(r"(?:id|base64|hash|sum|digest|etag)\W{1,5}$|\n$")
 
 def find_credentials(text: str, lower: str, field: str) -> Iterator[Span]:
     spans = [*_placed(text, lower), *_passwords(text, lower)]
-    if not field.lower().endswith("id"):
+    if not field.lower().endswith(("id", "ids")):
         spans += _random_tokens(text, lower)
     return (span for span in spans if not is_placeholder(text[slice(*span)]))
 

@@ -24,6 +24,7 @@ _WORD = re.compile(
     rf"{_LETTER}(?:{_LETTER}|[\u0300-\u036f]){{0,30}}+"
     r"(?![A-Za-z\d_@=]|\(\)|\.[a-z]{2}|['’]t\b| ['’] t\b)"
 )
+_CAPITALISED = re.compile(r"[A-Z][A-Za-z]+")
 _CODE = re.compile(r"https?://\S++|`[^`\n]{1,200}`")
 _PREFIXED = re.compile(r"(?:Ma?c|De|Di|Da|Du|La|Le|Van|Fitz|[OD]['’])[A-Z][^\WA-Z]+")
 _SHOUTED_OR_SLANG = re.compile(r"(.)\1\1|^(?:[ah]{4,}|[lo]{3,}|[^aeiouy]+)$", re.ASCII)
@@ -37,7 +38,7 @@ _GERMAN_NOUN = re.compile(r"...(?:ung|keit|heit|schaft|nummer|tion)(?:en)?$")
 @lru_cache(maxsize=128)
 def guess_names(text: str, *, listed_only: bool = False) -> Sequence[Detail]:
     """With `listed_only`, a name has to start with a known first name."""
-    if listed_only and text.islower():
+    if listed_only and text.isascii() and not any(map(is_given, _CAPITALISED.findall(text))):
         return []
     prose = _CODE.sub(lambda code: "_" * len(code[0]), text)
     words = list(_WORD.finditer(prose))
@@ -120,6 +121,8 @@ def _goes_on(word: str, named: int, language: str | None) -> bool:
     simple = plain(word)
     if simple in NOT_NAMES:
         return False
+    if named == 1 and word.istitle() and language != "de":  # any word can be a surname
+        return True
     return _is_listed(simple) or not lists.is_word(word, language or "en")
 
 
@@ -150,7 +153,7 @@ def _opens(text: str, word: re.Match[str], rest: list[re.Match[str]], language: 
         if after_article or len(simple) < 3:
             return False
         if language not in ("en", "de", None):  # their dictionaries hold inflected names too
-            return not first and not lists.is_word(spelled)
+            return not first and _is_listed(plain(lists.lemma(spelled, language or "en")))
         if language == "de":
             return simple in lists.given_names() and (full or not first)
         known = simple in lists.english_given_names() or simple in lists.english_surnames()

@@ -24,10 +24,14 @@ def is_word(word: str, language: str = "en") -> bool:
     """Whether it is an everyday word. The dictionaries give a proper noun its capital."""
     if not word.isalpha():
         return False
-    lemma = _dictionary(language).get(word.lower())
+    entry = _dictionary(language).get(word.lower())
     if language == "de":  # and so they do every German noun
-        return bool(lemma or _dictionary(language).get(word.title()))
-    return bool(lemma and lemma[0].islower())
+        return bool(entry or _dictionary(language).get(word.title()))
+    return bool(entry and entry[0].islower())
+
+
+def lemma(word: str, language: str) -> str:
+    return _dictionary(language).get(word.lower(), word)
 
 
 def is_proper_noun(word: str) -> bool:

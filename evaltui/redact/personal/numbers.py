@@ -10,6 +10,8 @@ Found = Iterator[tuple[str, int, int]]
 _SPACE = " \xa0\u202f\u2009"
 _DASH = "‐-―-"
 _RUN = re.compile(rf"(?:\(?\+ ?|\()?\d(?:[{_SPACE}()./{_DASH}]{{0,3}}+\d){{5,}}+")
+# Every kind has this, and most sentences with a number do not.
+_MANY_DIGITS = re.compile(r"\d(?:(?:[\W_]{0,3}+\d){4}|\.\d+\.\d|\d*+[A-Za-z:])")
 _GROUP = re.compile(r"\d+")
 _NOT_PERSONAL = re.compile(
     r"(?i)(?:\b(?:order|invoice|tracking|ticket|ref|reference|sku|isbn(?:-1[03])?|serial|case|model"
@@ -97,6 +99,8 @@ _IPV6 = re.compile(r"(?<![\w:])(?:[\da-fA-F]{0,4}:){2,7}[\da-fA-F]{1,4}(?![\w:])
 
 def find_personal_numbers(text: str, lower: str) -> Found:
     """Surer kinds come first, since the first of two that overlap counts."""
+    if not _MANY_DIGITS.search(text) and "::" not in text:
+        return
     for match in _IBAN.finditer(text):
         if end := _iban_end(match):
             yield "iban", match.start(), end

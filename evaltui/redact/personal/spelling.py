@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from evaltui.redact.personal.lists import english_given_names, is_word
 from evaltui.redact.personal.words import (
@@ -32,6 +33,7 @@ def plain_digits(text: str) -> str:
     return _ODD_DIGIT.sub(lambda m: _SIGNS.get(m[0]) or str(unicodedata.decimal(m[0])), text)
 
 
+@lru_cache(maxsize=20_000)
 def is_given(word: str, *, alone: bool = False) -> bool:
     """Whether it is a known first name. With no surname, "to Austin" is more likely a place."""
     name = plain(word).partition("-")[0]
@@ -70,6 +72,8 @@ def words_at(text: str, at: int, *, any_case: bool = False) -> Spans:
             closes = len(spans) == 1 and word.istitle() and _SURNAME_END.match(text, at)
             is_surname = closes and simple not in _NO_SURNAMES
             if len(word) == 1 or simple == "jr" or (simple in NOT_NAMES and not is_surname):
+                break
+            if spans and word.lower() == word.upper():  # without capitals, nothing shows its end
                 break
             if word[0].islower():
                 typed_so = not spans or (len(spans) == 1 and text[spans[0][0]].islower())

@@ -27,7 +27,7 @@ async def test_a_key_a_selection_and_a_command_give_the_same_entries(
 
 
 async def test_the_editor_writes_only_on_enter(load, boots, open_app, entries):
-    run = load([boots | {"input": "Can Zeb return [/INST] boots?"}])
+    run = load([boots | {"input": "Can zeb return [/INST] boots?"}])
     async with open_app(run, size=(80, 24)) as user:
         await user.press("G", "1", "escape")
         assert "Not saved" in user.text
@@ -38,7 +38,7 @@ async def test_the_editor_writes_only_on_enter(load, boots, open_app, entries):
         await user.press("enter")
         assert "The reference itself would fail" in user.text
         await user.press("w")
-        await user.type("Zebra")
+        await user.type("zebra")
         await user.press("enter")
         assert "is not in this case" in user.text
         await user.press("backspace", "backspace", "enter", "enter")
