@@ -25,9 +25,12 @@ _WORD = re.compile(
     r"(?![A-Za-z\d_@=]|\(\)|\.[a-z]{2}|['’]t\b| ['’] t\b)"
 )
 _CAPITALISED = re.compile(r"[A-Z][A-Za-z]+")
+_ACTS = re.compile(
+    r" (?:said|told|called|wrote|asked|thinks|wants|promised|replied|emailed|ordered|and I)\b"
+)
 _CODE = re.compile(r"https?://\S++|`[^`\n]{1,200}`")
 _PREFIXED = re.compile(r"(?:Ma?c|De|Di|Da|Du|La|Le|Van|Fitz|[OD]['’])[A-Z][^\WA-Z]+")
-_SHOUTED_OR_SLANG = re.compile(r"(.)\1\1|^(?:[ah]{4,}|[lo]{3,}|[^aeiouy]+)$", re.ASCII)
+_SHOUTED_OR_SLANG = re.compile(r"(.)\1\1|^(?:[ah]{4,}|[lo]{3,}|[b-df-hj-np-tv-xz]+)$")
 _OF_A_PLACE = re.compile(r"(?i)\b(?:in|near|to|from|at|via|visit|of) $")
 _ARTICLE = re.compile(
     r"(?i)\b(?:the|an?|my|your|our|de[rnms]|das|die|[kmds]?eine?[rnms]?|i[mn]|[av][mo]m?|zu[mr]) $"
@@ -108,8 +111,12 @@ def _public_length(text: str, run: list[re.Match[str]]) -> int:
         return 0
     if len(run) > 1 and not lists.is_word(words[1]) and words[1] not in lists.public_names():
         return int(not _is_listed(first))
-    is_name = is_given(first) or first in lists.english_surnames()
+    is_name = is_given(first) or _is_english_name(first)
     return int(not is_name or bool(_OF_A_PLACE.search(text, max(0, start - 7), start)))
+
+
+def _is_english_name(word: str) -> bool:
+    return word in lists.english_given_names() or word in lists.english_surnames()
 
 
 def _is_listed(word: str) -> bool:
@@ -156,9 +163,10 @@ def _opens(text: str, word: re.Match[str], rest: list[re.Match[str]], language: 
             return not first and _is_listed(plain(lists.lemma(spelled, language or "en")))
         if language == "de":
             return simple in lists.given_names() and (full or not first)
-        known = simple in lists.english_given_names() or simple in lists.english_surnames()
+        known = _is_english_name(simple)
         if first:
-            return known and full and not lists.is_word(surname)
+            acts = _ACTS.match(text, rest[0].end() if full else word.end())
+            return known and bool(acts or (full and not lists.is_word(surname)))
         proper = language == "en" and _is_listed(simple) and lists.is_proper_noun(spelled)
         return (known or proper) and (full or not rest)
     if _is_listed(simple):

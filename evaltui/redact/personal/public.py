@@ -35,6 +35,7 @@ _SOMEBODY = re.compile(r"(?i)\b(?:I|my|your?|his|her|home|lives?|customer|delive
 def mark_public(text: str, field: str, detail: Detail) -> Detail:
     kind, start, end = detail
     before = text[max(0, start - 120) : start]
+    public: object
     if kind in _NUMBER_KINDS:
         public = _THING_FIELD.search(field) or _THING_BEFORE.search(before[-50:])
     elif kind == "ip":
