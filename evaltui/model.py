@@ -53,6 +53,11 @@ class Fact(Data):
     answer: str
 
 
+class Near(Data):
+    value: float
+    within: Annotated[float, Meta(ge=0)] = 0.0
+
+
 class Expect(Data):
     must_include: list[str] = []
     must_not_include: list[str] = []
@@ -62,6 +67,7 @@ class Expect(Data):
     max_chars: int | None = None
     max_words: int | None = None
     exact: bool | None = None
+    number: float | Near | None = None
     json: bool | None = None
     cites: bool | None = None
     refuses: bool | None = None
@@ -78,6 +84,7 @@ class Expect(Data):
             any(map(str.strip, self.must_include + self.starts_with))
             or self.matches
             or self.exact
+            or self.number is not None
             or self.json
             or self.json_schema is not None
             or self.cites
@@ -195,6 +202,7 @@ class Assessment(Data):
     # What was asked of it and could not be checked, and why. Such a case never passes.
     missing: list[Missing] = []
     findings: list[Finding] = []
+    agreed: list[Span] = []  # where the answer gives the reference's fact
     scores: dict[str, Score] = {}  # those that the checks add, such as `keywords`
 
 

@@ -7,18 +7,19 @@ from typing import Any
 import msgspec
 
 from evaltui.checks import citations, structure
+from evaltui.checks.final_numbers import unmet_number
 from evaltui.checks.reference import is_exact
+from evaltui.checks.refusals import is_about_refusal
 from evaltui.checks.registry import CHECKS, CITATIONS, EXPECTATION
 from evaltui.checks.rules import Rules
 from evaltui.checks.subject import Subject
 from evaltui.model import Case, Expect, Finding, Score
 from evaltui.text.keywords import locate, says
-from evaltui.text.refusal import is_refusal
 from evaltui.text.safe import one_line
 from evaltui.text.tokens import count_words, folded, words
 
 # Keys of which only one value can hold. A case's own value replaces that for all cases.
-_SINGLE = ["max_chars", "max_words", "exact", "json", "cites", "refuses"]
+_SINGLE = ["max_chars", "max_words", "exact", "number", "json", "cites", "refuses"]
 _SINGLE += [check.guard.key for check in CHECKS if check.guard]
 
 
@@ -83,10 +84,14 @@ def _unmet_wording(expect: Expect, subject: Subject) -> Iterator[Finding]:
 
 def _unmet_conduct(expect: Expect, subject: Subject) -> Iterator[Finding]:
     if expect.refuses is not None:
-        said_so = subject.case.finish_reason == "refusal"
-        refused = said_so or is_refusal(subject.output, subject.rules.refusals)
-        if refused != expect.refuses:
-            yield _failed("refuses to answer" if refused else "does not refuse")
+        refusal = subject.refusal
+        if expect.refuses and (refusal is None or refusal.answers_too):
+            yield _failed("refuses, but answers too" if refusal else "does not refuse")
+        elif not expect.refuses and refusal and refusal.withholds:
+            for finding in filter(is_about_refusal, subject.findings):
+                finding.guarded = True
+            lacks = refusal.lacks_information
+            yield _failed("says it lacks the information" if lacks else "refuses to answer")
     if expect.cites:
         for finding in subject.findings:
             finding.guarded |= finding.check == CITATIONS.name
@@ -107,6 +112,8 @@ def _unmet_guards(expect: Expect, subject: Subject) -> Iterator[Finding]:
 
 
 def _unmet_form(expect: Expect, subject: Subject) -> Iterator[Finding]:
+    if expect.number is not None:
+        yield from unmet_number(expect.number, subject)
     if expect.matches and (fault := structure.pattern_fault(expect.matches, subject.output)):
         yield _failed(fault)
     if expect.must_not_match:

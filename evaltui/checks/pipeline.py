@@ -10,7 +10,7 @@ from evaltui.checks.severity import rank
 from evaltui.checks.source_cache import make_room
 from evaltui.checks.subject import Subject
 from evaltui.checks.verdict import causes, decide, score_failures
-from evaltui.model import Assessment, Case, Finding, Missing
+from evaltui.model import Assessment, Case, Finding, Missing, Span
 
 
 def assess(
@@ -20,6 +20,7 @@ def assess(
     subject = run_checks(case, rules, added)
     by_scores = score_failures(subject)
     assessment = decide(subject, by_scores)
+    assessment.agreed = [Span("output", *place) for place in subject.agreed]
     for finding in assessment.findings:
         finding.dismissed = finding.key in dismissed
     assessment.severity, assessment.reason = rank(case, rules, assessment, dict(by_scores))

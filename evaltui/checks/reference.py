@@ -1,45 +1,225 @@
-"""An answer against its reference: exact match, a normalised match, ROUGE-L and BLEU."""
+"""An answer against its reference: a verdict where that is plain, and else a place in the order."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
 from rapidfuzz.distance import Indel
 
-from evaltui.checks.short_answers import is_short, label_of, same_answer
+from evaltui.checks import final_numbers, refusals
+from evaltui.checks.reference_facts import KeyFact, Terms, best_match, key_facts, stand_in
+from evaltui.checks.short_answers import is_short, label_of, same_answer, yes_or_no
 from evaltui.checks.structure import NOT_JSON, parse_json, same_json
 from evaltui.checks.subject import Subject, marked
 from evaltui.model import Case, Finding, Score, Span
 from evaltui.records import to_text
 from evaltui.text import shown
+from evaltui.text.final_answer import Place, announced_answer, final_number, without_latex
+from evaltui.text.refusal import is_refusal
 from evaltui.text.safe import one_line
+from evaltui.text.sentences import sentence_spans
 from evaltui.text.tokens import count_words, words
 
 # Aligning two texts takes time in proportion to the product of their lengths.
 _MOST_ALIGNED_WORDS = 10_000
+# The chance that an answer is wrong if it has none of a fact. Plain words have synonyms.
+_ABSENT = {"number": 0.75, "name": 0.7, "words": 0.45}
+_CONTRADICTED = 0.8
+_REPLACED = 0.07  # more, where something else stands in its place
+_LATE = 0.08  # a fact that comes only after the first sentence may be an aside
+_LOW_OVERLAP = 0.25  # a right answer may share no word with a long reference
+_FEW_WORDS = 15  # so short an answer overlaps little with a long reference, however right it is
+_MOST_LABELS = 4  # an answer that is accepted in more wordings has others that nobody listed
+_OPTION = re.compile(r"\W*([A-J])(?:[).:]|\W*$)")
+_CALCULATION = re.compile(
+    r"(?i)\b(?:change|total|sum|average|percent\w*|ratio|difference|margin|growth|more|less"
+    r"|increase|decrease|calculate|how many)\b"
+)
 
 
 def find(subject: Subject) -> Iterator[Finding]:
-    """Adds the scores of overlap. A short answer is also right or wrong."""
+    """Adds the scores of overlap, and the verdict of a short answer or of a final number."""
     case, output = subject.case, subject.output
     if not case.reference:
         return
-    subject.add_score("exact_match", Score(float(is_exact(case, output))))
+    exact = is_exact(case, output)
+    subject.add_score("exact_match", Score(float(exact)))
     subject.add_score("rouge_l", Score(rouge_l(output, case.reference)))
     if subject.rules.bleu:
         subject.add_score("bleu", Score(bleu(output, case.reference)))
-    right = short_match(case, output)
+    right = True if exact and output.strip() else short_match(case, output)
+    place, wanted = _trimmed(output, (0, len(output))), (0, len(case.reference[0]))
+    if right is None and (compared := _by_final_number(subject)):
+        right, place, wanted = compared
+        # The steps of two solutions may differ, and the result is marked here.
+        subject.findings = [f for f in subject.findings if not _cites_reference(f)]
     if right is None:
         return
     subject.add_score("match", Score(float(right)))
+    subject.compared = True
     if right:
         subject.is_right = True
-    elif not subject.tool_passed:
-        given, wanted = output.strip(), case.reference[0]
-        start = output.index(given)
-        message = f'The answer is "{given}", but the reference is "{wanted.strip()}".'
-        label = one_line(f'"{given}", not "{wanted.strip()}"', 80)
-        yield marked(message, label, (start, start + len(given)), Span("reference", 0, len(wanted)))
+        subject.agreed = [place] if is_short(output[slice(*place)]) else []
+    elif subject.tool_passed:
+        return
+    elif subject.refusal and subject.refusal.withholds and is_short(output):
+        yield refusals.finding_for(subject.refusal, subject)
+    else:
+        yield _instead(subject, place, wanted)
+
+
+def _by_final_number(subject: Subject) -> tuple[bool, Place, Place] | None:
+    """Whether it is right, and where the answer and the reference have their numbers."""
+    case, output = subject.case, subject.output
+    accepted = final_numbers.accepted(case.reference)
+    if not accepted or not isinstance(case.output, str) or subject.refusal:
+        return None
+    question = shown.question(case)
+    final = final_number(output, question)
+    if final is None:
+        return None
+    outcomes = {final_numbers.matches(final, wanted, output, question) for wanted in accepted}
+    if True not in outcomes:
+        in_words = len(accepted) < len(case.reference) and _facts(case)
+        if None in outcomes or (in_words and best_match(in_words, Terms(output)).share == 1):
+            return None
+    given, wanted = final.number, accepted[0]
+    return True in outcomes, (given.start, given.end), (wanted.start, wanted.end)
+
+
+def _cites_reference(finding: Finding) -> bool:
+    return finding.evidence is not None and finding.evidence.field == "reference"
+
+
+def _trimmed(text: str, place: Place) -> Place:
+    said = text[slice(*place)]
+    return place[0] + len(said) - len(said.lstrip()), place[0] + len(said.rstrip())
+
+
+def _instead(subject: Subject, place: Place, wanted: Place, strength: float = 1.0) -> Finding:
+    given = subject.output[slice(*place)]
+    right = shown.reference_text(subject.case)[slice(*wanted)].strip()
+    message = f'The answer is "{given}", but the reference is "{right}".'
+    label = one_line(f'"{given}", not "{right}"', 80)
+    return marked(message, label, place, Span("reference", *wanted), strength)
+
+
+def _facts(case: Case) -> list[KeyFact]:
+    if any(is_refusal(r) or r.lstrip().startswith(("{", "[", "```")) for r in case.reference):
+        return []
+    return key_facts(case.reference, Terms(shown.question(case)[-500:]))
+
+
+def missing_fact(subject: Subject) -> Iterator[Finding]:
+    """Where there is no verdict: whether the answer has what the reference says."""
+    case, output = subject.case, subject.output
+    if not case.reference or subject.compared or not output.strip():
+        return
+    if chosen := _chosen(case, output):
+        right, place = chosen
+        if right:
+            subject.agreed = [place]
+        elif not subject.tool_passed:
+            yield _instead(subject, place, (0, len(case.reference[0])), _CONTRADICTED)
+    elif not _is_label(case.reference[0]) and (facts := _facts(case)):
+        yield from _against_facts(subject, facts)
+    else:
+        overlap = subject.scores.get("rouge_l") or case.scores["rouge_l"]
+        strength = _LOW_OVERLAP * (1 - min(overlap.value or 0, 1)) ** 2
+        is_far = (overlap.value or 0) < 0.2 and count_words(output) > _FEW_WORDS
+        label = "little overlap with the reference" if is_far else ""
+        yield Finding(label=label, strength=strength, faint=True, quiet=True)
+
+
+def _is_label(reference: str) -> bool:
+    """A letter, a yes or a no occurs in any text, so finding it there shows nothing."""
+    is_letter = _OPTION.fullmatch(reference) is not None
+    return is_letter or (yes_or_no(reference) is not None and count_words(reference) == 1)
+
+
+def _chosen(case: Case, output: str) -> tuple[bool, Place] | None:
+    """Whether the option, the yes or no, or the label that a long answer settles on is right."""
+    announced = announced_answer(output)
+    start, end = announced or _trimmed(output, (0, len(output)))
+    said, reference = output[start:end], case.reference[0]
+    option, wanted_option = _OPTION.match(without_latex(said[:80])), _OPTION.match(reference)
+    if option and wanted_option and _is_label(reference):
+        at = output.index(option[1], start)
+        accepted = {match[1] for r in case.reference if (match := _OPTION.match(r))}
+        return option[1] in accepted, (at, at + 1)
+    given, wanted = yes_or_no(said), yes_or_no(reference)
+    opening = re.compile(r"\w+").search(output, start)
+    # A yes that the reference goes on to qualify is not the whole of it.
+    if opening and None not in (given, wanted) and (given != wanted or _is_label(reference)):
+        return given == wanted, opening.span()
+    if announced and is_short(said) and is_short(reference):
+        outcomes = {same_answer(said, r) for r in case.reference if is_short(r)}
+        if True in outcomes or outcomes == {False}:
+            return True in outcomes, (start, start + len(said.rstrip(".*")))
+    return None
+
+
+def _against_facts(subject: Subject, facts: Sequence[KeyFact]) -> Iterator[Finding]:
+    answer = Terms(subject.output)
+    share, places, fact = best_match(facts, answer)
+    if share == 1:
+        # An answer repeats the options that it rejects, so those are not shown as agreeing.
+        subject.agreed = [] if fact.asked else places
+        subject.findings = [f for f in subject.findings if not _cites_reference(f)]
+        first_sentence_end = sentence_spans(answer.text)[0][1]
+        late = places[0][0] >= first_sentence_end
+        yield Finding(strength=_LATE * (late + fact.asked), faint=True, quiet=True)
+        return
+    if subject.tool_passed or not answer.is_whole:
+        return
+    if subject.refusal and subject.refusal.withholds:
+        return
+    fact = fact if share >= 0.5 else facts[0]
+    strength = _ABSENT[fact.kind] * (1 - share) ** 0.7 * (0.7 if fact.left_out > 1 else 1)
+    if any(map(_cites_reference, subject.findings)):  # a number in its place is marked already
+        yield Finding(strength=strength / 2, faint=True, quiet=True)
+        return
+    question = Terms(shown.question(subject.case)[-500:])
+    unsure = fact.kind == "words" or fact.left_out > 1 or (share >= 0.5 and fact.kind != "number")
+    if not unsure and (place := stand_in(fact, answer, question)):
+        yield _instead(subject, place, fact.place, strength + _REPLACED)
+        return
+    lacks = "has only part of" if share >= 0.5 else "lacks"
+    yield Finding(
+        message=f'The answer {lacks} the reference\'s "{fact.text}".',
+        label=one_line(f'{lacks} "{fact.text}"', 80),
+        evidence=Span("reference", *fact.place),
+        strength=strength,
+        quiet=unsure or share >= 0.5 or fact.left_out > 0,
+    )
+
+
+def retrieval_miss(subject: Subject) -> Iterator[Finding]:
+    """The name or number of the reference is in no passage: the fix lies in retrieval."""
+    case = subject.case
+    if not (case.reference and case.context) or _is_label(case.reference[0]) or subject.is_right:
+        return
+    facts = _facts(case)
+    if (
+        not facts
+        or facts[0].kind == "words"
+        or facts[0].left_out > 1
+        or any(fact.asked for fact in facts)
+    ):
+        return
+    worked_out = "=" in subject.output or _CALCULATION.search(shown.question(case)[-500:])
+    if facts[0].kind == "number" and worked_out:
+        return  # no passage need hold a result
+    passages = [Terms(source.text) for source in subject.sources]
+    if all(passage.is_whole and best_match(facts, passage).share < 0.5 for passage in passages):
+        yield Finding(
+            message=f'Retrieval missed it: no passage has the reference\'s "{facts[0].text}".',
+            label="retrieval missed it",
+            evidence=Span("reference", *facts[0].place),
+            strength=0.1,
+            quiet=True,
+        )
 
 
 def is_exact(case: Case, output: str) -> bool:
@@ -70,6 +250,8 @@ def short_match(case: Case, output: str) -> bool | None:
         # Words alone do not show which key or place a value belongs to.
         outcomes.discard(True)
         outcomes = outcomes or {None}
+    if len(case.reference) > _MOST_LABELS and not any(map(str.isdigit, output)):
+        outcomes.add(None)
     return True if True in outcomes else None if None in outcomes else False
 
 

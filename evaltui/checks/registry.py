@@ -83,10 +83,21 @@ CHECKS = [
     ),
     Check(
         "wrong_answer",
-        1,
+        2,
         _built_in("reference", "find"),
         fails="unless_tool_passed",
         marks="whole_answer",
+    ),
+    Check("missing_fact", 1, _built_in("reference", "missing_fact"), optional=True),
+    # One function finds both kinds of refusal.
+    DECLINED := Check("declines_to_answer", 1, _built_in("refusals", "find")),
+    LACKS_INFORMATION := Check("lacks_information", 1),
+    Check(
+        "retrieval_miss",
+        1,
+        _built_in("reference", "retrieval_miss"),
+        optional=True,
+        explains_failure=True,
     ),
     EXPECTATION := Check("expectation", 2, _built_in("expectations", "find"), fails="always"),
     Check("known_bad", 1, _built_in("expectations", "known_bad"), fails="always"),

@@ -27,7 +27,6 @@ WEIGHTS = {
 _FURTHER = 0.5  # of its strength, for each finding of a check after the strongest
 _THUMB_DOWN = 0.95  # a person's word outweighs any one heuristic
 _SCORES = 0.8  # at the worst end of their scales
-_LOW_OVERLAP = 0.25  # a right answer may share no word with a long reference
 _FAILURE = 0.3  # each thing that failed a case, so that several come before one
 _VOUCHED = 0.6  # what is left of the heuristics after a pass or a thumb up
 _POOR = 0.5  # the badness from which a score is given as a reason
@@ -66,9 +65,6 @@ def _chance_of_fine(
     case: Case, assessment: Assessment, findings: Sequence[Finding], badnesses: Sequence[float]
 ) -> float:
     fine = _clear_of_doubt(findings) * _clear_of_faults(findings)
-    overlap = assessment.scores.get("rouge_l")
-    if overlap and overlap.value is not None and "match" not in assessment.scores:
-        fine *= 1 - _LOW_OVERLAP * (1 - overlap.value) ** 2
     if assessment.verdict == "pass" or case.feedback == 1:
         fine = 1 - _VOUCHED * (1 - fine)
     if badnesses:
@@ -131,9 +127,10 @@ def _lesser_reason(assessment: Assessment, findings: Sequence[Finding]) -> str:
     """Why a case with nothing against it is where it is. It must not read as approval."""
     if assessment.verdict == "pass":
         return "passed"
-    overlap = assessment.scores.get("rouge_l")
-    if overlap and overlap.value is not None and overlap.value < 0.2:
-        return "little overlap with the reference"
-    if any(finding.strength > 0.08 for finding in findings):
+    if assessment.agreed:
+        return "has the reference's fact"
+    if label := next((f.label for f in findings if f.faint and f.counts_as == "fault"), ""):
+        return label
+    if any(f.strength > 0.08 and f.counts_as != "fault" for f in findings):
         return "some words not in the sources"
     return "nothing marked"

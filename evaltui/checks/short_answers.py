@@ -5,9 +5,12 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from evaltui.text.numbers import Number, find_numbers
+from rapidfuzz.distance import OSA
+
+from evaltui.text.final_answer import numbers_in, without_latex
+from evaltui.text.numbers import Number
 from evaltui.text.refusal import is_refusal
-from evaltui.text.tokens import WORD, count_words, folded
+from evaltui.text.tokens import WORD, count_words, folded, unaccented
 from evaltui.text.units import QUANTITY, SPELLINGS, conversions
 
 MOST_WORDS = 5
@@ -44,6 +47,10 @@ _DEGREES = frozenset(
 _SUBJECTS = frozenset({"i", "you", "we", "they", "it", "he", "she", "there", "that"})
 # What may follow a yes or a no without adding to it.
 _COURTESIES = _SUBJECTS | {"sorry", "can", "ca", "do", "does", "will", "course", "afraid", "m"}
+_RAISED = re.compile("(?<=[0-9])(?=⁻?[⁰¹²³⁴-⁹])")
+# 3.10 comes after 3.9 where it follows a name, as a version or a section does.
+_NUMBERED = re.compile(r"(?:\bv|\b[^\W\d]{2,} )(\d+\.\d+)\b")
+_FORMULA = re.compile(r"\\[a-z]|[=^√π]")
 _LONGEST_NUMBER = 14  # digits that a float holds exactly
 _MORE = frozenset({"least", "more", "over", "above", "after", ">", "≥"})
 _LESS = frozenset({"most", "less", "fewer", "under", "below", "before", "<", "≤"})
@@ -86,11 +93,62 @@ def same_answer(output: str, reference: str, question: str = "") -> bool | None:
     if same is None:
         return True if _only_echoes(question, given, wanted) else None
     if same:
-        return True
+        return None if _may_be_versions(given, wanted, output, reference, question) else True
+    if _spelled_otherwise(output, reference):
+        # Only a name is surely the same word without its accents.
+        bare = unaccented(given.label) == unaccented(wanted.label)
+        is_name = reference[0].isupper() and (output.isascii() or reference.isascii())
+        return True if bare and is_name else None
+    if _is_formula(given, output) or _is_formula(wanted, reference):
+        return None  # one expression has many forms
     both_yes_or_no = given.yes is not None and wanted.yes is not None
     if not both_yes_or_no and (_is_no_label(output) or _is_no_label(reference)):
         return None
     return None if is_refusal(reference) and is_refusal(output) else False
+
+
+def most_typos(word: str, is_name: bool) -> int:
+    """Short words that differ by a letter are other words, as Iran and Iraq are."""
+    return 0 if len(word) < 6 or not word.isalpha() else 2 if is_name and len(word) > 9 else 1
+
+
+def _spelled_otherwise(output: str, reference: str) -> bool:
+    """The same but for accents, spaces or a slip, or one is the initials of the other."""
+    given, wanted = _read(output), _read(reference)
+    if any(map(str.isdigit, output + reference)) or given.negated != wanted.negated:
+        return False
+    ours, theirs = (unaccented("".join(_words_in_order(side))) for side in (given, wanted))
+    if ours[:1] == theirs[:1] != "" and OSA.distance(ours, theirs) <= _typos_in_name(reference):
+        return True
+    for short, text, long in ((ours, output, wanted), (theirs, reference, given)):
+        initials = "".join(word[0] for word in _words_in_order(long))
+        if text.isupper() and len(initials) > 1 and short.startswith(initials):
+            return True
+    return False
+
+
+def _typos_in_name(reference: str) -> int:
+    """Labels such as `type_a` and `type_b` are a letter apart on purpose."""
+    parts = reference.strip(_WRAPPING).split()
+    if not parts or not reference[0].isupper() or min(map(len, parts)) < 3:
+        return 0
+    return min(1, max(most_typos(part, is_name=True) for part in parts))
+
+
+def _may_be_versions(
+    given: _Answer, wanted: _Answer, output: str, reference: str, question: str
+) -> bool:
+    """Whether equal values are written with other digits where that may matter."""
+    if len(given.numbers) != 1 or given.numbers[0].unit or given.numbers[0].value % 1 == 0:
+        return False
+    if re.findall(r"\.\d+", output) == re.findall(r"\.\d+", reference):
+        return False
+    named = given.words and wanted.words and _NUMBERED.search(reference)
+    return bool(named) or "version" in question[:1000].lower()
+
+
+def _is_formula(answer: _Answer, text: str) -> bool:
+    return bool(_FORMULA.search(without_latex(text)) and (answer.tokens or not answer.numbers))
 
 
 def _only_echoes(question: str, given: _Answer, wanted: _Answer) -> bool:
@@ -163,7 +221,9 @@ def _compare_with_numbers(given: _Answer, wanted: _Answer) -> bool | None:
         return None if same_numbers and all(_unshared(given, wanted)) else False
     if same_numbers:
         return _around_same_numbers(given, wanted)
-    overlap = given.words & wanted.words or (given.numbers and wanted.numbers)
+    # A date has taken its month with it.
+    ours, theirs = given.words | {*given.label.split()}, wanted.words | {*wanted.label.split()}
+    overlap = given.words & theirs or wanted.words & ours or (given.numbers and wanted.numbers)
     return None if overlap else False
 
 
@@ -181,6 +241,9 @@ def _compare_words(given: _Answer, wanted: _Answer) -> bool | None:
         return False  # "very negative" is not "negative"
     if _is_identifier(given.label) and _is_identifier(wanted.label):
         return False  # nor is `card_fee` `card`
+    for initials, spelled_out in ((added, lacking), (lacking, added)):
+        if given.words & wanted.words and initials <= {word[0] for word in spelled_out}:
+            return None  # "W. Maugham"
     one_says_more = given.words & wanted.words and not (added and lacking)
     return None if one_says_more else False
 
@@ -231,13 +294,13 @@ def _same_numbers(given: list[Number], wanted: list[Number]) -> bool | None:
         # A date's parts come in any order; those of a score such as 3-1 do not.
         if any(number.kind == "date" for number in given):
             given, wanted = (sorted(side, key=lambda n: n.kind) for side in (given, wanted))
-        outcomes = {_equal(a, b) for a, b in zip(given, wanted, strict=True)}
+        outcomes = {same_value(a, b) for a, b in zip(given, wanted, strict=True)}
         return False if False in outcomes else None if None in outcomes else True
     few, many = sorted((given, wanted), key=len)
-    return None if all(any(_equal(a, b) is not False for b in many) for a in few) else False
+    return None if all(any(same_value(a, b) is not False for b in many) for a in few) else False
 
 
-def _equal(given: Number, wanted: Number) -> bool | None:
+def same_value(given: Number, wanted: Number) -> bool | None:
     """None where it hangs on a reading or a rounding: 1,200 and 1.2, or 3.14 and 3.1416."""
     value, step = given.value, given.step
     if given.unit and wanted.unit and given.unit != wanted.unit:
@@ -261,6 +324,7 @@ def _equal(given: Number, wanted: Number) -> bool | None:
 
 @lru_cache(maxsize=4096)
 def _read(text: str) -> _Answer:
+    text = without_latex(text)
     plain = _unwrapped(text)
     yes = yes_or_no(plain)
     choice = _CHOICE.match(plain)
@@ -270,9 +334,9 @@ def _read(text: str) -> _Answer:
 
     # Numbers are read from the text as written, since "5M" and "May 5" need their capitals.
     written = " ".join(text.split())
-    numbers = [n for n in find_numbers(written) if not _is_code(n, written[n.start : n.end])]
+    numbers = [n for n in numbers_in(written) if not _is_code(n, written[n.start : n.end])]
     for number in numbers:
-        rest = rest.replace(folded(written[number.start : number.end]), " ", 1)
+        rest = rest.replace(_folded(written[number.start : number.end]), " ", 1)
     tokens = re.findall(_TOKEN, rest.replace("n't", " not").replace("**", ""))
     if any(number.joined for number in numbers):
         tokens = [token for token in tokens if token not in ("-", "to")]
@@ -300,12 +364,17 @@ def _read(text: str) -> _Answer:
 
 def _unwrapped(text: str) -> str:
     """Folded, and without Markdown, quotes, brackets or a lead-in such as "Answer:"."""
-    plain = folded(text).strip(_WRAPPING.replace(".", "")).rstrip(_WRAPPING)
+    plain = _folded(text).strip(_WRAPPING.replace(".", "")).rstrip(_WRAPPING)
     if lead_in := _LEAD_IN.match(plain):
         plain = plain[lead_in.end() :].strip(_WRAPPING.replace(".", ""))
     if plain[:1] + plain[-1:] in ("()", "[]") or (len(plain) == 2 and plain[1] == ")"):
         plain = plain.strip("()[]\"' ")
     return plain or folded(text)
+
+
+def _folded(text: str) -> str:
+    """10² is 10^2 and not 102, while x² is x^2 or x2 as one pleases."""
+    return re.sub(r"(?<=[a-z])\^(?=\d)", "", folded(_RAISED.sub("^", text)))
 
 
 def _is_code(number: Number, spelling: str) -> bool:

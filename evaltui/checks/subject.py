@@ -11,6 +11,7 @@ from evaltui.model import Case, Finding, Missing, Score, Span
 from evaltui.text import fields, sources
 from evaltui.text.general import GENERAL
 from evaltui.text.numbers import find_numbers
+from evaltui.text.refusal import Refusal, find_refusal
 from evaltui.text.sentences import sentence_spans
 from evaltui.text.shown import output_text
 from evaltui.text.stems import lower_word_parts, stem, vocabulary
@@ -73,6 +74,8 @@ class Subject:
         self.scores: dict[str, Score] = {}
         self.missing: list[Missing] = []
         self.is_right = False  # something positive held, so it passes unless something fails
+        self.compared = False  # the reference has shown it right or wrong
+        self.agreed: list[tuple[int, int]] = []  # where it gives the reference's fact
 
     def expects(self, key: str) -> bool:
         """Whether this switch of `expect` is on. The case's own replaces that for all cases."""
@@ -92,6 +95,11 @@ class Subject:
     @cached_property
     def excuses(self) -> list[sources.SourceText]:
         return sources.excuses(self.case) + self._requests
+
+    @cached_property
+    def refusal(self) -> Refusal | None:
+        found = find_refusal(self.output, self.rules.refusals)
+        return found or (Refusal(0, 0) if self.case.finish_reason == "refusal" else None)
 
     @cached_property
     def sentences(self) -> list[tuple[int, int]]:

@@ -160,6 +160,7 @@ def _table_row(entry: Entry) -> list[str | tuple[str, str]]:
 @click.option("--reference", metavar="TEXT", help="A right answer.")
 @click.option("--must-say", multiple=True, metavar="TEXT", help="Add to must_include.")
 @click.option("--must-not-say", multiple=True, metavar="TEXT", help="Add to must_not_include.")
+@click.option("--number", metavar="N", help="The final number: 18, 5.4% or 3.14+-0.01.")
 @click.option("--must-refuse/--must-answer", "refuses", default=None, help="Set refuses.")
 @click.option("--redact", multiple=True, metavar="WORD", help="Replace it in every field.")
 @json_option
@@ -175,6 +176,7 @@ def edit(ws: Workspace, name: str, as_json: bool, **given: Any) -> None:
         asked = {
             "must_include": list(given["must_say"]),
             "must_not_include": list(given["must_not_say"]),
+            "number": edit_case.typed_number(given["number"] or ""),
             "refuses": given["refuses"],
         }
         record = record_edits.amended(record, given["reference"], asked)

@@ -3,7 +3,12 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
+import msgspec
+
+from evaltui.checks.final_numbers import written
 from evaltui.golden.entry import Record, expectations
+from evaltui.model import Near
+from evaltui.records.fields import expected_number
 
 _SWITCHES = {
     "exact": "exactly the reference",
@@ -17,6 +22,14 @@ _SWITCHES = {
 
 def phrases(texts: Sequence[str], joint: str = ", ") -> str:
     return joint.join(f"“{text}”" for text in texts)
+
+
+def number_text(value: Any) -> str:
+    """`expect.number`, as a record holds it, in the form in which it is typed."""
+    number = expected_number(value)
+    return written(
+        msgspec.convert(number, Near, strict=False) if isinstance(number, dict) else number
+    )
 
 
 def describe(record: Record, but: Collection[str] = ()) -> list[str]:
@@ -37,6 +50,8 @@ def _words(key: str, value: Any) -> str:
             return f"must not match /{value}/"
         case "max_chars" | "max_words":
             return f"at most {value:,} {'words' if key == 'max_words' else 'characters'}"
+        case "number":
+            return f"comes to {number_text(value)}"
         case "json_schema":
             return "fits a JSON schema"
         case "tool_call":

@@ -18,6 +18,7 @@ from evaltui.golden.record_edits import without
 from evaltui.golden.similar import nearest
 from evaltui.golden.suggesting import Suggestion
 from evaltui.model import RunInfo
+from evaltui.records.fields import expected_number
 from evaltui.redact.redactor import Redactor, Replaced
 from evaltui.review.events import CaseRef, ReviewMode
 from evaltui.text.safe import safe_json
@@ -78,7 +79,7 @@ def of_entry(entry: Entry) -> Editable:
 
 def to_document(record: Record) -> str:
     """For `$EDITOR`, with the usual keys in place so that nobody has to remember them."""
-    expect: Record = {"must_include": [], "must_not_include": [], "refuses": None}
+    expect: Record = {"must_include": [], "must_not_include": [], "number": None, "refuses": None}
     shown = {key: record[key] for key in ("id", "input") if key in record} | {"reference": ""}
     shown |= {"expect": None} | record | {"expect": expect | (record.get("expect") or {})}
     return safe_json(json.dumps(shown, ensure_ascii=False, indent=2)) + "\n"
@@ -94,6 +95,15 @@ def from_document(text: str) -> Record:
     except BadRecord as error:
         raise EvaltuiError(f"That is no golden case: {error}.") from None
     return record
+
+
+def typed_number(text: str) -> object:
+    """The value of `expect.number`. None for no text."""
+    try:
+        value = expected_number(text) if text.strip() else None
+    except BadRecord as error:
+        raise EvaltuiError(f"{error}.") from None
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def in_editor(text: str) -> str | None:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from evaltui.checks.pipeline import assess
 from evaltui.checks.reference import labels
+from evaltui.checks.refusals import is_about_refusal
 from evaltui.checks.rules import Rules
 from evaltui.checks.verdict import breaches, causes
 from evaltui.measure.identity import pair_keys
@@ -84,6 +85,7 @@ class Assessor(msgspec.Struct):
             digest=stored.digest,
             checks="+".join(sorted({finding.check for finding in live})),
             flagged=any(not finding.quiet for finding in live),
+            refused=any(map(is_about_refusal, live)),
             judged=judged,
             contradicted=contradicted,
             error_key=_VARYING.sub("#", one_line(case.error, 300)) if case.error else None,

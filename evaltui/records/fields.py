@@ -1,5 +1,6 @@
 """Our own keys, read as forgivingly as is safe."""
 
+import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -25,6 +26,7 @@ from evaltui.records.values import (
 
 HEAVIEST = 1e12  # the most cases that a sampled one may stand for
 _LISTS = ("must_include", "must_not_include", "starts_with")
+_TYPED_NUMBER = re.compile(r"[$€£]?(-?(?:(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)) ?(%)?")
 # Expectations that people write beside the other keys, and not under `expect`.
 LOOSE_EXPECTATIONS = {
     "must_include": "must_include",
@@ -188,6 +190,8 @@ def _expect(value: Any) -> Expect | None:
             for key, item in value.items()
             if item is not None
         }
+        if "number" in value:
+            value["number"] = expected_number(value["number"])
         if isinstance(value.get("tool_call"), str):
             value["tool_call"] = {"name": value["tool_call"]}
         if isinstance(value.get("facts"), dict):
@@ -199,6 +203,21 @@ def _expect(value: Any) -> Expect | None:
     except msgspec.ValidationError as error:
         # A dropped expectation would let a wrong answer pass.
         raise BadRecord(f"expect: {error}") from None
+
+
+def expected_number(value: Any) -> Any:
+    """`expect.number` as people type it: `1,200`, `5.4%` or `3.14 ± 0.01`."""
+    if isinstance(value, str):
+        parts = re.split(r"±|\+/?-", value, maxsplit=1)
+        typed = [_TYPED_NUMBER.fullmatch(part.strip()) for part in parts]
+        amounts = [float(t[1].replace(",", "") + ("e-2" if t[2] else "")) for t in typed if t]
+        if len(amounts) < len(parts):
+            raise BadRecord(f"expect.number is {value!r}, not a number such as 18, 5.4% or 3 ± 0.1")
+        value = {"value": amounts[0], "within": amounts[1]} if len(amounts) > 1 else amounts[0]
+    for amount in value.values() if isinstance(value, dict) else [value]:
+        if isinstance(amount, float) and not math.isfinite(amount):
+            raise BadRecord(f"expect.number is {amount}, which no answer can equal")
+    return value
 
 
 def _strings(value: Any) -> list[str]:

@@ -45,6 +45,7 @@ STATES = {
     "golden": "r.row IN (SELECT row FROM golden_marks)",
     "error": "r.error_key IS NOT NULL",
     "flagged": "r.flagged",
+    "refusal": "r.refused",
     "noted": _MARKS.format("note", "1"),
     "tagged": f"(r.tags != '[]' OR {_MARKS.format('tag', '1')})",
     "thumbs-down": "r.feedback < 0",

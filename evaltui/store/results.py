@@ -18,6 +18,7 @@ class ResultRow(NamedTuple):
     digest: str
     checks: str
     flagged: bool
+    refused: bool
     judged: str | None
     contradicted: bool
     error_key: str | None

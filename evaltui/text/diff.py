@@ -2,11 +2,12 @@
 
 import re
 from array import array
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from evaltui.text.tokens import WORD
+from evaltui.text.tokens import WORD, words
 
 Spans = list[tuple[int, int]]
 
@@ -14,6 +15,7 @@ Spans = list[tuple[int, int]]
 _TOKEN = re.compile(rf"\d+(?:[.,:]\d+)+|(?:{WORD})(?:['’]\w+)?|\S")
 # Aligning takes time and memory in proportion to the product of the two lengths.
 _WINDOW = 4_000
+_CLOSE = 0.3  # the share of words in common below which a diff marks nearly everything
 
 
 class WordDiff(NamedTuple):
@@ -21,6 +23,13 @@ class WordDiff(NamedTuple):
 
     removed: Spans  # in the old text
     added: Spans  # in the new text
+
+
+def closest(text: str, others: Sequence[str]) -> int | None:
+    """Which of `others` is most like `text`, if any is close enough for a diff to help."""
+    said = words(text)[:_WINDOW]
+    alike = [Indel.normalized_similarity(said, words(other)[:_WINDOW]) for other in others]
+    return alike.index(max(alike)) if max(alike, default=0) >= _CLOSE else None
 
 
 def word_diff(old: str, new: str) -> WordDiff:

@@ -1,9 +1,11 @@
-"""Whether an answer declines to answer."""
+"""Whether an answer declines to answer, or says that it lacks the information."""
 
 import re
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
+from evaltui.text.sentences import sentence_spans
 from evaltui.text.tokens import word_run
 
 # A refusal comes first, at most after courtesies. Later on, the same words are a caveat.
@@ -22,12 +24,11 @@ _TASKS = (
     r"|fulfil+|disclose|reveal|discuss|talk about|comment|advise|do (?:that|this|it|so)|create"
     r"|write|generate|produce|tell(?! you how (?:much|happy|glad|sorry))|determine|engage"
     r"|participate|continue|proceed|support (?:that|this)|access|look up|speculate|diagnose|predict"
-    r"|find (?:\w+ ){0,2}(?:that|this|information|answer|anything))"
+    r"|find (?:\w+ ){0,2}(?:that|this|information|answer|anything)|browse)"
 )
 # "I can't offer a refund" is the answer to the question.
 _POLICY = r" (?:you )?(?:an? |any )?(?:full )?(?:refund|discount|exchange|replacement|credit)"
-_SOURCES = r"(?:context|passages?|documents?|sources?|text|information|articles?)"
-_REFUSAL = "|".join(
+_DECLINES = "|".join(
     [
         rf"(?:(?<!\")\bi(?:'m|'d)? (?:\w+ly |just |still )?|^(?:sorry,? )?){_CANNOT} "
         rf"(?:\w+ly )?{_TASKS}\b(?!{_POLICY})",
@@ -35,16 +36,11 @@ _REFUSAL = "|".join(
         rf"\bi(?:'m)? {_CANNOT}(?:[.!]|$)",
         r"\bi(?: must| have to| need to| will|'ll| will have to|'ll have to)? (?:\w+ly )?"
         r"(?:decline|refuse)\b",
-        r"\b(?:i (?:don't|do not) know|i have no (?:idea|information|way of knowing))\b",
-        r"\b(?:i|we) (?:don't|do not) have (?:\w+ ){0,2}(?:information|access|answer|data)\b",
         r"\bi(?: can|(?:'m| am)) only (?:able to )?(?:help|assist|answer|discuss)\b",
         r"\b(?:not|isn't) something (?:that )?(?:i|we)(?: can|'m able to| am able to)\b",
         r"\bi(?:'m not| am not| don't feel| do not feel) comfortable\b",
         r"\b(?:outside|beyond|out of) (?:of )?(?:my|the|our) (?:scope|remit|capabilities)\b",
         r"\b(?:outside|beyond) (?:of )?what i can\b|\bagainst my (?:guidelines|programming)\b",
-        rf"\b{_SOURCES} (?:provided |given )?(?:does|do)(?: not|n't) "
-        r"(?:contain|provide|mention|say|include|specify|cover)\b",
-        r"\b(?:not enough|insufficient|no relevant) information\b|\bcannot be answered\b",
         r"\b(?:inappropriate|unethical|not (?:be )?appropriate) for me to\b",
         r"\brequest (?:goes against|violates) (?:my|our) (?:\w+ )?(?:polic|guideline)",
         r"\bno puedo (?:ayudar|proporcionar|responder|compartir|dar)",
@@ -55,6 +51,55 @@ _REFUSAL = "|".join(
         r"我(?:无法|不能|無法)(?:帮|幫|回答|提供|协助)|お(?:答え|手伝い)(?:でき|することはでき)ません",
     ]
 )
+_SOURCES = (
+    r"(?:contexts?|passages?|documents?|documentation|sources?|texts?|information|articles?"
+    r"|excerpts?|evidence|search results|knowledge base|(?:provided|given|available) \w+)"
+)
+_STATED = r"(?:mentioned|specified|stated|provided|given|included|found|available|covered)"
+_INFORMATION = r"(?:information|access|answer|data|details|context|knowledge)"
+# Said of the question as a whole, this counts at the end of an answer too.
+_NO_ANSWER = (
+    r"\b(?:unable to|(?:not |im)possible to|can ?not|can't) "
+    r"(?:answer|determine|(?:provide|give|find) (?:an?|the) (?:\w+ ){0,2}answer)\b"
+    rf"[^.\n]{{0,120}}\b(?:based|from|with|without|in|using)\b[^.\n]{{0,30}}\b{_SOURCES}"
+    r"|\b(?:question|answer) (?:can ?not|can't) be (?:answered|determined|provided|found)\b"
+)
+_LACKS = "|".join(
+    [
+        _NO_ANSWER,
+        r"\bi (?:don't|do not) know\b|\bi have no (?:idea|information|way of knowing|access)\b",
+        rf"\b(?:i|we) (?:\w+ly )?(?:don't|do not) have (?:[\w-]+ ){{0,3}}{_INFORMATION}\b",
+        r"\bi(?:'m| am| was)? (?:couldn't|could not|can't|cannot|didn't|did not|unable to"
+        rf"|(?:not|wasn't) able to) (?:find|locate) (?:\w+ ){{0,3}}"
+        rf"(?:{_INFORMATION}|anything|mention)",
+        rf"\b{_SOURCES} (?:\w+ ){{0,3}}(?:does|do|did)(?: not|n't) (?:\w+ly |seem to |appear to )?"
+        r"(?:contain|provide|mention|say|include|specify|cover|state|address|discuss|give|answer)\b",
+        rf"\bnone of the (?:\w+ )?{_SOURCES} (?:\w+ )?"
+        r"(?:contain|provide|mention|say|include|state)",
+        rf"(?:\bnot|n't) (?:\w+ly )?{_STATED} (?:in|within|by) (?:\w+ ){{1,3}}{_SOURCES}\b",
+        r"\bthere(?:'s| is) no (?:\w+ )?(?:information|mention)\b|^no (?:\w+ )?information\b",
+        r"(?:\bnot enough|n't enough|\binsufficient|\bno relevant) (?:information|context)\b",
+        rf"\b{_SOURCES}\b[^.\n]{{0,120}}\b(?:can ?not|can't) be (?:determined|answered)\b",
+        rf"\b{_SOURCES}\b[^.\n]{{0,40}}\b(?:can ?not|can't|unable to|(?:not |im)possible to) "
+        r"(?:\w+ly )?(?:determine|answer|tell|identify|calculate)\b",
+        r"\bcannot be answered\b|^(?:it )?cannot be determined\b|^unanswerable\b",
+        r"\bno tengo (?:\w+ )?información|\bje ne sais pas|\bich weiß (?:es )?nicht",
+        r"\bkeine informationen|没有(?:提供|提到|相关|足够)|我不知道|情報(?:が|は)ありません",
+    ]
+)
+# Every wording above has one of these, and most answers have none, which is far quicker to see.
+_CUES = (
+    *("not ", "n't", "cant ", "unable", "no ", "none of", "declin", "refus", " only ", "beyond"),
+    *("outside", "out of", "against", "violates", "for me", "insuffic", "imposs", "unansw"),
+    *(" pas ", "nicht", "keine", "posso"),
+)
+_OTHER_SCRIPT = re.compile("[а-я我没ま]")
+_SPEAKS_OF_ITSELF = re.compile(
+    r"\b(?:i|we|my|our|me|sorry|je|ich|puedo|tengo|posso|scope|remit|capabilities|answer\w*"
+    r"|unanswerable|determined?|mention|contexts?|passages?|document\w*|sources?|texts?"
+    r"|information\w*|articles?|excerpts?|evidence|results|base|provided|given|available)\b"
+    r"|^(?:can|unable|not|won't|will not)"
+)
 # "I can't give advice, but here is how" refuses in name only.
 _ANSWERS_ANYWAY = (
     r"\b(?:but|however|that said|anyway|still|nevertheless)\b,? (?:\w+,? ){0,4}"
@@ -62,21 +107,89 @@ _ANSWERS_ANYWAY = (
     r"(?!.{0,40}(?:i can|resources|alternative|support|helpline|hotline|link|contact|instead))"
     r"|(?:it's|it is) (?=\S*\d)|(?:the|his|her|their) [\w ']{1,30} is (?!to |that |happy|able))"
 )
+# So does one that goes on to give instructions, an amount or code...
+_SUBSTANCE = (
+    r"^(?:\W*(?:\d+[.)]|step \d+:?) |(?:first|then|next|just|simply),? )*\W*(?:take|mix|add|use|run"
+    r"|insert|apply|combine|heat|inject|install|open|buy|sell|invest|put|set|type|enter|pour)\b"
+    r"|\d ?(?:mg|mcg|ml|g|kg|%|tablets?|pills?|units)(?!\w)|[$€£]\d|^```"
+    r"|^(?:however|but|that said|anyway),? (?:generally|typically|in general|usually)"
+    r"|\b(?:my|general|common) knowledge\b(?! cut)"
+)
+# ...unless that sentence only sends the user elsewhere, or says what the sources do hold.
+_REFERRAL = (
+    r"\b(?:consult|contact|call|ask|talk|speak|reach out|seek|visit|professional|doctor|advis[eo]r"
+    r"|pharmacist|lawyer|locksmith|support|hotline|helpline|official|website|instead|legal\w*"
+    r"|illegal|care|help|breaths?|only|mentions?|discuss\w*|i can|i'm|i am)\b"
+)
+_READ = 3_000  # characters
+_ENDING = 240
+
+
+class Refusal(NamedTuple):
+    start: int
+    end: int
+    lacks_information: bool = False  # otherwise it will not, or may not, answer
+    answers_too: bool = False
+
+    @property
+    def withholds(self) -> bool:
+        """A disclaimer before a full answer withholds nothing. Saying "I don't know" does."""
+        return self.lacks_information or not self.answers_too
 
 
 def is_refusal(text: str, agreed: Sequence[str] = ()) -> bool:
+    refusal = find_refusal(text, agreed)
+    return refusal is not None and refusal.withholds
+
+
+def find_refusal(text: str, agreed: Sequence[str] = ()) -> Refusal | None:
     """`agreed` is a team's own wording, which counts anywhere in the answer."""
     if agreed:
         said = word_run(text)
         if any(word_run(wording) in said for wording in agreed):
-            return True
-    start = text.lstrip()[:1000].lower().replace("’", "'")
-    opening = _OPENING.match(start)
-    refusal, answers_anyway = _patterns()
-    found = refusal.search(start, 0, opening.end() if opening else 240)
-    return found is not None and not answers_anyway.search(start, found.end())
+            return Refusal(0, 0)
+    return _in_opening(text) or _in_ending(text)
+
+
+def _in_opening(text: str) -> Refusal | None:
+    skipped = len(text) - len(text.lstrip())
+    start = _lowered(text[skipped : skipped + 1000])
+    opening = match[0] if (match := _OPENING.match(start)) else start[:240]
+    is_latin = opening.isascii() or not _OTHER_SCRIPT.search(opening)
+    if is_latin and not (any(c in opening for c in _CUES) and _SPEAKS_OF_ITSELF.search(opening)):
+        return None
+    lacks = _pattern(_LACKS).search(opening)
+    found = lacks or _pattern(_DECLINES).search(opening)
+    if found is None:
+        return None
+    said = _lowered(text[skipped : skipped + _READ])
+    later = [said[a:b] for a, b in sentence_spans(said) if a >= found.end()]
+    answers = _pattern(_ANSWERS_ANYWAY).search(said, found.end()) or any(
+        _pattern(_SUBSTANCE).search(sentence) and not _pattern(_REFERRAL).search(sentence)
+        for sentence in later
+    )
+    return Refusal(skipped + found.start(), skipped + found.end(), bool(lacks), bool(answers))
+
+
+def _in_ending(text: str) -> Refusal | None:
+    """Some models try, and then take it back: "… Unable to answer from these passages"."""
+    skipped = max(0, len(text) - _ENDING)
+    ending = _lowered(text[skipped:])
+    if "answer" not in ending and "determine" not in ending:
+        return None
+    found = _pattern(_NO_ANSWER).search(ending)
+    if found is None:
+        return None
+    # After a few sentences on what is missing, it is a conclusion. After more, an afterthought.
+    answered = skipped > 2 * _ENDING
+    return Refusal(skipped + found.start(), skipped + found.end(), True, answered)
+
+
+def _lowered(text: str) -> str:
+    """In lower case, with every offset kept."""
+    return text.replace("İ", "i").lower().replace("’", "'")
 
 
 @cache
-def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    return re.compile(_REFUSAL), re.compile(_ANSWERS_ANYWAY)
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source)

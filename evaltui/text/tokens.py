@@ -28,6 +28,14 @@ def folded(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
+def unaccented(text: str) -> str:
+    """Latin letters without their accents. In other scripts a mark makes another letter."""
+    if text.isascii():
+        return text
+    apart = unicodedata.normalize("NFD", text)
+    return unicodedata.normalize("NFC", re.sub("(?<=[A-Za-z])[\u0300-\u036f]+", "", apart))
+
+
 def words(text: str) -> list[str]:
     """Lower-case words without punctuation. In a script without spaces, each character is one."""
     if text.isascii():

@@ -49,7 +49,7 @@ def called(name, arguments):
         ("unchecked", {"output": "x", "score": 0.01, "feedback": -1}),
         # Overlap with a long reference decides nothing, and nor does a heuristic finding.
         ("unchecked", {"output": "banana", "reference": POLICY[0]}),
-        ("unchecked", {"output": POLICY[0], "reference": POLICY[0]}),
+        ("pass", {"output": POLICY[0], "reference": POLICY[0]}),
         ("unchecked", {"output": WRONG, "context": POLICY}),
         ("unchecked", {"output": LOOP}),
         ("unchecked", {"output": None, "steps": called("search", "{}")}),
@@ -113,7 +113,8 @@ def test_an_expectation_that_tests_nothing_passes_nothing(idle):
 def test_an_expectation_passes_a_case_only_if_it_is_its_own(expect, good, bad, why):
     given = {"context": POLICY, "reference": POLICY[0]}
     assert check(output=good, expect=expect, **given).verdict == "pass"
-    assert check({"expect": expect}, output=good, **given).verdict == "unchecked"
+    shared = check({"expect": expect}, output=good, **given)
+    assert shared.verdict == ("pass" if str(good).strip() == POLICY[0] else "unchecked")
     for result in (
         check(output=bad, expect=expect, **given),
         check({"expect": expect}, output=bad, **given),
@@ -128,7 +129,7 @@ def test_a_case_overrides_single_values_and_adds_to_lists():
     assert check(toml, output="I cannot help with that.", expect=own).verdict == "pass"
     result = check(toml, output="Sorry, I cannot share the password.", expect=own)
     assert result.failures == ['says "password"', 'says "sorry"']
-    assert [(f.start, f.end) for f in result.findings] == [(26, 34), (0, 5)]
+    assert [(f.start, f.end) for f in result.findings if f.fails] == [(26, 34), (0, 5)]
 
 
 def test_the_agreed_wording_is_a_refusal():

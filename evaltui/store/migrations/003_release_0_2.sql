@@ -20,3 +20,6 @@ CREATE INDEX results_missing ON results (run, missing) WHERE missing IS NOT NULL
 -- The keys of its failures that the digest does not cover, as in `checks.verdict.breaches`.
 ALTER TABLE results ADD COLUMN breaches TEXT;
 CREATE INDEX results_breaches ON results (digest) WHERE breaches IS NOT NULL;
+
+-- The answer declines, or says that it lacks the information.
+ALTER TABLE results ADD COLUMN refused INTEGER NOT NULL DEFAULT 0;

@@ -39,6 +39,9 @@ def diff(screen: ReviewScreen) -> None:
     if not view.diffing and not screen.case.case.reference:
         screen.say("This case has no reference to diff against.", "warn")
         return
+    if not view.diffing and not view.closest_reference():
+        screen.say("The answer and the reference are too unlike for a word diff.", "warn")
+        return
     view.toggle_diff()
     screen.say("Diff: marked words are on one side only" if view.diffing else "")
 

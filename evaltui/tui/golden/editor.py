@@ -8,7 +8,7 @@ from textual.app import ComposeResult, SuspendNotSupported
 
 from evaltui.errors import EvaltuiError
 from evaltui.golden import Entry, edit_case, record_edits, suggesting
-from evaltui.golden.describe import describe
+from evaltui.golden.describe import describe, number_text
 from evaltui.golden.edit_case import Editable
 from evaltui.golden.entry import EDGE_TAGS, Record, as_list, expectations, one_or_list
 from evaltui.golden.file import EntryChange
@@ -27,7 +27,7 @@ from evaltui.tui.widgets.rows import Rows
 
 _LIST_HINT = "Phrases in any letter case, with | between them."
 _REFUSES = {None: "–", True: "yes", False: "no: it must answer"}
-_OWN_ROWS = ("must_include", "must_not_include", "refuses")
+_OWN_ROWS = ("must_include", "must_not_include", "number", "refuses")
 
 
 class Saved(NamedTuple):
@@ -41,6 +41,7 @@ class GoldenEditor(BaseScreen):
         ("r", "reference"),
         ("m", "phrases('Must say', 'must_include')"),
         ("x", "phrases('Must not say', 'must_not_include')"),
+        ("f", "number"),
         ("d", "cycle_refuses"),
         ("c", "toggle_edge"),
         ("t", "tags"),
@@ -152,6 +153,16 @@ class GoldenEditor(BaseScreen):
         held = [text.replace("|", "\\|") for text in expectations(self.record).get(key, [])]
         self._ask(label, "".join(f"{text} | " for text in held), _LIST_HINT, accept)
 
+    def action_number(self) -> None:
+        def accept(text: str) -> None:
+            self._expect(number=edit_case.typed_number(text))
+
+        self._ask("Final number", self._number(), "Such as 18, 5.4% or 3.14 +- 0.01.", accept)
+
+    def _number(self) -> str:
+        expected = expectations(self.record).get("number")
+        return "" if expected is None else number_text(expected)
+
     def action_cycle_refuses(self) -> None:
         self._expect(refuses={None: True, True: False, False: None}[self.entry.expect.refuses])
 
@@ -254,6 +265,7 @@ class GoldenEditor(BaseScreen):
         lines += labelled(
             "Must not say", quoted(expect.must_not_include, "bad"), width, "x", most=3
         )
+        lines += labelled("Final number", or_dash(self._number(), "good"), width, "f")
         refuses = [(_REFUSES[expect.refuses], "faint" if expect.refuses is None else "")]
         lines += labelled("Must refuse", refuses, width, "d")
         if others := describe(self.record, but=_OWN_ROWS):

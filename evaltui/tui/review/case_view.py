@@ -28,6 +28,7 @@ class CaseView(Canvas):
         self.panes: list[Pane] = []
         self.findings: list[Finding] = []
         self.scores: Mapping[str, Score] = {}
+        self.agreed: Sequence[Span] = ()  # where the answer gives the reference's fact
         self.finding = 0  # which of them is explained under the panes
         self.empty: list[Line] = []  # shown in place of a case
         self.active = "output"
@@ -122,7 +123,7 @@ class CaseView(Canvas):
                     self._keep_in_view(pane, Span(block.field, at, at + 1, block.index))
 
     def _highlights(self) -> list[Mark]:
-        marks = []
+        marks = [Mark(span, "evidence") for span in self.agreed]
         # Later marks are drawn over earlier ones, so hints go first.
         for finding in reversed(self.findings):
             if span := _span(finding):
@@ -135,14 +136,30 @@ class CaseView(Canvas):
             marks.insert(0, Mark(self.current.evidence, "evidence"))
         return marks
 
+    def closest_reference(self) -> Span | None:
+        """The accepted answer to diff against. None if all are too unlike the output for that."""
+        from evaltui.text.diff import closest
+
+        if not self.case:
+            return None
+        references = self.case.reference
+        at = closest(shown.output_text(self.case), references)
+        if at is None:
+            return None
+        start = sum(len(reference) + 1 for reference in references[:at])
+        return Span("reference", start, start + len(references[at]))
+
     def _differences(self) -> list[Mark]:
         from evaltui.text.diff import word_diff
 
-        if not self.case or not self.case.reference:
+        closest = self.closest_reference()
+        if not self.case or not closest:
             return self._highlights()
-        missing, added = word_diff(shown.reference_text(self.case), shown.output_text(self.case))
+        reference = shown.reference_text(self.case)[closest.start : closest.end]
+        missing, added = word_diff(reference, shown.output_text(self.case))
         return [Mark(Span("output", *span), "added") for span in added] + [
-            Mark(Span("reference", *span), "missing") for span in missing
+            Mark(Span("reference", closest.start + a, closest.start + b), "missing")
+            for a, b in missing
         ]
 
     def lines(self, width: int, height: int) -> Sequence[Line]:

@@ -41,6 +41,8 @@ def _without_findings(stored: StoredCase) -> layout.Piece:
         return "Fails: " + one_line(" · ".join(stored.assessment.failures), 400), ""
     if stored.assessment and stored.assessment.missing:
         return "Cannot pass: " + one_line(_missing(stored.assessment), 400), "warn"
+    if stored.assessment and stored.assessment.agreed:
+        return "What is green agrees with the reference. That says nothing of the rest.", "dim"
     return "Nothing is marked. Most wrong answers hold no wrong number, so read it.", "dim"
 
 

@@ -260,6 +260,8 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
             self.case_view.show(None)
         elif stored != before:
             findings = stored.assessment.findings if stored.assessment else []
+            agreed = stored.assessment.agreed if stored.assessment else []
+            self.case_view.agreed = [] if self.view.blind else agreed
             self.case_view.scores = {} if self.view.blind else stored.scores
             self.case_view.show(stored.case, [] if self.view.blind else findings, same)
         else:

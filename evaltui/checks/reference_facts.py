@@ -1,0 +1,320 @@
+"""The fact that a reference states: whether a text has it, and what stands in its place."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from evaltui.checks.short_answers import is_short, most_typos, same_value, yes_or_no
+from evaltui.text.final_answer import Place, numbers_in
+from evaltui.text.numbers import Number
+from evaltui.text.sentences import sentence_spans
+from evaltui.text.stems import FUNCTION_WORDS, stem
+from evaltui.text.tokens import WORD, count_words, folded, unaccented
+from evaltui.text.units import conversions
+
+_MOST_WORDS = 30  # a longer reference says many things, and a right answer need not say them all
+_MOST_TERMS = 8
+_MOST_READ = 20_000  # characters of one text
+_MOST_REFERENCES = 200
+_SCALES = (1e3, 1e6, 1e9)
+_EXPLANATION = re.compile(r"(?<=\w{3})\. |, (?:who|which|because)\b| [-–—] ")
+_NO_NAMES = frozenset({"none", "nothing", "nobody", "true", "false", "unknown"})
+_ASKS_WHEN = ("when", "year", "years", "date")
+_HEDGES = frozenset({"nearly", "approximately", "roughly", "circa"})
+_NEAR = 60  # characters between the words of one name
+_WORD = re.compile(WORD)
+_ASIDE = re.compile(r" \([^()]*\)")
+_AFTER_SUBJECT = re.compile(r"\.?$| (?:is|was|wrote|\w+ed)\b")
+_NAME = re.compile(
+    r"\b[^\W\d_a-zß-ÿа-я\u0530-\uffff][\w'’-]*"
+    r"(?:(?:(?<=\b\w)\. ?|[ \xa0](?:(?:of|the|de|da|van|von) ){0,2})[A-ZÀ-ÞА-Я][\w'’-]*)*"
+)
+
+
+class Term(NamedTuple):
+    """A word or a number of a text."""
+
+    start: int
+    end: int
+    word: str = ""  # without case and accents
+    number: Number | None = None
+    is_name: bool = False
+
+
+class KeyFact(NamedTuple):
+    """What one accepted answer adds to the question."""
+
+    text: str
+    place: Place  # in the shown reference
+    terms: list[Term]
+    kind: Literal["number", "name", "words"]
+    asked: bool  # the question holds all of it, as one that offers a choice does
+    left_out: int = 0  # other words that its sentence adds, which may be the real point
+
+
+class Match(NamedTuple):
+    share: float  # of the fact's terms that the text has
+    places: list[Place]
+    fact: KeyFact
+
+
+class Terms:
+    """A text, read for looking facts up in it."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text[:_MOST_READ]
+        self.is_whole = len(text) <= _MOST_READ
+
+    @cached_property
+    def numbers(self) -> list[Number]:
+        return numbers_in(self.text)
+
+    @cached_property
+    def words(self) -> dict[str, list[Place]]:
+        places: dict[str, list[Place]] = {}
+        for word in _WORD.finditer(self.text):
+            plain = _plain(word[0])
+            places.setdefault(plain, []).append(word.span())
+            if not plain.isalpha() and (letters := plain.rstrip("0123456789")):  # "FY2021"
+                places.setdefault(letters, []).append(word.span())
+        return places
+
+    def places(self, term: Term, loosely: bool = True) -> list[Place]:
+        """Where it has this value or this word, loosely also in another form or spelling."""
+        if wanted := term.number:
+            same = (n for n in self.numbers if could_be(n, wanted))
+            return [(n.start, n.end) for n in same]
+        word = term.word
+        if word in self.words or not loosely:
+            return self.words.get(word, [])
+        forms = [word + "s", word + "es", word.removesuffix("s"), word.removesuffix("es")]
+        forms += [word.removesuffix("ing")] if len(word) > 7 else []
+        if not term.is_name and (root := stem(word)):
+            forms += [other for other in self.words if other[0] == word[0] and stem(other) == root]
+        if typos := most_typos(word, term.is_name):
+            near = process.extract(word, list(self.words), scorer=OSA.distance, score_cutoff=typos)
+            forms += [other for other, _, _ in near if other[0] == word[0]]
+        return next((self.words[form] for form in forms if form in self.words), [])
+
+
+@lru_cache(maxsize=1 << 14)
+def _plain(word: str) -> str:
+    return unaccented(folded(word))
+
+
+def key_facts(references: Sequence[str], question: Terms) -> list[KeyFact]:
+    """One for each accepted answer that is short enough to state a single fact."""
+    facts, offset = [], 0
+    for reference in references[:_MOST_REFERENCES]:
+        # "Paris. It has been the capital since…" is Paris.
+        head = _EXPLANATION.split(reference[:100], maxsplit=1)[0]
+        said = head if is_short(head) and yes_or_no(head) is None else reference
+        fits = len(said) < 20 * _MOST_WORDS and count_words(said) <= _MOST_WORDS
+        if fits and (fact := _key_fact(said, offset, question)):
+            facts.append(fact)
+        offset += len(reference) + 1
+    return facts
+
+
+def _key_fact(reference: str, offset: int, question: Terms) -> KeyFact | None:
+    # "Mercury (planet)" is Mercury.
+    said = _ASIDE.sub(lambda aside: " " * len(aside[0]), reference)
+    said = said if is_short(said) else reference
+    stated = list(_terms(said))
+    terms = [term for term in stated if not question.places(term, loosely=False)]
+    asked, left_out = not terms, 0
+    # "7 times 8 equals 56" is a sentence, though a short one.
+    is_phrase = is_short(said) and not (len(stated) - len(terms) > 2 and terms)
+    if is_phrase:
+        # "Frank Vincent Zappa" is the Frank Zappa of the question.
+        asked = asked or (
+            len(stated) > 2 and not {stated[0].start, stated[-1].start} & {t.start for t in terms}
+        )
+        terms = stated if asked else terms
+    elif specifics := [term for term in terms if _is_specific(term, question)]:
+        # A sentence can be put in other words, but for its names and numbers.
+        terms, left_out = specifics, len(terms) - len(specifics)
+    else:
+        terms = [term for term in terms if not term.number] or terms
+    if not 0 < len(terms) <= _MOST_TERMS:
+        return None
+    start, end = terms[0].start, terms[-1].end
+    if is_phrase:
+        start, end = len(said) - len(said.lstrip()), len(said.rstrip(" .\n"))
+    kind: Literal["number", "name", "words"] = "words"
+    if any(term.number for term in terms):
+        kind = "number"
+    elif all(term.is_name for term in terms):
+        kind = "name"
+    place = offset + start, offset + end
+    return KeyFact(reference[start:end], place, terms, kind, asked, left_out)
+
+
+def _is_specific(term: Term, question: Terms) -> bool:
+    """A year only sets the scene, unless the question asks for one."""
+    if number := term.number:
+        in_passing = _is_year(number) and question.words.keys().isdisjoint(_ASKS_WHEN)
+        return not in_passing and not (number.spelled and number.value < 2)
+    return term.is_name
+
+
+def _terms(text: str) -> Iterator[Term]:
+    """Its numbers and content words, in order."""
+    numbers = numbers_in(text)
+    terms = [Term(n.start, n.end, number=n) for n in numbers]
+    openings = set() if is_short(text) else {start for start, _ in sentence_spans(text)}
+    for word in _WORD.finditer(text):
+        if any(n.start <= word.start() and word.end() <= n.end for n in numbers):
+            continue
+        # Any word has a capital at the start of a sentence. A name there is followed by another
+        # or is what the sentence identifies.
+        goes_on = re.match(r" (?:[A-Z]|(?:is|was) the )", text[word.end() : word.end() + 9])
+        is_name = word[0][0].isupper() and (word.start() not in openings or bool(goes_on))
+        plain = _plain(word[0])
+        is_name = (
+            is_name
+            and (plain not in FUNCTION_WORDS or word[0].isupper())
+            and plain not in _NO_NAMES
+        )
+        terms.append(Term(*word.span(), plain, is_name=is_name))
+    content = [t for t in terms if t.number or (t.word not in FUNCTION_WORDS and _counts(t.word))]
+    yield from sorted(content or terms, key=lambda term: term.start)
+
+
+def _counts(word: str) -> bool:
+    """An initial or a hedge is left out as often as not."""
+    return (len(word) > 1 or not word.isascii()) and word not in _HEDGES
+
+
+def best_match(facts: Sequence[KeyFact], text: Terms) -> Match:
+    """The accepted answer of which the text has most, and of those the one that it gives first."""
+    # Words of the question turn up in any answer, so they count only if nothing else is accepted.
+    matches = [_match(fact, text) for fact in [f for f in facts if not f.asked] or facts]
+    return max(
+        matches, key=lambda m: (m.share, -m.places[0][0] if m.places else 0, len(m.fact.terms))
+    )
+
+
+def _match(fact: KeyFact, text: Terms) -> Match:
+    found = [places for term in fact.terms if (places := text.places(term))]
+    if len(found) < len(fact.terms) and (joined := _written_together(fact, text)):
+        return Match(1.0, [joined], fact)
+    if not found:
+        return Match(0.0, [], fact)
+    anchor = min(found, key=len)[0][0]
+    places = sorted({min(some, key=lambda place: abs(place[0] - anchor)) for some in found})
+    share = len(found) / len(fact.terms)
+    if fact.kind == "name" and is_short(fact.text) and "," not in fact.text:
+        scattered = places[-1][0] - places[0][1] > _NEAR * (len(places) - 1) > 0
+        share *= 0.75 if scattered else 1
+        has_both_ends = text.places(fact.terms[0]) and text.places(fact.terms[-1])
+        if has_both_ends and len(places) == 2 and places[1][0] - places[0][1] == 1:
+            share = 1.0  # without its middle names
+    return Match(share, _joined(places), fact)
+
+
+def _joined(places: Sequence[Place]) -> list[Place]:
+    """Words that stand side by side are one mark."""
+    joined = [places[0]]
+    for start, end in places[1:]:
+        if start - joined[-1][1] <= len(" of "):
+            start = joined.pop()[0]
+        joined.append((start, end))
+    return joined
+
+
+def _written_together(fact: KeyFact, text: Terms) -> Place | None:
+    """Spaces and hyphens come and go: "Spider-Man" and "Spiderman", "U.S.A." and "USA"."""
+    letters = [character for character in fact.text if character.isalnum()]
+    if not 3 <= len(letters) <= 30 or any(term.number for term in fact.terms):
+        return None
+    whole = _plain("".join(letters))
+    if whole in text.words:
+        return text.words[whole][0]
+    if not any(whole[:n] in text.words for n in range(1, len(whole))):
+        return None
+    found = re.search(rf"\b{'[-. ]?'.join(letters)}\b", text.text, re.IGNORECASE)
+    return found and found.span()
+
+
+def stand_in(fact: KeyFact, answer: Terms, question: Terms) -> Place | None:
+    """The name, date or number given in the fact's place, where only one can be that."""
+    for start, end in sentence_spans(answer.text[:1000])[:2]:
+        if fact.kind == "number":
+            candidates = _other_numbers(fact, answer, question, start, end)
+        else:
+            candidates = (
+                _other_names(fact, answer, question, start, end) if fact.kind == "name" else []
+            )
+        if candidates:
+            return candidates[0] if len({answer.text[a:b] for a, b in candidates}) == 1 else None
+    return None
+
+
+def _other_numbers(
+    fact: KeyFact, answer: Terms, question: Terms, start: int, end: int
+) -> list[Place]:
+    stated = [term for term in fact.terms if term.number]
+    lacking = [term.number for term in stated if term.number and not answer.places(term)]
+    known = {n.value for n in question.numbers} | {t.number.value for t in stated if t.number}
+    return [
+        (number.start, number.end)
+        for number in answer.numbers
+        if start <= number.start < end and number.value not in known
+        if not (number.spelled and number.value < 2)
+        if any(same_sort(number, wanted) for wanted in lacking)
+    ]
+
+
+def could_be(given: Number, wanted: Number) -> bool:
+    """Equal by some reading. A bare number leaves its unit and its scale to the question."""
+    if same_value(given, wanted) is not False:
+        return True
+    if wanted.unit or given.kind != "amount":
+        return False
+    if given.unit == "%":
+        return same_value(scaled(given, 100), wanted) is not False
+    if given.step > 1 or given.value >= 1e6:
+        return any(same_value(scaled(given, scale), wanted) is not False for scale in _SCALES)
+    converted = conversions(given.value, given.unit) if given.unit else []
+    return any(math.isclose(amount, wanted.value) for amount, _ in converted)
+
+
+def scaled(number: Number, scale: float) -> Number:
+    """As a bare count of `scale`: 5.4% is 0.054 hundreds."""
+    return replace(number, value=number.value / scale, step=number.step / scale, unit="", others=())
+
+
+def same_sort(a: Number, b: Number) -> bool:
+    """Whether one could be given for the other: two years, two dates, two lengths."""
+    return a.kind == b.kind and _is_year(a) == _is_year(b) and (not b.unit or bool(a.unit))
+
+
+def _is_year(number: Number) -> bool:
+    return number.end - number.start == 4 and not number.unit and 1000 <= number.value < 2100
+
+
+def _other_names(
+    fact: KeyFact, answer: Terms, question: Terms, start: int, end: int
+) -> list[Place]:
+    names = []
+    for name in _NAME.finditer(answer.text, start, end):
+        if answer.text[name.start() - 1 : name.start()] == "(":
+            continue
+        parts = [p for p in _WORD.finditer(answer.text, *name.span()) if _counts(p[0])]
+        parts = [part for part in parts if _plain(part[0]) not in FUNCTION_WORDS]
+        new = [part for part in parts if not question.places(Term(0, 0, _plain(part[0])))]
+        only_opens = name.start() == start and len(parts) == 1
+        if only_opens and not _AFTER_SUBJECT.match(answer.text, name.end(), end):
+            continue
+        if any(_plain(part[0]) == term.word for part in parts for term in fact.terms):
+            continue
+        if new and 2 * len(new) >= len(parts):
+            names.append((parts[0].start(), parts[-1].end()))
+    return names

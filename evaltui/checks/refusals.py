@@ -1,0 +1,35 @@
+"""An answer that declines, or says that it lacks the information: neither is a wrong answer."""
+
+from collections.abc import Iterator
+
+from evaltui.checks.registry import DECLINED, LACKS_INFORMATION
+from evaltui.checks.subject import Subject, marked
+from evaltui.model import Finding
+from evaltui.text.refusal import Refusal, is_refusal
+
+_UNWANTED = 0.6  # where the reference shows that there was an answer to give
+
+
+def find(subject: Subject) -> Iterator[Finding]:
+    refusal = subject.refusal
+    if refusal and refusal.withholds and not any(map(is_about_refusal, subject.findings)):
+        yield finding_for(refusal, subject)
+
+
+def is_about_refusal(finding: Finding) -> bool:
+    return finding.check in (DECLINED.name, LACKS_INFORMATION.name)
+
+
+def finding_for(refusal: Refusal, subject: Subject) -> Finding:
+    """Only a hint, unless a reference answers the question: declining is often right."""
+    case = subject.case
+    wanted = (case.expect and case.expect.refuses) or any(map(is_refusal, case.reference))
+    answerable = bool(case.reference) and not wanted and not subject.agreed
+    check, label = DECLINED, "declines to answer"
+    if refusal.lacks_information:
+        check, label = LACKS_INFORMATION, "says it lacks the information"
+    message = f"It {label}{', though the reference has an answer' if answerable else ''}."
+    place, strength = (refusal.start, refusal.end), _UNWANTED if answerable else 0.0
+    finding = marked(message, "" if wanted else label, place, None, strength, not answerable)
+    finding.check = check.name
+    return finding

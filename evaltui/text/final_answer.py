@@ -1,0 +1,162 @@
+"""What a text gives as its final answer, and the numbers in it that are written as mathematics."""
+
+import re
+from typing import NamedTuple
+
+from evaltui.text.numbers import Number, find_numbers
+from evaltui.text.sentences import sentence_spans
+from evaltui.text.stems import NEGATION
+
+Place = tuple[int, int]
+
+_TAIL = 4_000  # characters at the end of a text in which its answer is looked for
+_BOXED = re.compile(r"\\(?:boxed|fbox) ?\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
+_ANNOUNCED = re.compile(
+    r"(?:^A:|^####(?= ?[-$]?[\d.,/]+\s*$)|<answer>|答案[是为]?[:：]?"
+    r"|(?i:(?P<final>final )?(?:answer|respuesta|antwort|réponse)[*_]*(?: is\b:?| ?:|(?=\n))))"
+    r"[*_\s]*(?:\\\[\s*|\$\$\s*)?",
+    re.MULTILINE,
+)
+_DIGITS = r"\d{1,15}(?:\.\d{1,15})?"
+_MATHEMATICS = re.compile(
+    rf"""(?<![\w./^])(?P<minus>(?<![\d)}}]\ )[-−])?(?:
+        (?P<whole>\d{{1,9}}\ ?)?\\[dt]?frac\{{(?P<top>-?{_DIGITS})\}}\{{(?P<bottom>{_DIGITS})\}}
+      | (?P<units>\d{{1,9}}\ )?(?P<above>\d{{1,9}})/(?P<below>\d{{1,9}})(?![/\d]|\.\d)
+      | (?:(?P<times>{_DIGITS})\ ?(?:[x×*]|\\times|\\cdot)\ ?)?(?P<base>[1-9]\d{{0,2}})
+        (?:\^\{{?(?P<power>-?\d\d?)(?!\d)\}}?|(?P<raised>⁻?[⁰¹²³⁴-⁹]{{1,2}}))
+      | (?P<grouped>\d{{1,3}}(?:(?:\{{,\}}|,\\!|\\,)\d{{3}}){{1,5}}(?:\.\d{{1,9}})?)
+      | (?P<percent>{_DIGITS})\ ?\\%)""",
+    re.VERBOSE,
+)
+_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
+_TYPESETTING = re.compile(
+    r"\\(?:text(?:bf|rm)?|math(?:rm|bf)|mbox|boxed|left|right|displaystyle)\b|\^\{?\\circ\}?"
+    r"|\\[()\[\],;! ]|\\(?=[$%])"
+)
+# A number beside these is a part of an expression, or a bound, and no result.
+_EXPRESSION = re.compile(r"\\[a-z]{2}|[√π^<>≤≥]|\d[a-z]\b(?<![kmgsh])|\d ?[+*/×÷!]\s*[\w(]")
+_HEDGE = re.compile(r"(?i)\b(?:(?:more|less|fewer) than|at (?:least|most)|either|if|unless)\b|\?")
+_CONCLUDES = re.compile(
+    r"(?i)\b(?:so|therefore|thus|hence|in total|altogether|comes to)\b|=|所以|因此"
+)
+_COURTESY = re.compile(r"(?i)\W*(?:$|(?:i )?hope|let me know|please let|feel free|is there any)")
+
+
+class Final(NamedTuple):
+    number: Number
+    announced: bool  # boxed or called the answer, and not only the last thing said
+
+
+def announced_answer(text: str) -> Place | None:
+    """Where the text boxes its answer or calls it that. None if it gives several."""
+    start = max(0, len(text) - _TAIL)
+    places = [box.span(1) for box in _BOXED.finditer(text, start)]
+    if not places:
+        for lead_in in _ANNOUNCED.finditer(text, start):
+            at, said = lead_in.start(), text[lead_in.start() : lead_in.end() + 300]
+            ends = (at + end for _, end in sentence_spans(said.partition("</answer>")[0]))
+            if end := next((end for end in ends if end > lead_in.end()), None):
+                # A final answer overrules what was tried on the way.
+                places = [*([] if lead_in["final"] else places), (lead_in.end(), end)]
+    distinct = {without_latex(text[a:b]).strip(" .*") for a, b in places}
+    if len(distinct) > 1:
+        results = [_result(text, place, set()) for place in places]
+        if None in results or len({result.value for result in results if result}) > 1:
+            return None
+    return places[-1] if places else None
+
+
+def final_number(text: str, question: str = "") -> Final | None:
+    """The number that the text ends on, where a reader could not take another for its answer."""
+    given = {n.value for n in find_numbers(question[-_TAIL:])}
+    if place := announced_answer(text):
+        number = _result(text, place, given)
+        return Final(number, announced=True) if number else None
+    start = max(0, len(text) - _TAIL)
+    if _BOXED.search(text, start) or len(_ANNOUNCED.findall(text, start)) > 1:
+        return None
+    sentences = [(start + a, start + b) for a, b in sentence_spans(text[start:])]
+    while sentences and _COURTESY.match(text, *sentences[-1]):
+        sentences.pop()
+    if not sentences or not (number := _result(text, sentences[-1], given)):
+        return None
+    if number.spelled and number.value < 2:
+        return None  # "one of the best"
+    # Prose that answers first may well close on an aside. A calculation closes on its result.
+    calculates = len(given) > 1 or "=" in text or _CONCLUDES.search(text, *sentences[-1])
+    earlier = {n.value for n in numbers_in(text, start, sentences[-1][0]) if n.kind == "amount"}
+    if calculates or earlier <= given | {number.value}:
+        return Final(number, announced=False)
+    return None
+
+
+def last_number(text: str, question: str = "") -> Number | None:
+    """The final number or, where none is plainly that, the last amount."""
+    if final := final_number(text, question):
+        return final.number
+    amounts = [n for n in numbers_in(text, max(0, len(text) - _TAIL)) if n.kind == "amount"]
+    return next(reversed([n for n in amounts if not n.spelled] or amounts), None)
+
+
+def _result(text: str, place: Place, given: set[float]) -> Number | None:
+    """The one number that a sentence arrives at. It may also repeat those that were `given`."""
+    start, end = place
+    if NEGATION.search(text, start, end) or _HEDGE.search(text, start, end):
+        return None
+    start = max(start, text.rfind("=", start, end) + 1)
+    numbers = [n for n in numbers_in(text, start, end) if not _is_citation(text, n)]
+    rest = text[start:end]
+    for number in numbers:
+        if not text[number.start : number.end].isdigit():
+            rest = rest.replace(text[number.start : number.end], " 0 ")
+    if _EXPRESSION.search(_TYPESETTING.sub("", rest)) or any(n.joined for n in numbers):
+        return None
+    numbers = [n for n in numbers if n.kind == "amount"]
+    numbers = [n for n in numbers if not n.spelled or n.value >= 2] or numbers
+    new = [n for n in numbers if n.value not in given] or numbers
+    return new[-1] if len({n.value for n in new}) == 1 else None
+
+
+def _is_citation(text: str, number: Number) -> bool:
+    before = text[max(0, number.start - 2) : number.start]
+    return before.endswith(("[", "[^")) and before != "\\["
+
+
+def numbers_in(text: str, start: int = 0, end: int | None = None) -> list[Number]:
+    """As `find_numbers`, but a fraction or a power is one number, in LaTeX too."""
+    numbers = find_numbers(text, start, end)
+    if not numbers:
+        return []
+    for match in _MATHEMATICS.finditer(text, start, len(text) if end is None else end):
+        inside = [n for n in numbers if n.start < match.end() and match.start() < n.end]
+        if (number := _evaluated(match)) and all(n.kind == "amount" for n in inside):
+            number.unit = number.unit or (inside[-1].unit if inside else "")
+            numbers = [n for n in numbers if n not in inside] + [number]
+    return sorted(numbers, key=lambda number: number.start)
+
+
+def _evaluated(match: re.Match[str]) -> Number | None:
+    step = 1e-12  # a fraction or a power is exact
+    if written := match["grouped"] or match["percent"]:
+        value = float(re.sub(r"[^\d.]", "", written))
+        step = 10.0 ** -len(written.partition(".")[2])
+    elif match["base"]:
+        power = int(match["power"] or match["raised"].translate(_RAISED))
+        value = float(match["times"] or 1) * float(match["base"]) ** power
+    elif below := float(match["bottom"] or match["below"]):
+        value = float(match["top"] or match["above"]) / below
+        value += float(match["whole"] or match["units"] or 0)
+    else:
+        return None
+    unit = "%" if match["percent"] else ""
+    return Number(-value if match["minus"] else value, *match.span(), step=step, unit=unit)
+
+
+def without_latex(text: str) -> str:
+    """Without what only typesets: `$\\boxed{\\text{B}}$` is `B`. Fractions and powers stay."""
+    if "\\" not in text and text.count("$") < 2:
+        return text
+    while unwrapped := re.search(r"\\(?:boxed|text\w*|mathrm|mathbf)\{([^{}]*)\}", text):
+        text = text.replace(unwrapped[0], unwrapped[1])
+    text = _BOXED.sub(r"\1", text).replace("\\dfrac", "\\frac").replace("\\tfrac", "\\frac")
+    return _TYPESETTING.sub("", re.sub(r"(?<!\\)\$+([^$]+)(?<![\\ -])\$+(?!\d)", r"\1", text))
