@@ -9,6 +9,7 @@ from evaltui.golden.originals import Original, hashed, tools_hash
 from evaltui.golden.wrapped import within
 from evaltui.model import Case
 from evaltui.records import digest, to_text
+from evaltui.records.values import MEDIA_MARK
 from evaltui.redact import stand_ins
 
 _NO_ANCHOR = ""
@@ -116,11 +117,16 @@ class Index:
         """If not, `find` has nothing for a case of this id and input, without mark or variables."""
         question = spaced(question)
         known = case_id in self._named or question in self._exact
+        known = known or bool(MEDIA_MARK.search(question))
         return known or bool(self._anchored and any(self._aligned(question)))
 
     def find(self, case: Case, strict: bool = False) -> Match | None:
         """`strict` is for promotion: the entry has to be this very test."""
-        found = self.asking(asked(case), case, strict) or self._inside_prompt(case, strict)
+        question = asked(case)
+        found = self.asking(question, case, strict)
+        if not found and MEDIA_MARK.search(question):  # entries from 0.1.0 do not say which image
+            found = self.asking(MEDIA_MARK.sub("", question), case, strict)
+        found = found or self._inside_prompt(case, strict)
         if strict:
             found = [match for match in found if self.is_same_test(match.entry, case)]
         return self.best(case, found, strict) if found else None
@@ -249,7 +255,7 @@ def _same_values(entry: Entry, own: Parts, known: Original | None) -> bool | Non
     """Whether the entry's stand-ins replaced the values that the case has. None is unknown."""
     same: bool | None = True
     for at, (ours, theirs) in enumerate(zip(entry.parts, own, strict=True)):
-        if theirs and ours != theirs and stand_ins.find(ours):
+        if theirs and ours != theirs and (stand_ins.find(ours) or MEDIA_MARK.search(theirs)):
             if not (known and known[at]):
                 same = None
             elif known[at] != hashed(theirs):

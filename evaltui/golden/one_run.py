@@ -8,6 +8,7 @@ from evaltui.golden.index import Index, Match, has_id, may_answer
 from evaltui.golden.originals import hashed, original_of, tools_hash
 from evaltui.golden.wrapped import Questions
 from evaltui.model import Case
+from evaltui.records.values import MEDIA_MARK
 from evaltui.redact import stand_ins
 
 Met = Mapping[Entry, Mapping[str, Case]]  # the cases that fit each entry, by `match_key`
@@ -34,9 +35,9 @@ def other_tests(met: Met) -> Iterator[str]:
 
 def loose_matches(
     questions: Questions, index: Index, cases: Iterable[Case], met: Met
-) -> dict[str, Match]:
+) -> tuple[dict[str, Match], set[Entry]]:
     """An entry that no case fits is answered by the only case that has its question, whatever
-    was put around that or retrieved for it."""
+    was put around that or retrieved for it. Also returns the entries that any case asks."""
     taken = {key for keys in met.values() for key in keys}
     matches: dict[str, Match] = {}
     askers: dict[Entry, set[str]] = defaultdict(set)
@@ -52,7 +53,8 @@ def loose_matches(
             askers[match.entry].add(_own_id(case) or hashed(repr(parts(case))))  # repeats are one
         if len(found) == 1:
             matches[key] = found[0]
-    return {k: m for k, m in matches.items() if m.entry not in met and len(askers[m.entry]) == 1}
+    sole = {k: m for k, m in matches.items() if m.entry not in met and len(askers[m.entry]) == 1}
+    return sole, set(askers)
 
 
 def _own_id(case: Case) -> str:
@@ -61,5 +63,6 @@ def _own_id(case: Case) -> str:
 
 def _hidden(entry: Entry, case: Case) -> tuple[str, str]:
     """What the case has and the entry does not hold."""
-    values = stand_ins.find(entry.asked) and asked(case) != entry.asked
-    return asked(case) if values else "", tools_hash(case)
+    question = asked(case)
+    more = question != entry.asked and (stand_ins.find(entry.asked) or MEDIA_MARK.search(question))
+    return question if more else "", tools_hash(case)

@@ -41,6 +41,7 @@ class GoldenSet:
         self.problems = list(problems)  # the lines that could not be read
         self.index = index or Index(self.entries)
         self._settled: dict[str, Match | None] = {}  # see `for_run`
+        self.asked_loosely: set[Entry] = set()  # by that run, though perhaps by no one case
 
     @cached_property
     def version(self) -> str:
@@ -70,7 +71,8 @@ class GoldenSet:
         if len(met) < len(self.entries):
             questions = Questions(self.entries)
             cases = (records.decode(body) for body in bodies() if _may_ask(questions, body))
-            applied._settled |= loose_matches(questions, self.index, cases, met)
+            loose, applied.asked_loosely = loose_matches(questions, self.index, cases, met)
+            applied._settled |= loose
         return applied
 
     def match(self, case: Case) -> Entry | None:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from evaltui.golden.entry import TURN, Entry
+from evaltui.records.values import MEDIA_MARK
 from evaltui.redact import stand_ins
 
 # Scripts without spaces are left out: there, a question can start and end anywhere.
@@ -41,6 +42,8 @@ class Questions:
 
 def within(question: str, prompt: str) -> dict[str, str] | None:
     """What its stand-ins stand for, if the prompt asks it. Only the last turn is being asked."""
+    if not MEDIA_MARK.search(question):  # entries from 0.1.0 do not say which image
+        prompt = MEDIA_MARK.sub("", prompt)
     turns, around = question.split(TURN), prompt.split(TURN)
     if len(turns) > len(around):
         return None

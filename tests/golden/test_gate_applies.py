@@ -160,3 +160,23 @@ def test_a_good_suite_does_not_make_up_for_a_bad_one(cli, write, project, flags)
     write("all/safety.jsonl", suite("Safety", [True, False]))
     ran = cli("gate", "all", *flags)
     assert (ran.code, "in safety" in ran.out) == (1, True)
+
+
+def test_two_cases_with_one_id_both_need_an_answer(cli, write):
+    write("golden.jsonl", [BOOTS, BOOTS | {"input": "Hats?"}])
+    assert cli("gate", write("run.jsonl", [RIGHT | {"input": ASKED}])).code == 1
+
+
+def test_a_results_own_expectation_does_not_loosen_its_entry(cli, write):
+    write("golden.jsonl", [BOOTS | {"expect": {"matches": "^No", "max_words": 1}}])
+    for output, expect in ("Yes", {"matches": "."}), ("No no", {"max_words": 9}):
+        run = write("run.jsonl", [{"input": ASKED, "output": output, "expect": expect}])
+        assert cli("gate", run).code == 1
+
+
+def test_nothing_but_a_pass_rate_excuses_a_failed_grade(cli, write):
+    run = write("run.jsonl", [OTHER, OTHER | {"input": "Q?", "scores": {"j": {"error": "busy"}}}])
+    for flags in ["--allow-unchecked"], ["--baseline", run]:
+        ran = cli("gate", run, *flags)
+        assert (ran.code, "busy" in ran.out) == (1, True)
+    assert cli("gate", run, "--min-pass", "50%").code == 0

@@ -103,3 +103,29 @@ def test_a_right_answer_is_not_known_bad_for_failing_another_test(ws, load, entr
     promote(ws, load([first | {"expect": {"starts_with": ["Yes"]}}], "a").rows)
     promote(ws, load([second], "b").rows)
     assert "known_bad" not in entries()[1]["origin"]
+
+
+def shown(data, **more):
+    image = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{data * 200}"}}
+    return {
+        "input": [{"role": "user", "content": [image, {"type": "text", "text": "What?"}]}]
+    } | more
+
+
+def test_images_tell_tests_apart(cli, ws, load, write, entries):
+    def run(first, second):
+        return [shown("QUFB", output=first), shown("QkJC", output=second)]
+
+    wanted = [{"expect": {"must_include": [word]}} for word in ("cat", "dog")]
+    promote(ws, load([a | b for a, b in zip(run("?", "?"), wanted, strict=True)]).rows)
+    assert len(entries()) == 2
+    assert cli("gate", write("right.jsonl", run("cat", "dog"))).code == 0
+    assert cli("gate", write("wrong.jsonl", run("dog", "cat"))).code == 1
+
+
+def test_an_entry_that_does_not_say_which_image_still_applies(cli, ws, load, write, entries):
+    write("golden.jsonl", [{"input": "[image] What?", "expect": {"must_include": ["cat"]}}])
+    for output, code in ("cat", 0), ("dog", 1):
+        assert cli("gate", write("run.jsonl", [shown("QUFB", output=output)])).code == code
+    promote(ws, load([shown("QkJC", output="dog", reference="dog")]).rows)
+    assert len(entries()) == 2

@@ -32,12 +32,12 @@ def against_baseline(run: GatedRun, baseline: GatedRun, terms: Terms, kept: Mask
     pairing = pair(baseline.keys(terms.key), run.keys(terms.key))
     pairs, dropped, only_new = matched(base.all(), new.all(), pairing)
     pairs = pairs.where(pairs.new.count(kept) > 0)
-    passing = terms.passing(new)
+    passing = run.passing(terms.allow_unchecked)
     # A comparison leaves unchecked cases out. The gate cannot, so to it a case is also broken
     # when it stops passing, or starts to fail, with unchecked on the other side.
     readings = [
         (base.passed, new.passed),
-        (terms.passing(base).astype(float), passing.astype(float)),
+        (baseline.passing(terms.allow_unchecked).astype(float), passing.astype(float)),
         ((base.verdict != FAIL).astype(float), (new.verdict != FAIL).astype(float)),
     ]
     broken, less_often, fixed = np.zeros((3, len(new)), bool)

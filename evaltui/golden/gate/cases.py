@@ -15,14 +15,14 @@ from msgspec.structs import replace
 from evaltui.checks.bars import parse_bar
 from evaltui.checks.pipeline import assess
 from evaltui.checks.rules import Rules, build_rules
-from evaltui.golden import GoldenSet
+from evaltui.golden import Entry, GoldenSet
 from evaltui.golden.entry import MARK
 from evaltui.ingest import checking
 from evaltui.measure import systems
 from evaltui.measure.estimate import Mask
 from evaltui.measure.pairing import RunKeys
 from evaltui.measure.pairs import stored_keys
-from evaltui.measure.table import VERDICTS, Results
+from evaltui.measure.table import PASS, UNCHECKED, VERDICTS, Results
 from evaltui.store import cases, columns
 from evaltui.store.cases import GOLDEN
 from evaltui.stored import Run, StoredCase
@@ -52,13 +52,26 @@ class GatedRun:
         # Answers to a golden case, now or when they were run.
         self.from_golden = np.zeros(len(self.table), bool)
         # By position in the table:
-        self.entries: dict[int, str] = {}  # the id of the golden case that it answers
-        self._ids: dict[int, str] = {}  # that id, where it has none of its own
+        self.entries: dict[int, Entry] = {}  # the golden case that it answers
+        self.lacking: dict[int, str] = {}  # the grade, score or check that it was left without
+        self._ids: dict[int, str] = {}  # its entry's id, where it has none of its own
         self._tags: dict[int, Sequence[str]] = {}
         self._correct()
 
     def rules(self, stored: StoredCase) -> Rules:
         return self._rules[stored.run_id]
+
+    def passing(self, allow_unchecked: bool) -> Mask:
+        """A case that nothing was asked of can be allowed, but not one whose grading failed."""
+        allowed = (self.table.verdict == UNCHECKED) & allow_unchecked
+        allowed[list(self.lacking)] = False
+        passing: Mask = (self.table.verdict == PASS) | allowed
+        return passing
+
+    def unanswered(self) -> list[Entry]:
+        """Two lines with one id may still be two cases."""
+        answered = {(entry.id, entry.parts) for entry in self.entries.values()}
+        return [entry for entry in self.golden.entries if (entry.id, entry.parts) not in answered]
 
     def ids(self, results: Results) -> list[str]:
         return list(map(self._ids.get, results.at.tolist(), results.ids()))
@@ -80,15 +93,15 @@ class GatedRun:
         found[list(self._tags)] = [has_it(tags) for tags in self._tags.values()]
         return found
 
-    def load(self, rows: Sequence[int]) -> Iterator[tuple[StoredCase, str | None]]:
-        """Whole, assessed cases, each with the id of the golden case that it answers."""
+    def load(self, rows: Sequence[int]) -> Iterator[tuple[StoredCase, Entry | None]]:
+        """Whole, assessed cases, each with the golden case that it answers."""
         for stored in cases.load(self.ws.db, rows):
             entry = self.golden.match(stored.case)
             if entry or GOLDEN in stored.added:
                 stored = self._against_golden(stored, answers_entry=entry is not None)
             if self._other_bars or stored.assessment is None:
                 stored.assessment = assess(stored.case, self.rules(stored))
-            yield stored, entry.id if entry else None
+            yield stored, entry
 
     def _rules_for(self, run: Run, bars: list[str]) -> Rules:
         if bars == run.bars:
@@ -98,6 +111,9 @@ class GatedRun:
     def _correct(self) -> None:
         table = self.table
         table.fetch("verdict", "severity", "weight", "errors")
+        causes = table.coded("missing")
+        lacking = table.where(causes.having(bool))
+        self.lacking = dict(zip(lacking.at.tolist(), lacking.stored("missing"), strict=True))
         doubtful = (
             table.all() if self._other_bars else table.where(table.among(self._golden_rows()))
         )
@@ -109,12 +125,15 @@ class GatedRun:
             case, assessment = stored.case, stored.assessment
             assert assessment
             table.automatic[at] = VERDICTS.index(assessment.verdict)
+            self.lacking.pop(at, None)
+            if assessment.missing and assessment.verdict == "unchecked":
+                self.lacking[at] = "; ".join(missing.cause for missing in assessment.missing)
             severities.append(assessment.severity)
             self.from_golden[at] = entry is not None or MARK in case.meta
             if entry is not None:
                 self.entries[at], self._tags[at] = entry, case.tags
                 if case.auto_id:
-                    self._ids[at] = entry
+                    self._ids[at] = entry.id
             if entry is not None or GOLDEN in stored.added:
                 numbers["findings"][at] = any(
                     not (f.quiet or f.dismissed) for f in assessment.findings

@@ -67,7 +67,7 @@ def _holds_results(folder: Path) -> bool:
         return False
 
 
-def overtaken(ws: Workspace, ref: str | None, runs: Sequence[Run]) -> str | None:
+def overtaken(ws: Workspace, ref: str | None, runs: Sequence[Run], golden: Path) -> str | None:
     """Why these are not the results that the user takes them for, and what to do."""
     from_file = bool(ref and not ws.runs_named(ref))
     for run in runs:
@@ -79,16 +79,16 @@ def overtaken(ws: Workspace, ref: str | None, runs: Sequence[Run]) -> str | None
             its_name = not from_file and run.batch < start.batch
             if its_file or (its_name and (ref is None or run.stem == start.name)):
                 return f"a later `evaltui run` ({start.name}) did not finish; run it again"
-        if not from_file and (newer := _newer_file(ws, run)):
+        if not from_file and (newer := _newer_file(ws, run, golden)):
             name = shown(newer)
             return f"{name} has changed since this run was stored; use `evaltui gate {name}`"
     return None
 
 
-def _newer_file(ws: Workspace, run: Run) -> Path | None:
+def _newer_file(ws: Workspace, run: Run, golden: Path) -> Path | None:
     # A run that `evaltui run` stored has no file, but --out gives it the name of one.
     path = Path(run.source.path or f"{run.stem}.jsonl")
-    if not path.is_file() or path.name == FILE_NAME:
+    if not path.is_file() or path.name in (FILE_NAME, golden.name):
         return None
     named_apart = run.source.name != path.stem
     if named_apart and any(o.id > run.id and o.source.path == str(path) for o in ws.runs()):

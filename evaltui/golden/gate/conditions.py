@@ -42,6 +42,10 @@ def of_cases(
         yield _mean(Bar(name, bar.sign, bar.value), results, scale, terms.allow_unchecked)
     if changes:
         yield _baseline(changes)
+        # Or a judge that is down in both runs would pass the gate.
+        if ungraded := sum(at in run.lacking for at in changes.known.at.tolist()):
+            detail = f"{count(ungraded, 'case')} could not be checked, which no baseline excuses"
+            yield Condition("Graded", False, detail)
 
 
 def all_pass(name: str, results: Results, passing: Mask) -> Condition:

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from evaltui import golden
 from evaltui.checks.rules import require_scores
+from evaltui.checks.run_notes import missing_note
 from evaltui.errors import EvaltuiError
 from evaltui.golden.gate import choosing
 from evaltui.golden.gate.baseline import Changes, against_baseline
@@ -58,7 +59,8 @@ class Gate(Struct):
     @property
     def passing(self) -> Mask:
         """For each case of the table."""
-        return self.terms.passing(self.results.table)
+        source = self.source
+        return source.passing(self.terms.allow_unchecked) if source else np.zeros(0, bool)
 
     def pass_rate(self, results: Results) -> float | None:
         """Of all these cases: unlike in a report, an unchecked one is not left out."""
@@ -111,7 +113,7 @@ def gate(
         gates = [_decide(run, _counterpart(run, bases), terms, flags, file) for run in runs]
         nearest = None if flags.golden else choosing.nearest_golden(ws)
         for each, run in zip(gates, runs, strict=True):
-            if why := choosing.overtaken(ws, ref, run.runs):
+            if why := choosing.overtaken(ws, ref, run.runs, path):
                 each.conditions.insert(0, Condition("Up to date", False, why))
             if nearest and not nearest.samefile(path):
                 other = choosing.shown(nearest)
@@ -161,6 +163,10 @@ def _decide(run: GatedRun, base: GatedRun | None, terms: Terms, flags: Flags, fi
     kept = filtered(ws, run.system, flags.query) if flags.query else np.ones(len(run.table), bool)
     result = Gate(name, terms, run.table.where(kept), run, golden=file or None)
     result.notes = list(dict.fromkeys(note for r in run.runs for note in checking.notes(ws, r)))
+    # What the store says of missing grades was worked out without this call's bars.
+    stored = {missing_note(found) for r in run.runs if (found := checking.missing_counts(ws, r))}
+    result.notes = [note for note in result.notes if note not in stored]
+    result.notes += [missing_note(Counter(run.lacking.values()))] if run.lacking else []
     promised = list(_kpis(run, run.runs[0], result.results, flags.query))
     if flags.kpis_only and not promised:
         raise EvaltuiError(f"No KPI in evaltui.toml applies to {name}, so none can fail.")
@@ -207,7 +213,8 @@ def _broken_in_one_file(
 
 
 def _golden_set(result: Gate, run: GatedRun, file: str) -> Iterator[Condition]:
-    terms, size, answered = result.terms, len(run.golden.entries), len(set(run.entries.values()))
+    terms, size = result.terms, len(run.golden.entries)
+    answered = size - len(run.unanswered())
     if not size:
         lack = f"{file} has no cases" if file else f"No {golden.FILE_NAME} was found"
         result.notes.append(f"{lack}, so the run is held to its own verdicts alone.")
@@ -228,19 +235,19 @@ def _golden_set(result: Gate, run: GatedRun, file: str) -> Iterator[Condition]:
 
 
 def _find_missing(result: Gate, run: GatedRun, base: GatedRun | None) -> None:
-    answered = set(run.entries.values())
+    answered, unanswered = bool(run.entries), run.unanswered()
     if answered and not result.terms.unrelated:
-        result.missing = [entry.id for entry in run.golden.entries if entry.id not in answered]
+        result.missing = [entry.id for entry in unanswered]
     if base and result.changes:
         dropped = result.changes.dropped
         if answered:  # a case that left the golden set has left the baseline too
             dropped = dropped.where(~base.from_golden)
         result.missing = list(dict.fromkeys([*result.missing, *base.ids(dropped)]))
-    unanswered = [entry for entry in run.golden.entries if entry.id not in answered]
-    alike = Counter(entry.wording for entry in run.golden.entries)
-    if not result.terms.unrelated and any(alike[entry.wording] > 1 for entry in unanswered):
+    if unclear := [entry.id for entry in unanswered if entry in run.golden.asked_loosely]:
+        more = f" and {len(unclear) - 1:,} more" if unclear[1:] else ""
         result.notes.append(
-            "Some golden cases share a question. To tell them apart, results need their ids."
+            f"The run has the question of {unclear[0]}{more}, but several results or golden cases "
+            "fit it. To be told apart, results need their ids from the golden file."
         )
 
 

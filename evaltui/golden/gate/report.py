@@ -169,8 +169,9 @@ class GateReport:
             groups["fixed"] = "Fixed", "good", changes.fixed
         else:
             groups["failures"] = "Failing", "bad", self._held.where(failing)
-        title = "Unchecked, and allowed" if self.gate.terms.allow_unchecked else "Unchecked"
-        groups["unchecked_cases"] = title, "warn", self._held.where(table.verdict == UNCHECKED)
+        unchecked = self._held.where(table.verdict == UNCHECKED)
+        title = "Unchecked" if unchecked.where(~self.gate.passing) else "Unchecked, and allowed"
+        groups["unchecked_cases"] = title, "warn", unchecked
         differing = (table.people != UNCHECKED) & (table.people != table.automatic)
         groups["people_differ"] = "People judged otherwise", "warn", self._held.where(differing)
         return groups
@@ -238,6 +239,11 @@ class GateReport:
         automatic, people = source.table.automatic[at], source.table.people[at]
         if automatic == UNCHECKED:
             parts = [remedy(case, answers_entry=at in source.entries)]
+        if automatic == UNCHECKED and stored.assessment.missing:
+            lacks = [
+                ": ".join(filter(None, (m.cause, m.detail))) for m in stored.assessment.missing
+            ]
+            parts = self._redactor.case_with(stored.case, lacks)[1]
         if people not in (UNCHECKED, automatic):
             parts = [f"people {VERDICTS[people]}ed it", *(parts or ["the checks passed it"])]
         return ListedCase(name, one_line(shown.question(case), 80), one_line("; ".join(parts), 500))
@@ -270,8 +276,6 @@ def _mentioned(text: str, words: Sequence[str]) -> list[str]:
 
 def remedy(case: Case, answers_entry: bool) -> str:
     """What would give an unchecked case a verdict."""
-    if broken := [name for name, score in case.scores.items() if score.error]:
-        return f"{broken[0]} gave no score: judge it again"
     if case.expect and case.expect.facts:
         return "its facts need a judge: run with --judge facts"
     if not answers_entry and (name := next(_numeric(case), None)):

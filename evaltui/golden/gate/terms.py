@@ -8,8 +8,6 @@ from msgspec import Struct
 from evaltui.checks.bars import parse_bar
 from evaltui.config import FILE_NAME, Config, ConfigSection
 from evaltui.errors import EvaltuiError
-from evaltui.measure.estimate import Mask
-from evaltui.measure.table import PASS, UNCHECKED, Table
 
 
 class _GateSection(ConfigSection):
@@ -55,9 +53,6 @@ class Terms(Struct):
     @property
     def every_case(self) -> bool:
         return self.min_pass is None and not (self.means or self.tags or self.baseline)
-
-    def passing(self, table: Table) -> Mask:
-        return table.verdict >= (UNCHECKED if self.allow_unchecked else PASS)
 
 
 def terms_of(config: Config, root: Path, flags: Flags) -> Terms:
