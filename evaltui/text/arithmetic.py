@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import product
 from operator import add, mul, sub, truediv
 from typing import NamedTuple
@@ -50,6 +51,11 @@ _LEADS_TO = re.compile(
     rf" ?(?:about |approx\w*\.? |roughly )?(?={_N})"
 )
 _GOES_ON = re.compile(rf"[^\W\d]|[(!]| ?[-+*/^] ?[a-z]\b| ?\\(?!end)| ?{_N}")
+_RATE = re.compile(r" ?[a-z]*(?:/| per )[a-z]")
+_OPEN_POWER = re.compile(r"\^n\^|(?:\A|[(*/])-n[\^²]")
+_OTHER_ARITHMETIC = re.compile(
+    r"\b(?:p?mod(?:ulo)?|binary|base[ -]\d+|octal|hex\w*)\b", re.IGNORECASE
+)
 _OPERATIONS: dict[str, Callable[[float, float], float]] = {
     "+": add,
     "-": sub,
@@ -74,11 +80,11 @@ class Value(NamedTuple):
 class _Reading(NamedTuple):
     """People leave these open, so a result is right if any reading gives it."""
 
-    digits_only: bool  # "$8 million / 2 = 4"
-    percent_as_written: bool  # "5% + 3% = 8"
-    brackets_negative: bool  # "10 - (4) = 14"
-    left_to_right: bool  # "10 + 20 / 2 = 15"
-    other_locale: bool  # "1.200 + 300 = 1.500"
+    digits_only: bool = False  # "$8 million / 2 = 4"
+    percent_as_written: bool = False  # "5% + 3% = 8"
+    brackets_negative: bool = False  # "10 - (4) = 14"
+    left_to_right: bool = False  # "10 + 20 / 2 = 15"
+    other_locale: bool = False  # "1.200 + 300 = 1.500"
 
 
 class Calculation(Struct):
@@ -96,7 +102,7 @@ def calculations(text: str) -> list[Calculation]:
     numbers = find_numbers(text)[:_MOST_NUMBERS]
     plain = _plain(text, numbers)
     runs = list(_RUN.finditer(plain))
-    modular = re.search(r"\bp?mod(?:ulo)?\b", text)
+    modular = _OTHER_ARITHMETIC.search(text)
     found = []
     for run, following in zip(runs, [*runs[1:], None], strict=False):
         tokens = _tokens(run[0], numbers)
@@ -105,7 +111,7 @@ def calculations(text: str) -> list[Calculation]:
             continue
         found.append(calculation := Calculation(operands, tokens, [], []))
         cut = _CUT_BEFORE.search(plain, max(run.start() - 2, 0), run.start())
-        if not cut and not _GOES_ON.match(plain, run.end()) and _can_follow(operands, tokens):
+        if not cut and not _GOES_ON.match(plain, run.end()) and _can_follow(text, operands, tokens):
             _evaluate(calculation)
         link = _EQUALS.match(plain, run.end()) or _LEADS_TO.match(plain, run.end())
         if link and following and len(said := re.findall(_N, following[0])) == 1:
@@ -143,11 +149,13 @@ def _tokens(run: str, numbers: Sequence[Number]) -> list[Number | str]:
     return [numbers[ord(t) - _FIRST] if t >= "\ue000" else t for t in _TOKEN.findall(run)]
 
 
-def _can_follow(operands: Sequence[Number], tokens: Sequence[Number | str]) -> bool:
-    """Not dates or times, nor hours added to minutes."""
-    units = {number.unit for number in operands} - {""}
-    alike = len({QUANTITY[unit] for unit in units}) == len(units)
-    return alike and len(tokens) <= _LONGEST and all(n.kind == "amount" for n in operands)
+def _can_follow(text: str, operands: Sequence[Number], tokens: Sequence[Number | str]) -> bool:
+    """Not dates or times, hours added to minutes, or powers whose order is open."""
+    units = {n.unit for n in operands if n.unit and not _RATE.match(text, n.end)}
+    if len({QUANTITY[unit] for unit in units}) < len(units) or len(tokens) > _LONGEST:
+        return False
+    shape = "".join(t if isinstance(t, str) else "-n" if t.value < 0 else "n" for t in tokens)
+    return not _OPEN_POWER.search(shape) and all(n.kind == "amount" for n in operands)
 
 
 def _evaluate(calculation: Calculation) -> None:
@@ -167,6 +175,9 @@ def _evaluate(calculation: Calculation) -> None:
             continue
         calculation.values.append(value)
         calculation.parts += parser.parts
+    if calculation.values and len(operands) > 2 and tokens[1] == "-":  # "Week 1 - 3 × 10 = 30"
+        with suppress(ArithmeticError, ValueError):
+            calculation.values.append(_Parser(tokens[2:], _Reading()).whole())
 
 
 class _Parser:

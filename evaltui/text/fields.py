@@ -85,7 +85,9 @@ def _read_tables(lines: list[tuple[int, str]], mark: str) -> Iterator[Leaf]:
         if mark not in header or (mark in ",;" and f"{mark} " in header):
             continue
         keys = [cell.strip('"*') for _, cell in _cells(header, mark)]
-        if any(len(key) > _LONGEST_HEADING for key in keys):
+        # "6,489" over "7,500" is a column of figures.
+        figures = mark == "," and not any(map(str.isalpha, header))
+        if figures or any(len(key) > _LONGEST_HEADING for key in keys):
             continue
         rows = []
         while index < len(lines) and len(cells := _cells(lines[index][1], mark)) == len(keys):

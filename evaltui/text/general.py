@@ -18,6 +18,10 @@ express feel felt find found highlight imply indicate know known mention note ob
 recommend reflect remark report reveal review say said show shown speak spoke state suggest tell
 told think thought urge warn write wrote written
 """
+_WORKING = """
+calculate calculation compute decimal derive divide equal express formula multiply nearest obtain
+percentage round simplify substitute subtract value
+"""
 _LIGHT_VERBS = """
 able allow appear become became begin began bring brought come came consist contain continue depend
 end ensure expect experience face feature focus get got give gave go went gone happen help hold held
@@ -36,4 +40,5 @@ slightly small specific specifically suitable thing third time total type typica
 variety way whole wide
 """
 ABOUT_THE_TEXT = frozenset(map(stem, _ABOUT_THE_TEXT.split()))
-GENERAL = ABOUT_THE_TEXT | frozenset(map(stem, f"{_REPORTING} {_LIGHT_VERBS} {_GENERAL}".split()))
+_OTHERS = f"{_REPORTING} {_WORKING} {_LIGHT_VERBS} {_GENERAL}"
+GENERAL = ABOUT_THE_TEXT | frozenset(map(stem, _OTHERS.split()))

@@ -35,8 +35,9 @@ _STATED = re.compile(
 )
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _CELL_END = re.compile(r"\)?[ \u00a0*]*(?:[|\t\r\n<;&]|\\n|\Z|[-–—$€£(]+ ?[\d(\s]|\d)|,\S")
+_CELL_BEFORE = re.compile(r"\d[)%]? +[$€£(]*\Z")
 # From the end of a line backwards: cells, and then the words ahead of them.
-_LABEL_BACKWARDS = re.compile(r"(?:>[^<>]{1,80}<|n\\|[\W\d_])*+([^\n|\t>]{0,100})")
+_LABEL_BACKWARDS = re.compile(r"(?:>[^<>]{1,80}<|n\\|[\W\d_])*+([^\n|\t>\d]{0,100})")
 _REACH = 400
 
 
@@ -60,8 +61,9 @@ def scales_of_key(key: str) -> set[float]:
 
 
 def is_cell(text: str, number: Number) -> bool:
-    """Whether it stands as in a table, with no sentence going on after it."""
-    return bool(_CELL_END.match(text, number.end))
+    """Whether it stands as in a table, beside another or with no sentence going on after it."""
+    before = max(number.start - 6, 0), number.start
+    return bool(_CELL_END.match(text, number.end) or _CELL_BEFORE.search(text, *before))
 
 
 def row_label(text: str, number: Number) -> str:

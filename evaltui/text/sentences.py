@@ -8,7 +8,7 @@ _BREAK = re.compile(
 )
 _NO_END = re.compile(
     r"(?:\b(?:[A-Z]|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|No|Gen|Gov|Sen|Rep|Lt|Sgt|Col|Capt|Rev|Fig|vs|v"
-    r"|approx|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|e\.g|i\.e))\Z"
+    r"|Mio|Mrd|approx|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|e\.g|i\.e))\Z"
 )
 _LONGEST_ABBREVIATION = 6
 

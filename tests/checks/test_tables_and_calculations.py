@@ -47,7 +47,29 @@ TWO = "In thousands\nLeases 4,211 3,907\n\nIn millions\nDebt 1,873 1,655"
 PEOPLE = json.dumps(
     [{"name": n, "orders": o} for n, o in (("Ann", 3), ("Bo", 8), ("Cy", 21), ("Di", 40))]
 )
+FARES = json.dumps([{"id": f"F{n}", "fare": n} for n in (76, 141, 52, 103, 152, 477, 283, 90)])
 LOAN = "The loan is $12,000 at 5% a year for 3 years. The tank has a radius of 4 m."
+CHART = (
+    "Hemoglobin 10.2 g/dL (ref 12.0-15.5)\nCreatinine 1.4 mg/dL\nPatient: 68 y, 72 "
+    "kg. Amoxicillin 25 mg/kg/day in two doses. Suspension 250 mg/5 mL."
+)
+MODELS = (
+    "Table 2: Results.\nModel Params(M) BLEU Latency (ms)\nBase 65 27.3 118\nBig 213 "
+    "28.4 305\nOurs 88 29.1 142"
+)
+FLATTENED = (
+    "(in $ millions) FY2022 FY2021 FY2020 Revenue 12,480 11,020 9,310 COGS 7,310 "
+    "6,620 5,800 Accounts payable 1,204 1,088 950 Inventory 2,115 1,876 1,700 D&A "
+    "640 598 560 Operating income 1,905 1,610 1,150 Capex (812) (701) (655)"
+)
+PLAN = (
+    "Pro plan: $49 per user per month, billed annually. 20% discount for "
+    "nonprofits. VAT is 19%. Minimum 5 seats."
+)
+GERMAN = (
+    "Angaben in Mio. €\n| | 2023 | 2022 |\n|---|---|---|\n| Umsatz | 4.812,5 | 4.390,1 "
+    "|\n| EBIT | 512,3 | 470,0 |"
+)
 
 ANSWERS = [
     (INCOME, "Net sales were $48,216 million, or about $48.2 billion."),
@@ -63,6 +85,9 @@ ANSWERS = [
     (INCOME, "The result for 2022 was «(1,519) million»."),
     (INCOME, "In 2022 the company earned a net income of «$1,419 million»."),
     (INCOME, "Net income in 2022 was a loss of $1,419 million."),
+    (INCOME, "Operating income in 2023 was «$5,208 million»."),
+    (INCOME, "Operating income in 2023 was up from $5,208 million."),
+    (INCOME, "Operating income in 2022 was $5,208 million."),
     (INCOME, "Net sales grew 7.3% in 2023."),
     (INCOME, "Net sales grew «9.3%» in 2023."),
     (INCOME, "Net sales rose by $3,286 million, or $3.3 billion."),
@@ -125,6 +150,13 @@ ANSWERS = [
     (TRIAL, "Platelets were 243 × 10⁹/L. Adverse events were 5.5 percentage points more common."),
     (TRIAL, "Adverse events affected «28.4%»."),
     ("The rate constant is 3.2e-5.", r"It is $3.2 \times 10^{-5}$, not «3.2 × 10^-4»."),
+    ("(In millions)\nRevenue\n6,489\n7,500\n7,017", "It was $7,017 million."),
+    ("Mangoes cost 500, and we need 5.", "| mango | 5 | 500 | 2500 |"),
+    (FARES, "Total price: $255."),
+    (FARES, "Total price: «$265»."),
+    ("Half goes to her 401(k).", "Half goes to her 401k."),
+    ("It took 12 hours.", "There are 60 minutes in an hour, so it took 12 × 60 = 720 minutes."),
+    ("It is good.", "1. The plot is good 2. So is the cast 3. So is the music 4. The end is not"),
     (CAPTIONED, "Audit fees were $3.9 million."),
     (CAPTIONED, "Audit fees were «$3,901 million»."),
     (HEADLESS, "Backlog was $7,315 million, or $7.3 billion."),
@@ -145,6 +177,109 @@ ANSWERS = [
     ((), "Each box has 12 × 14 = «158» pens, so 3 boxes have 158 × 3 = 474."),
     ((), "2 hours + 30 minutes = 150 minutes, and $80 + 10% = $88. Grades 90-100 = 4.0."),
     ((), "In 2019 - 2018 = 468. And 17 + 9 = 2 (mod 12), while sqrt(9 + 16) = 5."),
+    (
+        CHART,
+        "Dose: 72 kg × 25 mg/kg = 1,800 mg per day, or 900 mg per dose. That is 900 ÷ "
+        "250 × 5 = 18 mL.",
+    ),
+    (CHART, "The daily dose is 1,800 mg (25 mg/kg × 72 kg), given as 900 mg twice daily."),
+    (CHART, "CrCl = ((140 - 68) × 72) / (72 × 1.4) = 51.4 mL/min"),
+    (CHART, "Hemoglobin is 1.8 g/dL below the lower limit of 12.0."),
+    (CHART, "Dose: 72 kg × 25 mg/kg = «1,600» mg per day, so 800 mg per dose."),
+    (
+        MODELS,
+        "Ours has 88 million parameters and beats Big by 0.7 BLEU while being 2.1x "
+        "faster (142 ms vs 305 ms).",
+    ),
+    (MODELS, "Ours has 59% fewer parameters than Big and gains 1.8 BLEU over Base."),
+    (MODELS, "Ours reaches «29.6» BLEU."),
+    (
+        FLATTENED,
+        "EBITDA = Operating income + D&A = $1,905M + $640M = $2,545M\nEBITDA margin = "
+        "$2,545M / $12,480M = 20.4%",
+    ),
+    (
+        FLATTENED,
+        "DPO = 365 * (Average AP) / (COGS + change in inventory)\nAverage AP = (1,204 + "
+        "1,088) / 2 = 1,146\nChange in inventory = 2,115 - 1,876 = 239\nDPO = 365 * 1,146 "
+        "/ (7,310 + 239)\nDPO = 418,290 / 7,549\nDPO = 55.41 days",
+    ),
+    (FLATTENED, "CAGR = (12,480 / 9,310)^(1/2) - 1 = 1.3405^0.5 - 1 = 0.1578, or 15.8%"),
+    (FLATTENED, "Revenue grew at a CAGR of 15.8% between FY2020 and FY2022."),
+    (
+        FLATTENED,
+        "Revenue grew 13.2% in FY2022, to $12.5 billion. Gross profit was $5,170 "
+        "million (41.4% of revenue).",
+    ),
+    (FLATTENED, "Over the three years capex averaged $722.7 million, totalling $2,168 million."),
+    (FLATTENED, "Revenue in FY2022 was «$12,480 billion»."),
+    (FLATTENED, "Revenue grew «18.9%» in FY2022."),
+    (FLATTENED, "Operating margin was «17.3%» in FY2022."),
+    (FLATTENED, "Operating margin was 15.3% in FY2022."),
+    (
+        FLATTENED,
+        "| Year | Revenue | Growth |\n|---|---|---|\n| FY2021 | $11,020M | 18.4% |\n| "
+        "FY2022 | $12,480M | 13.2% |",
+    ),
+    (
+        FLATTENED,
+        "\\[ \\text{Turnover} = \\frac{7,310}{\\frac{2,115 + 1,876}{2}} = "
+        "\\frac{7,310}{1,995.5} \\approx 3.66 \\]",
+    ),
+    (
+        FLATTENED,
+        "\\begin{align*}\nGP &= 12{,}480 - 7{,}310 \\\\\n&= «5{,}270»\n\\end{align*}\nSo $5.27 "
+        "billion.",
+    ),
+    (
+        FLATTENED,
+        "Subtracting COGS of $7,310 million from revenue of $12,480 million gives "
+        "«$5,270 million». Dividing by revenue gives 42.2%.",
+    ),
+    (
+        PLAN,
+        "For 5 users: 5 × $49 = $245/month, or $2,940 a year. With the 20% discount it "
+        "is $2,352, and $2,798.88 including VAT.",
+    ),
+    (PLAN, "With the discount each seat is $39.20 per month."),
+    (PLAN, "- Seats: 5 - $49 each = $245"),
+    (PLAN, "**Total:** 5 x $49 x 12 = **«$2,840»**"),
+    (
+        GERMAN,
+        "Der Umsatz lag 2023 bei 4,8 Mrd. €, ein Plus von 9,6 %. Das EBIT betrug 512,3 Mio. €.",
+    ),
+    (GERMAN, "Das EBIT betrug «512,3 Mrd». €."),
+    (
+        (),
+        "Set the size to 1920 x 1080 = 1080p. Use i = 3 + 4 = 7. The odds are 1/6 + 1/6 "
+        "= 1/3. 0.1 + 0.2 = 0.30000000000000004",
+    ),
+    (
+        (),
+        "In binary, 101 + 11 = 1000. 2^10 = 1024. 5! = 120. 10 - 2 - 3 = 5. 7 / 2 = 3 R "
+        "1. 1 + 2 + ... + 99 + 100 = 5050",
+    ),
+    ((), "3 + 4 != 8, and 3 + 4 <= 9, 3 + 4 == 7, 3 + 5 >= 2."),
+    (
+        (),
+        "2(3 + 4) = 14. (2 + 3)(4 + 1) = 25. |3 - 8| + 1 = 6. 3 + 4i = 5. -3^2 + 1 = "
+        "-8. 2^3^2 = 512. 6 ÷ 1/2 = 12. 1 1/2 + 2 1/4 = 3 3/4",
+    ),
+    (
+        (),
+        "Total time: 45 + 30 = 1 hour 15 minutes. 9 + 5 = 2 pm. 50 + 75 = $1.25. 100 - "
+        "15% = 85. 30% of 200 + 10 = 70",
+    ),
+    (
+        (),
+        "Week 1 - 3 sets x 10 reps = 30 reps. Day 2 + 3 = rest. Ratio 3:4 = 0.75. "
+        "Chapter 3 / 12 = 25% done. 2 + 3 = 5 apples, 4 + 1 = 5.",
+    ),
+    (
+        (),
+        "P = 2 * (3 + 4) = 2 * 7 = 14; 1,000 * 1.05^10 = 1,628.89; 4 * 3.14 * 2^2 = "
+        "50.27; 10 * 9 / 2 * 1 = 45",
+    ),
 ]
 
 
@@ -193,6 +328,27 @@ def test_evidence_is_about_the_same_thing(context, output, evidence):
     (finding,) = numbers_marked(output, context)
     span = finding.evidence
     assert (span and context[span.start : span.end]) == evidence
+
+
+def test_a_bare_result_is_followed_from_the_row_that_the_question_names():
+    asked = "What was the average of net sales over both years?"
+    assert not numbers_marked("$46,573 million.", INCOME, input=asked)
+    assert numbers_marked("$47,573 million.", INCOME, input=asked)
+
+
+def test_what_cannot_be_followed_is_a_hint():
+    booking = [Passage("Your flight is on May 18.")]
+    case = Case(input="Move it to the next day.", output="It is now on May 19.", context=booking)
+    (finding,) = assess(case, Rules()).findings
+    assert (finding.check, finding.quiet) == ("unsupported_claim", True)
+
+
+def test_one_right_recipe_does_not_accuse_another():
+    recipe = (
+        "Take {} cups flour, 1 egg, 3 g salt and 4 g soda. Heat the oven to {}°F. Bake {} minutes."
+    )
+    reference = recipe.format(2, 350, 15) + " Cool 5 minutes."
+    assert not numbers_marked(recipe.format(6, 375, 10), reference=[reference])
 
 
 def test_a_long_input_is_a_source_only_when_the_answer_draws_on_it():

@@ -69,19 +69,24 @@ class Attachments:
         alike = self.alike(number)
         if not alike:
             # Data often leaves the unit out. Then its key has to be said right beside the number.
-            said = words_around(self._output, number, _PHRASE_END)
+            said = self.phrase(number)
             fields = [k for k in self._known.of_size(number) if k.leaf and not k.number.unit]
             return self.nearest(number, [k for k in fields if self._words(k) & said])[0]
         known, _ = self.nearest(number, alike)
         assert known
-        near = words_around(self._output, number)
-        shared = {w for w in near & self._words(known) if w not in _UNIT_STEMS}
-        if number.kind != "amount" or is_year(number):
-            return known if len(shared) >= min(2, len(near)) else None
+        near = words_around(self._output, number) - _UNIT_STEMS - GENERAL
+        shared = near & self._words(known)
+        if near and len(shared) >= min(2, len(near)):
+            return known
         # The only number of days in the sources is the one meant; the only price need not be.
-        sole = len({k.number.value for k in alike}) == 1
-        counted = QUANTITY.get(number.unit) not in ("money", "share") or near <= GENERAL
-        return known if shared or (sole and counted) else None
+        counted = number.kind == "amount" and QUANTITY.get(number.unit) not in ("money", "share")
+        if is_year(number) or len({other.number.value for other in alike}) > 1:
+            return None
+        return known if counted or shared or not near else None
+
+    def phrase(self, number: Number) -> frozenset[str]:
+        """The words that stand right beside it."""
+        return words_around(self._output, number, _PHRASE_END)
 
     def neighbours(self, number: Number) -> list[Number]:
         """The amounts in that part of the sources which is most like the number's sentence."""

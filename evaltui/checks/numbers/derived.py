@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
-from evaltui.checks.numbers.known import is_year, true_range
+from evaltui.checks.numbers.known import is_year, true_range, units_agree
 from evaltui.checks.numbers.mentions import Mention
 from evaltui.text.numbers import Number
 from evaltui.text.units import conversions
@@ -14,10 +14,12 @@ MOST_OPERANDS = 6
 ARITHMETIC = re.compile(
     r"[=×÷]|\b(?:total\w*|combined|altogether|together|in all|sum|differen\w+|more|less|fewer"
     r"|average|mean|remain\w*|left|sav\w+|increase\w*|decrease\w*|times|each|gap|margin"
-    r"|comes? to|ratio|per|up|down|rise|declin\w+|chang\w+|the (?:other|rest)"
+    r"|percentage|proportion|ratio|per|comes? to|the (?:other|rest)|rise|declin\w+|chang\w+"
+    r"|faster|slower|larger|smaller|beats?|gain\w*|up|down"
     r"|rose|fell|grew|growth|drop\w*|higher|lower|later|earlier|longer|shorter|cheaper)\b",
     re.IGNORECASE,
 )
+_MULTIPLES = (2, 3, 4, 7, 12, 24, 52, 365)
 _UP_BY = re.compile(
     r"[^.;]{0,30}\b(?:up|down|(?:increase|decrease|rise|fall|drop|growth) of) \D{0,15}"
 )
@@ -57,6 +59,27 @@ def is_conversion(number: Number, operands: Sequence[Number]) -> bool:
         unit == number.unit and abs(value - number.value) <= max(abs(value) * 0.03, number.step)
         for operand in operands
         for value, unit in conversions(operand.value, operand.unit)
+    )
+
+
+def is_multiple(number: Number, operands: Sequence[Number]) -> bool:
+    """The amount just given, for another period or for each of a few: "or $2,940 a year"."""
+    alike = [operand.value for operand in operands if operand.unit == number.unit][-2:]
+    return bool(number.unit) and any(
+        abs(value * factor - number.value) < number.step / 2 or value == number.value * factor
+        for value in alike
+        for factor in _MULTIPLES
+    )
+
+
+def is_compound_rate(mention: Mention, row: Sequence[Number]) -> bool:
+    """The yearly growth between two figures of a row, over its years."""
+    low, high = true_range(mention)
+    return any(
+        low <= abs(ratio ** (1 / years) - 1) * 100 <= high
+        for a, b in combinations((abs(number.value) for number in row if number.value), 2)
+        for ratio in (a / b, b / a)
+        for years in (*range(2, max(len(row), 3)), 5, 10)
     )
 
 
@@ -108,10 +131,11 @@ def _results(
             yield from ((small * large, False), (large / small, cued), (small / large, cued))
     if target.unit == "%":
         yield from ((100 - number.value, False) for number in amounts if number.unit == "%")
-    values = [number.value for number in amounts if number.unit in ("", target.unit)]
-    for first in range(len(values) - 1 if cued else 0):
-        yield sum(values[first:]), False
-        yield sum(values[first:]) / len(values[first:]), True
+    values = [number.value for number in amounts if units_agree(number.unit, target.unit)]
+    for first, last in combinations(range(len(values) if cued else 0), 2):
+        if last == len(values) - 1 or last - first < 3:
+            total = abs(sum(values[first : last + 1]))
+            yield from ((total, False), (total / (last + 1 - first), True))
     times = [number.value for number in operands if number.kind == "time"]
     if target.unit in ("hour", "minute"):
         for start, end in combinations(times, 2):

@@ -8,19 +8,23 @@ from msgspec import Struct
 
 from evaltui.checks.subject import Subject
 from evaltui.text.numbers import Number, find_numbers
+from evaltui.text.stems import vocabulary
 
 Hedge = Literal["", "about", "over", "under"]
 
+FEW = 12  # up to here, a number in words is as often a turn of speech or a count as a figure
+REACH = 300  # characters to a word or a number that a number may still have to do with
 _LOOK = 32  # characters either side that decide what a number is
 _LIST_LEAD = re.compile(r"(?:\A|\n|[.:!?;] )[ \t>*#_(|-]*\Z")
 _LIST_MARK = re.compile(r"[.)](?:\s|\*|\Z)|: ")
+_NEXT_ITEM = re.compile(r"[.)] [A-Z]")
 _POINTER = (
     "passage|source|document|doc|context|step|option|item|point|paragraph|question|answer|example"
     "|tip|method|part|review|reviewer|note|reference|ref|figure|table|type|result|snippet|excerpt|chunk"
 )
 _POINTED_AT = re.compile(rf"\b(?:{_POINTER})s? ?#?(?:\d\d?(?:,? and |, ?| ?[&–-] ?| or ))*\Z", re.I)
 _IN_BRACKETS = re.compile(r"[\[【]\^?[\d, –-]*\Z")
-_NAMED = re.compile(r"(?:[A-Za-z_#]|[A-Z][A-Za-z]*-|[A-Z]{2}/|\bv\.? ?)\Z")
+_NAMED = re.compile(r"(?:[A-Za-z_#]|[A-Z][A-Za-z]*-|[a-z][-/_][a-z]+-|[A-Z]{2}/|\bv\.? ?)\Z")
 _IN_A_NAME = re.compile(r"[a-z,] [A-Z][a-z]+ \Z")  # "on Line 21", "the Century 16 Cinema"
 _GOES_ON = re.compile(r" ?[-–:/] ?\d| (?!(?:of|is|in|and|or|was|has)\b)[a-z]")
 _ADDRESS = re.compile(r"(?:://|www\.|@|`)\S*\Z")
@@ -45,18 +49,33 @@ class Mention(Struct):
     hedge: Hedge = ""
 
     @property
+    def around(self) -> tuple[int, int]:
+        """Its sentence, or the near part of a very long one."""
+        start, end = self.sentence
+        return max(start, self.number.start - REACH), min(end, self.number.end + REACH)
+
+    @property
     def digits(self) -> int:
         """How many it is exact to. The more, the less likely that a calculation fits by chance."""
         steps = min(abs(self.number.value) / self.number.step, 1e15)
         return len(f"{steps:.0f}".rstrip("0" if self.number.step >= 1 else ""))
 
 
+def words_of(output: str, mention: Mention) -> set[str]:
+    return vocabulary(output[slice(*mention.around)])
+
+
 def mentions(subject: Subject) -> Iterator[Mention]:
     text = subject.output
+    item = 1.0  # the next number of a list that runs on within a paragraph
     for start, end in subject.own_sentences:
         hedge: Hedge = ""
         for number in find_numbers(text, start, end):
             before = text[max(number.start - _LOOK, 0) : number.start]
+            if number.value in (1, item) and _NEXT_ITEM.match(text, number.end):
+                item = number.value + 1
+                if item > 2:
+                    continue
             # Like the English "a", 一 seldom counts.
             if text[number.start : number.end] != "一" and _is_asserted(
                 number, before, text[number.end : number.end + _LOOK]

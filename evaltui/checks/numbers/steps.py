@@ -100,8 +100,8 @@ class Steps:
             amount = number.value / 100 if number.unit == "%" else number.value
             self._spoilt += [Value(amount, 0), Value(amount / number.scale, 0)]
 
-    def repeats_a_fault(self, mention: Mention) -> bool:
-        return _is_among(mention, self._spoilt, {mention.number.scale})
+    def repeats_a_fault(self, mention: Mention, scales: Iterable[float] = ()) -> bool:
+        return _is_among(mention, self._spoilt, {mention.number.scale, *scales})
 
     def explains(self, mention: Mention, scales: set[float]) -> bool:
         """Whether some step gives this number, or it belongs to algebra, which is not followed."""
@@ -127,7 +127,9 @@ class Steps:
             return True  # buses are rounded up, and whole boxes down
         if any(math.isclose(v.amount, other) for v in step.values for other in number.others):
             return True
-        converted = [value for value, _ in conversions(number.value, number.unit)]
+        converted = [
+            c for v in (number.value, *number.others) for c, _ in conversions(v, number.unit)
+        ]
         return any(math.isclose(v.amount, c, rel_tol=0.005) for v in step.values for c in converted)
 
     def _scales(self, step: Calculation, result: Number) -> set[float]:
@@ -178,5 +180,7 @@ def _is_surely_arithmetic(text: str, step: Calculation, result: Number) -> bool:
         return False
     if text[first.end : last.start] in ("-", "–") and 0 <= first.value < last.value:
         return False
+    if step.tokens[1:-1] == ["-"] and text[first.start].isdigit() and text[last.start] in "$€£":
+        return False  # a dash: "5 - $49 each"
     measured = {QUANTITY[number.unit] for number in step.operands if number.unit} - {"share"}
     return not measured or result.unit in ("", "%") or QUANTITY[result.unit] in measured

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from msgspec import Struct
@@ -16,10 +16,11 @@ from evaltui.checks.numbers.known import (
     true_range,
     units_agree,
 )
-from evaltui.checks.numbers.mentions import Mention
+from evaltui.checks.numbers.mentions import Mention, words_of
 from evaltui.checks.source_cache import cached_by_source
 from evaltui.checks.subject import leaves
 from evaltui.text import headings
+from evaltui.text.general import GENERAL
 from evaltui.text.numbers import Number
 from evaltui.text.stems import stems
 from evaltui.text.units import QUANTITY, conversions, unit_of_key
@@ -33,6 +34,14 @@ _PER_SHARE = re.compile(r"(?!.*\bshares\b).*(?:\bper (?:\w+ )?share|\bEPS\b)", r
 # "Net income (loss)" says what a figure is without brackets, and with them.
 _EITHER_SIGN = re.compile(
     r"\b(income|profit|earnings|gain|surplus|increase)s? ?/? ?\((?:lo|de)", re.I
+)
+_YEAR = re.compile(r"(?<![\d,.$])(?:19|20)\d\d(?![\d%]|[,.]\d)")
+_YEAR_COLUMN = re.compile(r"(?:FY ?)?(?:19|20)\d\d")
+_FIGURE = re.compile(r"\d(?:[\d,.]*\d)?")
+_COMPARES = re.compile(
+    r"\b(?:from|than|compar|prior|previous|before|earlier|after|later|next|last|versus|vs|start"
+    r"|begin|open|chang|increas|decreas)",
+    re.IGNORECASE,
 )
 _NEGATIVE = re.compile(r"\b(?:los[st]|deficit|decreas|declin|negative|minus|down|fell|drop)", re.I)
 
@@ -108,6 +117,49 @@ class Tables:
         before = self._subject.output[max(number.start - 30, 0) : number.start].lower()
         return known if re.search(rf"{row[1].lower()}s? (?:of|was|is) \**\Z", before) else None
 
+    def in_the_year_named(self, mention: Mention, support: list[KnownNumber]) -> KnownNumber | None:
+        """The same row's figure for the sentence's one year, where another year's was given."""
+        if (
+            mention.hedge
+            or not support[0].leaf
+            or not all(_YEAR_COLUMN.fullmatch(known.key) for known in support)
+        ):
+            return None
+        sentence = self._subject.output[slice(*mention.around)]
+        years = set(_YEAR.findall(sentence))
+        if len(years) != 1 or _COMPARES.search(sentence):
+            return None
+        year, rows = years.pop(), self.rows_named(words_of(self._subject.output, mention))
+        if len(rows) != 1 or any(known.key.endswith(year) for known in support):
+            return None
+        row = [known for known, _ in rows[0]]
+        named = [k for k in row if k.key.endswith(year) and _YEAR_COLUMN.fullmatch(k.key)]
+        if len(named) != 1 or support[0] not in row:
+            return None
+        # Beside the year's own figure, another is there to be compared with it.
+        return named[0] if len(_FIGURE.findall(_YEAR.sub("", sentence))) == 1 else None
+
+    def cell_named(self, mention: Mention, phrase: frozenset[str]) -> KnownNumber | None:
+        """In the one row that the sentence names, the cell that the number is said of."""
+        number, sentence = mention.number, self._subject.output[slice(*mention.around)]
+        rows = self.rows_named(words_of(self._subject.output, mention))
+        if len(rows) != 1 or number.kind != "amount" or is_year(number):
+            return None
+        cells = [
+            known
+            for known, _ in rows[0]
+            if phrase.issuperset(stems(known.key))
+            and units_agree(number.unit, known.number.unit)
+            and (number.unit == "%") == (known.number.unit == "%")
+        ]
+        cells = [known for known in cells if known.key and known.key in sentence] or cells
+        digits = abs(number.value) / number.scale
+        return min(cells, key=lambda known: abs(abs(known.number.value) - digits), default=None)
+
+    def scales_for(self, number: Number) -> set[float]:
+        """Those that a figure from a table may have been given to make this number."""
+        return (self.scales or {number.scale}) if abs(number.value) >= 1000 else set()
+
     def scales_of(self, known: KnownNumber) -> set[float]:
         """Those that its column, its headings or a caption give it. None if that is unknown."""
         text, number = known.source.text, known.number
@@ -143,7 +195,7 @@ class Tables:
         return {stated.scale for source in texts for stated in _stated_scales(source.text)}
 
     @cached_property
-    def _rows(self) -> dict[frozenset[str], list[tuple[KnownNumber, str]]]:
+    def rows(self) -> dict[frozenset[str], list[tuple[KnownNumber, str]]]:
         rows = defaultdict(list)
         for known in self._known.all:
             cell = known.accuses and _cells(known.source.text).get(known.number.start)
@@ -155,11 +207,29 @@ class Tables:
         """The rows that `words` name best, and all that they name in full; each with columns."""
         fits = {
             label: (len(label & words) / len(label), len(label & words))
-            for label in self._rows
+            for label in self.rows
             if label and 2 * len(label & words) >= len(label)
         }
         ranked = sorted(fits, key=fits.__getitem__, reverse=True)
-        return [self._rows[row] for row in ranked if fits[row][0] == fits[ranked[0]][0]]
+        return [self.rows[row] for row in ranked if fits[row][0] == fits[ranked[0]][0]]
+
+    def names_a_row(self, words: set[str]) -> bool:
+        """Whether they hold the whole label of one, which says more than "Total"."""
+        return any(label <= words and label - GENERAL for label in self.rows)
+
+    def rows_holding(self, cells: Sequence[KnownNumber]) -> list[list[tuple[KnownNumber, str]]]:
+        found = (_cells(k.source.text).get(k.number.start) for k in cells if k.accuses)
+        labels = dict.fromkeys(cell.label for cell in found if cell)
+        return [self.rows[label] for label in labels if label in self.rows]
+
+    @cached_property
+    def columns(self) -> list[list[tuple[float, frozenset[str]]]]:
+        """The figures of each, with the labels of their rows."""
+        columns = defaultdict(list)
+        for label, row in self.rows.items():
+            for known, column in row:
+                columns[id(known.source), column].append((abs(known.number.value), label))
+        return list(columns.values())
 
     def _with_its_digits(self, mention: Mention) -> Iterator[tuple[float, KnownNumber]]:
         """Each plain figure that would be the number at some scale, with that scale."""

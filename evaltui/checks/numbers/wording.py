@@ -31,9 +31,8 @@ def absent(output: str, first: Number, last: Number, nearest: KnownNumber | None
     return marked(message, label, (first.start, last.end), nearest.span if nearest else None, 0.85)
 
 
-def assumed(output: str, number: Number) -> Finding:
-    """An example, a rule of thumb or a step in the head may well be right, so it is a hint."""
-    finding = absent(output, number, number, None)
+def as_hint(finding: Finding) -> Finding:
+    """For a number that may well be right."""
     finding.check, finding.quiet, finding.strength = CLAIMS.name, True, 0.3
     return finding
 
@@ -41,11 +40,11 @@ def assumed(output: str, number: Number) -> Finding:
 def wrong_step(output: str, number: Number, right: float) -> Finding:
     said = _bare(output, number)
     places = max(round(-math.log10(number.step / number.scale)), 0)
-    value = right / number.scale
+    value = abs(right) / number.scale
     places = 2 if not places and abs(value - round(value)) > 0.005 and abs(value) < 1000 else places
     digits = f"{value:,.{places}f}" if abs(value) >= 0.1 or not value else f"{value:.3g}"
     should = _DIGITS.sub(digits, said.replace("(", "").replace(")", "").lstrip("-−"), count=1)
-    should = should if not number.spelled else digits
+    should = "-" * (right < 0) + (digits if number.spelled else should)
     message = f'"{said}" does not follow: the numbers before it give {should}.'
     label = f"{said} should be {should}"
     return marked(message, label, (number.start, number.end), None, 0.9)
@@ -56,7 +55,9 @@ def wrong_scale(output: str, number: Number, cell: KnownNumber, scale: float) ->
     stated = f"is in {SCALE_NAMES.get(scale, f'units of {scale:,.0f}')}"
     if scale == 1:
         stated = "gives it per share"
-    message = f'"{said}" has the wrong scale: {cell.source.name} has {figure}, and {stated}.'
+    message = (
+        f'"{said}" has the wrong scale: the table with {figure}, in {cell.source.name}, {stated}.'
+    )
     label = f"{said}, but the table {stated}"
     return marked(message, label, (number.start, number.end), cell.span, 0.85)
 
