@@ -21,6 +21,7 @@ from evaltui.ingest.request import ImportOptions
 from evaltui.measure.identity import pair_keys
 from evaltui.measure.pairing import RunKeys, pair
 from evaltui.model import Case
+from evaltui.redact.door import Door
 from evaltui.redact.redactor import Redactor
 from evaltui.workspace import Workspace
 
@@ -41,7 +42,7 @@ def write(path: Path, count: int, **more: object) -> Path:
 
 def run_gate(ws: Workspace, ref: str, flags: Flags) -> None:
     with gate(ws, ref, flags) as (result,):
-        GateReport(result, Redactor()).groups()
+        GateReport(result, Door(Redactor())).groups()
 
 
 def measure() -> Figures:

@@ -99,10 +99,10 @@ class Project:
     ) -> "Report":
         """Pass rate, scores, findings and cost. `redact` takes personal details out of names."""
         from evaltui.measure.report import report
-        from evaltui.redact.redactor import Redactor
+        from evaltui.redact.door import Door
 
-        redactor = Redactor.from_config(self.workspace.config) if redact else None
-        return report.Report(self.workspace, self.view(run, filter), by, redactor)
+        door = Door.of(self.workspace.config, keep_personal=not redact)
+        return report.Report(self.workspace, self.view(run, filter), by, door)
 
     def compare(
         self,
@@ -139,12 +139,11 @@ class Project:
         from evaltui.golden.gate.gate import gate
         from evaltui.golden.gate.report import GateReport
         from evaltui.golden.gate.terms import Flags
-        from evaltui.redact.redactor import Redactor
+        from evaltui.redact.door import Door
 
         ws = self.workspace
-        redactor = Redactor.from_config(ws.config)
         with self._progress_bar() as bar, gate(ws, _text(run), Flags(**flags), bar) as gates:
-            yield [GateReport(each, redactor) for each in gates]
+            yield [GateReport(each, Door.of(ws.config)) for each in gates]
 
     def view(self, run: RunName | View = None, filter: str = "", sort: str = "") -> View:
         """The cases that these name. A view is taken as it is."""

@@ -20,7 +20,8 @@ from evaltui.errors import EvaltuiError
 from evaltui.ingest.request import SampleSize
 from evaltui.judge.calibration.confusion import FIRST_AUDIT
 from evaltui.project import Project
-from evaltui.redact import redactor as redact
+from evaltui.redact.door import Door
+from evaltui.redact.redactor import summary
 from evaltui.render.amounts import count
 from evaltui.review import assignment, exchange
 
@@ -71,19 +72,19 @@ def assign(
     if out and out.exists():
         raise EvaltuiError(f"{out} exists. Remove it, or choose another name.")
     ws = project.workspace
-    redactor = None if keep_personal else redact.Redactor.from_config(ws.config)
+    door = Door.of(ws.config, keep_personal)
     view = project.view(run, query)
-    made, replaced = assignment.draw(ws, view, name, size, skip, rubric, redactor)
+    made, replaced = assignment.draw(ws, view, name, size, door, skip, rubric)
     made.note = note.strip()
     out = out or _free_name(name)
     out.write_bytes(assignment.encode(made))
-    returned, removed = exchange.returned_path(out).name, redact.summary(*replaced)
+    returned, removed = exchange.returned_path(out).name, summary(*replaced)
     if as_json:
         about = {"reviewer": name, "cases": len(made.cases), "drawn": made.drawn}
         print_json({"file": str(out), "returns": returned, **about, "removed": removed})
         return
     say(f"Wrote {count(len(made.cases), 'case')} for {name} to {out}.")
-    if redactor:
+    if not keep_personal:
         found = f"Replaced {removed}" if removed else "Found no personal details"
         say(f"{found}. Patterns miss some, so look through the file before you send it.")
     if query:

@@ -58,9 +58,10 @@ def compare(
     found = project.compare(base, new, query, explained, **options)
     if output.wants_page:
         diffs = diff or not output.is_text
-        output.deliver(document.shared(found, limit, output.redactor, diffs))
+        output.deliver(document.shared(found, limit, output.door, diffs))
     if output.as_json:
-        print_json(comparing.as_json(found, output.redactor))
+        sharing.learn_ids(project.workspace, comparing.named(found), output.door)
+        output.print_json(comparing.as_json(found, output.door))
 
 
 @click.command()
@@ -85,11 +86,11 @@ def sheet(
     # Importing a later file renames an earlier one, if they share a stem.
     given = [[ws.run(run.id) for run in some] for some in given]
     shards = [shards for some in given for shards in by_system(ws, some)]
-    found = sheets.build(ws, shards, key, people, query, output.redactor)
+    found = sheets.build(ws, shards, key, people, query, output.door)
     if output.wants_page:
-        output.deliver(sharing.redacted(sheet_document.document(found), output.redactor))
+        output.deliver(sheet_document.document(found))
     if output.as_json:
-        print_json(sheets.as_json(found))
+        output.print_json(sheets.as_json(found))
 
 
 @click.command()

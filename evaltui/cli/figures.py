@@ -11,10 +11,18 @@ from typing import Any
 
 import click
 
-from evaltui.cli.common import Command, json_option, keep_personal_option, warn, with_project
+from evaltui.cli.common import (
+    Command,
+    json_option,
+    keep_personal_option,
+    print_json,
+    print_json_lines,
+    warn,
+    with_project,
+)
 from evaltui.measure import sharing
 from evaltui.project import Project
-from evaltui.redact.redactor import Redactor
+from evaltui.redact.door import Door
 from evaltui.render import terminal
 from evaltui.render.document import Document
 from evaltui.render.layout import Line, Piece
@@ -56,17 +64,23 @@ class Output:
         return not self.out and self.form == "text"
 
     @cached_property
-    def redactor(self) -> Redactor | None:
-        return None if self.keep_personal else Redactor.from_config(self.project.workspace.config)
+    def door(self) -> Door:
+        return Door.of(self.project.workspace.config, self.keep_personal)
 
     def deliver(self, document: Document) -> None:
         if self.out:
-            sharing.write(document, self.out)
+            sharing.write(document, self.out, self.door)
             warn(f"Wrote {self.out}.")
         elif self.form == "text":
-            print_document(document)
+            print_document(sharing.redacted(document, self.door))
         else:
-            click.echo(sharing.FORMATS[self.form](document).encode(), nl=False)
+            click.echo(sharing.render(document, self.form, self.door).encode(), nl=False)
+
+    def print_json(self, data: Any) -> None:
+        print_json(self.door.out(data))
+
+    def print_json_lines(self, lines: Iterable[Any]) -> None:
+        print_json_lines(self.door.out(list(lines)))
 
 
 def with_output(command: Command) -> Command:

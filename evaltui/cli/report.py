@@ -2,7 +2,7 @@
 
 import click
 
-from evaltui.cli.common import filter_option, print_json
+from evaltui.cli.common import filter_option
 from evaltui.cli.figures import Output, with_output
 from evaltui.measure.report import document
 from evaltui.measure.report import report as reports
@@ -26,9 +26,9 @@ def report(
     project: Project, output: Output, run: str | None, by: str | None, query: str, worst: int
 ) -> None:
     """Pass rate, scores, findings, labels, cost and latency of a run."""
-    found = project.report(run, query, by, redact=not output.keep_personal)
+    found = reports.Report(project.workspace, project.view(run, query), by, output.door)
     if output.wants_page:
         in_full = 0 if output.is_text else worst
-        output.deliver(document.shared(project.workspace, found, in_full, output.redactor))
+        output.deliver(document.shared(project.workspace, found, in_full, output.door))
     if output.as_json:
-        print_json(reports.as_json(found))
+        output.print_json(reports.as_json(found))

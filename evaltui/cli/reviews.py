@@ -12,6 +12,7 @@ import click
 from evaltui.cli.common import (
     filter_option,
     json_option,
+    keep_personal_option,
     print_json,
     print_json_lines,
     say,
@@ -23,7 +24,7 @@ from evaltui.errors import EvaltuiError
 from evaltui.ingest import selecting
 from evaltui.ingest.spool import spooled
 from evaltui.project import Project
-from evaltui.redact.redactor import Redactor
+from evaltui.redact.door import Door
 from evaltui.render.amounts import count
 from evaltui.review import exchange, review_file, review_table
 from evaltui.review.apply_rows import Destination, Merged
@@ -50,7 +51,8 @@ def reviews() -> None:
     help="csv is a table of cases with their reviews, for a spreadsheet.",
 )
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write a file.")
-@click.option("--redact", is_flag=True, help="In a table, replace personal details.")
+@keep_personal_option
+@click.option("--redact", is_flag=True, hidden=True, expose_value=False)  # the default
 @click.option("--json", "as_json", is_flag=True, hidden=True)
 @with_project
 def export(
@@ -60,21 +62,20 @@ def export(
     by: Sequence[str],
     form: str | None,
     out: Path | None,
-    redact: bool,
+    keep_personal: bool,
     as_json: bool,
 ) -> None:
     """Print every review as JSON Lines, with digests in place of case text.
 
-    Importing the lines elsewhere loses nothing, undos included. RUN and --filter narrow them.
+    Notes and tags have personal details replaced. RUN and --filter narrow the lines.
     """
     table = form == "csv" or (not form and out is not None and out.suffix.lower() == ".csv")
     if table and (by or as_json):
         raise click.UsageError("A table has a column for every reviewer, and is not JSON.")
-    if redact and not table:
-        raise click.UsageError("--redact is for --format csv. The lines hold no case text.")
     ws = project.workspace
+    door = Door.of(ws.config, keep_personal)
     if table:
-        _write_table(ws, project.view(run, query), out, redact)
+        _write_table(ws, project.view(run, query), out, door)
         return
 
     digests = None
@@ -83,15 +84,15 @@ def export(
         digests = {ref.digest for ref in case_refs(ws, rows)}
     events = exchange.exported(ws, by, digests)
     if out:
-        warn(f"{out} holds {count(exchange.write(ws, events, out), 'event')}.")
+        warn(f"{out} holds {count(exchange.write(ws, events, out, door), 'event')}.")
     else:
-        print_json_lines(map(review_file.record, events))
+        print_json_lines(map(review_file.record, exchange.redacted(ws, list(events), door)))
 
 
-def _write_table(ws: Workspace, view: View, out: Path | None, redact: bool) -> None:
+def _write_table(ws: Workspace, view: View, out: Path | None, door: Door) -> None:
     import csv
 
-    rows = review_table.rows(ws, view, Redactor.from_config(ws.config) if redact else None)
+    rows = review_table.rows(ws, view, door)
     rows = chain([next(rows)], rows)  # a bad filter is refused before the file is touched
     file: TextIO
     if out:

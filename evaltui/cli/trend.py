@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from evaltui.cli.common import print_json, print_json_lines
 from evaltui.cli.figures import Output, with_output
 from evaltui.ingest.importing import finish
 from evaltui.project import Project
@@ -49,7 +48,6 @@ def trend(
       evaltui trend production         one log, day by day, with rising topics
       evaltui trend --by day logs/     several files as one log
     """
-    from evaltui.measure import sharing
     from evaltui.measure.trend import document, loading, text
     from evaltui.measure.trend.timeline import is_log
 
@@ -66,9 +64,9 @@ def trend(
     else:
         shown = loading.over_time(ws, runs, by, timezone, people)
     if output.wants_page:
-        output.deliver(sharing.redacted(document.document(shown, charts), output.redactor))
+        output.deliver(document.document(shown, charts))
     if output.as_json:
-        print_json_lines(text.as_json(shown))
+        output.print_json_lines(text.as_json(shown))
     return int(check and shown.alarming)
 
 
@@ -98,13 +96,14 @@ def ab(
 
     For two runs on the same cases, use `compare`: its paired test sees more.
     """
-    from evaltui.measure import sharing
     from evaltui.measure.ab import ab as tests
+    from evaltui.measure.groups import learn_groups
 
     ws, run = project.workspace, project.find_run(ref)
     test = tests.AbTest(ws, run, field or tests.usual_field(ws, run), (first, second), unit)
-    test = test.redacted(output.redactor)
+    learn_groups(ws, [test.a.cases, test.b.cases], output.door)
+    test = test.redacted(output.door)
     if output.wants_page:
-        output.deliver(sharing.redacted(tests.document(test), output.redactor))
+        output.deliver(tests.document(test))
     if output.as_json:
-        print_json(tests.as_json(test))
+        output.print_json(tests.as_json(test))

@@ -8,7 +8,7 @@ from evaltui.judge.judge_pairs import PairJob
 from evaltui.judge.judging import JudgeOutcome
 from evaltui.judge.rubrics import Grader
 from evaltui.llm.cost import Spent
-from evaltui.redact.redactor import Redactor
+from evaltui.redact.door import Door
 from evaltui.render import amounts
 from evaltui.store import cases
 from evaltui.text.safe import one_line
@@ -73,11 +73,11 @@ def case_lines(ws: Workspace, job: CaseJob) -> Iterator[str]:
                 yield one_line(stored.case.id) + (":" if name == job.name else f", {name}:")
                 yield from (score.explanation or "").split("\n")[: len(score.items)]
                 yield ""
-    redactor = Redactor.from_config(ws.config)
+    door = Door.of(ws.config)
     for stored in cases.load(ws.db, sorted(job.failing[:_FAILURES_SHOWN])):
         score = stored.case.scores[job.name]
-        why = redactor.case_with(stored.case, score.explanation or "")[1]
-        yield f"✗ {one_line(stored.case.id, 40)}  {score.value:.3g}  {one_line(why, 160)}"
+        case, why, _ = door.case(stored.case, score.explanation or "")
+        yield f"✗ {one_line(case.id, 40)}  {score.value:.3g}  {one_line(why, 160)}"
     if len(job.failing) > _FAILURES_SHOWN:
         yield "  … `evaltui cases --filter is:fail` lists all."
     for run_id, tally in sorted(job.tallies.items()):

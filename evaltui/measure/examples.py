@@ -10,7 +10,7 @@ from rapidfuzz.distance import Prefix
 from evaltui.checks.registry import check_of
 from evaltui.measure.table import FAIL, PASS, VERDICTS, Results
 from evaltui.model import Assessment, Case, Field, Finding, Span
-from evaltui.redact.redactor import Redactor
+from evaltui.redact.door import Door
 from evaltui.render.document import Example, Excerpt
 from evaltui.store import cases
 from evaltui.stored import StoredCase
@@ -28,9 +28,7 @@ _CANDIDATES = 20  # for each case shown, so that one repeated error does not fil
 _TITLES: dict[Field, str] = {"context": "Context", "steps": "Step"}
 
 
-def worst_cases(
-    ws: Workspace, results: Results, limit: int, redactor: Redactor | None
-) -> list[Example]:
+def worst_cases(ws: Workspace, results: Results, limit: int, door: Door) -> list[Example]:
     """Those that failed or have findings, unless people passed them; each error only once."""
     table = results.table
     suspect = (table.verdict == FAIL) | table.coded("checks").having(bool)
@@ -43,13 +41,11 @@ def worst_cases(
         same = stored.case.error or stored.digest
         if same not in seen and len(examples) < limit:
             seen.add(same)
-            examples.append(_example(worst[n : n + 1], stored, redactor))
+            examples.append(_example(worst[n : n + 1], stored, door))
     return examples
 
 
-def side_by_side(
-    base: StoredCase, new: StoredCase, names: tuple[str, str], redactor: Redactor | None
-) -> Example:
+def side_by_side(base: StoredCase, new: StoredCase, names: tuple[str, str], door: Door) -> Example:
     """Two answers to one question, with the words that differ marked."""
     whole = [each.case.error or shown.output_text(each.case) for each in (base, new)]
     # Only an excerpt is shown, so of long answers only the part around it is redacted and aligned.
@@ -59,8 +55,8 @@ def side_by_side(
     if partial := after != whole[1]:
         new = replace(new, case=replace(new.case, output=after, error=None))
     # Together, so that a detail has one stand-in and is not taken for a difference.
-    old = [before, base.case.meta, shown.input_text(base.case)]
-    case, said, (before, *_) = _explained(new, redactor, old, partial)
+    door.learn(replace(base.case, output=before, error=None))
+    case, said, before = _explained(new, door, before, partial and not door.is_open)
     answers = before, case.error or shown.output_text(case)
     alike = Prefix.similarity(*answers)
     sides = [
@@ -82,7 +78,7 @@ def side_by_side(
 
 
 def _explained(
-    stored: StoredCase, redactor: Redactor | None, extra: Any = None, partial: bool = False
+    stored: StoredCase, door: Door, extra: Any = None, partial: bool = False
 ) -> tuple[Case, list[str], Any]:
     """A case, what is wrong with it in sentences, and `extra`. All are redacted as one text."""
     findings = _findings(stored)
@@ -94,12 +90,11 @@ def _explained(
     ]
     case, failures = stored.case, stored.assessment.failures if stored.assessment else []
     failures = [f"Fails: {failure}" for failure in failures]
-    if redactor:
-        said = [messages, judged, failures, extra]
-        case, (messages, judged, failures, extra), replaced = redactor.case_with(case, said)
-        # A message may quote half of a phone number, which is not found as one.
-        if replaced or partial:
-            messages = [f"{check_of(finding).words.capitalize()}." for finding in findings]
+    said = [messages, judged, failures, extra]
+    case, (messages, judged, failures, extra), replaced = door.case(case, said)
+    # A message may quote half of a phone number, which is not found as one.
+    if replaced or partial:
+        messages = [f"{check_of(finding).words.capitalize()}." for finding in findings]
     sentences = dict.fromkeys((messages or failures) + judged)
     return case, [one_line(text, _LONGEST_MESSAGE) for text in sentences], extra
 
@@ -111,9 +106,9 @@ def _findings(stored: StoredCase) -> list[Finding]:
     return [finding for finding in live if not finding.quiet] or live
 
 
-def _example(result: Results, stored: StoredCase, redactor: Redactor | None) -> Example:
+def _example(result: Results, stored: StoredCase, door: Door) -> Example:
     original, table, (at,) = stored.case, result.table, result.at
-    case, said, _ = _explained(stored, redactor)
+    case, said, _ = _explained(stored, door)
     said = ["People failed it."] * bool(table.people[at] == FAIL) + said
     if len(said) > _MOST_FINDINGS:
         said[_MOST_FINDINGS:] = [f"And {len(said) - _MOST_FINDINGS:,} more."]
@@ -136,7 +131,7 @@ def _excerpt(original: Case, case: Case, field: Field, index: int, spans: list[S
     text = shown.field_text(case, field, index)
     marks = [(s.start, s.end) for s in spans if (s.field, s.index) == (field, index)]
     if marks and case is not original:
-        marks = _moved(marks, shown.field_text(original, field, index), text)
+        marks = moved(marks, shown.field_text(original, field, index), text)
     title = f"{_TITLES[field]} {index + 1}" if field in _TITLES else field.capitalize()
     return _cut(Excerpt(title, text, marks, field == "output"), keep_end=field == "input")
 
@@ -163,7 +158,7 @@ def _cut(
     return Excerpt(title, before + text[start:end] + after, marks, excerpt.suspect)
 
 
-def _moved(marks: list[tuple[int, int]], before: str, after: str) -> list[tuple[int, int]]:
+def moved(marks: list[tuple[int, int]], before: str, after: str) -> list[tuple[int, int]]:
     """Where marks lie once parts of their text are replaced. One on such a part alone is lost."""
     if before == after:
         return marks

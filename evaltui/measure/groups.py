@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -11,11 +12,12 @@ import numpy as np
 from evaltui.errors import EvaltuiError
 from evaltui.measure.table import Coded, Results
 from evaltui.records import to_text
-from evaltui.redact.redactor import Redactor
-from evaltui.store import columns
+from evaltui.redact.door import Door
+from evaltui.store import cases, columns
 from evaltui.stored import Run, View
 from evaltui.workspace import Workspace
 
+_MOST_LEARNT = 1000  # groups; learning a case takes a millisecond or two
 NONE = "(none)"
 MOST_GROUPS = 200
 _MOST_NUMBERS = 20  # more distinct numbers than this are put in bands
@@ -53,12 +55,18 @@ def by_field(
     return {} if groups.keys() <= {NONE} else groups
 
 
-def redacted_names(names: Iterable[str], field: str, redactor: Redactor | None) -> list[str]:
+def redacted_names(names: Iterable[str], field: str, door: Door) -> list[str]:
     """The field's name can tell that its values are people's names."""
-    names = list(names)
-    if redactor and names:
-        (names,) = redactor.data({field.rpartition(".")[2]: names})[0].values()
-    return list(names)
+    (redacted,) = door.data({field.rpartition(".")[2]: list(names)}).values()
+    return list(redacted)
+
+
+def learn_groups(ws: Workspace, groups: Iterable[Results], door: Door) -> None:
+    """A group can be named after a person, which only its cases show."""
+    if not door.is_open:
+        firsts = [row for group in islice(groups, _MOST_LEARNT) for row in group[:2].keys()]  # noqa: SIM118
+        for stored in cases.load(ws.db, firsts):
+            door.learn(stored.case)
 
 
 def _with_peoples_tags(ws: Workspace, runs: Sequence[Run], results: Results, own: Coded) -> Coded:

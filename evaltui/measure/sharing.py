@@ -1,13 +1,18 @@
 """Make a page of figures fit to hand on: a file, with no personal details in it."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from evaltui.errors import EvaltuiError
-from evaltui.redact.redactor import Redactor
+from evaltui.measure import examples
+from evaltui.measure.table import Results
+from evaltui.redact.door import Door
 from evaltui.render import markdown, page
 from evaltui.render.document import Document
+from evaltui.store import cases
+from evaltui.workspace import Workspace
 
-FORMATS = {"markdown": markdown.render, "html": page.render}
+_FORMATS = {"markdown": markdown.render, "html": page.render}
 _SUFFIXES = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html"}
 
 
@@ -17,36 +22,34 @@ def format_of(path: Path) -> str:
     return _SUFFIXES[path.suffix.lower()]
 
 
-def write(document: Document, path: Path) -> None:
-    text = FORMATS[format_of(path)](document)
+def write(document: Document, path: Path, door: Door) -> None:
+    text = render(document, format_of(path), door)
     try:
         path.write_text(text, encoding="utf-8")
     except OSError as error:
         raise EvaltuiError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def redacted(document: Document, redactor: Redactor | None) -> Document:
-    """Replace personal details in its names and sentences. Cases are redacted as they are read."""
-    if redactor is None:
+def render(document: Document, form: str, door: Door) -> str:
+    """The only way from a page to Markdown or HTML."""
+    return _FORMATS[form](redacted(document, door))
+
+
+def redacted(document: Document, door: Door) -> Document:
+    if door.is_open:
         return document
-    sections = document.sections
-    cells = [c for s in sections for row in s.rows for c in (row if s.prose else row[:1])]
-    plots = [section.plot for section in sections if section.plot]
-    texts = [
-        [document.title, document.subtitle, document.lead],
-        document.warnings,
-        [cell.text for cell in cells],
-        [[section.title, section.heading, section.notes] for section in sections],
-        [[list(plot.labels), list(plot.marks.values())] for plot in plots],
-    ]
-    (head, document.warnings, names, frames, captions), _ = redactor.data(texts)
-    document.title, document.subtitle, document.lead = head
-    for cell, name in zip(cells, names, strict=True):
-        cell.text = name
-    for section, frame in zip(sections, frames, strict=True):
-        section.title, section.heading, section.notes = frame
-    for plot, (labels, marks) in zip(plots, captions, strict=True):
-        plot.labels, plot.marks = labels, dict(zip(plot.marks, marks, strict=True))
-    if document.examples:
-        document.footer += " Personal details that were recognised are replaced by stand-ins."
-    return document
+    clean = door.out(document)
+    for example, before in zip(clean.examples, document.examples, strict=True):
+        for excerpt, old in zip(example.excerpts, before.excerpts, strict=True):
+            excerpt.marks = examples.moved(old.marks, old.text, excerpt.text)
+    if clean.examples:
+        clean.footer += " Personal details that were recognised are replaced by stand-ins."
+    return clean
+
+
+def learn_ids(ws: Workspace, named: Iterable[Results], door: Door) -> None:
+    """Before their ids are shared without their cases."""
+    ids: dict[int, str] = {}
+    for results in () if door.is_open else named:
+        ids.update(zip(results.keys(), results.ids(), strict=True))
+    door.learn_ids(ids, lambda rows: (stored.case for stored in cases.load(ws.db, rows)))

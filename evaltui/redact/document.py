@@ -114,6 +114,11 @@ class Document:
         """Note the team's own material. A doubtful word that it holds stays."""
         self._own.append(data)
 
+    def end_case(self) -> None:
+        """Decide the doubtful words so far. One case's material does not vouch for the next."""
+        self._settle_guesses()
+        self._own, self._own_words = [], set()
+
     def redact(self, data: Any) -> Any:
         self.learn(data)
         self._settle_guesses()

@@ -13,7 +13,8 @@ from evaltui.errors import EvaltuiError
 from evaltui.ingest import selecting
 from evaltui.ingest.request import SampleSize
 from evaltui.model import Case, Data, Rubric
-from evaltui.redact.redactor import Redactor, Replaced
+from evaltui.redact.door import Door
+from evaltui.redact.stand_ins import Replaced
 from evaltui.review import audit, review_file, reviewing
 from evaltui.review.events import run_uid
 from evaltui.store import cases, listing, people
@@ -51,9 +52,9 @@ def draw(
     view: View,
     reviewer: str,
     sample: SampleSize,
+    door: Door,
     skip: int = 0,
     rubric: str | None = None,
-    redactor: Redactor | None = None,
 ) -> tuple[Assignment, list[list[Replaced]]]:
     """The audit's own order, but for answers that this person has reviewed before."""
     chosen = reviewing.rubric(ws, rubric)
@@ -73,9 +74,10 @@ def draw(
         if stored.digest not in done:
             done.add(stored.digest)
             # Redacted whole, since a name in the metadata gives away that name in the text.
-            case, details = redactor.case(stored.case) if redactor else (stored.case, [])
+            own = door.apart()
+            case = own.case(stored.case)[0]
             items.append(Item(stored.digest, run_uid(ws, found[stored.run_id]), _seen(case)))
-            replaced.append(details)
+            replaced.append(own.replaced)
     if not items:
         why = f"{reviewer} has reviewed those already, so add --skip {skip + size}" if rows else ""
         raise EvaltuiError(f"There is no case to assign: {why or 'none is left to draw'}.")

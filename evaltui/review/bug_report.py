@@ -5,7 +5,7 @@ import re
 from evaltui.checks.registry import check_of
 from evaltui.checks.scales import describe
 from evaltui.model import Assessment
-from evaltui.redact.redactor import Redactor
+from evaltui.redact.door import Door
 from evaltui.store import reviews
 from evaltui.stored import StoredCase
 from evaltui.text import shown
@@ -20,7 +20,9 @@ def bug_report(ws: Workspace, stored: StoredCase) -> str:
     findings = [finding for finding in found.findings if not finding.dismissed]
     about = [run.name, [f.message for f in findings], [note.text or "" for note in said.notes]]
     # As one document, so that a name which only the metadata gives away goes from the text too.
-    case, about, replaced = Redactor.from_config(ws.config).case_with(stored.case, about)
+    door = Door.of(ws.config)
+    door.learn(stored.case, notes=about[-1])
+    case, about, replaced = door.case(stored.case, about)
     name, messages, notes = about
     if replaced:  # a message may quote half of a phone number, which is not found as one
         messages = [check_of(finding).words for finding in findings]
@@ -38,6 +40,7 @@ def bug_report(ws: Workspace, stored: StoredCase) -> str:
         "Findings": "\n".join(messages),
         "Notes": "\n".join(notes),
     }
+    parts = door.out(parts)
     page = "\n\n".join(f"**{title}**\n\n{_fenced(text)}" for title, text in parts.items() if text)
     return visible(page) + "\n"
 

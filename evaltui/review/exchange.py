@@ -4,20 +4,24 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from evaltui.errors import BadRecord, EvaltuiError, sentence
 from evaltui.files import replace_file
 from evaltui.model import Event, Problem
+from evaltui.redact import stand_ins
+from evaltui.redact.door import Door
 from evaltui.review import apply_rows, review_file, review_rows, reviewing
 from evaltui.review.apply_rows import Destination, Merged
 from evaltui.review.events import case_refs
 from evaltui.review.review_rows import ReviewRow
-from evaltui.store import people, reviews
+from evaltui.store import cases, people, reviews
 from evaltui.workspace import Workspace
 
 ASSIGNMENT_MARK = "evaltui_assignment"
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx")
 _GIT_MARKS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
+_TYPED = ("note", "tag", "untag")
 _BATCH = 2000  # events; a reviewer's key may wait for one such transaction
 
 
@@ -56,11 +60,43 @@ def exported(
             yield event
 
 
-def write(ws: Workspace, events: Iterable[Event], path: Path) -> int:
+def redacted(ws: Workspace, events: Sequence[Event], door: Door) -> list[Event]:
+    """Notes and tags are redacted with their case, which can show a word to be a name."""
+    if door.is_open:
+        return list(events)
+    rows = {digest: row for row, digest in people.places(ws.db, {e.digest for e in events}).items()}
+    ids = {rows[e.digest]: e.case_id for e in events if e.digest in rows}
+    door.learn_ids(ids, lambda some: (stored.case for stored in cases.load(ws.db, some)))
+    said: dict[str, list[str]] = {}
+    for event in events:
+        if event.kind in _TYPED and event.text:
+            said.setdefault(event.digest, []).append(event.text)
+    clean: dict[tuple[str, str | None], str] = {}
+    for digest, texts in said.items():
+        own, stored = door.apart(), ws.case(rows[digest]) if digest in rows else None
+        own.learn(stored.case if stored else None, notes=texts)
+        clean |= {(digest, old): new for old, new in zip(texts, own.out(texts), strict=True)}
+    names = door.out([(event.run, event.case_id) for event in events])
+    return [
+        replace(e, run=run, case_id=case_id, text=clean.get((e.digest, e.text), e.text))
+        for e, (run, case_id) in zip(events, names, strict=True)
+    ]
+
+
+def _is_same(ours: Event, theirs: Event) -> bool:
+    """An event comes back redacted from a file, and is no edit for that."""
+    for name in ("text", "run", "case_id"):
+        if stand_ins.find(f"{getattr(ours, name)} {getattr(theirs, name)}"):
+            theirs = replace(theirs, **{name: getattr(ours, name)})
+    return ours == theirs
+
+
+def write(ws: Workspace, events: Iterable[Event], path: Path, door: Door) -> int:
     """Add to a file of events, and return how many it holds. A teammate's lines in it stay."""
     every = {event.uid: event for event in events} | {e.uid: e for e in events_in(ws, path)}
     path.parent.mkdir(parents=True, exist_ok=True)
-    save_text(path, review_file.text(sorted(every.values(), key=lambda e: (e.at, e.uid))))
+    ordered = sorted(every.values(), key=lambda e: (e.at, e.uid))
+    save_text(path, review_file.text(redacted(ws, ordered, door)))
     return len(every)
 
 
@@ -179,7 +215,7 @@ def _merge_events(ws: Workspace, found: Sequence[tuple[str, Event]], merged: Mer
     ours = reviews.actions_made_here(ws.db, {event.action for _, event in found})
     new = []
     for where, event in found:
-        if have.get(event.uid) == event:
+        if event.uid in have and _is_same(have[event.uid], event):
             merged.known += 1
         elif event.uid in have or event.action in ours:
             merged.problems.append(Problem(where, "it was edited: the one here differs, and stays"))

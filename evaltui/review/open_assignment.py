@@ -13,6 +13,7 @@ from evaltui.errors import EvaltuiError
 from evaltui.ingest import importing
 from evaltui.ingest.request import ImportOptions
 from evaltui.model import Event, RunInfo
+from evaltui.redact.door import Door
 from evaltui.review import assignment, audit, exchange, review_file
 from evaltui.review.case_list import CaseList
 from evaltui.store import results, reviews
@@ -43,7 +44,8 @@ class OpenAssignment:
         new = reviews.since(self.ws.db, self._saved)
         if not new:
             return
-        for event, row in new:
+        events = exchange.redacted(self.ws, [event for event, _ in new], Door.of(self.ws.config))
+        for event, (_, row) in zip(events, new, strict=True):
             if event.kind != "undo":
                 item = self._items[row]
                 origin = {"digest": item.digest, "run_uid": item.run_uid, "case_id": ""}

@@ -1,10 +1,12 @@
 """Cases with their reviews as a table for a spreadsheet: a case a row, a reviewer a column."""
 
 from collections.abc import Iterator, Sequence
+from itertools import tee
 from typing import Any
 
 from evaltui.ingest import selecting
-from evaltui.redact.redactor import Redactor
+from evaltui.model import Case
+from evaltui.redact.door import Door
 from evaltui.review.case_records import CaseRecord, ReviewRecord, case_records
 from evaltui.store import cases, listing, people
 from evaltui.store.filters import score_names
@@ -17,7 +19,7 @@ _FIRST = ("id", "run", "input", "output", "reference", "context", "error", "mode
 _VERDICTS = ("verdict", "auto_verdict", "severity")
 
 
-def rows(ws: Workspace, view: View, redactor: Redactor | None = None) -> Iterator[list[str]]:
+def rows(ws: Workspace, view: View, door: Door) -> Iterator[list[str]]:
     """The heading, then every case of the view, worst first."""
     wanted = selecting.rows(ws, view)
     given = people.scores_given(ws.db, wanted)
@@ -27,14 +29,15 @@ def rows(ws: Workspace, view: View, redactor: Redactor | None = None) -> Iterato
     heading = [*_FIRST, *_VERDICTS, "findings", *(f"scores.{name}" for name in scores)]
     heading += [f"review.{reviewer}" + f".{name}" * bool(name) for reviewer, name in steps]
     yield list(map(_cell, [*heading, "tags", "notes"]))
-    for record in case_records(ws, cases.load(ws.db, wanted)):
-        first, last = _texts(record, redactor)
+    found, again = tee(cases.load(ws.db, wanted))
+    for stored, record in zip(found, case_records(ws, again), strict=True):
+        first, last = _texts(stored.case, record, door.apart())
         figures = [record.scores.get(name) for name in scores]
         reviews = [_given(record.reviews, reviewer, criterion) for reviewer, criterion in steps]
         yield list(map(_cell, [*first, *figures, *reviews, *last]))
 
 
-def _texts(record: CaseRecord, redactor: Redactor | None) -> tuple[list[Any], list[str]]:
+def _texts(case: Case, record: CaseRecord, door: Door) -> tuple[list[Any], list[str]]:
     """The cells before the scores and those after the reviews, redacted together."""
     cells: dict[str, Any] = {name: getattr(record, name) for name in (*_FIRST, *_VERDICTS)}
     cells["context"] = "\n\n".join(record.context)
@@ -42,8 +45,10 @@ def _texts(record: CaseRecord, redactor: Redactor | None) -> tuple[list[Any], li
     cells["findings"] = "\n".join(finding.message for finding in record.findings)
     cells["tags"] = " ".join(record.tags)
     cells["notes"] = [note.text for note in record.notes]
-    if redactor:
-        cells, _ = redactor.data(cells, hints=record.meta)
+    door.learn(case, notes=cells["notes"])
+    if (redacted := door.out(cells)) != cells:
+        # A message may quote half of a phone number, which is not found as one.
+        cells = redacted | {"findings": "\n".join(f.check for f in record.findings)}
     *first, tags, texts = cells.values()
     notes = [f"{note.reviewer}: {text}" for note, text in zip(record.notes, texts, strict=True)]
     return first, [tags, "\n".join(notes)]

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from evaltui.errors import EvaltuiError
-from evaltui.measure import sharing
 from evaltui.measure.ab import ab
-from evaltui.redact.redactor import Redactor
+from evaltui.measure.groups import learn_groups
+from evaltui.redact.door import Door
 from evaltui.render.document import Document
 from evaltui.stored import Run
 from evaltui.tui.base import BaseScreen
@@ -34,9 +34,10 @@ class AbScreen(FiguresScreen):
         self._test = ab.AbTest(self.ws, run, self._field, self._names)
         return ab.document(self._test)
 
-    def _shared(self, redactor: Redactor) -> Document:
+    def _shared(self, door: Door) -> Document:
         assert self._test
-        return sharing.redacted(ab.document(self._test.redacted(redactor)), redactor)
+        learn_groups(self.ws, [self._test.a.cases, self._test.b.cases], door)
+        return ab.document(self._test.redacted(door))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "next_group" or bool(self._test and self._test.others)

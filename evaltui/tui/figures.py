@@ -10,7 +10,7 @@ from textual.binding import Binding
 
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import checking, loader
-from evaltui.redact.redactor import Redactor
+from evaltui.redact.door import Door
 from evaltui.render import layout, terminal
 from evaltui.render.document import Cell, Document
 from evaltui.render.layout import Line
@@ -23,7 +23,7 @@ from evaltui.tui.widgets.rows import Rows
 
 _MARGIN = 2  # rows around the cursor, which hold a box's title and headings
 _STEP = 4  # rows scrolled where the next number is far away
-Shared = Callable[[Redactor], Document]
+Shared = Callable[[Door], Document]
 
 
 class Spot(NamedTuple):
@@ -233,10 +233,11 @@ class FiguresScreen(BaseScreen):
             sharing.format_of(path)
             if os.path.lexists(path):
                 raise EvaltuiError(f"{path.name} exists. Choose another name.")
+            door = Door.of(self.ws.config)
             self.say("Writing…")
             self.in_background(
                 "write",
-                lambda: sharing.write(save(Redactor.from_config(self.ws.config)), path),
+                lambda: sharing.write(save(door), path, door),
                 lambda _: self.say(f"Wrote {path}"),
             )
 

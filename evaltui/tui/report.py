@@ -4,7 +4,8 @@ from msgspec.structs import replace
 
 from evaltui.measure import groups
 from evaltui.measure.report import document as report_document
-from evaltui.redact.redactor import Redactor
+from evaltui.measure.report.report import Report
+from evaltui.redact.door import Door
 from evaltui.render.document import Document
 from evaltui.stored import View
 from evaltui.tui.figures import FiguresScreen, push_when_checked
@@ -28,9 +29,9 @@ class ReportScreen(FiguresScreen):
     def _page(self, by: str | None) -> Document:
         return report_document.document(self.app.project.report(self._view, by=by))
 
-    def _shared(self, redactor: Redactor) -> Document:
-        found = self.app.project.report(self._view, by=self.by, redact=True)
-        return report_document.shared(self.ws, found, report_document.WORST, redactor)
+    def _shared(self, door: Door) -> Document:
+        found = Report(self.ws, self._view, self.by, door)
+        return report_document.shared(self.ws, found, report_document.WORST, door)
 
     def action_split(self) -> None:
         names = groups.fields(self.ws, [self.ws.run(run_id) for run_id in self._view.runs])

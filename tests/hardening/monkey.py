@@ -125,7 +125,9 @@ def fenced(folder):
         patch.setenv("OPENAI_BASE_URL", server.url)
         patch.setenv("EVALTUI_JUDGE_MODEL", "m")
         patch.setattr(JudgeJob, "__init__", start_at_mock)
-        patch.setattr(sharing, "write", lambda document, path: write(document, folder / path.name))
+        patch.setattr(
+            sharing, "write", lambda page, path, door: write(page, folder / path.name, door)
+        )
         yield
 
 

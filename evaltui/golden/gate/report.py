@@ -1,25 +1,21 @@
 """What the gate tells a CI log, a pull request and a test viewer. None of it is personal."""
 
-import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
-from evaltui import records
 from evaltui.checks.pipeline import assess
 from evaltui.checks.short_answers import is_short
 from evaltui.golden.gate import junit
 from evaltui.golden.gate.cases import GatedRun
 from evaltui.golden.gate.gate import Gate
+from evaltui.measure import sharing
 from evaltui.measure.table import FAIL, PASS, UNCHECKED, VERDICTS, Results
 from evaltui.model import Case
-from evaltui.redact.redactor import Redactor, holds_detail
-from evaltui.render import markdown
+from evaltui.redact.door import Door
 from evaltui.render.amounts import count
 from evaltui.render.document import Cell, Document, Section, Tone
 from evaltui.store import cases
@@ -30,8 +26,6 @@ from evaltui.text.safe import one_line
 MOST_LISTED = 50  # in each group. The JSON and the JUnit file name every case.
 MOST_EXPLAINED = 1000  # in the JUnit file; taking personal details out of a case is slow
 _ID_BATCH = 500
-_ID_WORD = re.compile(r"(?<![^\W_])(?:[^\W\d_]{3,}|\d{7,})(?![^\W_])")
-_COMMON = 100  # ids that share a word: it is their prefix
 
 
 class ListedCase(NamedTuple):
@@ -48,14 +42,17 @@ class CaseGroup(NamedTuple):
 
 
 class GateReport:
-    def __init__(self, gate: Gate, redactor: Redactor) -> None:
-        self.gate, self._redactor = gate, redactor
+    def __init__(self, gate: Gate, door: Door) -> None:
+        self.gate, self._door = gate, door
         self._entries: dict[int, ListedCase] = {}  # by position in the table
         self._held = gate.results[: 0 if gate.terms.kpis_only else None]  # those that can fail it
         if gate.also_held:
             self._held = self._held.table.where(self._held.mask() | gate.also_held.mask())
-        texts = [gate.name, gate.notes, [(c.name, c.detail) for c in gate.conditions]]
-        self.name, self.notes, said = redactor.data(texts)[0]
+        # Any part of the output may repeat a name that only a case gives away.
+        for _, _, results in self._grouped().values():
+            self._explain(_worst(results, MOST_LISTED))
+        texts = [gate.name, *gate.notes], [(c.name, c.detail) for c in gate.conditions]
+        (self.name, *self.notes), said = door.out(texts)
         self.conditions = [
             (name, condition.holds, detail)
             for (name, detail), condition in zip(said, gate.conditions, strict=True)
@@ -80,16 +77,18 @@ class GateReport:
                 for repeat, entry in zip(worst.stored("repeat"), self._explain(worst), strict=True)
             ]
             groups.append(CaseGroup(title, tone, len(results), entries))
-        missing = [ListedCase(name) for name in self._ids(self.gate.missing[:MOST_LISTED])]
+        missing = [ListedCase(name) for name in self.gate.missing[:MOST_LISTED]]
         groups.append(CaseGroup("No answer in this run", "bad", len(self.gate.missing), missing))
-        return [group for group in groups if group.size]
+        return self._door.out([group for group in groups if group.size])
 
     def as_json(self) -> dict[str, Any]:
         gate = self.gate
-        return {
+        for _, _, results in self._grouped().values():
+            self._learn_ids(results)
+        data = {
             "run": self.name,
             "holds": gate.holds,
-            "golden": gate.golden and self._redactor.text(gate.golden),
+            "golden": gate.golden,
             "cases": len(gate.results),
             **self.totals,
             "pass_rate": gate.pass_rate(gate.results),
@@ -101,9 +100,10 @@ class GateReport:
                 key: list(dict.fromkeys(self._names(results)))
                 for key, (_, _, results) in self._grouped().items()
             },
-            "missing": self._ids(gate.missing),
+            "missing": gate.missing,
             "notes": self.notes,
         }
+        return self._door.out(data)
 
     def as_markdown(self) -> str:
         holds = self.gate.holds
@@ -118,9 +118,8 @@ class GateReport:
             title = f"{group.title} ({group.size:,})"
             sections.append(Section(title, ["Case", "Question", "Why"], rows, more, prose=True))
         verdict = Cell("the gate passes" if holds else "the gate fails")
-        return markdown.render(
-            Document(self.name, "", verdict, f"{self.summary}.", [], [], self.notes, sections)
-        )
+        page = Document(self.name, "", verdict, f"{self.summary}.", [], [], self.notes, sections)
+        return sharing.render(page, "markdown", self._door)
 
     def as_junit(self) -> list[junit.Suite]:
         conditions = [
@@ -129,7 +128,7 @@ class GateReport:
         ]
         return [
             junit.Suite(f"{self.name} gate", conditions),
-            junit.Suite(self.name, self._tests()),
+            junit.Suite(self.name, self._door.out_each(self._tests())),
         ]
 
     def _tests(self) -> Iterator[junit.Test]:
@@ -138,6 +137,7 @@ class GateReport:
         known = gate.changes.known.mask() if gate.changes else np.zeros(len(table), bool)
         golden = (gate.also_held or gate.results[:0]).mask()
         self._explain(_worst(self._held.where(~passing), MOST_EXPLAINED))
+        self._learn_ids(self._held)
         table.fetch("errors", "latency_ms", "repeat")
         errors, latencies, repeats = map(table.number, ("errors", "latency_ms", "repeat"))
         for at, name in zip(map(int, self._held.at), self._names(self._held), strict=True):
@@ -177,44 +177,15 @@ class GateReport:
         return groups
 
     def _names(self, results: Results) -> Iterator[str]:
-        """Their ids. One can hold a name or a number that only its case gives away."""
         source = self.gate.source
         for some in _batches(results):
             assert source
-            ids, places = source.ids(some), some.at.tolist()
-            telling = {
-                row: words
-                for at, row, words in zip(places, some.keys(), map(_words, ids), strict=True)
-                if at not in self._entries and not self._common_words.issuperset(words)
-            }
-            loaded = cases.load(source.ws.db, telling)
-            rows = [s.row for s in loaded if self._may_give_away(s.case, telling[s.row])]
-            self._explain(some[np.isin(some.keys(), rows)])
-            for at, name in zip(places, self._ids(ids), strict=True):
-                yield self._entries[at].id if at in self._entries else name
+            yield from source.ids(some)
 
-    def _may_give_away(self, case: Case, words: Sequence[str]) -> bool:
-        """Whether the rest of the case may show these words of its id to be personal."""
-        rest = replace(case, id="")
-        said = _mentioned(records.encode(rest).decode(), words)
-        if self._common_words.issuperset(said):
-            return False
-        # Many cases repeat their serial number, and redacting them all would take minutes.
-        numbers = all(map(str.isdigit, said))
-        return not numbers or holds_detail(rest, lambda text: bool(_mentioned(text, said)))
-
-    @cached_property
-    def _common_words(self) -> set[str]:
-        """The words and long numbers that many ids have."""
-        source, counts = self.gate.source, Counter[str]()
-        for some in _batches(self.gate.results):
-            assert source
-            counts.update(_words(" ".join(source.ids(some))))
-        return {word for word, times in counts.items() if times >= _COMMON}
-
-    def _ids(self, ids: Sequence[str]) -> list[str]:
-        batches = (list(ids[at : at + _ID_BATCH]) for at in range(0, len(ids), _ID_BATCH))
-        return [name for some in batches for name in self._redactor.data(some)[0]]
+    def _learn_ids(self, results: Results) -> None:
+        if source := self.gate.source:
+            ids = dict(zip(results.keys(), self._names(results), strict=True))
+            self._door.learn_ids(ids, lambda rows: (s.case for s in cases.load(source.ws.db, rows)))
 
     def _explain(self, results: Results) -> list[ListedCase]:
         source = self.gate.source
@@ -228,7 +199,7 @@ class GateReport:
     def _entry(self, at: int, name: str, stored: StoredCase, source: GatedRun) -> ListedCase:
         assert stored.assessment
         failures = stored.assessment.failures
-        case, (name, *failures), replaced = self._redactor.case_with(stored.case, [name, *failures])
+        case, (name, *failures), replaced = self._door.case(stored.case, [name, *failures])
         if replaced and failures:
             # A failure may quote half of an address, which is no longer found as one. So the
             # reasons are worked out again, from text that never held it.
@@ -243,7 +214,7 @@ class GateReport:
             lacks = [
                 ": ".join(filter(None, (m.cause, m.detail))) for m in stored.assessment.missing
             ]
-            parts = self._redactor.case_with(stored.case, lacks)[1]
+            parts = self._door.case(stored.case, lacks)[1]
         if people not in (UNCHECKED, automatic):
             parts = [f"people {VERDICTS[people]}ed it", *(parts or ["the checks passed it"])]
         return ListedCase(name, one_line(shown.question(case), 80), one_line("; ".join(parts), 500))
@@ -258,20 +229,8 @@ def _batches(results: Results) -> Iterator[Results]:
     return (results[at : at + _ID_BATCH] for at in range(0, len(results), _ID_BATCH))
 
 
-def _words(name: str) -> list[str]:
-    return _ID_WORD.findall(name.lower())
-
-
 def _numbered(name: str, repeat: int) -> str:
     return f"{name} #{repeat}" if repeat else name
-
-
-def _mentioned(text: str, words: Sequence[str]) -> list[str]:
-    """Those of them that the text has, in any case or grouping."""
-    text = text.lower()
-    for sign in " ().-":
-        text = text.replace(sign, "")
-    return [word for word in words if word[-9:] in text]
 
 
 def remedy(case: Case, answers_entry: bool) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from msgspec import to_builtins
+from msgspec.structs import replace
 
 from evaltui.ingest import checking
 from evaltui.judge.judge_summary import cause_lines, spent_line
@@ -13,7 +13,7 @@ from evaltui.llm.cost import Spent
 from evaltui.measure.measures import measure, pass_rate
 from evaltui.measure.table import load_runs
 from evaltui.model import Assessment
-from evaltui.redact.redactor import Redactor
+from evaltui.redact.door import Door
 from evaltui.render.amounts import duration, money
 from evaltui.store import cases
 from evaltui.stored import Run, StoredCase
@@ -36,18 +36,22 @@ class RunSummary:
         self.rate = pass_rate(results)
         self.cost = measure(results, results.table.number("cost"))
         self.latency = measure(results, results.table.number("latency_ms"))
-        redactor = Redactor.from_config(ws.config)
+        door = Door.of(ws.config)
         for stored in cases.load(ws.db, run.rows):
-            self._add(stored, redactor)
+            self._add(stored, door)
+        self.failures, self.notes, unchecked, unscored = door.out(
+            (self.failures, self.notes, list(self.unchecked), list(self.unscored.elements()))
+        )
+        self.unchecked, self.unscored = dict.fromkeys(unchecked), Counter(unscored)
 
-    def _add(self, stored: StoredCase, redactor: Redactor) -> None:
+    def _add(self, stored: StoredCase, door: Door) -> None:
         case, found = stored.case, stored.assessment or Assessment()
         for name, so_far in self.tokens.items():
             if (tokens := getattr(case, name)) is not None:
                 self.tokens[name] = (so_far or 0) + tokens
         judged = [(name, added.score) for name, added in stored.added.items() if added.score]
         self.unscored.update(
-            f"{name}: {redactor.text(score.error)}"
+            f"{name}: {score.error}"
             for name, score in judged
             if score.error and name.rpartition(".")[0] not in stored.added
         )
@@ -57,11 +61,8 @@ class RunSummary:
             why = [case.error] if case.error else list(found.failures)
             said = [s.explanation for _, s in judged if s.passed is False and s.explanation]
             # The rest of the case shows which words are names. Only a judge quotes the context.
-            hints = [case.output, case.variables, case.meta, case.context if said else None]
-            turns = None if isinstance(case.input, str) else case.input
-            shown, _ = redactor.data(
-                {"input": question(case), "why": why + said}, hints=to_builtins([turns, *hints])
-            )
+            door.learn(case if said else replace(case, context=[]))
+            shown = {"input": question(case), "why": why + said}
             self.failures.append({"id": case.id, "repeat": case.repeat, **shown})
 
     def as_json(self) -> dict[str, Any]:

@@ -30,7 +30,7 @@ from evaltui.llm.calls import fingerprint
 from evaltui.llm.cost import Spent
 from evaltui.model import Case
 from evaltui.progress import OnProgress, Progress, silent
-from evaltui.redact.redactor import Redactor
+from evaltui.redact.door import Door
 from evaltui.store import judging
 from evaltui.stored import Run
 from evaltui.workspace import Workspace
@@ -81,7 +81,7 @@ class GoldenRunner:
         for case in self.cases:
             target.preview(case)
         self.info = replace(
-            target.info(Redactor.from_config(ws.config).text),
+            target.info(Door.of(ws.config).out),
             golden_version=cases.version,
             planned_cases=len(self._items),
             started=_now(),

@@ -19,7 +19,7 @@ from evaltui.measure.table import Results, Table, load_runs
 from evaltui.measure.trend.loading import usual_measures
 from evaltui.measure.trend.settings import trend_settings
 from evaltui.records import to_text
-from evaltui.redact.redactor import Redactor
+from evaltui.redact.door import Door
 from evaltui.render.document import Cell, Document, Section
 from evaltui.store import columns
 from evaltui.stored import Run
@@ -65,11 +65,11 @@ class AbTest:
         problems = [f"{each.indicator.title}: {each.problem}." for each in measures if each.problem]
         self.warnings = problems + _overlap(a.cases, b.cases) + _different_times(a.cases, b.cases)
 
-    def redacted(self, redactor: Redactor | None) -> "AbTest":
+    def redacted(self, door: Door) -> "AbTest":
         """A copy to hand on. The names of its groups are the only case text in it."""
         names = [self.a.name, self.b.name, *self.others[:_MOST_GROUPS]]
         clean = copy(self)
-        a, b, *clean.others = redacted_names(names, self.field, redactor)
+        a, b, *clean.others = redacted_names(names, self.field, door)
         clean.a, clean.b = Cohort(a, self.a.cases), Cohort(b, self.b.cases)
         return clean
 

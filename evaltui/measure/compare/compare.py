@@ -27,9 +27,9 @@ from evaltui.measure.estimate import Mask
 from evaltui.measure.pairs import Pair, Pairs
 from evaltui.measure.stats import ALPHA
 from evaltui.measure.systems import System
-from evaltui.measure.table import COLUMNS, UNCHECKED
+from evaltui.measure.table import COLUMNS, UNCHECKED, Results
 from evaltui.model import Case, Passage
-from evaltui.redact.redactor import Redactor
+from evaltui.redact.door import OPEN, Door
 from evaltui.store import cases, columns, judging
 from evaltui.stored import Run, StoredCase
 from evaltui.text.safe import one_line
@@ -230,10 +230,10 @@ def _versions(ws: Workspace, side: System, name: str, sampled: dict[str, set[str
     return found or judging.current_version(ws.db, side.runs[0].id, name) or ""
 
 
-def as_json(compared: Compared, redactor: Redactor | None = None) -> dict[str, Any]:
+def as_json(compared: Compared, door: Door = OPEN) -> dict[str, Any]:
     comparison, matched = compared.comparison, compared.matched
-    names = groups.redacted_names(compared.groups, compared.by or "", redactor)
-    settings = redactor.data(compared.settings)[0] if redactor else compared.settings
+    names = groups.redacted_names(compared.groups, compared.by or "", door)
+    settings = door.data(compared.settings)
     return {
         "base": compared.base.name,
         "new": compared.new.name,
@@ -265,11 +265,17 @@ def as_json(compared: Compared, redactor: Redactor | None = None) -> dict[str, A
         "votes": compared.votes and contrast_json(compared.votes),
         "judges": {name: _judge_json(judged) for name, judged in compared.judges.items()},
         "settings": {name: {"base": a, "new": b} for name, (a, b) in settings.items()},
-        "causes": [
-            _cause_json(c, redactor) for c in compared.changes if any(c.retrieval) or c.stale
-        ],
+        "causes": [_cause_json(c, door) for c in compared.changes if any(c.retrieval) or c.stale],
         "warnings": compared.warnings,
     }
+
+
+def named(compared: Compared) -> list[Results]:
+    """The cases whose ids the JSON holds."""
+    found, matched = compared.comparison, compared.matched
+    lists = (found.broken, found.fixed, found.still_failing, found.newly_failing, found.flaky)
+    pairs = (*lists, found.no_longer_failing, compared.people_differ)
+    return [*(some.new.first for some in pairs), matched.only_base, matched.only_new]
 
 
 def contrast_json(found: Contrast) -> dict[str, Any]:
@@ -314,9 +320,9 @@ def votes_json(compared: Compared) -> dict[str, Any]:
     }
 
 
-def _cause_json(found: PairChange, redactor: Redactor | None) -> dict[str, Any]:
+def _cause_json(found: PairChange, door: Door) -> dict[str, Any]:
     lost, gained, edited = found.retrieval
-    stale = redacted_stale(found.stale, found.base.case, found.new.case, redactor)
+    stale = redacted_stale(found.stale, found.base.case, found.new.case, door)
     return {
         "id": found.pair.id,
         "lost": [_label(passage, found.base.case) for passage in lost],
@@ -331,14 +337,14 @@ def _label(passage: Passage, case: Case) -> str | int:
     return passage.id or case.context.index(passage) + 1
 
 
-def redacted_stale(
-    stale: Stale | None, earlier: Case, case: Case, redactor: Redactor | None
-) -> Stale | None:
+def redacted_stale(stale: Stale | None, earlier: Case, case: Case, door: Door) -> Stale | None:
     """A fact that is part of a personal detail, such as the end of a phone number, is withheld."""
-    if not (stale and redactor):
+    if not stale or door.is_open:
         return stale
     texts = [[*each.reference, *(p.text for p in each.context)] for each in (earlier, case)]
-    clean, _ = redactor.data(texts, hints=[earlier.meta, case.meta])
+    door.learn(earlier)
+    door.learn(case)
+    clean = door.data(texts)
     old, new = (
         fact if sum(t.count(fact) for t in after) >= sum(t.count(fact) for t in before) else "…"
         for fact, before, after in zip(stale[:2], texts, clean, strict=True)

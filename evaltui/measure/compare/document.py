@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from evaltui.checks.registry import check_of
-from evaltui.measure import examples, sharing
+from evaltui.measure import examples
 from evaltui.measure.cells import TONES, pair_count, paired, tally
 from evaltui.measure.compare.changes import retrieval_change
 from evaltui.measure.compare.compare import Compared, passage_name, redacted_stale, retrieval_words
@@ -18,7 +18,7 @@ from evaltui.measure.stats import ALPHA
 from evaltui.measure.table import Results
 from evaltui.model import Case, Passage
 from evaltui.records import to_text
-from evaltui.redact.redactor import Redactor
+from evaltui.redact.door import OPEN, Door
 from evaltui.render import amounts
 from evaltui.render.amounts import MISSING, between, count, p_value, percent
 from evaltui.render.document import Cell, Document, Section, Tile, Tone
@@ -35,9 +35,7 @@ _MOST_SETTINGS = 20
 _SHORT_SETTING = 120  # characters
 
 
-def document(
-    compared: Compared, listed: int = LISTED, redactor: Redactor | None = None
-) -> Document:
+def document(compared: Compared, listed: int = LISTED, door: Door = OPEN) -> Document:
     """A case is redacted whole, before its text is cut to fit a row."""
     comparison = compared.comparison
     main, query = comparison.main, compared.options.query
@@ -48,10 +46,10 @@ def document(
     ]
     sections = [
         _measures(compared),
-        _by_group(compared, redactor),
-        _regressions(compared, listed, redactor),
-        _settings(compared, redactor),
-        _passages(compared, redactor),
+        _by_group(compared, door),
+        _regressions(compared, listed, door),
+        _settings(compared, door),
+        _passages(compared, door),
         _groups(compared),
         _judges(compared),
     ]
@@ -73,17 +71,17 @@ def document(
     )
 
 
-def shared(compared: Compared, listed: int, redactor: Redactor | None, diffs: bool) -> Document:
+def shared(compared: Compared, listed: int, door: Door, diffs: bool) -> Document:
     """To hand on. With `diffs`, the cases that are listed also show both answers."""
-    page = document(compared, listed, redactor)
+    page = document(compared, listed, door)
     names = compared.base.name, compared.new.name
     page.examples = [
-        examples.side_by_side(change.base, change.new, names, redactor)
+        examples.side_by_side(change.base, change.new, names, door)
         for change in compared.changes[: listed if diffs else 0]
     ]
     page.examples_title = "What got worse"
     page.examples_note = "Marked words are on one side only."
-    return sharing.redacted(page, redactor)
+    return page
 
 
 def groups(compared: Compared) -> dict[str, Pairs]:
@@ -212,8 +210,8 @@ def _measures(compared: Compared) -> Section:
     return Section("Measures", heading, rows, [note] * bool(note))
 
 
-def _by_group(compared: Compared, redactor: Redactor | None) -> Section:
-    names = redacted_names(compared.groups, compared.by or "", redactor)
+def _by_group(compared: Compared, door: Door) -> Section:
+    names = redacted_names(compared.groups, compared.by or "", door)
     rows = [
         [Cell(name), *group_cells(found, {})]
         for name, found in zip(names, compared.groups.values(), strict=True)
@@ -237,20 +235,20 @@ def verdict_cell(found: Contrast | None, words: dict[str, str]) -> Cell:
     return paired(words.get(verdict, verdict) if moved else "same", moved, tone)
 
 
-def _regressions(compared: Compared, listed: int, redactor: Redactor | None) -> Section:
+def _regressions(compared: Compared, listed: int, door: Door) -> Section:
     rows = []
     for change in compared.changes[:listed]:
         case, assessment = change.new.case, change.new.assessment
         reason = (assessment.reason if assessment else "").rstrip(".")
         retrieval, stale = change.retrieval, change.stale
-        if redactor:
-            stale = redacted_stale(stale, change.base.case, case, redactor)
+        if not door.is_open:
+            stale = redacted_stale(stale, change.base.case, case, door)
             # The row shows no answer, which is read only for the names that it gives away.
             long = isinstance(case.output, str) and len(case.output) > examples.AROUND
             case = replace(case, output=case.output[: examples.AROUND]) if long else case
-            case, reason, replaced = redactor.case_with(case, reason)
+            case, reason, replaced = door.case(case, reason)
             if any(retrieval):
-                before = redactor.case(change.base.case)[0].context
+                before = door.case(change.base.case)[0].context
                 retrieval = retrieval_change(before, case.context)
             if (replaced or long) and assessment and assessment.findings:
                 # A reason may quote half of a phone number, which is no longer found as one.
@@ -273,8 +271,8 @@ def _regressions(compared: Compared, listed: int, redactor: Redactor | None) -> 
     return Section("Broken" if only_broken else "Got worse", [], rows, notes, prose=True)
 
 
-def _settings(compared: Compared, redactor: Redactor | None) -> Section:
-    settings = redactor.data(compared.settings)[0] if redactor else compared.settings
+def _settings(compared: Compared, door: Door) -> Section:
+    settings = door.data(compared.settings)
     if None not in settings.get("prompt", [None]):  # its words say more than their digest
         settings = {name: both for name, both in settings.items() if not _is_digest(name, both)}
     rows = [[Cell(name), *map(Cell, _differing(*both))] for name, both in settings.items()]
@@ -298,7 +296,7 @@ def _differing(base: Any, new: Any) -> list[str]:
     return [one_line(text, 300) for text in texts]
 
 
-def _passages(compared: Compared, redactor: Redactor | None) -> Section:
+def _passages(compared: Compared, door: Door) -> Section:
     """Passages that several regressions share point to the retriever or to one document."""
     found: dict[str, tuple[Case, Passage, list[list[Pair]]]] = {}
     for change in compared.changes:
@@ -310,7 +308,7 @@ def _passages(compared: Compared, redactor: Redactor | None) -> Section:
     ranked = sorted(found.values(), key=lambda item: -sum(map(len, item[2])))
     rows = []
     for case, passage, kinds in ranked[:_MOST_PASSAGES]:
-        context = redactor.case(case)[0].context if redactor else case.context
+        context = door.case(case)[0].context
         name = passage_name(context[case.context.index(passage)])
         rows.append([Cell(name), *map(pair_count, kinds)])
     moved, read = sum(any(c.retrieval) for c in compared.changes), len(compared.changes)

@@ -22,7 +22,7 @@ from evaltui.measure.stats import ALPHA
 from evaltui.measure.systems import System
 from evaltui.measure.table import COLUMNS, VERDICTS, Results
 from evaltui.model import Case, Expect
-from evaltui.redact.redactor import Redactor
+from evaltui.redact.door import OPEN, Door
 from evaltui.render.amounts import count
 from evaltui.store import columns
 from evaltui.stored import Run
@@ -72,7 +72,7 @@ class SheetColumn:
         ws: Workspace,
         so_far: Sequence[_Answers],
         concerned: dict[str, Mask],
-        redactor: Redactor | None,
+        door: Door,
     ) -> None:
         first, last = so_far[0], so_far[-1]
         results, table, pairs = last.results, last.table, last.pairs
@@ -83,7 +83,7 @@ class SheetColumn:
         self.scores = {name: measure(results, table.scores[name]) for name in last.system.scales}
         self.latency = measure(results, table.number("latency_ms"))
         self.cost = measure(results, table.number("cost"))
-        self.stale = _stale(ws, so_far, redactor) if pairs else []
+        self.stale = _stale(ws, so_far, door) if pairs else []
 
         scales = shared_scales(first.system, last.system)
         self.against_first = Comparison(pairs, scales).main if pairs else None
@@ -107,7 +107,7 @@ def build(
     key: str | None = None,
     people: bool = False,
     query: str = "",
-    redactor: Redactor | None = None,
+    door: Door = OPEN,
 ) -> Sheet:
     """Each is a run or its shards. The oldest comes first, which decides what fact is old."""
     if len(runs) < 2:
@@ -125,7 +125,7 @@ def build(
             each.results = each.on(kept)
             each.pairs = each.pairs and each.pairs.where(kept[each.pairs.base.first.at])
     concerned = _concerned(every)
-    found = [SheetColumn(ws, every[: n + 1], concerned, redactor) for n in range(len(every))]
+    found = [SheetColumn(ws, every[: n + 1], concerned, door) for n in range(len(every))]
 
     notes: list[str] = []
     sampled = systems.sample(ws, base.runs)
@@ -219,9 +219,7 @@ def _by_task(pairs: Pairs) -> dict[str, Pairs]:
     return {task: pairs.where(flags) for task, flags in found.items()}
 
 
-def _stale(
-    ws: Workspace, so_far: Sequence[_Answers], redactor: Redactor | None
-) -> list[tuple[Pair, Stale]]:
+def _stale(ws: Workspace, so_far: Sequence[_Answers], door: Door) -> list[tuple[Pair, Stale]]:
     """Stale facts are the only case text that a sheet holds."""
     *older, last = so_far
     found = {}
@@ -235,7 +233,7 @@ def _stale(
         texts = (columns.texts(ws.db, some.keys()) for some in (before, after))
         for n, (verdict, old_case, case) in enumerate(zip(after.verdicts(), *texts, strict=True)):
             stale = find_stale(old_case, case, VERDICTS[verdict])
-            if stale := redacted_stale(stale, old_case, case, redactor):
+            if stale := redacted_stale(stale, old_case, case, door):
                 found[after.at[n]] = Pair(before[n : n + 1], after[n : n + 1]), stale
     return list(found.values())
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from evaltui.checks.registry import check_named
-from evaltui.measure import examples, kpis, sharing
+from evaltui.measure import examples, kpis
 from evaltui.measure.cells import figure, found_later, mean_of, rate_of, tally
 from evaltui.measure.measures import Bin, Measure
 from evaltui.measure.report.labels import NO_LABEL, Classification
@@ -15,7 +15,7 @@ from evaltui.measure.report.report import Report, Summary
 from evaltui.measure.systems import main_scores, name_of
 from evaltui.measure.table import FAIL, UNCHECKED, Results
 from evaltui.model import Scale
-from evaltui.redact.redactor import Redactor
+from evaltui.redact.door import Door
 from evaltui.render import amounts
 from evaltui.render.amounts import between, count, duration, money, number, percent
 from evaltui.render.document import Cell, Document, Section, Tile, Tone
@@ -58,13 +58,13 @@ def document(report: Report) -> Document:
     return page
 
 
-def shared(ws: Workspace, report: Report, worst: int, redactor: Redactor | None) -> Document:
-    """With the worst cases in full. Build the report with the same redactor."""
+def shared(ws: Workspace, report: Report, worst: int, door: Door) -> Document:
+    """With the worst cases in full. Build the report with the same door."""
     page = document(report)
-    page.examples = examples.worst_cases(ws, report.whole.results, worst, redactor) if worst else []
+    page.examples = examples.worst_cases(ws, report.whole.results, worst, door) if worst else []
     page.examples_title = "Worst cases"
     page.examples_note = "Suspect text and its evidence are marked. Other text can be wrong too."
-    return sharing.redacted(page, redactor)
+    return page
 
 
 def _tiles(report: Report) -> Iterator[Tile]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from evaltui.measure.estimate import Ints
 from evaltui.measure.table import Results, Table
-from evaltui.redact.redactor import Redactor
+from evaltui.redact.door import Door
 from evaltui.store import cases
 from evaltui.workspace import Workspace
 
@@ -50,12 +50,13 @@ def is_classification(table: Table) -> bool:
     return bool(few and table.coded("label").codes[labelled].any())
 
 
-def labelling(ws: Workspace, table: Table, redactor: Redactor | None) -> Labelling:
+def labelling(ws: Workspace, table: Table, door: Door) -> Labelling:
     """Labels are spelled as their first reference is. A personal detail becomes its stand-in."""
     references, guesses = table.coded("reference_label"), table.coded("label")
     codes, firsts = np.unique(references.codes, return_index=True)
     spelled = references.values[1:]
     for n, stored in enumerate(cases.load(ws.db, table.key[firsts[codes > 0]].tolist())):
+        door.learn(stored.case)
         written = "".join(stored.case.reference[:1]).strip()
         if written.casefold() == spelled[n].casefold():
             spelled[n] = written
@@ -63,7 +64,7 @@ def labelling(ws: Workspace, table: Table, redactor: Redactor | None) -> Labelli
     predicted = np.array([places.get(guess, 0) for guess in guesses.values])[guesses.codes]
     # The same answer in other words, as "B) Paris" is "B".
     predicted = np.where(table.number("scores.match") == 1, references.codes, predicted)
-    names = [NO_LABEL, *(redactor.data(spelled)[0] if redactor else spelled)]
+    names = [NO_LABEL, *door.data(spelled)]
     merged = np.array([names.index(name) for name in names])  # two may get one stand-in
     return Labelling(names, merged[references.codes], merged[predicted])
 

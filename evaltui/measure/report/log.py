@@ -14,7 +14,7 @@ from evaltui.measure.trend import document as trend_document
 from evaltui.measure.trend import loading, text
 from evaltui.measure.trend.settings import TimeWindow, usual_window
 from evaltui.measure.trend.timeline import Timeline
-from evaltui.redact.redactor import Redactor
+from evaltui.redact.door import Door
 from evaltui.render.amounts import between, count, percent
 from evaltui.render.document import Cell, Section, Tile, Tone
 from evaltui.store import cases as case_store
@@ -90,7 +90,7 @@ class UserFeedback(NamedTuple):
 
 
 def user_feedback(
-    ws: Workspace, runs: Sequence[Run], cases: Results, redactor: Redactor | None, is_log: bool
+    ws: Workspace, runs: Sequence[Run], cases: Results, door: Door, is_log: bool
 ) -> UserFeedback | None:
     table = cases.table
     thumbs = table.number("thumbs_up")
@@ -108,7 +108,7 @@ def user_feedback(
     comments = []
     for stored in list(distinct.values())[:_MOST_COMMENTS]:
         # With its case, which may show a word of it to be someone's name.
-        case = redactor.case(stored.case)[0] if redactor else stored.case
+        case = door.case(stored.case)[0]
         said = one_line(case.comment or "", _LONGEST_COMMENT)
         thumb = Cell(*_THUMBS[int(np.sign(case.feedback or 0))])
         comments.append([thumb, Cell(said, cases=[stored.row].copy, about="A user's comment")])

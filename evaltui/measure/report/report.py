@@ -17,7 +17,7 @@ from evaltui.measure.report.log import LogFigures, user_feedback
 from evaltui.measure.table import COLUMNS, Results, load
 from evaltui.measure.trend.timeline import Timeline
 from evaltui.model import Scale
-from evaltui.redact.redactor import Redactor
+from evaltui.redact.door import OPEN, Door
 from evaltui.review import reviewing
 from evaltui.store.listing import runs_of
 from evaltui.stored import Run, View
@@ -45,9 +45,7 @@ class Summary:
 class Report:
     """With no `by`, several runs are told apart, and one run's tags if it has any."""
 
-    def __init__(
-        self, ws: Workspace, view: View, by: str | None = None, redactor: Redactor | None = None
-    ) -> None:
+    def __init__(self, ws: Workspace, view: View, by: str | None = None, door: Door = OPEN) -> None:
         self.view, self.rubric = view, reviewing.rubric(ws)
         self.runs = runs = runs_of(ws.db, view)
         selecting.prepare(ws, view)
@@ -56,7 +54,7 @@ class Report:
         results = table.all()
         self.scales = systems.System(runs, table).scales
         mixed = _drop_mixed_versions(ws, runs, self.scales)
-        labels = labelling(ws, table, redactor) if is_classification(table) else None
+        labels = labelling(ws, table, door) if is_classification(table) else None
         self.whole = Summary(results, self.scales, labels)
         self.notes = _notes(ws, runs, self.whole) + mixed
 
@@ -65,7 +63,8 @@ class Report:
         parts = groups.by_field(ws, runs, results, field)
         if by and results and not parts:
             raise groups.no_such_field(ws, runs, by)
-        names = groups.redacted_names(parts, field, redactor)
+        groups.learn_groups(ws, parts.values(), door)
+        names = groups.redacted_names(parts, field, door)
         summaries = [Summary(part, self.scales, labels) for part in parts.values()]
         self.by = field if parts else None
         self.groups = list(zip(names, summaries, strict=True))
@@ -74,7 +73,7 @@ class Report:
         self.log = LogFigures(ws, runs, timeline) if timeline and timeline.is_log else None
         has_kpis = one_system and view.rows is None
         self.kpis = kpis.evaluate(ws, runs[0], results, view.filter) if has_kpis else []
-        self.feedback = user_feedback(ws, runs, results, redactor, is_log=self.log is not None)
+        self.feedback = user_feedback(ws, runs, results, door, is_log=self.log is not None)
 
 
 def _drop_mixed_versions(ws: Workspace, runs: Sequence[Run], scales: dict[str, Scale]) -> list[str]:

@@ -19,6 +19,8 @@ from evaltui.measure.trend import changes, regressions, trend
 from evaltui.measure.trend.settings import Step, trend_settings
 from evaltui.measure.trend.timeline import Period, Timeline
 from evaltui.measure.trend.trend import Series, Trend
+from evaltui.model import Case
+from evaltui.redact.door import Door
 from evaltui.store import columns
 from evaltui.stored import Run
 from evaltui.workspace import Workspace
@@ -132,9 +134,7 @@ def along(
 
 
 def _redacted(ws: Workspace, text: str) -> str:
-    from evaltui.redact.redactor import Redactor
-
-    return Redactor.from_config(ws.config).text(text)
+    return str(Door.of(ws.config).case(Case(input=text))[0].input)
 
 
 def _title(runs: Sequence[Run]) -> str:

@@ -7,7 +7,7 @@ from evaltui.measure import systems
 from evaltui.measure.compare import compare
 from evaltui.measure.compare import document as compare_document
 from evaltui.measure.compare.compare import CompareOptions
-from evaltui.redact.redactor import Redactor
+from evaltui.redact.door import Door
 from evaltui.render.amounts import count
 from evaltui.render.document import Document
 from evaltui.stored import Run
@@ -73,9 +73,9 @@ class CompareScreen(FiguresScreen):
             self.compared = compared
         return compare_document.document(compared)
 
-    def _shared(self, redactor: Redactor) -> Document:
+    def _shared(self, door: Door) -> Document:
         assert self.compared
-        return compare_document.shared(self.compared, compare_document.LISTED, redactor, True)
+        return compare_document.shared(self.compared, compare_document.LISTED, door, True)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "people" or parameters != (self.options.people,)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from textual.binding import Binding
 
 from evaltui.errors import EvaltuiError
-from evaltui.measure import sharing, systems
+from evaltui.measure import systems
 from evaltui.measure.compare import sheet, sheet_document
-from evaltui.redact.redactor import Redactor
+from evaltui.redact.door import Door
 from evaltui.render.amounts import count
 from evaltui.render.document import Document
 from evaltui.render.layout import Line
@@ -28,9 +28,9 @@ def open_sheet(screen: ReviewScreen) -> None:
         def build() -> Document:
             return sheet_document.document(sheet.build(ws, columns))
 
-        def save(redactor: Redactor) -> Document:
-            found = sheet.build(ws, columns, redactor=redactor)
-            return sharing.redacted(sheet_document.document(found), redactor)
+        def save(door: Door) -> Document:
+            found = sheet.build(ws, columns, door=door)
+            return sheet_document.document(found)
 
         push_when_checked(screen.app, ids, FiguresScreen("Comparison sheet", build, save))
 
