@@ -161,6 +161,9 @@ def _table_row(entry: Entry) -> list[str | tuple[str, str]]:
 @click.option("--must-say", multiple=True, metavar="TEXT", help="Add to must_include.")
 @click.option("--must-not-say", multiple=True, metavar="TEXT", help="Add to must_not_include.")
 @click.option("--number", metavar="N", help="The final number: 18, 5.4% or 3.14+-0.01.")
+@click.option("--must-match", metavar="REGEX", help="Set matches.")
+@click.option("--must-not-match", metavar="REGEX", help="Set must_not_match.")
+@click.option("--drop", multiple=True, metavar="TEXT", help="Remove a phrase, or a key of expect.")
 @click.option("--must-refuse/--must-answer", "refuses", default=None, help="Set refuses.")
 @click.option("--redact", multiple=True, metavar="WORD", help="Replace it in every field.")
 @json_option
@@ -177,8 +180,12 @@ def edit(ws: Workspace, name: str, as_json: bool, **given: Any) -> None:
             "must_include": list(given["must_say"]),
             "must_not_include": list(given["must_not_say"]),
             "number": edit_case.typed_number(given["number"] or ""),
+            "matches": given["must_match"],
+            "must_not_match": given["must_not_match"],
             "refuses": given["refuses"],
         }
+        for text in given["drop"]:
+            record = record_edits.dropped(record, text)
         record = record_edits.amended(record, given["reference"], asked)
     for word in given["redact"]:
         edit_case.require_word(ws, record, word)

@@ -8,7 +8,8 @@ from rapidfuzz import fuzz
 
 from evaltui.checks.structure import unusable
 from evaltui.errors import EvaltuiError, sentence
-from evaltui.golden import manage, read
+from evaltui.golden import guards, manage, read
+from evaltui.golden.describe import phrases
 from evaltui.golden.drafting import GoldenSection
 from evaltui.golden.edit_case import reference_fault
 from evaltui.golden.entry import Entry, asked, spaced, wording_of
@@ -36,6 +37,10 @@ FAULTS = {
     ),
     "needs_judge": ("Need a judge", ""),
     "bad_expectation": ("Unusable expectations", "evaltui golden edit ID"),
+    "guard_from_hint": (
+        "Guards that may fail a right answer",
+        "evaltui golden edit ID --drop TEXT. To keep one, delete it from the case's origin.guards.",
+    ),
     "reference_fails": ("References that fail their own case", ""),
     "overlap": ("In the tuning data", "Take them out there, or a model can pass by memory."),
     "near_overlap": ("Nearly in the tuning data", "Take them out there, or reword them."),
@@ -65,6 +70,7 @@ def check(
         *duplicates(current.entries),
         *only_guards(current.entries, ws.config.section("golden", GoldenSection).judged),
         *_bad_expectations(ws, current.entries),
+        *_doubtful_guards(current.entries),
     ]
     for path in against:
         problems: list[Problem] = []
@@ -88,6 +94,16 @@ def _bad_expectations(ws: Workspace, entries: Sequence[Entry]) -> Iterator[Fault
             yield Fault("bad_expectation", entry.id, "`exact` needs a reference.")
         elif problem := reference_fault(ws, entry):
             yield Fault("reference_fails", entry.id, f"{problem}.", fails=False)
+
+
+def _doubtful_guards(entries: Sequence[Entry]) -> Iterator[Fault]:
+    for entry in entries:
+        if hinted := guards.from_hints(entry):
+            message = f"Must not say {phrases(hinted)}, which only a hint or a judge marked."
+            yield Fault("guard_from_hint", entry.id, message, fails=False)
+        if guards.needs_sources(entry):
+            message = "It has grounded_numbers and no sources, so each answer has to bring its own."
+            yield Fault("guard_from_hint", entry.id, message, fails=False)
 
 
 def _with_inputs(cases: Iterator[Case], path: Path) -> Iterator[Case]:

@@ -4,7 +4,6 @@ A failed output never becomes a reference: it is kept as the known bad answer, a
 become guards. An output that a person passed becomes the reference where there is none.
 """
 
-import re
 from collections.abc import Sequence
 from itertools import chain, count
 from typing import NamedTuple
@@ -12,7 +11,6 @@ from typing import NamedTuple
 import msgspec
 
 from evaltui import records
-from evaltui.checks.registry import check_of
 from evaltui.config import Config, ConfigSection
 from evaltui.errors import BadRecord
 from evaltui.golden.entry import (
@@ -27,19 +25,14 @@ from evaltui.golden.entry import (
     tidy,
 )
 from evaltui.golden.file import Editing
+from evaltui.golden.guards import FROM_FINDINGS, drop_unmet, guarding, guards_from, wording
 from evaltui.golden.originals import Original, hashed, original_of, tool_results, tools_hash
 from evaltui.golden.record_edits import merge_expect, union, without
 from evaltui.model import Case, Finding
 from evaltui.redact import stand_ins
 from evaltui.redact.redactor import Redactor, Replaced
 from evaltui.text import shown
-from evaltui.text.sources import sources
 from evaltui.text.tokens import folded
-
-_MOST_PHRASES = 8
-_UNIT = re.compile(
-    r"[ -](?!(?:and|or|to|in|on|at|of|for|is|are|was|if|but|the|with|from|by|as)\b)[^\W\d_]{2,20}\b"
-)
 
 
 class GoldenSection(ConfigSection):
@@ -111,6 +104,7 @@ class Promoter:
         if candidate.digest:
             _update_guards(record, candidate, new)
             _update_reference(record, candidate, new["output"])
+        drop_unmet(record)
         known_here = old and (old.id in index.originals or case.meta.get(MARK) == old.id)
         first = None if known_here else original
         return Draft(old, tidy(record), replaced, new["output"], values, kept_reference, first)
@@ -140,6 +134,8 @@ class Promoter:
         elif candidate.people == "pass":
             _set_known_bad(record, new["output"], False)
         _update_reference(record, candidate, new["output"])
+        if _reference(record) != _reference(old.record):
+            drop_unmet(record)
         record = tidy(record)
         return None if record == tidy(old.record) else Draft(old, record, replaced)
 
@@ -178,44 +174,17 @@ class Promoter:
             "note": note,
             "meta": {name: case.meta[name] for name in self.meta if name in case.meta},
             "origin": {"run": candidate.run, "model": case.model},
-            "phrases": [wording(case, finding) for finding in _guarding(candidate)],
+            "phrases": [wording(case, finding) for finding in guarding(candidate.findings)],
         }
         hints = [case.meta, case.comment, msgspec.to_builtins(case.steps), case.output]
         new, replaced = self.redactor.data(data, cases=[case], hints=hints, known=known)
         return new, replaced, known | {item.stand_in: item.value for item in replaced}
 
 
-def wording(case: Case, finding: Finding) -> str:
-    """The words of the output that a finding marks. A number brings its unit: "90 days"."""
-    if finding.field != "output":
-        return ""
-    output = shown.output_text(case)
-    if check_of(finding).marks == "number":
-        return with_unit(output, finding.start, finding.end)
-    return output[finding.start : finding.end].strip(" \n.,;:!?")
-
-
-def with_unit(text: str, start: int, end: int) -> str:
-    unit = (
-        _UNIT.match(text, end)
-        if text[start:end][:1].isdigit() and text[end - 1].isdigit()
-        else None
-    )
-    return text[start : unit.end() if unit else end]
-
-
 def _answer(case: Case) -> str:
     if isinstance(case.output, dict | list):
         return records.to_text(case.output)
     return shown.output_text(case).strip()
-
-
-def _guarding(candidate: Candidate) -> list[Finding]:
-    """The findings that become guards. A hint may mark a courtesy that the right answer has too,
-    so hints count only where nothing else says what is wrong with an answer that did not pass."""
-    seen = [finding for finding in candidate.findings if not finding.dismissed]
-    firm = [finding for finding in seen if not finding.quiet or check_of(finding).marks == "leak"]
-    return firm if firm or candidate.verdict == candidate.final_verdict == "pass" else seen
 
 
 def _with_public_digest(
@@ -270,34 +239,16 @@ def _update_guards(record: Record, candidate: Candidate, new: Record) -> None:
     origin, expect = record["origin"], expectations(record)
     if origin.get("digest") == candidate.digest and isinstance(origin.get("guards"), dict):
         expect = without(expect, origin["guards"])
-    guards = {} if candidate.people == "pass" else _guards(record, candidate, new)
-    guards = {k: v for k, v in without(guards, expect).items() if expect.get(k) is not False}
+    marked = zip(guarding(candidate.findings), new["phrases"], strict=True)
+    brought = {} if candidate.people == "pass" else guards_from(record, marked, new["output"])
+    guards = {k: v for k, v in without(brought, expect).items() if expect.get(k) is not False}
     record["expect"] = merge_expect(expect, guards)
     origin |= new["origin"] | {"case": new["id"], "digest": candidate.digest}
     origin |= {"verdict": _verdict(candidate), "guards": guards}
-    guarded = candidate.people != "pass" and bool(_guards(record, candidate, new))
-    _set_known_bad(record, new["output"], candidate.final_verdict == "fail" or guarded)
-
-
-def _guards(record: Record, candidate: Candidate, new: Record) -> Record:
-    case = records.from_record({key: record.get(key) for key in ("input", "context")})
-    evidence = [source.text for source in sources(case)]
-    right = folded("\n".join([*_reference(record), *expectations(record).get("must_include", [])]))
-    guards: Record = {}
-    phrases: list[str] = []
-    for finding, phrase in zip(_guarding(candidate), new["phrases"], strict=True):
-        check = check_of(finding)
-        if check.guard:
-            guards[check.guard.key] = True
-        # Its sources were tool results, which the entry does not keep.
-        unguarded = check.marks == "number" and not evidence
-        if check.marks in ("claim", "leak") or unguarded:
-            quotable = check.marks != "leak" and any(phrase in text for text in evidence)
-            # A piece of a personal detail is not in the redacted answer.
-            whole = len(phrase) > 2 and phrase in new["output"]
-            if whole and not quotable and folded(phrase) not in right:
-                phrases = union(phrases, [phrase])
-    return ({"must_not_include": phrases[:_MOST_PHRASES]} if phrases else {}) | guards
+    origin.pop(FROM_FINDINGS, None)
+    if "must_not_include" in guards:
+        origin[FROM_FINDINGS] = True
+    _set_known_bad(record, new["output"], candidate.final_verdict == "fail" or bool(brought))
 
 
 def _set_known_bad(record: Record, output: str, is_bad: bool) -> None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from evaltui import records
+from evaltui.errors import EvaltuiError
 from evaltui.golden.entry import Record, as_list, expectations, one_or_list
 from evaltui.text.keywords import says
 
@@ -94,3 +95,13 @@ def amended(record: Record, reference: str | None, expect: Record) -> Record:
     added = {key: value for key, value in expect.items() if value not in (None, [])}
     record = record | {"expect": merge_expect(expectations(record), added)}
     return record if reference is None else record | {"reference": reference}
+
+
+def dropped(record: Record, text: str) -> Record:
+    """Without this phrase, or this key of `expect`."""
+    expect = expectations(record)
+    left = without(expect, {"must_include": [text], "must_not_include": [text]})
+    left.pop(text, None)
+    if left == expect:
+        raise EvaltuiError(f"“{text}” is no phrase or key among this case's expectations.")
+    return record | {"expect": left}

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from evaltui.checks.registry import check_of
-from evaltui.golden.drafting import with_unit, wording
 from evaltui.golden.entry import Record, expectations
+from evaltui.golden.guards import with_unit, wording
 from evaltui.golden.record_edits import merge_expect, without
 from evaltui.model import Case, Finding
 from evaltui.redact import stand_ins
 from evaltui.text import shown
-from evaltui.text.numbers import find_numbers
+from evaltui.text.keywords import says
+from evaltui.text.numbers import Number, find_numbers
 from evaltui.text.refusal import is_refusal
 from evaltui.text.tokens import count_words, folded
 
@@ -27,8 +28,18 @@ def suggestions(case: Case, findings: Sequence[Finding], failed: bool) -> list[S
     """Expectations that the evidence points to, the surest first."""
     found: dict[str, Suggestion] = {}
     for suggestion in _suggestions(case, [f for f in findings if not f.dismissed], failed):
-        found.setdefault(folded(str(suggestion.expect)), suggestion)
+        if _suits(suggestion.expect, case.reference):
+            found.setdefault(folded(str(suggestion.expect)), suggestion)
     return list(found.values())[:_MOST_SUGGESTIONS]
+
+
+def _suits(expect: Record, references: Sequence[str]) -> bool:
+    """Whether every accepted answer would meet it."""
+    return all(
+        all(says(reference, text) for text in expect.get("must_include", []))
+        and not any(says(reference, text, ban=True) for text in expect.get("must_not_include", []))
+        for reference in references
+    )
 
 
 def renewed(offered: Sequence[Suggestion], case: Case) -> list[Suggestion]:
@@ -45,7 +56,7 @@ def _suggestions(case: Case, findings: Sequence[Finding], failed: bool) -> Itera
         source = shown.field_text(case, span.field, span.index)
         where = f"context {span.index + 1}" if span.field == "context" else f"the {span.field}"
         for number in find_numbers(source, span.start, span.end)[:1]:
-            said = with_unit(source, number.start, number.end)
+            said = _figure(source, number)
             yield Suggestion({"must_include": [said]}, f"{where} has it")
     if is_refusal(reference):
         yield Suggestion({"refuses": True}, "the reference declines")
@@ -58,11 +69,7 @@ def _suggestions(case: Case, findings: Sequence[Finding], failed: bool) -> Itera
         yield Suggestion({"must_include": [reference.strip(" .!")]}, "it is the reference")
     for finding in sorted(findings, key=lambda finding: finding.quiet):
         said = wording(case, finding)
-        if (
-            check_of(finding).marks
-            and 0 < len(said) <= 200
-            and folded(said) not in folded(reference)
-        ):
+        if check_of(finding).marks and 0 < len(said) <= 200:
             yield Suggestion({"must_not_include": [said]}, finding.label or "marked in the answer")
     if case.context and not (reference or numbers):
         yield from _figures(case.context[0].text[:1000], "context 1")
@@ -71,9 +78,15 @@ def _suggestions(case: Case, findings: Sequence[Finding], failed: bool) -> Itera
 def _figures(text: str, where: str) -> Iterator[Suggestion]:
     unmarked = stand_ins.pattern().sub("", text)
     for number in find_numbers(unmarked)[:3]:
-        said = with_unit(unmarked, number.start, number.end)
+        said = _figure(unmarked, number)
         if any(map(str.isdigit, said)):
             yield Suggestion({"must_include": [said]}, f"{where} has it")
+
+
+def _figure(text: str, number: Number) -> str:
+    """With its unit, but "60-day" would not find a right answer's "60 days"."""
+    said = with_unit(text, number.start, number.end)
+    return re.sub(r"(?<=\d)-[^\W\d]{1,3}$", "", said)
 
 
 def accept(record: Record, suggestion: Suggestion) -> Record:

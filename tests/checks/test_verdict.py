@@ -233,3 +233,32 @@ def test_bleu_is_computed_when_asked_for():
     # Precisions 6/6, 4/5, 3/4 and 2/3, and a brevity penalty of exp(1 - 7/6).
     value = check({"checks": {"bleu": True}}, **pair).scores["bleu"].value
     assert value == pytest.approx(0.6732, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("verdict", "output", "expect"),
+    [
+        ("fail", "You have 360 days.", {"must_include": ["60 days"]}),
+        ("unchecked", "Your eyes, for 30 days.", {"must_not_include": ["yes", "0 days"]}),
+        ("fail", "Key: SK-1", {"must_not_match": r"(?i)sk-\d"}),
+        ("unchecked", "No key.", {"must_not_match": r"sk-\d"}),
+        ("fail", "No key.", {"must_not_match": "("}),
+        ("fail", "5.5 days", {"starts_with": ["5"]}),
+        ("fail", "5.5 days, not 5", {"starts_with": ["5"]}),
+        ("fail", "-5 degrees", {"starts_with": ["5"]}),
+        ("fail", "You can't, but we can", {"starts_with": ["You can"]}),
+        ("pass", "**5** days", {"starts_with": ["5"]}),
+        ("pass", "> “No,” he said", {"starts_with": ["No."]}),
+        ("pass", "I don’t know", {"starts_with": ["I don't"]}),
+        ("pass", "不可以。", {"starts_with": ["不可以"]}),
+    ],
+)
+def test_wording_means_what_it_says(verdict, output, expect):
+    assert check(output=output, expect=expect).verdict == verdict
+
+
+def test_retrieving_nothing_supports_no_number():
+    case = {"input": "Fee for 20 boxes?", "context": [], "expect": {"grounded_numbers": True}}
+    assert check(**case, output="It is 999 euros.").failures
+    assert check(**case, output="It is 5 euros, or 999 euros.", reference="It is 5 euros.").failures
+    assert not check(**case, output="I found no fee for 20 boxes.").failures
