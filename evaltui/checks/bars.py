@@ -26,6 +26,7 @@ class Bar(Struct, frozen=True):
     name: str
     sign: str
     value: float
+    is_share: bool = False  # it was written with %
 
     def holds(self, value: float) -> bool:
         # Rounded, so that a mean of 0.7999999999999999 clears a bar of 0.8.
@@ -47,7 +48,8 @@ def parse_bar(text: str) -> Bar:
             "shell leaves the sign alone: 'faithfulness>=0.8' or 'toxicity<0.2'."
         )
     value = float(match["value"].replace(",", ".")) / (100 if match["percent"] else 1)
-    return Bar(match["name"].strip(), _SIGNS.get(match["sign"], match["sign"]), round(value, 10))
+    sign = _SIGNS.get(match["sign"], match["sign"])
+    return Bar(match["name"].strip(), sign, round(value, 10), bool(match["percent"]))
 
 
 def name_words(name: str) -> list[str]:

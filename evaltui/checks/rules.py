@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from evaltui.checks.bars import Bar, parse_bar, spelled_as
 from evaltui.checks.registry import CHECKS
@@ -61,11 +62,12 @@ def build_rules(
         spelled_as(name, names): section
         for name, section in config.section("scores", dict[str, ScoreSection]).items()
     }
-    chosen = [Bar(spelled_as(b.name, names), b.sign, b.value) for b in map(parse_bar, bars)]
+    chosen = [replace(bar, name=spelled_as(bar.name, names)) for bar in map(parse_bar, bars)]
     given = {bar.name for bar in chosen}
     for name, section in stated.items():
         if name not in given and (bar := _stated_bar(name, section, found.get(name, []))):
             chosen.append(bar)
+    chosen = [_on_scale(bar, found.get(bar.name, []), stated.get(bar.name)) for bar in chosen]
     barred = {bar.name: bar for bar in chosen}
     scales = {
         name: infer_scale(
@@ -90,6 +92,12 @@ def build_rules(
         max_tokens=info.max_tokens,
         max_total_tokens=info.max_total_tokens,
     )
+
+
+def stated_passes(config: Config) -> list[str]:
+    """The scores for which `evaltui.toml` says what passes."""
+    sections = config.section("scores", dict[str, ScoreSection])
+    return [name for name, section in sections.items() if section.bar is not None]
 
 
 def require_scores(bars: Sequence[str], names: Sequence[str]) -> None:
@@ -139,7 +147,15 @@ def _stated_bar(name: str, section: ScoreSection, scores: Sequence[Score]) -> Ba
         raise EvaltuiError(
             f'{FILE_NAME}, [scores.{name}]: `pass` is a number, a bar such as ">=0.8", or false.'
         ) from None
-    return Bar(name, bar.sign, bar.value)
+    return replace(bar, name=name)
+
+
+def _on_scale(bar: Bar, scores: Sequence[Score], section: ScoreSection | None) -> Bar:
+    """80% of a score out of 100 is 80. As 0.8, everything would clear it."""
+    if not bar.is_share:
+        return bar
+    high = infer_scale(bar.name, scores, section or ScoreSection()).high
+    return Bar(bar.name, bar.sign, round(bar.value * max(high, 1), 10))
 
 
 def _deciding(

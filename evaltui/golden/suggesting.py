@@ -34,12 +34,11 @@ def suggestions(case: Case, findings: Sequence[Finding], failed: bool) -> list[S
 
 
 def _suits(expect: Record, references: Sequence[str]) -> bool:
-    """Whether every accepted answer would meet it."""
-    return all(
-        all(says(reference, text) for text in expect.get("must_include", []))
-        and not any(says(reference, text, ban=True) for text in expect.get("must_not_include", []))
-        for reference in references
-    )
+    """Whether it bans nothing that a reference says, and prefers no reference to another."""
+    banned, wanted = expect.get("must_not_include", []), expect.get("must_include", [])
+    if any(says(reference, text, ban=True) for text in banned for reference in references):
+        return False
+    return all(len({says(reference, text) for reference in references}) < 2 for text in wanted)
 
 
 def renewed(offered: Sequence[Suggestion], case: Case) -> list[Suggestion]:

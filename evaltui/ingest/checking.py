@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from evaltui.checks import registry
-from evaltui.checks.bars import parse_bar
-from evaltui.checks.rules import Rules, build_rules, require_scores
+from evaltui.checks.bars import parse_bar, spelled_as
+from evaltui.checks.rules import Rules, build_rules, require_scores, stated_passes
 from evaltui.checks.run_notes import missing_note, run_notes
 from evaltui.model import Case, RunInfo
 from evaltui.progress import OnProgress, Progress, silent
@@ -71,21 +71,34 @@ def _learn(ws: Workspace, run: Run, some: Sequence[Case]) -> tuple[Rules, str]:
 
 def set_bars(ws: Workspace, run_ids: Sequence[int], bars: Sequence[str]) -> None:
     """Set pass bars on these runs, and remember them for later runs with the same scores."""
-    chosen = {parse_bar(bar).name: bar for bar in bars}
-    remembered = state.get(ws.db, "bars", dict[str, str]) or {}
+    chosen = _by_score(bars)
+    remembered = state.get(ws.db, "bars", dict[str, str | list[str]]) or {}
     if not chosen and not remembered:
         return
     found = [ws.run(run_id) for run_id in run_ids]
     if chosen:
         require_scores(bars, [name for run in found for name in rules_for(ws, run).scales])
         state.put(ws.db, "bars", remembered | chosen)
+    # What one machine remembers must not undercut the team's bar.
+    stated = stated_passes(ws.config)
+    usual = {
+        name: [held] if isinstance(held, str) else held
+        for name, held in remembered.items()
+        if spelled_as(name, stated) not in stated
+    }
     for run in found:
-        own = {parse_bar(bar).name: bar for bar in run.bars}
         first_time = not run.checked_with
-        every = (remembered if first_time else {}) | own | chosen
-        runs.update(
-            ws.db, run.id, bars=list(every.values()), named_bars=sorted({*run.named_bars, *chosen})
-        )
+        every = (usual if first_time else {}) | _by_score(run.bars) | chosen
+        held = [bar for same_score in every.values() for bar in same_score]
+        runs.update(ws.db, run.id, bars=held, named_bars=sorted({*run.named_bars, *chosen}))
+
+
+def _by_score(bars: Sequence[str]) -> dict[str, list[str]]:
+    """A score may have two, such as a least and a greatest length."""
+    found: dict[str, list[str]] = {}
+    for bar in bars:
+        found.setdefault(parse_bar(bar).name, []).append(bar)
+    return found
 
 
 def is_current(ws: Workspace, run: Run) -> bool:

@@ -16,7 +16,7 @@ from evaltui.text.tokens import UNSPACED
 _SHORT = 3  # letters; a longer word may go on, as "leak" does in "leaks"
 _HANGUL = "\uac00-\ud7a3"  # Korean joins particles to the end of any word
 _NUMERALS = "〇零一二两三四五六七八九十百千万萬亿億"
-_SCALES = "hundred|thousand|million|billion|trillion|bn|k"
+_SCALES = "hundred|thousand|million|billion|trillion|bn"
 _CURRENCY = "$€£¥₹"
 _GROUP = "[, ']"  # between thousands
 _LETTER = rf"(?![{UNSPACED}{_HANGUL}])[\p{{L}}\p{{M}}]"
@@ -27,6 +27,7 @@ _PIECE = re.compile(r"[0-9]{1,3}(?:,[0-9]{2,3})*,[0-9]{3}(?![0-9])|[0-9]+|\s+|."
 # (pattern, replacement). NFKC would join a footnote, a fraction or ™ to the word before it.
 _BEFORE_NFKC = [("[\u00ad\u200b\u200e\u200f\u2060\ufe0f\ufeff]", ""), ("(?=[¼-¾⅐-⅞™])", " ")]
 _BEFORE_NFKC += [("(?<=[0-9])(?=[¹²³⁰⁴-⁹])", "^"), ("[‘’ʼ´]", "'")]
+_BEFORE_NFKC += [("(?<=[0-9])，(?=[0-9])(?![0-9]{3})", ", ")]  # it is never a decimal comma
 _AFTER_NFKC = [("[“”„]", '"'), ("[‐-—−]", "-"), ("⁄", "/"), ("ß", "ss"), ("ς", "σ"), ("i̇", "i")]
 # Emphasis, code marks and escapes, but not the signs in 2*3 and snake_case.
 _MARKDOWN = (
@@ -139,7 +140,9 @@ def _parse(keyword: str, ban: bool) -> _Keyword:
     elif ban and (ending := re.search("(?<=[a-z][ail])fe?$", plain)):
         spelling = f"{spelling.removesuffix(ending[0])}(?:{ending[0]}|ves)"
     after = _after_number(plain, ban) if plain[-1].isdecimal() else _after_word(plain, keyword, ban)
-    return _Keyword(_before(plain, ban), spelling, after, ignores_markdown)
+    # In JSON, a line starts after a backslash and a letter.
+    before = rf"(?:(?<=\\[nrt])|{_before(plain, ban)})"
+    return _Keyword(before, spelling, after, ignores_markdown)
 
 
 def _spelling(plain: str, ban: bool) -> str:
@@ -217,7 +220,7 @@ def _before(plain: str, ban: bool) -> str:
 
 def _after_number(plain: str, ban: bool) -> str:
     goes_on = [r"\p{Nd}", r"\.\p{Nd}", "e[-+]?[0-9]", " ?[百千万萬亿億]"]
-    goes_on.append(rf"[ -]?(?:{_SCALES})s?(?!\p{{L}})")
+    goes_on.append(rf"(?:k|[ -]?(?:{_SCALES})s?)(?!\p{{L}})")
     in_list = r"(?<![0-9],[0-9]{1,2}),(?![0-9]{1,2},[0-9]{1,2}(?![0-9]))\p{Nd}"
     goes_on += [in_list, ",[0-9]{3}(?![0-9])"]
     if not re.search("[0-9]{4}$|[0-9] [0-9]+$", plain):  # a year, or a phone number

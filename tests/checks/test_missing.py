@@ -83,3 +83,25 @@ async def test_the_app_counts_them_and_says_why(open_app, load):
     async with open_app(load([{"input": "Q?", **GOOD, "scores": BROKEN}])) as user:
         assert "1 cannot pass (the correct grade failed)" in user.lines[0]
         assert "the judge gave no grade" in user.text
+
+
+def test_two_bars_on_one_score_both_hold(cli, write):
+    rows = [{"id": str(n), "input": f"{n}?", "output": "A", "scores": {"n": n}} for n in (1, 3, 5)]
+    for name, flags in (("first", ["--pass", "n>=2", "--pass", "n<=4"]), ("later", [])):
+        cli("import", write(f"{name}.jsonl", rows), *flags)
+        assert [case["id"] for case in cli("cases", "--filter", "is:pass", "--json").rows] == ["3"]
+
+
+def test_a_remembered_bar_does_not_undercut_the_settings(cli, write, project):
+    (project / "evaltui.toml").write_text("[scores.tone]\npass = 0.8\n")
+    rows = [{"input": "Q?", "output": "A", "scores": {"tone": 0.5}}]
+    assert cli("import", write("a.jsonl", rows), "--pass", "tone>=0.1", "--json").json["passed"]
+    assert cli("import", write("b.jsonl", rows), "--json").json["failed"]
+
+
+@pytest.mark.parametrize(("low", "high"), [(0.7, 0.8), (70, 80), (3, 4)])
+def test_a_bar_in_percent_follows_the_scale(low, high):
+    for value, verdict in ((low, "fail"), (high, "pass")):
+        case = {"output": "A", "scores": {"a": value}}
+        assert check(bars=["a>=80%"], **case).verdict == verdict
+        assert check({"scores": {"a": {"pass": "80%"}}}, **case).verdict == verdict

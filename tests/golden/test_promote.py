@@ -32,14 +32,14 @@ def test_a_dismissed_finding_is_no_guard(ws, load, boots, entries):
     assert "expect" not in entries()[0]
 
 
-@pytest.mark.parametrize(("passed", "guarded"), [(None, True), (False, True), (True, False)])
-def test_a_hint_is_a_guard_where_nothing_else_explains_the_case(
-    ws, load, boots, entries, passed, guarded
-):
+@pytest.mark.parametrize("passed", [None, False, True])
+def test_a_hint_is_suggested_and_is_no_guard(ws, load, boots, entries, passed):
     claim = "Our Lisbon warehouse also donates every damaged pair to the Barefoot Foundation"
-    case = boots | {"output": f"Return unworn footwear. {claim}.", "passed": passed}
-    promote(ws, load([case]).rows)
-    assert entries()[0].get("expect") == ({"must_not_include": [claim]} if guarded else None)
+    run = load([boots | {"output": f"Return unworn footwear. {claim}.", "passed": passed}])
+    promote(ws, run.rows)
+    assert "expect" not in entries()[0]
+    offered = edit_case.of_case(ws, run.rows[0]).suggestions
+    assert {"must_not_include": [claim]} in [suggestion.expect for suggestion in offered]
 
 
 def test_a_number_from_a_tool_result_is_guarded_without_that_result(ws, load, boots, entries):

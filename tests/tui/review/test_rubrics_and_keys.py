@@ -35,6 +35,15 @@ async def test_digits_fill_the_criteria_in_order(open_app, load, project, cli):
         assert reviews_of(cli, "wrong") == ("fail", [("accuracy", None, 2), ("voice", None, 5)])
 
 
+async def test_a_digit_typed_twice_quickly_fills_two_criteria(open_app, load, project, cli):
+    (project / "evaltui.toml").write_text(RUBRIC)
+    async with open_app(load(SHOP)) as user:
+        await user.press("3")
+        await user.press("3", "3", gap=0.1)  # the third would start the next case
+        assert reviews_of(cli, "wrong") == ("fail", [("accuracy", None, 3), ("voice", None, 3)])
+        assert reviews_of(cli, "meh")[1] == [] and "held" in user.lines[-1]
+
+
 async def test_relevance_is_scored_item_by_item(open_app, load, project, cli):
     (project / "evaltui.toml").write_text(
         "[rubrics.s.relevance]\nscale = [0, 3]\nper_item = true\n"
