@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from msgspec import Struct
 
@@ -32,6 +32,11 @@ class Bar(Struct, frozen=True):
         # Rounded, so that a mean of 0.7999999999999999 clears a bar of 0.8.
         return bool(_TESTS[self.sign](round(value, 10), self.value))
 
+    def on_scale(self, high: float) -> "Bar":
+        """80% of a score out of 100 is 80. As 0.8, everything would clear it."""
+        value = round(self.value * max(high, 1), 10) if self.is_share else self.value
+        return Bar(self.name, self.sign, value)
+
     @property
     def condition(self) -> str:
         return f"{self.sign}{self.value:.10g}"
@@ -50,6 +55,14 @@ def parse_bar(text: str) -> Bar:
     value = float(match["value"].replace(",", ".")) / (100 if match["percent"] else 1)
     sign = _SIGNS.get(match["sign"], match["sign"])
     return Bar(match["name"].strip(), sign, round(value, 10), bool(match["percent"]))
+
+
+def by_score(bars: Iterable[str]) -> dict[str, list[str]]:
+    """A score may have two, such as a least and a greatest length."""
+    found: dict[str, list[str]] = {}
+    for bar in bars:
+        found.setdefault(parse_bar(bar).name, []).append(bar)
+    return found
 
 
 def name_words(name: str) -> list[str]:

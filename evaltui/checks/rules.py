@@ -151,11 +151,7 @@ def _stated_bar(name: str, section: ScoreSection, scores: Sequence[Score]) -> Ba
 
 
 def _on_scale(bar: Bar, scores: Sequence[Score], section: ScoreSection | None) -> Bar:
-    """80% of a score out of 100 is 80. As 0.8, everything would clear it."""
-    if not bar.is_share:
-        return bar
-    high = infer_scale(bar.name, scores, section or ScoreSection()).high
-    return Bar(bar.name, bar.sign, round(bar.value * max(high, 1), 10))
+    return bar.on_scale(infer_scale(bar.name, scores, section or ScoreSection()).high)
 
 
 def _deciding(

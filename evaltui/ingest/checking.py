@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from evaltui.checks import registry
-from evaltui.checks.bars import parse_bar, spelled_as
+from evaltui.checks.bars import by_score, spelled_as
 from evaltui.checks.rules import Rules, build_rules, require_scores, stated_passes
 from evaltui.checks.run_notes import missing_note, run_notes
 from evaltui.model import Case, RunInfo
@@ -71,8 +71,8 @@ def _learn(ws: Workspace, run: Run, some: Sequence[Case]) -> tuple[Rules, str]:
 
 def set_bars(ws: Workspace, run_ids: Sequence[int], bars: Sequence[str]) -> None:
     """Set pass bars on these runs, and remember them for later runs with the same scores."""
-    chosen = _by_score(bars)
-    remembered = state.get(ws.db, "bars", dict[str, str | list[str]]) or {}
+    chosen = by_score(bars)
+    remembered = remembered_bars(ws)
     if not chosen and not remembered:
         return
     found = [ws.run(run_id) for run_id in run_ids]
@@ -81,24 +81,18 @@ def set_bars(ws: Workspace, run_ids: Sequence[int], bars: Sequence[str]) -> None
         state.put(ws.db, "bars", remembered | chosen)
     # What one machine remembers must not undercut the team's bar.
     stated = stated_passes(ws.config)
-    usual = {
-        name: [held] if isinstance(held, str) else held
-        for name, held in remembered.items()
-        if spelled_as(name, stated) not in stated
-    }
+    usual = {n: held for n, held in remembered.items() if spelled_as(n, stated) not in stated}
     for run in found:
         first_time = not run.checked_with
-        every = (usual if first_time else {}) | _by_score(run.bars) | chosen
+        every = (usual if first_time else {}) | by_score(run.bars) | chosen
         held = [bar for same_score in every.values() for bar in same_score]
         runs.update(ws.db, run.id, bars=held, named_bars=sorted({*run.named_bars, *chosen}))
 
 
-def _by_score(bars: Sequence[str]) -> dict[str, list[str]]:
-    """A score may have two, such as a least and a greatest length."""
-    found: dict[str, list[str]] = {}
-    for bar in bars:
-        found.setdefault(parse_bar(bar).name, []).append(bar)
-    return found
+def remembered_bars(ws: Workspace) -> dict[str, list[str]]:
+    """By score. 0.1.0 stored one bar for each."""
+    stored = state.get(ws.db, "bars", dict[str, str | list[str]]) or {}
+    return {name: [bars] if isinstance(bars, str) else bars for name, bars in stored.items()}
 
 
 def is_current(ws: Workspace, run: Run) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from evaltui import readers
-from evaltui.checks.bars import Bar, parse_bar, spelled_as
+from evaltui.checks.bars import Bar, by_score, parse_bar, spelled_as
 from evaltui.checks.rules import scores_without_bars
 from evaltui.checks.scales import gather
 from evaltui.config import FILE_NAME
@@ -91,9 +91,11 @@ def remove_bar(
     if all(stays(bar) for run in found for bar in run.bars):
         raise EvaltuiError(f"The bar on {name} is set in {FILE_NAME}. Remove it there.")
     with ws.db.write():
-        remembered = state.get(ws.db, "bars", dict[str, str]) or {}
-        state.put(ws.db, "bars", {key: bar for key, bar in remembered.items() if stays(bar)})
+        remembered = checking.remembered_bars(ws)
+        state.put(ws.db, "bars", {key: bars for key, bars in remembered.items() if stays(bars[0])})
         for run in found:
-            runs.update(ws.db, run.id, bars=list(filter(stays, run.bars)))
+            kept = list(filter(stays, run.bars))
+            named = [score for score in run.named_bars if score in by_score(kept)]
+            runs.update(ws.db, run.id, bars=kept, named_bars=named)
     for run_id in run_ids:
         checking.bring_up_to_date(ws, ws.run(run_id), report)

@@ -99,7 +99,8 @@ class BarsScreen(MenuScreen):
             typed = parse_bar(bar.name + sign + text.strip())
         except EvaltuiError:
             raise EvaltuiError("Type a number, such as 0.8 or 80%.") from None
-        self._set(typed)
+        high = next(spread.scale.high for spread in self.spreads if spread.name == bar.name)
+        self._set(typed.on_scale(high))
 
     def _set(self, bar: Bar) -> None:
         self._change(f"{bar.name} passes at {_shown(bar)}", choices.set_bar, str(bar))

@@ -105,3 +105,11 @@ def test_a_bar_in_percent_follows_the_scale(low, high):
         case = {"output": "A", "scores": {"a": value}}
         assert check(bars=["a>=80%"], **case).verdict == verdict
         assert check({"scores": {"a": {"pass": "80%"}}}, **case).verdict == verdict
+
+
+def test_the_gate_reads_bars_alike(cli, write):
+    cli("import", write("r.jsonl", [{"input": "Q?", **GOOD, "scores": {"a": 60}}]))
+    assert cli("gate", "r", "--pass", "a>=50%").code == 0
+    assert cli("gate", "r", "--pass", "a>=70", "--pass", "a<=90").code == 1
+    assert cli("gate", "r", "--score", "a>=80%").code == 1
+    assert cli("gate", "r", "--pass", "rouge_l>=0.5").code == 1

@@ -12,7 +12,7 @@ import numpy as np
 from msgspec import json
 from msgspec.structs import replace
 
-from evaltui.checks.bars import parse_bar
+from evaltui.checks.bars import by_score
 from evaltui.checks.pipeline import assess
 from evaltui.checks.rules import Rules, build_rules
 from evaltui.golden import Entry, GoldenSet
@@ -45,8 +45,8 @@ class GatedRun:
         self.ws, self.runs = ws, runs
         self.golden = golden.for_run(lambda: cases.every_body(ws.db, [run.rows for run in runs]))
         self.bars = _overridden(runs[0].bars, bars)
-        self._rules = {run.id: self._rules_for(run, _overridden(run.bars, bars)) for run in runs}
-        self._other_bars = any(_overridden(run.bars, bars) != run.bars for run in runs)
+        self._rules = {run.id: self._rules_for(run, bars) for run in runs}
+        self._other_bars = any(_has_other_bars(run, bars) for run in runs)
         self.system = systems.load_system(ws, runs, people)
         self.table = self.system.table
         # Answers to a golden case, now or when they were run.
@@ -103,10 +103,11 @@ class GatedRun:
                 stored.assessment = assess(stored.case, self.rules(stored))
             yield stored, entry
 
-    def _rules_for(self, run: Run, bars: list[str]) -> Rules:
-        if bars == run.bars:
+    def _rules_for(self, run: Run, given: Sequence[str]) -> Rules:
+        if not _has_other_bars(run, given):
             return checking.rules_for(self.ws, run)
-        return build_rules(self.ws.config, run.info, checking.sample(self.ws, run), bars)
+        bars, named = _overridden(run.bars, given), [*run.named_bars, *by_score(given)]
+        return build_rules(self.ws.config, run.info, checking.sample(self.ws, run), bars, named)
 
     def _correct(self) -> None:
         table = self.table
@@ -168,5 +169,9 @@ class GatedRun:
         return fresh
 
 
+def _has_other_bars(run: Run, given: Sequence[str]) -> bool:
+    return _overridden(run.bars, given) != run.bars or bool(by_score(given).keys() - run.named_bars)
+
+
 def _overridden(own: Sequence[str], given: Sequence[str]) -> list[str]:
-    return list({parse_bar(bar).name: bar for bar in (*own, *given)}.values())
+    return [bar for bars in (by_score(own) | by_score(given)).values() for bar in bars]

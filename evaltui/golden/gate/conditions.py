@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from evaltui.checks.bars import Bar, parse_bar, spelled_as
 from evaltui.golden.gate.baseline import Changes
@@ -39,7 +40,9 @@ def of_cases(
     for bar in map(parse_bar, terms.means):
         name = spelled_as(bar.name, run.table.scores)
         scale = run.system.scales.get(name, Scale())
-        yield _mean(Bar(name, bar.sign, bar.value), results, scale, terms.allow_unchecked)
+        yield _mean(
+            replace(bar, name=name).on_scale(scale.high), results, scale, terms.allow_unchecked
+        )
     if changes:
         yield _baseline(changes)
         # Or a judge that is down in both runs would pass the gate.
