@@ -168,7 +168,7 @@ class Promoter:
             "known_bad": case.known_bad
             + as_list(earlier.get("known_bad") if isinstance(earlier, dict) else None),
             "id": case.id,
-            "taken": [mark[0] for text in taken for mark in stand_ins.find(text)],
+            "taken": " ".join(mark[0] for mark in stand_ins.find(" ".join(taken))),
             "own_tags": case.tags,
             "tags": list(candidate.tags),
             "note": note,

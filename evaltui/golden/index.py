@@ -1,7 +1,7 @@
 """Find the entry that a result answers, although the result holds real values and the entry
 holds stand-ins."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from evaltui.golden.entry import MARK, Entry, Parts, as_list, asked, parts, spaced
@@ -93,7 +93,7 @@ class Index:
             named = self._by_name(case)
             entries += [named] if named and named.asked == question else []
         found = [Match(entry, {}) for entry in entries]
-        return [*found, *self._aligned(question, strict)] if self._anchored else found
+        return [*found, *self._aligned(question, case, strict)] if self._anchored else found
 
     def exactly(self, redacted: Case) -> Entry | None:
         wanted = parts(redacted)
@@ -118,7 +118,7 @@ class Index:
         question = spaced(question)
         known = case_id in self._named or question in self._exact
         known = known or bool(MEDIA_MARK.search(question))
-        return known or bool(self._anchored and any(self._aligned(question)))
+        return known or bool(self._anchored and self._resembling(question))
 
     def find(self, case: Case, strict: bool = False) -> Match | None:
         """`strict` is for promotion: the entry has to be this very test."""
@@ -197,15 +197,29 @@ class Index:
         values = within(entry.asked, question) if question else {}
         return [] if values is None else [Match(entry, values)]
 
-    def _aligned(self, question: str, strict: bool = False) -> Iterator[Match]:
-        own = hashed(question) if strict else ""
-        for word in sorted(self._anchored.keys() & {_NO_ANCHOR, *question.split()}):
-            for longest, entry in self._anchored[word]:
-                # Thousands may differ only in a value, and aligning each would take minutes.
-                if strict and (known := self.originals.get(entry.id)) and known.asked != own:
-                    continue
-                if longest in question and (values := stand_ins.align(entry.asked, question)):
-                    yield Match(entry, values)
+    def _aligned(self, question: str, case: Case, strict: bool) -> list[Match]:
+        entries = self._resembling(question)
+        if len(entries) > _CROWD:
+            # Thousands may differ only in a value, and aligning each would take minutes.
+            own, named = hashed(question), self._by_name(case)
+            known = {entry: self.originals.get(entry.id) for entry in entries}
+            same = [entry for entry, its in known.items() if its and its.asked == own]
+            if strict:
+                return _align(same + [entry for entry, its in known.items() if not its], question)
+            if named and named in known and named not in same:
+                same.append(named)
+            if found := _align(same, question):
+                return found
+        return _align(entries, question)
+
+    def _resembling(self, question: str) -> list[Entry]:
+        """Entries with stand-ins, whose longest stretch of other text the question has."""
+        words = sorted(self._anchored.keys() & {_NO_ANCHOR, *question.split()})
+        return [e for word in words for longest, e in self._anchored[word] if longest in question]
+
+
+def _align(entries: Iterable[Entry], question: str) -> list[Match]:
+    return [Match(e, values) for e in entries if (values := stand_ins.align(e.asked, question))]
 
 
 def _crowd_key(entry: Entry) -> str:
