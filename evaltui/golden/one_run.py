@@ -33,6 +33,16 @@ def other_tests(met: Met) -> Iterator[str]:
                 yield key
 
 
+def repeats(index: Index, unmet: Iterable[Case], met: Met) -> dict[str, Match | None]:
+    """A repeat of a case that fits an entry answers it too, whatever was retrieved this time."""
+    fitting = {(_own_id(c), asked(c)): c for cases in met.values() for c in cases.values()}
+    return {
+        match_key(case): index.find(first)
+        for case in unmet
+        if _own_id(case) and (first := fitting.get((case.id, asked(case))))
+    }
+
+
 def loose_matches(
     questions: Questions, index: Index, cases: Iterable[Case], met: Met
 ) -> tuple[dict[str, Match], set[Entry]]:

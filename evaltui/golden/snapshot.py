@@ -10,9 +10,9 @@ import msgspec
 
 from evaltui import records
 from evaltui.config import Config
-from evaltui.golden.entry import MARK, Entry, spaced
+from evaltui.golden.entry import MARK, Entry, asked, spaced
 from evaltui.golden.index import Index, Match
-from evaltui.golden.one_run import loose_matches, match_key, other_tests
+from evaltui.golden.one_run import loose_matches, match_key, other_tests, repeats
 from evaltui.golden.record_edits import merge_expect, union
 from evaltui.golden.wrapped import Questions
 from evaltui.model import Case, Expect, Problem
@@ -63,11 +63,15 @@ class GoldenSet:
         if not self.entries:
             return self
         met: dict[Entry, dict[str, Case]] = defaultdict(dict)
+        unmet = []
         for case in map(records.decode, filter(self._may_meet, bodies())):
             if match := self.index.find(case):
                 met[match.entry][match_key(case)] = case
+            elif case.id.isdigit() and self.index.asking(asked(case), case):
+                unmet.append(case)  # any other id would have vouched for it
         applied = GoldenSet(self.entries, self.problems, self.index)
         applied._settled = dict.fromkeys(other_tests(met))
+        applied._settled |= repeats(self.index, unmet, met)
         if len(met) < len(self.entries):
             questions = Questions(self.entries)
             cases = (records.decode(body) for body in bodies() if _may_ask(questions, body))

@@ -180,3 +180,10 @@ def test_nothing_but_a_pass_rate_excuses_a_failed_grade(cli, write):
         ran = cli("gate", run, *flags)
         assert (ran.code, "busy" in ran.out) == (1, True)
     assert cli("gate", run, "--min-pass", "50%").code == 0
+
+
+def test_every_repeat_is_held_whatever_it_retrieved(cli, write):
+    write("golden.jsonl", [BOOTS])
+    case = {"id": 1, "input": ASKED, "context": BOOTS["context"]}
+    run = write("run.jsonl", [case | RIGHT, case | WRONG | {"context": ["Other."]}])
+    assert cli("gate", run).code == 1
