@@ -108,4 +108,8 @@ def _left_key(run_id: int) -> str:
 
 def _differ(old: bytes, new: bytes) -> bool:
     """The same case may be spelled in two ways, say after a formatter went over the file."""
-    return old != new and records.decode(old) != records.decode(new)
+    if old == new:
+        return False
+    held = records.decode(old)
+    # 0.1.0 stored images without their marks. Its run goes on, and so keeps its reviews.
+    return held != records.decode(new) and held != records.decode(records.without_marks(new))

@@ -57,6 +57,11 @@ def decode(body: bytes) -> Case:
     return case
 
 
+def without_marks(body: bytes) -> bytes:
+    """An encoded case with bare placeholders for its images."""
+    return MEDIA_MARK.sub("", body.decode()).encode()
+
+
 def digest(case: Case) -> str:
     """Identifies what a reviewer judges. Stored reviews depend on it: change it only by version."""
     seen = case.input, [p.text for p in case.context], case.output, case.error, case.reference

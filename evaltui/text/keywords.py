@@ -152,7 +152,7 @@ def _spelling(plain: str, ban: bool) -> str:
     parts = []
     for left, piece, right in zip(["", *pieces], pieces, [*pieces[1:], ""], strict=False):
         if piece[0] in "0123456789":
-            parts.append(_number(piece.replace(",", ""), is_fraction=left == "."))
+            parts.append(_number(piece, is_fraction=left == "."))
             if _is_unit(right):
                 parts.append(r"[\s-]?")
         elif piece.isspace() or (piece == "-" and left.isalnum() and right.isalnum()):
@@ -181,6 +181,7 @@ def _is_unspaced(character: str) -> bool:
 def _number(digits: str, is_fraction: bool) -> str:
     if is_fraction or digits.startswith("00"):
         return digits
+    digits = digits.replace(",", "")
     # From the right: a group of three, then any, since India's groups are of two.
     head = "".join(f"{digit}{_GROUP}?" for digit in digits[:-3])
     return f"{head}{digits[-3:]}(?:[.,]00?(?![0-9]))?"

@@ -91,3 +91,13 @@ def test_a_line_that_0_1_0_stored_keeps_its_digest(load, cli):
     other = row | {"context": [row["context"][0].replace("QUFB", "QkJC")]}
     load([row, other, row, other])
     assert len({case["digest"] for case in cli("cases", "--json").rows}) == 2
+
+
+def test_a_run_that_0_1_0_stored_keeps_its_reviews_when_imported_again(ws, load, cli):
+    def asking(content):
+        return [{"id": "a", "input": [{"role": "user", "content": content}], "output": "A cat"}]
+
+    load(asking("[image]"))
+    give(ws, 0)
+    load(asking([link("https://x.test/cat.png")]))
+    assert verdicts(cli) == {"a": "pass"} and len(ws.runs()) == 1
