@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 FOLDER = ".evaltui"
 
@@ -30,8 +31,23 @@ def synced_copy(path: Path, data: bytes) -> Iterator[Path]:
             path.unlink()
 
 
-def replace_file(path: Path, data: bytes) -> None:
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Whoever reads the file, even after a crash, finds the old one or the new."""
     target = path.resolve()  # write through a link, not over it
-    with synced_copy(target.with_name(f".{target.name}.{os.getpid()}"), data) as copy:
+    copy = target.with_name(f".{target.name[:50]}.{os.getpid()}")
+    try:
+        with copy.open("wb") as file:
+            with suppress(OSError):  # There may be no old file, or no modes on its disk.
+                copy.chmod(target.stat().st_mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
         copy.replace(target)
+    finally:
+        copy.unlink(missing_ok=True)
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    with replacing(path) as file:
+        file.write(data)

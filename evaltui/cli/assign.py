@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from evaltui import outputs
 from evaltui.cli.common import (
     filter_option,
     json_option,
@@ -71,13 +72,15 @@ def assign(
         raise click.UsageError("Say who is to review it, with --to NAME.")
     if out and out.exists():
         raise EvaltuiError(f"{out} exists. Remove it, or choose another name.")
+    if out:
+        outputs.check(out, assignment.FILE)
     ws = project.workspace
     door = Door.of(ws.config, keep_personal)
     view = project.view(run, query)
     made, replaced = assignment.draw(ws, view, name, size, door, skip, rubric)
     made.note = note.strip()
     out = out or _free_name(name)
-    out.write_bytes(assignment.encode(made))
+    outputs.write(out, assignment.FILE, assignment.encode(made))
     returned, removed = exchange.returned_path(out).name, summary(*replaced)
     if as_json:
         about = {"reviewer": name, "cases": len(made.cases), "drawn": made.drawn}

@@ -1,14 +1,15 @@
 """`evaltui gate`."""
 
+import codecs
 import os
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import click
 
+from evaltui import outputs
 from evaltui.cli.common import filter_option, json_option, print_json, with_project
 from evaltui.cli.options import map_option
-from evaltui.errors import EvaltuiError
 from evaltui.golden.gate import junit
 from evaltui.golden.gate.report import GateReport, headline, result_of
 from evaltui.project import Project
@@ -16,7 +17,6 @@ from evaltui.text.safe import one_line
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _COLOURS = {"good": "green", "bad": "red", "warn": "yellow"}
-_REPORT_SUFFIXES = ("", ".xml", ".md", ".markdown", ".txt")
 
 
 @click.command()
@@ -55,17 +55,19 @@ def gate(
     first and the last tolerate a failing golden case. An empty, incomplete or outdated run does
     not pass. Personal details are removed from all output.
     """
-    for path in filter(None, (junit_path, markdown_path)):
-        if path.suffix.lower() not in _REPORT_SUFFIXES:
-            raise EvaltuiError(f"{path.name} is no name for a report. End it in .xml or .md.")
+    for path, kind in ((junit_path, junit.JUNIT), (markdown_path, outputs.MARKDOWN)):
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            outputs.check(path, kind)
     with project.gate_reports(run, **flags) as reports:
         holds = all(report.gate.holds for report in reports)
         if junit_path:
-            with _create(junit_path) as out:
-                junit.write((suite for report in reports for suite in report.as_junit()), out)
+            with outputs.writing(junit_path, junit.JUNIT) as file:
+                suites = (suite for report in reports for suite in report.as_junit())
+                junit.write(suites, codecs.getwriter("utf-8")(file))
         if markdown_path:
-            with _create(markdown_path) as out:
-                out.write("\n".join(report.as_markdown() for report in reports))
+            page = "\n".join(report.as_markdown() for report in reports)
+            outputs.write(markdown_path, outputs.MARKDOWN, outputs.sealed(page))
         if as_json:
             print_json(result_of(reports))
             return 0 if holds else 1
@@ -73,11 +75,6 @@ def gate(
     click.echo("\n".join(lines))
     click.secho(headline(reports), fg=_colour("good" if holds else "bad"), bold=True)
     return 0 if holds else 1
-
-
-def _create(path: Path) -> TextIO:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path.open("w", encoding="utf-8")
 
 
 def _lines(report: GateReport) -> list[str]:

@@ -1,5 +1,6 @@
 """`evaltui golden`."""
 
+import io
 import shlex
 import sys
 from collections import Counter
@@ -9,7 +10,7 @@ from typing import Any
 
 import click
 
-from evaltui import records
+from evaltui import outputs, records
 from evaltui.cli.common import (
     console,
     filter_option,
@@ -320,21 +321,24 @@ def check(
 @with_workspace
 def export_(ws: Workspace, name: str, out: Path | None) -> None:
     """Write the set for another tool, and say what that format cannot carry."""
-    from evaltui.golden.exports import FORMATS, export
+    from evaltui.golden.exports.formats import FORMATS, export, write
 
     if out and out.resolve() in (ws.golden_path.resolve(), ws.db_path.resolve()):
         raise EvaltuiError(f"--out would overwrite {out.name}. Name another file.")
     exported = export(manage.load_nonempty(ws).to_answer(ws.config), name)
     if out:
-        # Without the mark, Excel takes a CSV file for the local code page.
-        out.write_bytes(exported.text.encode("utf-8-sig" if name == "csv" else "utf-8"))
+        with outputs.writing(out, FORMATS[name].kind) as file:
+            write(exported.rows, name, file, is_saved=True)
         warn(f"Wrote {out}. Load it with: {FORMATS[name].loading.replace('FILE', str(out))}")
     elif sys.stdout.isatty():
-        say(exported.text.replace("\r\n", "\n").rstrip("\n"))
+        write(exported.rows, name, printed := io.BytesIO(), is_saved=False)
+        say(printed.getvalue().decode().replace("\r\n", "\n").rstrip("\n"))
     else:
-        sys.stdout.buffer.write(exported.text.encode())
+        write(exported.rows, name, sys.stdout.buffer, is_saved=False)
+    if ws.config.section("expect", dict[str, Any]):
+        warn("The expectations in evaltui.toml are not exported.")
     if exported.lost:
-        lost = ", ".join(f"{what} ({count:,})" for what, count in exported.lost.items())
+        lost = "; ".join(f"{what} ({count:,})" for what, count in exported.lost.items())
         kept = (
             " Expectations and variables are in the metadata, unchecked."
             if FORMATS[name].has_metadata

@@ -1,14 +1,13 @@
 """`evaltui reviews`: export, import and agreement."""
 
-import io
+import re
 import sys
 from collections.abc import Sequence
-from itertools import chain
 from pathlib import Path
-from typing import TextIO
 
 import click
 
+from evaltui import outputs
 from evaltui.cli.common import (
     filter_option,
     json_option,
@@ -25,6 +24,7 @@ from evaltui.ingest import selecting
 from evaltui.ingest.spool import spooled
 from evaltui.project import Project
 from evaltui.redact.door import Door
+from evaltui.render import workbook
 from evaltui.render.amounts import count
 from evaltui.review import exchange, review_file, review_table
 from evaltui.review.apply_rows import Destination, Merged
@@ -33,6 +33,9 @@ from evaltui.stored import View
 from evaltui.workspace import Workspace
 
 _PROBLEMS_SHOWN = 10
+_FORMS = {"": "jsonl", ".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".xlsx": "xlsx"}
+_OWN = re.compile(r'"[^"]*"|\bis:((?:un)?reviewed)\b', re.IGNORECASE)  # outside quotes
+_ANYONES = {"reviewed": "is:rated", "unreviewed": "is:unrated"}
 
 
 @click.group()
@@ -47,8 +50,8 @@ def reviews() -> None:
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["jsonl", "csv"], case_sensitive=False),
-    help="csv is a table of cases with their reviews, for a spreadsheet.",
+    type=click.Choice(["jsonl", "csv", "xlsx"], case_sensitive=False),
+    help="csv and xlsx are a table of cases with their reviews, for a spreadsheet.",
 )
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write a file.")
 @keep_personal_option
@@ -69,13 +72,20 @@ def export(
 
     Notes and tags have personal details replaced. RUN and --filter narrow the lines.
     """
-    table = form == "csv" or (not form and out is not None and out.suffix.lower() == ".csv")
+    if out and not form and out.suffix.lower() not in _FORMS:
+        raise EvaltuiError(f"Cannot tell what to write as {out.name}. Use .jsonl, .csv or .xlsx.")
+    form = form or _FORMS[out.suffix.lower() if out else ""]
+    table = form != "jsonl"
+    if form == "xlsx" and not out:
+        raise click.UsageError("A workbook needs --out FILE.xlsx.")
+    # An export is of everyone's reviews, and not only of one's own, as in the app.
+    query = _OWN.sub(lambda term: _ANYONES[term[1].lower()] if term[1] else term[0], query)
     if table and (by or as_json):
         raise click.UsageError("A table has a column for every reviewer, and is not JSON.")
     ws = project.workspace
     door = Door.of(ws.config, keep_personal)
     if table:
-        _write_table(ws, project.view(run, query), out, door)
+        _write_table(ws, project.view(run, query), form, out, door)
         return
 
     digests = None
@@ -89,24 +99,18 @@ def export(
         print_json_lines(map(review_file.record, exchange.redacted(ws, list(events), door)))
 
 
-def _write_table(ws: Workspace, view: View, out: Path | None, door: Door) -> None:
-    import csv
-
+def _write_table(ws: Workspace, view: View, form: str, out: Path | None, door: Door) -> None:
     rows = review_table.rows(ws, view, door)
-    rows = chain([next(rows)], rows)  # a bad filter is refused before the file is touched
-    file: TextIO
-    if out:
-        # Without the byte order mark, Excel reads UTF-8 as the local code page.
-        with out.open("w", encoding="utf-8-sig", newline="") as file:
-            csv.writer(file).writerows(rows)
-        warn(f"Wrote {out}.")
-    else:
+    if not out:
         sys.stdout.flush()
-        file = io.TextIOWrapper(sys.stdout.buffer, "utf-8", newline="")
-        try:
-            csv.writer(file).writerows(rows)
-        finally:
-            file.detach()
+        outputs.write_csv(sys.stdout.buffer, rows, for_excel=False)
+        return
+    with outputs.writing(out, review_table.CSV if form == "csv" else workbook.WORKBOOK) as file:
+        if form == "csv":
+            outputs.write_csv(file, rows, for_excel=True)
+        else:
+            workbook.write(file, "Reviews", rows)
+    warn(f"Wrote {out}.")
 
 
 @reviews.command("import")

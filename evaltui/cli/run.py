@@ -52,6 +52,13 @@ _WARNINGS_SHOWN = 5
 )
 @click.option("--judge", "rubrics", multiple=True, metavar="R", help="Grade with this rubric.")
 @click.option("--judge-model", metavar="M", help="Default: EVALTUI_JUDGE_MODEL, or else --model.")
+@click.option(
+    "--judge-max-tokens",
+    type=click.IntRange(1),
+    metavar="N",
+    default=JudgeSettings.max_tokens,
+    help=f"Of a judge's reply. Default: {JudgeSettings.max_tokens}",
+)
 @server_options("judge-", "The judge's")
 @click.option("--fresh", is_flag=True, help="Start again instead of resuming.")
 @click.option("--dry-run", is_flag=True, help="Show the first request, and send nothing.")
@@ -131,7 +138,7 @@ def _judge(given: dict[str, Any]) -> JudgeSettings | None:
     if not choice.model:
         raise click.UsageError("Name the judge with --judge-model.")
     endpoint = resolve(choice.base_url, choice.key_name, given["timeout"], given["retries"])
-    return JudgeSettings(endpoint, choice.model)
+    return JudgeSettings(endpoint, choice.model, given["judge_max_tokens"])
 
 
 def _text_or_file(value: str | None, flag: str) -> str | None:

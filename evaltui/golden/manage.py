@@ -16,7 +16,7 @@ from evaltui.golden.promote import Promoted, change_of, revert
 from evaltui.model import Case, Problem, RunInfo
 from evaltui.redact.redactor import Redactor, map_texts
 from evaltui.text import shown
-from evaltui.text.safe import csv_cell
+from evaltui.text.safe import from_csv_cell
 from evaltui.workspace import Workspace
 
 EMPTY = "The golden set is empty. Press g on a case, or run: evaltui golden import FILE"
@@ -61,11 +61,7 @@ def read_questions(
 
 def _unguarded(case: Case) -> Case:
     """Without the apostrophes that kept a spreadsheet from running the cells of an export."""
-
-    def plain(text: str) -> str:
-        return text[1:] if text.startswith("'") and csv_cell(text[1:]) == text else text
-
-    return msgspec.convert(map_texts(msgspec.to_builtins(case), plain), Case)
+    return msgspec.convert(map_texts(msgspec.to_builtins(case), from_csv_cell), Case)
 
 
 def import_questions(

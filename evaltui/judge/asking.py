@@ -13,6 +13,7 @@ from evaltui.judge.grades import Unreadable
 from evaltui.llm.calls import Reply, Request
 from evaltui.llm.cost import Meter, price_of
 from evaltui.llm.endpoint import Endpoint
+from evaltui.llm.failures import FailureStreak
 from evaltui.store import judging
 from evaltui.workspace import Workspace
 
@@ -79,6 +80,7 @@ class Asker:
         self.tried: set[str] = set()  # keys whose failure is too fresh to pay for again
         self._calls: dict[str, asyncio.Future[Reply]] = {}
         self._client: Client | None = None
+        self._streak = FailureStreak(f"the judge at {self.server}")
 
     @property
     def client(self) -> "Client":
@@ -127,8 +129,11 @@ class Asker:
 
     async def _call(self, key: str, request: Request) -> Reply:
         try:
+            number = None if judging.reply(self.ws.db, key) else self._streak.start()
             reply = await self.meter.charge(request, self.client.call)
             judging.save_replies(self.ws.db, [(key, reply)])
+            if number is not None:
+                self._streak.end(number, reply.error)
             return reply
         finally:
             del self._calls[key]

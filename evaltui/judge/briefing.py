@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from evaltui.judge.grades import Grades, Slot, Unreadable, read_grades
-from evaltui.llm.calls import CHAT, Reply, Request, fingerprint
+from evaltui.llm.calls import CHAT, Reply, Request, fingerprint, truncation
 from evaltui.model import Case
 from evaltui.text.shown import input_text, message_text
 
@@ -28,7 +28,6 @@ _TURN_MARKER = re.compile(
     r"<(?=[|｜][^\s<>]{1,40}>|/?s>|(?:start|end)_of_turn>|[be]os>)|\[(?=/?(?:INST|SYSTEM_PROMPT)\])"
 )
 # No model's window is smaller, so a lower count is a stand-in, not a sign of cutting.
-_SMALLEST_WINDOW = 1000
 
 
 class Skipped(Exception):
@@ -85,10 +84,8 @@ class JudgeModel:
 
 def graded(request: Request, reply: Reply, slots: Sequence[Slot]) -> Grades:
     material = request.body["messages"][-1]["content"]
-    # Some servers cut a long prompt and say nothing. No tokenizer needs fewer tokens than words.
-    read = reply.input_tokens or 0
-    if read >= _SMALLEST_WINDOW and read < 0.8 * len(material.split()):
-        raise Unreadable(f"too long for the model: the server read only {read:,} tokens of it")
+    if cut := truncation(request, reply):
+        raise Unreadable(cut)
     return read_grades(reply, slots, material)
 
 

@@ -89,7 +89,7 @@ def _answer(reply: Reply) -> str:
     if reply.refusal or reply.finish_reason == "content_filter":
         raise Unreadable("the judge refused")
     if reply.finish_reason == "length":
-        raise Unreadable("the reply was cut off; raise --max-tokens")
+        raise Unreadable("the reply was cut off; raise --max-tokens, or --judge-max-tokens on run")
     if len(reply.text) > MAX_REPLY_CHARS:
         raise Unreadable("the reply is too long to be a grade")
     text = reply.text.strip().lstrip("\ufeff")

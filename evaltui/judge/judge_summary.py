@@ -51,6 +51,8 @@ def outcome_lines(outcome: JudgeOutcome, moved: Collection[str] = ()) -> list[st
         counts = f", {batch.done:,} of {batch.total:,} done" if batch.total else ""
         problem = f" ({batch.problem})" if batch.problem else ""
         lines.append(f"Batch {batch.id}: {batch.state.replace('_', ' ')}{counts}{problem}.")
+    if outcome.left and any(batch.over_queue for batch in outcome.batches):
+        lines.append("The job is sent in parts that fit. `--batch --wait` sends them all in turn.")
     if outcome.over_budget:
         lines.append(
             f"Stopped at the budget with {outcome.left:,} not judged. "

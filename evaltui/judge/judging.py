@@ -7,14 +7,15 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from evaltui.errors import EvaltuiError
 from evaltui.judge.asking import Asker, JudgeAnswer, JudgeSettings, Question
 from evaltui.judge.briefing import Skipped
 from evaltui.llm import concurrency
-from evaltui.llm.calls import CHAT, EMBEDDINGS, Reply, Request
+from evaltui.llm.calls import CHAT, EMBEDDINGS, TOO_LONG, Reply, Request
 from evaltui.llm.cost import BudgetReached, Spent
 from evaltui.progress import OnProgress, Progress, silent
 from evaltui.render.amounts import count, money
-from evaltui.store import judging
+from evaltui.store import judging, state
 from evaltui.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ _SAVE_SECONDS = 0.2
 _SAVE_CASES = 50  # a reviewer's key may wait for one such transaction
 _SAVE_REPLIES = 500
 _POLL_SECONDS = 30
+_PROBES = 5
+_QUEUE_SHARE = 0.8  # of the server's limit, since our counts are estimates
 
 
 class Task(NamedTuple):
@@ -87,6 +90,7 @@ class Judging:
         self.asker = Asker(ws, settings)
         self.outcome = JudgeOutcome(self.asker.meter.spent)
         self.asker.waiting = {key for batch in self._open_batches() for key in batch.keys}
+        self._room_key = f"batch room {self.asker.server} {settings.model}"
 
     def collect(self, cancel: bool = False) -> None:
         """Fetch what earlier batches for this server and model have finished."""
@@ -187,6 +191,8 @@ class Judging:
             await self._submit()
         while wait and self.asker.waiting:
             await self._collect()
+            if submit and not self.asker.waiting:
+                await self._submit()  # what the server's queue had no room for
             if all(batch.finished or batch.lost for batch in self.outcome.batches):
                 break
             done = sum(batch.done for batch in self.outcome.batches)
@@ -199,23 +205,44 @@ class Judging:
         from evaltui.llm import batch as api
 
         asker, unasked = self.asker, self._unasked()
-        _, first = next(unasked, (None, None))
-        # One live call shows in a second, not in a day, whether the server takes such requests.
-        if first is None or await self._answers([first], live=True) is None:
+        room = state.get(self.ws.db, self._room_key, int)
+        if (room is not None and asker.waiting) or not (first := await self._probe(unasked)):
             return
 
         def affordable() -> Iterator[tuple[str, Request]]:
+            queued = 0
             for key, question in unasked:
+                size = question.request.input_tokens
+                if room is not None and queued and queued + size > room:
+                    return
                 if not asker.meter.commit(question.request):
                     self.outcome.over_budget = True
                     return
+                queued += size
                 asker.waiting.add(key)
                 yield key, question.request
+            state.drop(self.ws.db, self._room_key)  # By the next job, the limit may be another.
 
         async for batch_id, keys in api.submit(asker.client, first.request.route, affordable()):
             batch = judging.OpenBatch(batch_id, first.request.route, keys)
             judging.add_batch(self.ws.db, asker.server, asker.settings.model, batch)
             self.outcome.batches.append(api.Status(batch_id, "submitted", 0, len(keys)))
+
+    async def _probe(self, unasked: Iterator[tuple[str, Question]]) -> Question | None:
+        """Ask live until a call works, which shows in seconds what settings the server takes."""
+        failures = 0
+        for _, question in unasked:
+            if not (answers := await self._answers([question], live=True)):
+                return None
+            reply = answers[0].reply
+            if reply and not reply.error:
+                return question
+            failures += not (answers[0].why or "").startswith(TOO_LONG)
+            if failures == _PROBES:
+                raise EvaltuiError(
+                    f"No batch was sent, since {_PROBES} trial calls failed: {answers[0].why}"
+                )
+        return None
 
     def _unasked(self) -> Iterator[tuple[str, Question]]:
         asker = self.asker
@@ -238,6 +265,12 @@ class Judging:
         status = await api.status(asker.client, batch.id, cancel)
         if not status.finished:
             return status
+        # Nothing was asked, so its requests go again in smaller batches, one after another.
+        if status.over_queue and len(batch.keys) > 1:
+            self._shrink_room(status, batch)
+            judging.close_batch(db, asker.server, batch.id)
+            asker.waiting.difference_update(batch.keys)
+            return status
         missing = set(batch.keys)
         replies = []
         route = CHAT if batch.route == CHAT else EMBEDDINGS
@@ -255,6 +288,15 @@ class Judging:
         asker.waiting.difference_update(batch.keys)
         asker.tried.update(batch.keys)
         return status
+
+    def _shrink_room(self, refused: "Status", batch: judging.OpenBatch) -> None:
+        """To what the server says that it takes, or else to half of what it refused."""
+        keys = set(batch.keys)
+        questions = (q for t in self.job.tasks() if isinstance(t, Task) for q in t.questions)
+        sent = sum(q.request.input_tokens for q in questions if self.asker.key(q) in keys)
+        stated = int((refused.queue_limit or 0) * _QUEUE_SHARE)
+        if room := stated if stated and (stated < sent or not sent) else sent // 2:
+            state.put(self.ws.db, self._room_key, room)
 
     def _open_batches(self) -> list[judging.OpenBatch]:
         return judging.open_batches(self.ws.db, self.asker.server, self.asker.settings.model)

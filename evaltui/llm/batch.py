@@ -1,5 +1,6 @@
 """The OpenAI Batch API: half the price, with answers within a day."""
 
+import re
 import tempfile
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -30,10 +31,17 @@ class Status:
     total: int = 0
     files: tuple[str, ...] = ()  # of results and of errors
     problem: str = ""  # why the batch as a whole failed
+    over_queue: bool = False  # it was refused for more tokens than may wait at once
 
     @property
     def finished(self) -> bool:
         return self.state in _FINISHED
+
+    @property
+    def queue_limit(self) -> int | None:
+        """In tokens. An account's limit is told only in such a refusal."""
+        stated = re.search(r"limit\W+(\d[\d,]*)", self.problem, re.IGNORECASE)
+        return int(stated[1].replace(",", "")) if stated else None
 
     @property
     def lost(self) -> bool:
@@ -97,6 +105,7 @@ async def status(client: Client, batch_id: str, cancel: bool = False) -> Status:
         counts.total if counts else 0,
         tuple(filter(None, [batch.output_file_id, batch.error_file_id])),
         "; ".join(dict.fromkeys(error.message or error.code or "" for error in errors[:5])),
+        any(error.code == "token_limit_exceeded" for error in errors),
     )
 
 

@@ -9,10 +9,10 @@ from typing import Any, Literal
 
 import msgspec
 
-from evaltui.model import Data, ToolCall
+from evaltui.model import Data, Message, ToolCall
 from evaltui.records import loads, to_text
 from evaltui.text.safe import one_line
-from evaltui.text.tokens import estimate_tokens
+from evaltui.text.tokens import estimate_tokens, fewest_tokens
 
 Route = Literal["/chat/completions", "/embeddings"]
 CHAT: Route = "/chat/completions"
@@ -20,6 +20,8 @@ EMBEDDINGS: Route = "/embeddings"
 TOO_LONG = "too long for the model"
 
 _TOKENS_PER_MESSAGE = 4
+_SMALLEST_WINDOW = 1000
+_BROKE_OFF = re.compile("error|fail|abort|cancel|interrupt|time_?out|insufficient|malformed", re.I)
 _OVERFLOW = re.compile(
     r"context[ _](length|size|window)|too many tokens|(prompt|input) is too (long|large)", re.I
 )
@@ -54,6 +56,7 @@ class Reply(Data):
     error: str | None = None
     input_tokens: int | None = None
     cached_tokens: int = 0
+    cache_write_tokens: int = 0
     output_tokens: int | None = None
     latency_ms: float | None = None
 
@@ -66,6 +69,32 @@ def fingerprint(*parts: Any) -> str:
     return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:32]
 
 
+def chat_messages(turns: list[Message]) -> list[dict[str, Any]]:
+    """The API wants every tool result tied to its call by an id, which logs often leave out."""
+    messages = []
+    unanswered: list[str] = []
+    for position, turn in enumerate(turns):
+        message: dict[str, Any] = {"role": turn.role, "content": turn.content}
+        if turn.tool_calls:
+            unanswered = [c.id or f"call_{position}_{n}" for n, c in enumerate(turn.tool_calls)]
+            message["tool_calls"] = [
+                {
+                    "id": call_id,
+                    "type": "function",
+                    "function": {"name": call.name, "arguments": to_text(call.arguments or {})},
+                }
+                for call_id, call in zip(unanswered, turn.tool_calls, strict=True)
+            ]
+        if turn.role == "tool" and unanswered:
+            known = turn.tool_call_id in unanswered
+            which = unanswered.index(turn.tool_call_id or "") if known else 0
+            message["tool_call_id"] = unanswered.pop(which)
+        elif turn.role == "tool":
+            message = {"role": "user", "content": f"Tool result: {turn.content}"}
+        messages.append(message)
+    return messages
+
+
 def read_response(route: Route, body: Any) -> Reply:
     """The parsed body of a 200 response, which servers and proxies fill with all sorts."""
     if isinstance(body, dict) and body.get("error"):
@@ -75,14 +104,45 @@ def read_response(route: Route, body: Any) -> Reply:
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
         text = to_text(body)
         reply = Reply(text, error=f"malformed reply from the server: {one_line(text, 120)}")
-    usage = _table(body, "usage")
-    reply.input_tokens = _count(usage.get("prompt_tokens"))
-    reply.output_tokens = _count(usage.get("completion_tokens"))
-    reply.cached_tokens = _count(_table(usage, "prompt_tokens_details").get("cached_tokens")) or 0
+    _add_usage(reply, _table(body, "usage"))
     return reply
 
 
+def _add_usage(reply: Reply, usage: dict[str, Any]) -> None:
+    details = _table(usage, "prompt_tokens_details")
+    written = details.get("cache_write_tokens") or usage.get("cache_creation_input_tokens")
+    reply.cached_tokens = _count(details.get("cached_tokens")) or 0
+    reply.cache_write_tokens = _count(written) or 0
+    reply.input_tokens = _count(usage.get("prompt_tokens"))
+    reply.output_tokens = _count(usage.get("completion_tokens"))
+    # Gemini bills its thinking as output, and counts it only in the total.
+    total = _count(usage.get("total_tokens")) or 0
+    if reply.input_tokens and total - reply.input_tokens > (reply.output_tokens or 0):
+        reply.output_tokens = total - reply.input_tokens
+
+
+def broke_off(finish_reason: str | None) -> str | None:
+    """The error, where a finish reason says that the answer ended through a fault."""
+    failed = finish_reason and _BROKE_OFF.search(finish_reason)
+    return f"the answer broke off: its finish reason is {finish_reason}" if failed else None
+
+
+def truncation(request: Request, reply: Reply) -> str | None:
+    """The error, where the server's own count shows that it cut the prompt and said nothing."""
+    read = max(reply.input_tokens or 0, reply.cached_tokens)
+    if read < _SMALLEST_WINDOW:
+        return None
+    fewest = sum(fewest_tokens(message["content"] or "") for message in request.body["messages"])
+    # A count that ends at a usual window, a power of two, needs less evidence.
+    fills_window = any((read + off).bit_count() == 1 for off in (-2, -1, 0, 1))
+    if read < 0.8 * fewest or (fills_window and read < max(fewest, request.input_tokens / 1.3)):
+        return f"{TOO_LONG}: the server read only {read:,} tokens of it"
+    return None
+
+
 def describe_error(status: int | None, body: Any) -> str:
+    if isinstance(body, list) and body:
+        body = body[0]
     error = body.get("error", body) if isinstance(body, dict) else body
     if isinstance(error, dict):
         error = error.get("message") or error.get("detail") or error.get("code") or error
@@ -94,6 +154,11 @@ def describe_error(status: int | None, body: Any) -> str:
 
 def _chat(body: Any) -> Reply:
     choice = body["choices"][0]
+    # An upstream server may die in mid-answer, after the 200 has been sent.
+    if error := choice.get("error") or _table(choice, "message").get("error"):
+        return Reply(error=describe_error(None, {"error": error}))
+    if error := broke_off(_text(choice.get("finish_reason"))):
+        return Reply(error=one_line(error))
     message = choice["message"]
     content = message.get("content")
     if isinstance(content, list):

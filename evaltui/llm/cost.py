@@ -17,6 +17,7 @@ _Dollars = Annotated[float, Meta(ge=0, le=1e9)]
 _SNAPSHOT = re.compile(r"-\d{4}-?\d{2}-?\d{2}$")
 # Input tokens are estimated, so the budget holds back more than the estimate.
 _MARGIN = 1.5
+_CACHE_WRITE = 1.25  # times the price of input, where no price is given
 
 
 class Price(ConfigSection):
@@ -25,18 +26,23 @@ class Price(ConfigSection):
     input: _Dollars
     output: _Dollars = 0.0
     cached_input: _Dollars | None = None
+    cache_write: _Dollars | None = None
     batch: Annotated[float, Meta(ge=0, le=1)] = 0.5  # the share of the price that a batch costs
 
-    def of(self, input_tokens: float, output_tokens: float, cached_tokens: int = 0) -> float:
-        cached = 0 if self.cached_input is None else min(cached_tokens, input_tokens)
-        fresh = (input_tokens - cached) * self.input + output_tokens * self.output
-        return (fresh + cached * (self.cached_input or 0)) / 1e6
+    def of(self, input_tokens: float, output_tokens: float, cache: Reply | None = None) -> float:
+        """`cache` says how many of the input tokens were read from the cache, or written to it."""
+        read = min(cache.cached_tokens, input_tokens) if cache else 0
+        written = cache.cache_write_tokens if cache else 0
+        to_read = self.input if self.cached_input is None else self.cached_input
+        to_write = self.input * _CACHE_WRITE if self.cache_write is None else self.cache_write
+        fresh = max(0, input_tokens - read - written) * self.input
+        return (fresh + read * to_read + written * to_write + output_tokens * self.output) / 1e6
 
     def of_reply(self, reply: Reply) -> float | None:
         """None where the server did not say what it used."""
         if reply.input_tokens is None:
             return None
-        return self.of(reply.input_tokens, reply.output_tokens or 0, reply.cached_tokens)
+        return self.of(reply.input_tokens, reply.output_tokens or 0, reply)
 
     def worst_case(self, request: Request) -> float:
         return self.of(request.input_tokens * _MARGIN, request.body.get("max_tokens", 0))
@@ -75,7 +81,7 @@ class Spent:
         self.output_tokens += made or 0
         if price is None:
             return 0.0
-        cost = price.of(used or 0, made or 0, reply.cached_tokens)
+        cost = price.of(used or 0, made or 0, reply)
         self.cost = (self.cost or 0.0) + cost
         return cost
 

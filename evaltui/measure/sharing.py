@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from evaltui import outputs
 from evaltui.errors import EvaltuiError
 from evaltui.measure import examples
 from evaltui.measure.table import Results
@@ -13,21 +14,21 @@ from evaltui.store import cases
 from evaltui.workspace import Workspace
 
 _FORMATS = {"markdown": markdown.render, "html": page.render}
+_KINDS = {"markdown": outputs.MARKDOWN, "html": outputs.HTML}
 _SUFFIXES = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html"}
 
 
 def format_of(path: Path) -> str:
-    if path.suffix.lower() not in _SUFFIXES:
+    """Raises if the page cannot be written there."""
+    if not (name := _SUFFIXES.get(path.suffix.lower())):
         raise EvaltuiError(f"Cannot tell what to write as {path.name}. End it in .md or .html.")
-    return _SUFFIXES[path.suffix.lower()]
+    outputs.check(path, _KINDS[name])
+    return name
 
 
 def write(document: Document, path: Path, door: Door) -> None:
-    text = render(document, format_of(path), door)
-    try:
-        path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise EvaltuiError(f"Cannot write {path}: {error.strerror}.") from None
+    name = format_of(path)
+    outputs.write(path, _KINDS[name], outputs.sealed(render(document, name, door)))
 
 
 def render(document: Document, form: str, door: Door) -> str:

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from evaltui.errors import EvaltuiError
-from evaltui.model import Problem, RunInfo
+from evaltui.model import Case, Problem, RunInfo
 from evaltui.readers import homemade, tools
 from evaltui.readers.columns import flatten, signature
 from evaltui.readers.folders import expand
 from evaltui.readers.options import ReadOptions
 from evaltui.readers.source import Source
-from evaltui.records import Item
+from evaltui.records import Item, decode
+from evaltui.records.values import to_count
 
 __all__ = ["ReadOptions", "expand", "read", "signature"]
 
@@ -31,6 +32,14 @@ def read(path: Path, options: ReadOptions) -> Iterator[Item]:
         raise EvaltuiError(f"Cannot read {error.filename or path}: {error.strerror}.") from None
 
 
+def _planned(first: Case | bytes) -> int | None:
+    """A stopped `evaltui run` says in each case how many there should have been."""
+    if isinstance(first, bytes) and b'"planned_cases"' not in first:
+        return None
+    meta = (decode(first) if isinstance(first, bytes) else first).meta
+    return to_count(meta.get("planned_cases")) if "golden_version" in meta else None
+
+
 def _ordered(source: Source, name: str, items: Iterator[Item]) -> Iterator[Item]:
     """Hold everything back until the first case, so that a useless file fails before it shows."""
     problems = source.problems
@@ -42,7 +51,9 @@ def _ordered(source: Source, name: str, items: Iterator[Item]) -> Iterator[Item]
         elif isinstance(item, Problem):
             problems.append(item)
         else:
-            yield from infos or [RunInfo(format=name)]
+            infos = infos or [RunInfo(format=name)]
+            infos[0].planned_cases = infos[0].planned_cases or _planned(item)
+            yield from infos
             yield item
             break
     else:

@@ -10,6 +10,7 @@ from typing import Any
 
 from evaltui.readers.limits import CUT_OFF, MAX_RECORD, check_record
 from evaltui.readers.roles import role_of
+from evaltui.text.safe import from_csv_cell
 
 Row = tuple[int, list[str]]
 Dialect = dict[str, Any]  # the options of `csv.reader`
@@ -112,7 +113,7 @@ def delimited_rows(
         ended = True
 
     reader = _reader(chain.from_iterable(lines()), dialect)
-    line, width = 1, 0
+    line, width, guarded = 1, 0, False
     try:
         for row in reader:
             if ended:
@@ -120,7 +121,8 @@ def delimited_rows(
                 return report(cause, f"line {line}")
             if unterminated and len(row) < width and any(row):
                 return report(CUT_OFF, f"line {line}")
-            yield line, row
+            guarded = guarded or (line == 1 and "auto_verdict" in row)  # our table of reviews
+            yield line, list(map(from_csv_cell, row)) if guarded else row
             line, width = reader.line_num + 1, len(row)
     except csv.Error:
         # The size of a cell is all that the lenient reader objects to.

@@ -27,6 +27,13 @@ _OUT = (
     *("completion_tokens", "output_tokens", "completion", "output"),
     *("completionTokens", "candidatesTokenCount"),
 )
+_TOTAL = ("total_tokens", "total", "totalTokens", "totalTokenCount")
+_CACHED_APART = (
+    *("input_tokens_cache_read", "input_tokens_cache_write"),  # Inspect
+    *("input_cached_tokens", "input_cache_read", "input_cache_creation"),  # Langfuse
+    *("cache_read_input_tokens", "cache_creation_input_tokens"),  # Anthropic
+)
+_THOUGHT_APART = ("output_reasoning_tokens", "output_reasoning", "thoughtsTokenCount")
 
 
 class LoggedReply(Struct):
@@ -38,7 +45,20 @@ class LoggedReply(Struct):
 
 
 def tokens(usage: Any) -> tuple[int | None, int | None]:
-    return to_count(first_of(usage, *_IN)), to_count(first_of(usage, *_OUT))
+    """All that went in and came out, with cached tokens and thinking where those stand apart."""
+    used, made = to_count(first_of(usage, *_IN)), to_count(first_of(usage, *_OUT))
+    if not isinstance(usage, dict):
+        return used, made
+    total = to_count(first_of(usage, *_TOTAL))
+    if used is not None and made is not None and total == used + made:
+        return used, made
+    if used is not None:
+        used += sum(to_count(usage.get(name)) or 0 for name in _CACHED_APART)
+    if made is not None:
+        made += sum(to_count(usage.get(name)) or 0 for name in _THOUGHT_APART)
+        if used is not None and total:
+            made = max(made, total - used)
+    return used, made
 
 
 def finish_reason(value: Any) -> str | None:

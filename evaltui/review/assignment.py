@@ -13,6 +13,7 @@ from evaltui.errors import EvaltuiError
 from evaltui.ingest import selecting
 from evaltui.ingest.request import SampleSize
 from evaltui.model import Case, Data, Rubric
+from evaltui.outputs import FileKind, starts_with
 from evaltui.redact.door import Door
 from evaltui.redact.stand_ins import Replaced
 from evaltui.review import audit, review_file, reviewing
@@ -24,6 +25,7 @@ from evaltui.workspace import Workspace
 
 VERSION = 1
 MOST_CASES = 2000
+FILE = FileKind("an assignment", (".json",), starts_with(rb'\{\s*"evaltui_assignment"'))
 
 
 class Item(Data):

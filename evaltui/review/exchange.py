@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from evaltui import outputs
 from evaltui.errors import BadRecord, EvaltuiError, sentence
 from evaltui.files import replace_file
 from evaltui.model import Event, Problem
@@ -22,6 +23,8 @@ ASSIGNMENT_MARK = "evaltui_assignment"
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx")
 _GIT_MARKS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 _TYPED = ("note", "tag", "untag")
+# What such a file holds is read, and kept, by `events_in`.
+_EVENTS = outputs.FileKind("a file of reviews", (".jsonl", ".ndjson", ""), lambda _: True)
 _BATCH = 2000  # events; a reviewer's key may wait for one such transaction
 
 
@@ -96,7 +99,7 @@ def write(ws: Workspace, events: Iterable[Event], path: Path, door: Door) -> int
     every = {event.uid: event for event in events} | {e.uid: e for e in events_in(ws, path)}
     path.parent.mkdir(parents=True, exist_ok=True)
     ordered = sorted(every.values(), key=lambda e: (e.at, e.uid))
-    save_text(path, review_file.text(redacted(ws, ordered, door)))
+    outputs.write(path, _EVENTS, review_file.text(redacted(ws, ordered, door)).encode())
     return len(every)
 
 

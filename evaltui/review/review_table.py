@@ -6,20 +6,23 @@ from typing import Any
 
 from evaltui.ingest import selecting
 from evaltui.model import Case
+from evaltui.outputs import csv_kind
 from evaltui.redact.door import Door
+from evaltui.render.workbook import Value
 from evaltui.review.case_records import CaseRecord, ReviewRecord, case_records
 from evaltui.store import cases, listing, people
 from evaltui.store.filters import score_names
 from evaltui.stored import View
-from evaltui.text.safe import csv_cell, visible
+from evaltui.text.safe import visible
 from evaltui.workspace import Workspace
 
 _LONGEST = 32_000  # Excel spills a longer cell into the rows below
 _FIRST = ("id", "run", "input", "output", "reference", "context", "error", "model")
 _VERDICTS = ("verdict", "auto_verdict", "severity")
+CSV = csv_kind("a table of reviews", _FIRST)
 
 
-def rows(ws: Workspace, view: View, door: Door) -> Iterator[list[str]]:
+def rows(ws: Workspace, view: View, door: Door) -> Iterator[list[Value]]:
     """The heading, then every case of the view, worst first."""
     wanted = selecting.rows(ws, view)
     given = people.scores_given(ws.db, wanted)
@@ -54,17 +57,21 @@ def _texts(case: Case, record: CaseRecord, door: Door) -> tuple[list[Any], list[
     return first, [tags, "\n".join(notes)]
 
 
-def _given(reviews: Sequence[ReviewRecord], reviewer: str, criterion: str) -> str:
+def _given(reviews: Sequence[ReviewRecord], reviewer: str, criterion: str) -> str | float:
     own = [r for r in reviews if (r.reviewer, r.criterion or "") == (reviewer, criterion)]
+    if len(own) == 1 and not own[0].item and own[0].score is not None:
+        return own[0].score  # a number, which a spreadsheet can average
     return "\n".join(
         f"item {r.item}: " * bool(r.item) + str(r.verdict if r.score is None else r.score)
         for r in sorted(own, key=lambda review: review.item or 0)
     )
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any) -> Value:
+    if value is None:
+        return None
     if not isinstance(value, str):
-        return "" if value is None else f"{value:.12g}"
+        return int(value) if float(value).is_integer() else float(f"{value:.12g}")
     if len(value) > _LONGEST:
         value = f"{value[:_LONGEST]}… [{len(value) - _LONGEST:,} more characters]"
-    return csv_cell(visible(value))
+    return visible(value)

@@ -27,6 +27,7 @@ STANDING = f"""standing s ON s.digest = r.digest AND (
             EXCEPT SELECT value FROM json_each({_SEEN}))))"""
 FROM = f"results r LEFT JOIN {STANDING}"
 VERDICT = "coalesce(s.verdict, r.verdict)"
+_RATED = "EXISTS (SELECT 1 FROM verdicts v WHERE v.digest = r.digest)"
 REVIEWED = """(s.digest IS NOT NULL AND EXISTS (SELECT 1 FROM verdicts v
     WHERE v.digest = r.digest AND v.reviewer = :me AND NOT v.partial))"""
 CARRIED = """(s.digest IS NOT NULL AND (SELECT min(v.run != r.run) FROM verdicts v
@@ -41,6 +42,8 @@ STATES = {
     "incomplete": "r.missing IS NOT NULL",
     "unreviewed": f"NOT {REVIEWED}",
     "reviewed": REVIEWED,
+    "rated": _RATED,
+    "unrated": f"NOT {_RATED}",
     "carried": CARRIED,
     "golden": "r.row IN (SELECT row FROM golden_marks)",
     "error": "r.error_key IS NOT NULL",

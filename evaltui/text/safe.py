@@ -5,6 +5,8 @@ import re
 _BIDI = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
 _UNSAFE = re.compile(f"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029{_BIDI}\ud800-\udfff]")
 _UNSAFE_IN_JSON = re.compile(f"[\x7f-\x9f\u2028\u2029{_BIDI}]")
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+@-])")  # with any guards, so that one more can be undone
+_NEGATIVE = re.compile(r"-[0-9]+(?:\.[0-9]+)?")
 
 
 def _symbol(match: re.Match[str]) -> str:
@@ -35,6 +37,9 @@ def safe_json(document: str) -> str:
 
 
 def csv_cell(text: str) -> str:
-    """Keep a spreadsheet from running `text` as a formula."""
-    risky = text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@"))
-    return "'" + text if risky else text
+    """Keep a spreadsheet from running `text` as a formula. A plain number is none."""
+    return "'" + text if _FORMULA.match(text) and not _NEGATIVE.fullmatch(text) else text
+
+
+def from_csv_cell(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text

@@ -61,3 +61,15 @@ def estimate_tokens(text: str) -> int:
     """See `TOKEN_ESTIMATE`."""
     unspaced = 0 if text.isascii() else sum(map(len, re.findall(_UNSPACED_RUN, text)))
     return unspaced + (len(text) - unspaced + 3) // 4
+
+
+def fewest_tokens(text: str) -> int:
+    """What even a thrifty tokenizer needs, since each splits letters, digits and signs apart."""
+    runs = [] if text.isascii() else re.findall(_UNSPACED_RUN, text)
+    ideographs = len(re.findall("[\u3400-\u9fff]", text)) if runs else 0
+    others = sum(map(len, runs)) - ideographs
+    spaced = re.sub(_UNSPACED_RUN, " ", text) if runs else text
+    pieces = len(re.findall(rf"(?:[^\W\d_]|[{_MARKS}'])+|\d{{1,3}}", spaced))
+    # One sign may join the word after it, as in ".com".
+    signs = len(re.findall(r"[!-/:-@\[-`{-~]+(?![^\W\d])", spaced))
+    return pieces + signs + ideographs // 2 + others // 4

@@ -230,9 +230,9 @@ class FiguresScreen(BaseScreen):
 
         def accept(text: str) -> None:
             path = self.ws.root / os.path.expanduser(text.strip())  # noqa: PTH111 (never raises)
-            sharing.format_of(path)
             if os.path.lexists(path):
                 raise EvaltuiError(f"{path.name} exists. Choose another name.")
+            sharing.format_of(path)
             door = Door.of(self.ws.config)
             self.say("Writing…")
             self.in_background(

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -149,7 +150,9 @@ def test_diff_with_a_revision_or_a_file(cli, write):
 def test_exports_are_readable_and_encode_json_once(cli, write, name):
     write("golden.jsonl", RICH)
     ran = cli("golden", "export", "--format", name)
-    assert "靴子可以退吗" in ran.out and "\\u" not in ran.out and '\\\\"' not in ran.out
+    assert "靴子可以退吗" in ran.out and (
+        name == "promptfoo" or not re.search(r'\\u|\\\\"', ran.out)
+    )
     assert ("grounded_numbers (1)" in ran.err) == (name != "csv")
 
 
@@ -162,7 +165,7 @@ def test_exports_have_each_tools_shape(cli, write):
 
     first, second = export("promptfoo")
     assert first["vars"]["context"] == "Ungetragene Schuhe: 60 Tage.\n\n[b] [x], y"
-    assert first["assert"] == [{"type": "icontains", "value": "60"}]
+    assert first["assert"][0]["value"].startswith("/* must_include: 60 */")
     assert second["options"] == {"disableVarExpansion": True}
     assert second["vars"]["greeting"] == '{{ "{{" }} 7 * 7 }}'
     assert [(row["input"], row["target"]) for row in export("inspect")] == [

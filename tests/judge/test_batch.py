@@ -87,3 +87,38 @@ def test_a_batch_that_this_key_cannot_see_is_kept_until_it_is_cancelled(judge, s
     assert len(server.calls) == 1
     judge("helpful", "--cancel")
     assert judge("helpful", "--json").json["scored"] == 8
+
+
+def test_a_job_over_the_queues_limit_goes_in_parts(judge, server, monkeypatch):
+    from evaltui.judge import judging
+
+    tokens = judge("helpful", "--dry-run", "--json").json
+    judge("helpful", "--batch")
+    said = f"Enqueued token limit reached. Limit: {tokens['input_tokens'] // 3:,} enqueued tokens."
+    errors = {"data": [{"code": "token_limit_exceeded", "message": said}]}
+    server.batches["batch_1"] |= {"status": "failed", "errors": errors}
+    for _ in "ab":  # Nothing joins a part that is still waiting.
+        assert judge("helpful", "--batch", "--json").json["unscored"] == 0
+        assert sizes(server) == [7, 2]
+    collect = judging.Judging._collect
+
+    def finish_and_collect(*args):
+        server.finish_batch(list(server.batches)[-1])
+        return collect(*args)
+
+    monkeypatch.setattr(judging.Judging, "_collect", finish_and_collect)
+    monkeypatch.setattr(judging, "_POLL_SECONDS", 0)
+    assert judge("helpful", "--batch", "--wait", "--json").json["scored"] == 8
+    assert max(sizes(server)[1:]) == 2
+
+
+def test_no_batch_is_sent_with_settings_that_never_worked(judge, server):
+    server.queue(*(failure(400, f"No {word}.") for word in "abcdefghij"))
+    ran = judge("helpful", "--batch")
+    assert (ran.code, sizes(server)) == (2, []) and "trial calls failed" in ran.err
+
+
+def test_a_judge_whose_first_calls_fail_alike_stops(judge, server):
+    server.script = lambda call: failure(429, "Balance too low.")
+    ran = judge("helpful", "--concurrency", "1", "--retries", "0")
+    assert (ran.code, len(server.calls)) == (2, 5) and "Balance too low" in ran.err

@@ -3,15 +3,20 @@
 import re
 import shutil
 import tempfile
+from codecs import StreamWriter
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import IO, Literal, NamedTuple
 from xml.etree import ElementTree
 
+from evaltui.outputs import FileKind, starts_with
 from evaltui.text.safe import visible
 
 Status = Literal["passed", "failure", "error", "skipped"]
 _NOT_IN_XML = re.compile("[\ufffe\uffff]")
+JUNIT = FileKind(
+    "a JUnit report", (".xml", ""), starts_with(rb'<\?xml.*\s+<testsuites name="evaltui gate"')
+)
 
 
 class Test(NamedTuple):
@@ -51,7 +56,7 @@ class _Totals:
         return f"{empty.removesuffix(' />')}>"
 
 
-def write(suites: Iterable[Suite], out: IO[str]) -> None:
+def write(suites: Iterable[Suite], out: StreamWriter) -> None:
     """The totals come before the tests that they count, so those wait in temporary files."""
     everything = _Totals()
     with _spool() as body:
@@ -75,7 +80,7 @@ def _spool() -> IO[str]:
     return tempfile.TemporaryFile("w+", encoding="utf-8", newline="")
 
 
-def _copy(spool: IO[str], out: IO[str]) -> None:
+def _copy(spool: IO[str], out: IO[str] | StreamWriter) -> None:
     spool.seek(0)
     shutil.copyfileobj(spool, out)
 

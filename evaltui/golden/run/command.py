@@ -2,8 +2,11 @@
 
 import asyncio
 import contextlib
+import json
+import locale
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -17,11 +20,13 @@ import msgspec
 from msgspec.structs import replace
 
 from evaltui.errors import BadRecord, EvaltuiError
-from evaltui.model import Case, RunInfo
+from evaltui.llm.calls import broke_off, chat_messages
+from evaltui.model import Case, Message, RunInfo
 from evaltui.records import from_record, loads
 from evaltui.text.safe import one_line
 
 MAX_OUTPUT_BYTES = 16_000_000
+_WINDOWS = sys.platform == "win32"
 _NOT_RUNNABLE = (126, 127)  # a shell's codes for "not executable" and "not found"
 # What the program may say about its answer. What counts as right stays with the golden set.
 _RESULT_FIELDS = (
@@ -70,7 +75,8 @@ class Command:
     def preview(self, case: Case) -> dict[str, Any]:
         named = any(passage.id for passage in case.context)
         context = case.context if named else [passage.text for passage in case.context]
-        record = {"id": case.id, "input": case.input, "context": context}
+        asked = case.input if isinstance(case.input, str) else _messages(case.input)
+        record = {"id": case.id, "input": asked, "context": context}
         return record | {"variables": case.variables} if case.variables else record
 
     async def close(self) -> None:
@@ -79,8 +85,10 @@ class Command:
     async def answer(self, case: Case) -> Case:
         started = time.perf_counter()
         try:
-            question = msgspec.json.encode(self.preview(case)) + b"\n"
-            result = _read(case, await self._run(question))
+            # In ASCII, it reads the same under any code page.
+            record = msgspec.to_builtins(self.preview(case))
+            question = json.dumps(record, ensure_ascii=_WINDOWS, separators=(",", ":")).encode()
+            result = _read(case, await self._run(question + b"\n"))
         except (_Failed, BadRecord) as failure:
             result = replace(case, error=str(failure))
         return replace(result, latency_ms=round((time.perf_counter() - started) * 1000, 1))
@@ -96,6 +104,7 @@ class Command:
                 stdout=asyncio.subprocess.PIPE,
                 stderr=stderr,
                 start_new_session=True,
+                env={"PYTHONIOENCODING": "utf-8", **os.environ},
             )
             try:
                 async with asyncio.timeout(self.timeout):
@@ -106,13 +115,35 @@ class Command:
                 if isinstance(error, TimeoutError):
                     raise _Failed(f"timed out after {self.timeout:g} s") from None
                 raise
-            if code in _NOT_RUNNABLE and not self._ran:
+            if code and not self._ran and _is_missing(self.line, code, stderr):
                 said = _last_line(stderr).rstrip(".")
                 raise EvaltuiError(f"The command cannot be run: {said}.{_remedy(self.line)}")
             self._ran = True
             if code:
                 raise _Failed(f"the command exited with {code}: {_last_line(stderr)}")
             return output
+
+
+def _messages(turns: list[Message]) -> list[dict[str, Any]]:
+    pairs = zip(chat_messages(turns), turns, strict=True)
+    return [message | {"name": turn.name} if turn.name else message for message, turn in pairs]
+
+
+def _is_missing(line: str, code: int, stderr: IO[bytes]) -> bool:
+    if not _WINDOWS:
+        return code in _NOT_RUNNABLE
+    # Its shell has no code of its own for this, and quotes the name in the user's language.
+    program = line.split('"')[1] if line.startswith('"') else line.split()[0]
+    stderr.seek(0)
+    said = _decoded(stderr.read(500))
+    return not shutil.which(program) and any(f"{q}{program}{q}" in said for q in "'\"")
+
+
+def _decoded(printed: bytes) -> str:
+    try:
+        return printed.decode("utf-8-sig")
+    except UnicodeDecodeError:  # as from a program on Windows, which prints in its code page
+        return printed.decode(locale.getencoding() if _WINDOWS else "utf-8", errors="replace")
 
 
 def _remedy(line: str) -> str:
@@ -138,8 +169,9 @@ async def _drain(process: asyncio.subprocess.Process) -> bytes:
 async def _end(process: asyncio.subprocess.Process) -> None:
     """Stop the shell and whatever it started."""
     with contextlib.suppress(ProcessLookupError, PermissionError):
-        if sys.platform == "win32":
-            process.kill()
+        if _WINDOWS:
+            tree = ["taskkill", "/F", "/T", "/PID", str(process.pid)]
+            await asyncio.to_thread(subprocess.run, tree, capture_output=True)
         else:
             os.killpg(process.pid, signal.SIGKILL)
     with contextlib.suppress(TimeoutError):
@@ -153,7 +185,7 @@ def _last_line(stderr: IO[bytes]) -> str:
 
 
 def _read(case: Case, printed: bytes) -> Case:
-    text = printed.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").strip()
+    text = _decoded(printed).replace("\r\n", "\n").strip()
     record = _as_case(text)
     if record is None:
         if _as_case(text.partition("\n")[0]) or _as_case(text.rpartition("\n")[2]):
@@ -172,6 +204,8 @@ def _read(case: Case, printed: bytes) -> Case:
         if name in result.meta and result.meta[name] == record[name]:
             raise _Failed(f"the command's `{name}` is not in the form that a case takes")
     fields = {name: getattr(result, name) for name in given}
+    if error := result.error or broke_off(result.finish_reason):
+        fields["error"] = error
     return replace(case, **fields, meta=result.meta | case.meta)
 
 

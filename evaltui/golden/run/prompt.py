@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from evaltui.errors import EvaltuiError
-from evaltui.llm.calls import CHAT, Reply, Request, fingerprint
+from evaltui.llm.calls import CHAT, Reply, Request, chat_messages, fingerprint
 from evaltui.model import Case, Message
 from evaltui.records import to_text
 from evaltui.text.shown import question
@@ -50,7 +50,7 @@ class PromptTemplate:
         return limit if isinstance(limit, int) else None
 
     def request(self, case: Case) -> Request:
-        body = {"model": self.model, "messages": _for_api(self._turns(case)), **self.settings}
+        body = {"model": self.model, "messages": chat_messages(self._turns(case)), **self.settings}
         return Request(CHAT, body | {"tools": self.tools} if self.tools else body)
 
     def _turns(self, case: Case) -> list[Message]:
@@ -126,29 +126,3 @@ def _context(case: Case) -> str:
 
 def _holds_context(turns: list[Message], case: Case) -> bool:
     return all(any(passage.text in turn.content for turn in turns) for passage in case.context)
-
-
-def _for_api(turns: list[Message]) -> list[dict[str, Any]]:
-    """The API wants every tool result tied to its call by an id, which logs often leave out."""
-    messages = []
-    unanswered: list[str] = []
-    for position, turn in enumerate(turns):
-        message: dict[str, Any] = {"role": turn.role, "content": turn.content}
-        if turn.tool_calls:
-            unanswered = [c.id or f"call_{position}_{n}" for n, c in enumerate(turn.tool_calls)]
-            message["tool_calls"] = [
-                {
-                    "id": call_id,
-                    "type": "function",
-                    "function": {"name": call.name, "arguments": to_text(call.arguments or {})},
-                }
-                for call_id, call in zip(unanswered, turn.tool_calls, strict=True)
-            ]
-        if turn.role == "tool" and unanswered:
-            known = turn.tool_call_id in unanswered
-            which = unanswered.index(turn.tool_call_id or "") if known else 0
-            message["tool_call_id"] = unanswered.pop(which)
-        elif turn.role == "tool":
-            message = {"role": "user", "content": f"Tool result: {turn.content}"}
-        messages.append(message)
-    return messages

@@ -1,6 +1,5 @@
 """Answer the golden set with a model or a program, and import the answers as a run."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -10,12 +9,11 @@ from pathlib import Path
 import filelock
 from msgspec.structs import replace
 
-from evaltui import golden, records
+from evaltui import golden, outputs, records
 from evaltui.checks.rules import build_rules
 from evaltui.checks.setup_faults import impossible_target
 from evaltui.checks.subject import Subject
 from evaltui.errors import EvaltuiError
-from evaltui.files import replace_file
 from evaltui.golden import unfinished
 from evaltui.golden.run.targets import Target
 from evaltui.ingest import importing
@@ -28,12 +26,17 @@ from evaltui.judge.team_rubric import grader
 from evaltui.llm import concurrency
 from evaltui.llm.calls import fingerprint
 from evaltui.llm.cost import Spent
+from evaltui.llm.failures import FailureStreak
 from evaltui.model import Case
 from evaltui.progress import OnProgress, Progress, silent
 from evaltui.redact.door import Door
 from evaltui.store import judging
 from evaltui.stored import Run
 from evaltui.workspace import Workspace
+
+_RESULTS = outputs.FileKind(
+    "a file of results", (".jsonl", ".ndjson", ""), outputs.every_line_has(b'"golden_version":"')
+)
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,10 @@ class _Item:
     case: Case
     key: str
     judgements: dict[str, Judgement] = field(default_factory=dict)
+    done: bool = False  # answered and graded
+
+    def __post_init__(self) -> None:
+        self.question = self.case  # as it was before any answer
 
 
 class GoldenRunner:
@@ -69,7 +76,9 @@ class GoldenRunner:
                 f"{path.name} has no cases. Promote one with g, or use `evaltui golden import`."
             )
         if options.out:
-            _check_writable(options.out, [path, ws.golden_path, ws.db_path])
+            if options.out.resolve() in (path.resolve(), ws.golden_path.resolve()):
+                raise EvaltuiError(f"--out would overwrite {options.out.name}. Name another file.")
+            outputs.check(options.out, _RESULTS)
         self.name = options.name or (options.out or path).stem
         self.cases = cases.to_answer(ws.config)
         repeats = range(1, options.repeat + 1) if options.repeat > 1 else [0]
@@ -94,6 +103,7 @@ class GoldenRunner:
             if options.judge
         ]
         self._job = fingerprint(self.name, target.identity(), options.repeat)
+        self._streak = FailureStreak(self.info.settings.get("server", "the command"))
 
     @property
     def total(self) -> int:
@@ -110,29 +120,54 @@ class GoldenRunner:
 
     def saved(self) -> dict[str, Case]:
         """What an interrupted start of this same run was answered."""
+        return {key: case for key, case in self._asked_before().items() if not case.error}
+
+    def _asked_before(self) -> dict[str, Case]:
         if self.options.fresh or not self.ws.db_path.exists():
             return {}
         found = judging.answers(self.ws.db, self._job)
         return {i.key: records.decode(found[i.key]) for i in self._items if i.key in found}
 
     def run(self, report: OnProgress = silent) -> Run:
+        """A run that stops is kept too, so that no older one can pass for it."""
         db = self.ws.db
         with self._alone():
             unfinished.begin(self.ws, self.name, self.options.out)
             if self.options.fresh:
                 judging.forget_answers(db, self._job)
-            saved = self.saved()
-            with db.bulk():
-                concurrency.complete(self._answer_all(saved, report))
-            if self.options.out:
-                self._write(self.options.out)
-            items: list[records.Item] = [self.info, *(item.case for item in self._items)]
+            before = self._asked_before()
             # With every answer saved, it may be the import that was interrupted.
-            options = ImportOptions(fresh=len(saved) < self.total)
-            run_id = importing.import_items(self.ws, self.name, items, options, report).runs[0].id
-            self._add_scores(self.ws.run(run_id))
+            is_new = sum(not case.error for case in before.values()) < self.total
+            try:
+                with db.bulk():
+                    concurrency.complete(self._answer_all(before, report))
+            except (EvaltuiError, KeyboardInterrupt) as stop:
+                done = [item for item in self._items if item.done]
+                self._keep(done or [self._unanswered(stop)], True, report)
+                if isinstance(stop, KeyboardInterrupt):
+                    raise
+                raise EvaltuiError(
+                    f"{stop}\nThe run stopped after {len(done):,} of {self.total:,} cases, and is "
+                    "kept as incomplete. The same command resumes it."
+                ) from None
+            run = self._keep(self._items, is_new, report)
             judging.forget_answers(db, self._job)
-            unfinished.end(self.ws, self.name, self.options.out)
+        return run
+
+    def _unanswered(self, stop: BaseException) -> _Item:
+        """A run needs one case, so the first says why there are no others."""
+        first = self._items[0]
+        why = f"the run stopped: {str(stop) or 'it was interrupted'}"
+        return _Item(self._stamped(replace(first.case, error=why)), first.key)
+
+    def _keep(self, items: list[_Item], is_new: bool, report: OnProgress) -> Run:
+        if self.options.out:
+            self._write(self.options.out, items)
+        stored: list[records.Item] = [self.info, *(item.case for item in items)]
+        options = ImportOptions(fresh=is_new)
+        run_id = importing.import_items(self.ws, self.name, stored, options, report).runs[0].id
+        self._add_scores(self.ws.run(run_id), items)
+        unfinished.end(self.ws, self.name, self.options.out)
         return self.ws.run(run_id)
 
     @contextmanager
@@ -149,16 +184,26 @@ class GoldenRunner:
                 "The same run is under way elsewhere. Wait for it, or give this one a --name."
             ) from None
 
-    async def _answer_all(self, saved: dict[str, Case], report: OnProgress) -> None:
+    async def _answer_all(self, before: dict[str, Case], report: OnProgress) -> None:
         done = 0
 
         async def work(item: _Item) -> None:
             nonlocal done
-            item.case = saved.get(item.key) or await self._answer(item)
+            if item.key not in before:
+                number = self._streak.start()
+                await self._answer(item)
+                self._streak.end(number, item.case.error)
+            elif item.case.error:
+                await self._answer(item)
             await self._judge(item)
+            item.done = True
             done += 1
             report(Progress("Running", self.name, done, self.total))
 
+        for item in self._items:
+            if item.key in before:
+                item.case = before[item.key]
+                item.done = not (item.case.error or self._graders)
         report(Progress("Running", self.name, 0, self.total))
         async with AsyncExitStack() as stack:
             stack.push_async_callback(self.target.close)
@@ -166,13 +211,13 @@ class GoldenRunner:
                 stack.push_async_callback(self._asker.close)
             await concurrency.each(self._items, work, self.options.concurrency)
 
-    async def _answer(self, item: _Item) -> Case:
-        case = await self.target.answer(item.case)
+    async def _answer(self, item: _Item) -> None:
+        item.case = self._stamped(await self.target.answer(item.question))
+        judging.save_answer(self.ws.db, self._job, item.key, records.encode(item.case))
+
+    def _stamped(self, case: Case) -> Case:
         meta = case.meta | {"golden_version": self.info.golden_version}
-        case = replace(case, timestamp=_now(), meta=meta)
-        if not case.error:  # A failed call gets another try if the run is resumed.
-            judging.save_answer(self.ws.db, self._job, item.key, records.encode(case))
-        return case
+        return replace(case, timestamp=_now(), meta=meta)
 
     async def _judge(self, item: _Item) -> None:
         for rubric in self._graders:
@@ -184,37 +229,29 @@ class GoldenRunner:
             if answer := await self._asker.ask(question):
                 item.judgements[rubric.name] = judgement_of(rubric, answer)
 
-    def _add_scores(self, run: Run) -> None:
+    def _add_scores(self, run: Run, items: list[_Item]) -> None:
         for rubric in self._graders:
             writer = ScoreWriter(self.ws, rubric)
-            for row, item in zip(run.rows, self._items, strict=True):
+            for row, item in zip(run.rows, items, strict=True):
                 if judgement := item.judgements.get(rubric.name):
                     writer.add(row, judgement, {})
             writer.save()
 
-    def _write(self, out: Path) -> None:
-        """In one step, so that a gate never reads half a run."""
+    def _write(self, out: Path, items: list[_Item]) -> None:
+        # The file alone has to show that it is not the whole run.
+        planned = {"planned_cases": self.total} if len(items) < self.total else {}
         lines = []
-        for item in self._items:
+        for item in items:
+            case = item.case
             scores = {k: v for j in item.judgements.values() for k, v in j.scores.items()}
-            lines.append(records.encode(replace(item.case, scores=item.case.scores | scores)))
+            graded = replace(case, scores=case.scores | scores, meta=case.meta | planned)
+            lines.append(records.encode(graded))
         try:
-            replace_file(out, b"\n".join(lines) + b"\n")
-        except OSError as error:
+            outputs.write(out, _RESULTS, b"\n".join(lines) + b"\n")
+        except EvaltuiError as error:
             raise EvaltuiError(
-                f"Cannot write {out}: {error.strerror}. The answers are kept: mend that and run "
-                "the same command again."
+                f"{error} The answers are kept: mend that and run the same command again."
             ) from None
-
-
-def _check_writable(out: Path, precious: Sequence[Path]) -> None:
-    target = out.resolve()
-    if any(target == path.resolve() for path in precious):
-        raise EvaltuiError(f"--out would overwrite {out.name}. Name another file.")
-    if str(out) == "-" or (target.exists() and not target.is_file()):
-        raise EvaltuiError(f"--out takes the name of a file, which {out} is not.")
-    if not os.access(target.parent, os.W_OK) or not target.parent.is_dir():
-        raise EvaltuiError(f"Cannot write {out}: its folder is missing or read-only.")
 
 
 def _now() -> str:

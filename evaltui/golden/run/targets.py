@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from msgspec.structs import replace
 
 from evaltui.golden.run.prompt import PromptTemplate, answered
+from evaltui.llm.calls import truncation
 from evaltui.llm.cost import Price
 from evaltui.llm.endpoint import Endpoint
 from evaltui.model import Case, RunInfo
@@ -58,7 +59,9 @@ class Model:
             from evaltui.llm.client import Client
 
             self._client = Client(self.endpoint)
-        reply = await self._client.call(self.prompt.request(case))
+        request = self.prompt.request(case)
+        reply = await self._client.call(request)
+        reply.error = reply.error or truncation(request, reply)
         return replace(
             answered(case, reply),
             model=self.prompt.model,

@@ -235,5 +235,12 @@ def _values(assertion: Record, variables: Record) -> list[str]:
     if any("{{" in text or text.startswith(("file://", "package:")) for text in values):
         return []
     if isinstance(value, str) and values and kind.endswith(("-all", "-any")):
-        return [item.strip() for item in values[0].split(",") if item.strip()]
+        return _comma_separated(values[0])
     return values
+
+
+def _comma_separated(text: str) -> list[str]:
+    """A comma within quotes divides nothing. A quote there is doubled, or follows a backslash."""
+    items = re.findall(r'\s*"((?:[^"\\]|\\.|"")*)"\s*(?:,|$)|([^,]+)', text)
+    found = (re.sub(r'\\(["\\])|"(")', r"\1\2", quoted) or bare.strip() for quoted, bare in items)
+    return [item for item in found if item]

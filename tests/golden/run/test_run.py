@@ -1,6 +1,7 @@
 """`evaltui run`, through the real SDK against a scripted server."""
 
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -115,7 +116,7 @@ def test_a_stopped_run_resumes_only_as_itself(run, server, golden, cli):
         return len(server.calls) - before
 
     stop_after_two()
-    assert (len(server.calls), cli("runs", "--json").rows) == (3, [])
+    assert (len(server.calls), [r["cases"] for r in cli("runs", "--json").rows]) == (3, [2])
     assert [calls_of("--name", "other"), calls_of("--system", "Be new."), calls_of()] == [5, 5, 3]
     stop_after_two()
     assert calls_of("--fresh") == 5
@@ -179,3 +180,98 @@ def test_the_runs_key_does_not_follow_the_judge_elsewhere(run, server, golden, m
         run("--api-key-env", "RUN_KEY", "--judge", "helpful", "--judge-base-url", other.url)
     keys = [mock.calls[0].headers["authorization"] for mock in (server, other)]
     assert keys == ["Bearer the-runs-own-key", "Bearer none"]
+
+
+@pytest.mark.parametrize("reason", ["error", "abort", "insufficient_system_resource", "stop"])
+def test_an_error_inside_a_200_is_an_error(run, cli, server, golden, stored, reason):
+    golden(1)
+    reply = completion("Within 60 days, and", reason)
+    if reason == "stop":
+        reply.body["choices"][0]["error"] = {"code": 502, "message": "Upstream died"}
+    server.queue(reply)
+    run()
+    assert (reason if reason != "stop" else "Upstream died") in stored()["q0"]["error"]
+    assert cli("gate").code == 1
+
+
+@pytest.mark.parametrize("status", [200, 400, 429, 503])
+def test_first_calls_that_fail_alike_stop_the_run(run, cli, server, golden, status):
+    golden(100)
+    server.script = lambda call: failure(status, f"Kein Guthaben (req_{len(server.calls)}).")
+    ran = run("--retries", "0", "--out", "r.jsonl")
+    assert ran.code == 2 and "Kein Guthaben" in ran.err and len(server.calls) < 40
+    assert (cli("gate").code, cli("gate", "r.jsonl").code) == (1, 1)
+    server.script = lambda call: "60 days"
+    assert (run("--out", "r.jsonl").code, cli("gate", "r.jsonl").code) == (0, 0)
+
+
+def test_quick_failures_among_slow_answers_do_not_stop_it(run, server, golden):
+    golden(30)
+    slow = completion("60 days", delay=0.3)
+    server.script = lambda call: (
+        slow if "0?" in call.prompt or "5?" in call.prompt else failure(400)
+    )
+    assert "6 of 30 passed" in run("--concurrency", "30").out
+
+
+def test_resuming_gets_past_cases_that_always_fail(run, server, golden):
+    golden(8)
+    server.queue(*[failure(400, "Filtered.")] * 10)
+    assert [run("--concurrency", "1").code for _ in "ab"] == [2, 0]
+
+
+def test_the_file_of_a_stopped_run_fails_a_lenient_gate_alone(run, cli, server, golden, project):
+    golden(2)
+    server.queue(*["60 days"] * 5, failure(402))
+    assert run("--repeat", "3", "--concurrency", "1", "--out", "r.jsonl").code == 2
+    shutil.rmtree(project / ".evaltui")
+    ran = cli("gate", "r.jsonl", "--min-pass", "0.5")
+    assert ran.code == 1 and "5 of 6" in ran.out
+
+
+def test_a_failed_grade_is_counted_and_written(run, cli, server, write, project):
+    entry = {"id": "a", "input": "When?", "expect": {"must_include": ["60 days"]}}
+    write("golden.jsonl", [entry])
+    server.script = lambda call: "Within 60 days."
+    args = ("--judge", "helpful", "--judge-max-tokens", "9000", "--out", "r.jsonl")
+    got = run(*args, "--json").json
+    assert (got["judge"]["unscored"], got["passed"]) == (1, 0)
+    assert server.calls[-1].body["max_tokens"] == 9000
+    said = run(*args).out
+    assert "1 unscored" in said and "nothing says what is right" not in said
+    shutil.rmtree(project / ".evaltui")
+    assert cli("gate", "r.jsonl").code == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "whole", "cut"),
+    [
+        ("退货期限为六十天。" * 1500, 8000, 4096),
+        (
+            json.dumps([{"id": n, "ok": True} for n in range(900)], separators=(",", ":")),
+            8100,
+            2050,
+        ),
+        ("Boots go back in sixty days. " * 900, 6300, 4096),
+    ],
+    ids=["chinese", "json", "english"],
+)
+def test_a_prompt_that_the_server_cut_is_an_error(run, server, write, source, whole, cut):
+    entry = {"input": "When?", "context": [source], "expect": {"must_include": ["60"]}}
+    write("golden.jsonl", [entry])
+    server.queue(completion("60", usage=(whole, 1)), completion("60", usage=(cut, 1)))
+    assert "1 of 1 passed" in run().out
+    assert f"read only {cut:,} tokens" in run().out
+
+
+def test_thinking_and_cache_writes_are_paid_for(run, server, golden, project):
+    golden(1)
+    (project / "evaltui.toml").write_text("[prices.m]\ninput = 1e6\noutput = 2e6\n")
+    reply = completion("60 days", usage=(100, 10))
+    reply.body["usage"] |= {
+        "total_tokens": 600,
+        "prompt_tokens_details": {"cache_write_tokens": 80},
+    }
+    server.queue(reply)
+    got = run("--json").json
+    assert (got["output_tokens"], got["cost"]) == (500, 20 + 80 * 1.25 + 1000)

@@ -1,0 +1,1 @@
+"""Golden cases as other tools' data sets."""
