@@ -53,9 +53,9 @@ class RunSummary:
         self.unscored.update(
             f"{name}: {score.error}"
             for name, score in judged
-            if score.error and name.rpartition(".")[0] not in stored.added
+            if score.error and not ("." in name and name.rpartition(".")[0] in stored.added)
         )
-        if found.verdict == "unchecked":
+        if found.verdict == "unchecked" and not found.missing:  # which the notes count, by cause
             self.unchecked[case.id] = None
         elif found.verdict == "fail":
             why = [case.error] if case.error else list(found.failures)
