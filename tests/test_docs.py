@@ -96,7 +96,7 @@ def furnish(project, cli, named):
         (project / name).write_text(text, "utf-8")
         (project / name).chmod(0o755)
     with (project / FILE_NAME).open("a", encoding="utf-8") as settings:
-        settings.write('\n[prices."gpt-4o-mini"]\ninput = 0.15\noutput = 0.60\n')
+        settings.write('\n[prices."gpt-6-luna"]\ninput = 0.15\noutput = 0.60\n')
     for name, sample in RUNS.items():
         if name in named or name == "support-v2":
             assert cli("import", SAMPLES / f"{sample}.jsonl", "--name", name).code == 0
@@ -137,7 +137,7 @@ READERS = {
     "redact": lambda ws: Redactor.from_config(ws.config),
     "golden": lambda ws: ws.config.section("golden", GoldenSection),
     "gate": lambda ws: terms.terms_of(ws.config, ws.root, terms.Flags()),
-    "prices": lambda ws: price_of(ws.config, "gpt-4o-mini"),
+    "prices": lambda ws: price_of(ws.config, "gpt-6-luna"),
     "kpis": lambda ws: kpi_settings.configured(ws.config),
     "trend": lambda ws: usual_window(ws.config),
 }
