@@ -8,6 +8,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, KeysView
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Any, Literal
 
@@ -125,6 +126,8 @@ def _rewrite_number(spelled: str, change: Change, field: str) -> str:
 
 
 def _rewrite_text(text: str, change: Change, field: str, depth: int) -> str:
+    if "{" not in text and '"' not in text:
+        return _rewrite_prose(text, change, field)
     pieces, at = [], 0
     while depth < _DEEPEST and (opening := _OPENS.search(text, at)):
         if opening["data"]:
@@ -193,12 +196,17 @@ def _rewrite_value(text: str, value: _Value, change: Change, depth: int) -> str:
     )
 
 
+@lru_cache(maxsize=4)
+def _parts(text: str) -> list[str]:
+    cuts = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text)]
+    return [text[start:end] for start, end in pairwise(cuts)]
+
+
 def _rewrite_prose(text: str, change: Change, field: str) -> str:
     """A long text goes in parts, so that what repeats or stays as it is gets searched only once."""
     if len(text) < _LONG:
         return change(text, field, False) if text else ""
-    cuts = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text)]
-    return "".join(change(text[start:end], field, False) for start, end in pairwise(cuts))
+    return "".join(change(part, field, False) for part in _parts(text))
 
 
 def _rewrite_pattern(pattern: str, change: Change) -> str:

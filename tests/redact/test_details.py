@@ -8,6 +8,10 @@ from evaltui.model import Case
 from evaltui.redact.redactor import Redactor
 
 MARKED = [
+    '{"token": "«ab12cd34ef56»", "session": "«b81f0c3d9e7a4652»", "savings": 125000}',
+    "I keep typing «Ilovecats2» but it says wrong password",
+    "Login «s.okafor» / «Harbour#221»",
+    "User '«kbrandt»' not found",
     "It fails with DB_PASS=«t7pKfUFoD9»",
     "Cookie: sessionid=«k2j4h5g6f7d8s9a0q1w2e3r4»; csrftoken=«Xy7Qp0Lm2Nb8Vc4Za»",
     "https://files.shop.example/i.pdf?X-Amz-Signature=«7c1d5e9a0b3f44d2a8e6c7b1f0d9»&X-Amz-Expires=3600",

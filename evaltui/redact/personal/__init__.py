@@ -33,6 +33,8 @@ def find_details(text: str, field: str = "") -> Sequence[Detail]:
     text = plain_digits(text)
     lower = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
     secrets = [*find_secrets(text), *find_credentials(text, lower, field)]
+    if field and _is_setting(text, field):
+        secrets.append((0, len(text)))
     found: list[Detail] = [("secret", *span) for span in _longest(secrets)]
     if any(sign in text for sign in ("@", "%40", "at]", "at)", " at ")):
         found += _emails(text)
@@ -46,6 +48,15 @@ def find_details(text: str, field: str = "") -> Sequence[Detail]:
     for name in find_names(text, lower, contacts):
         found += as_details(name)
     return found + [mark_public(text, field, detail) for detail in in_field(text, field)]
+
+
+def _is_setting(text: str, field: str) -> bool:
+    """Whether a value in data would be a secret if it stood after its key in a text."""
+    if not re.fullmatch(r"(?=\D*\d)\S{6,2000}", text):
+        return False
+    line = f"{field}: {text}"
+    spans = (*find_secrets(line), *find_credentials(line, line.replace("İ", "I").lower(), field))
+    return (len(field) + 2, len(line)) in spans
 
 
 def _longest(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:

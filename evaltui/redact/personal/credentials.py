@@ -51,6 +51,9 @@ _PLACED = re.compile(
     r"| (?:-u|--user) ?[\"']?[\w.@-]{1,64}:(?P<curl>[^\s\"']{3,128})"
     r"|(?:mysql\w{0,5}|sshpass|login|redis-cli) (?:[^\n]{0,80}? )?-[pa] ?(?P<flag>[^\s-]\S{3,128})"
 )
+_AFTER_A_LOGIN = re.compile(
+    r"(?:log-?in|cred(?:ential)?s)(?: is| are|:)? \S{3,64} ?[/:] ?(\S{6,64})"
+)
 _LINK = re.compile(r"https?://[^\s\"'<>]{12,4000}")
 _PRIVATE_LINK = re.compile(
     r"reset|verif|confirm|activat|invit|magic|unsubscribe|recover|token|log-?in|sign|auth|webhook"
@@ -88,6 +91,9 @@ def _placed(text: str, lower: str) -> Iterator[Span]:
             harmless = _NO_SECRET_KEY.search(lower, max(0, match.start() - 12), match.start())
             if not harmless and _is_random(text[start:end], 0.15) and _has_digit(text[start:end]):
                 yield start, end - (text[end - 1] == ".")
+    for match in _AFTER_A_LOGIN.finditer(lower):
+        if _looks_like_a_password(text[slice(*match.span(1))]) and "//" not in match[0]:
+            yield match.span(1)
     if "cookie" in lower:
         for header in _COOKIES.finditer(lower):
             yield from (match.span(1) for match in _COOKIE.finditer(lower, *header.span(1)))
@@ -130,10 +136,9 @@ def _passwords(text: str, lower: str) -> Iterator[Span]:
         # Anywhere else in the sentence, the look of it has to tell.
         sentence = re.split(r"[.?!] |\n\n|[。;]", text[end : end + 100])[0]
         near = list(_CANDIDATE.finditer(text, end, end + len(sentence)))
-        if before := re.search(
-            r"\S{6,64}(?=\W? (?:as|is|for) (?:\w+ ){1,2}$)", text[max(0, start - 90) : start]
-        ):
-            near += _CANDIDATE.finditer(text, start - len(before.string) + before.start(), start)
+        said = re.split(r"[.?!] |\n|[。;]", text[max(0, start - 60) : start])[-1]
+        before = _CANDIDATE.finditer(text, start - len(said), start)
+        near += [value for value in before if _stands_alone(text, *value.span())]
         for span in map(_trimmed, near):
             whole = (
                 not text[span[1] : span[1] + 1].isascii()
@@ -143,6 +148,11 @@ def _passwords(text: str, lower: str) -> Iterator[Span]:
             if whole and not labelled and _looks_like_a_password(text[slice(*span)]):
                 yield span
                 break
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    """Unlike the first half of DB2_PASSWORD, or the end of a longer word."""
+    return not text[start - 1 : start].strip("\"'`“‘ \n") and not text[end].isalpha()
 
 
 def _is_stated(text: str, span: Span, word: re.Match[str], link: re.Match[str]) -> bool:

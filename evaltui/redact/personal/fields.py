@@ -28,7 +28,8 @@ _FIELDS = {
     "maybe name": r"name|author|owner|agent|from|to|by|assignee",
     "phone": r"(?:(?:tele)?phone|mobile|cell|tel|fax|msisdn|whatsapp)s?(?: number| no)?"
     r"|contact (?:number|no)",
-    "secret": r"pass(?:word|wd|phrase|code)|\w+ pass|pwd|secret|(?:api|access|secret|private) ?key"
+    "secret": r"pass(?:word|wd|phrase|code)"
+    r"|(?:db|smtp|mail|user|admin|root) pass|pwd|secret|(?:api|access|secret|private) ?key"
     r"|(?:access|auth|refresh|session|api|id|csrf|reset|bearer) ?token|otp"
     r"|authorization|cookie|cvv|cvc|pin",
     "card": r"(?:card|cc) (?:number|no)",
@@ -71,6 +72,8 @@ def in_field(text: str, field: str) -> list[Detail]:
     if kind == "login":
         is_login = re.fullmatch(r"[^\s@]{3,64}", text) and not is_shared_login(text)
         return [(kind, 0, len(text))] if is_login else _name_in(text, field, "person")
+    if kind == "id" and re.fullmatch(r"\d+[.,]\d\d?", text):  # an account's balance
+        return []
     digits = sum(map(str.isdigit, text[:160]))
     least = {"secret": 0, "address": 1, "postcode": 2}.get(kind, 5)
     return [(kind, 0, len(text))] if kind and digits >= least and 2 < len(text) <= 160 else []

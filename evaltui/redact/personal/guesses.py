@@ -46,6 +46,8 @@ def guess_names(text: str, *, listed_only: bool = False) -> Sequence[Detail]:
     prose = _CODE.sub(lambda code: "_" * len(code[0]), text)
     words = list(_WORD.finditer(prose))
     language = lists.language_of([word[0] for word in words]) if words else None
+    if listed_only and language != "en":  # known names need no other dictionary
+        language = None
     found = list(before_honorifics(text))
     for run in _runs(prose, words, listed_only):
         found += _names_in(prose, run, language, listed_only)
@@ -65,9 +67,13 @@ def _runs(text: str, words: list[re.Match[str]], capitals: bool) -> Iterator[lis
         else:
             if run:
                 yield run
-            run = [word] if not capitals and is_given(word[0]) else []
+            run = [word] if not capitals and _is_typed_name(word[0]) else []
     if run:
         yield run
+
+
+def _is_typed_name(word: str) -> bool:
+    return is_given(word) or (len(word) > 4 and word in lists.given_names())
 
 
 def _is_surname(word: str) -> bool:
@@ -144,7 +150,7 @@ def _opens(text: str, word: re.Match[str], rest: list[re.Match[str]], language: 
     after_article = _ARTICLE.search(text, max(0, start - 8), start)
     if spelled[0].islower():
         alone = len(simple) > 2 and not everyday and language == "en"
-        return simple not in ALSO_WORDS and (full or alone)
+        return simple not in ALSO_WORDS and (alone or (full and is_given(spelled)))
     if language is None and starts_sentence(text, start) and len(simple) < 4 and not full:
         return False
     if is_given(spelled):
@@ -159,14 +165,16 @@ def _opens(text: str, word: re.Match[str], rest: list[re.Match[str]], language: 
     if everyday:
         if after_article or len(simple) < 3:
             return False
-        if language not in ("en", "de", None):  # their dictionaries hold inflected names too
-            return not first and _is_listed(plain(lists.lemma(spelled, language or "en")))
+        if language not in ("en", "de", None):  # these give few words but names a capital
+            return not first and text[start - 2 : start - 1].islower() and len(simple) > 3
         if language == "de":
             return simple in lists.given_names() and (full or not first)
         known = _is_english_name(simple)
         if first:
             acts = _ACTS.match(text, rest[0].end() if full else word.end())
             return known and bool(acts or (full and not lists.is_word(surname)))
+        if full and simple in lists.given_names() and _is_english_name(surname):
+            return True
         proper = language == "en" and _is_listed(simple) and lists.is_proper_noun(spelled)
         return (known or proper) and (full or not rest)
     if _is_listed(simple):

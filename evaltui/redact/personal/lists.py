@@ -12,7 +12,7 @@ import msgspec
 from evaltui.redact.personal.words import FUNCTION_WORDS, PRODUCTS, plain
 
 
-@lru_cache(maxsize=4)
+@cache
 def _dictionary(language: str) -> Mapping[str, str]:
     from simplemma.strategies.dictionaries import StreamDictionaryFactory
 
@@ -28,10 +28,6 @@ def is_word(word: str, language: str = "en") -> bool:
     if language == "de":  # and so they do every German noun
         return bool(entry or _dictionary(language).get(word.title()))
     return bool(entry and entry[0].islower())
-
-
-def lemma(word: str, language: str) -> str:
-    return _dictionary(language).get(word.lower(), word)
 
 
 def is_proper_noun(word: str) -> bool:

@@ -14,7 +14,7 @@ _LABEL = (
     r"|gebruikersnaam|логин|ユーザー名|用户名"
 )
 _LABELLED = re.compile(
-    rf"(?:(?P<label>{_LABEL})|(?<![a-z])(?:user|uid|account|profile|alias)"
+    rf"(?:(?P<label>{_LABEL})|(?<![a-z])(?:user|uid|account|profile|alias|name(?= is \w*_))"
     r"|(?:logged|signed|log|sign|logging|signing) ?(?:in|on) (?:as|with)"
     r"|(?:password|publickey) for)"
     r"(?P<link>[\"'*]{0,2} ?[:=] ?|,? (?:is|was|ist|es|est|é|è):? |[は是]| )"
@@ -61,5 +61,7 @@ def _is_login(value: str, match: re.Match[str]) -> bool:
         return True
     if match["label"] and link:
         return bool(match["quote"]) or link in ":=" or not is_word(value)
+    if match["quote"] and match.string.startswith(match["quote"], match.end()):
+        return not is_word(value)
     says_so = match["label"] or link == "=" or match[0].startswith(("log", "sign", "pass", "pub"))
     return bool(says_so) and value.islower() and not is_word(value)

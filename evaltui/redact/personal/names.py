@@ -330,6 +330,7 @@ def find_names(text: str, lower: str, contacts: Sequence[int]) -> Iterator[Spans
     if not public:
         yield from _near_contacts(text, contacts)
         yield from _unprompted(text)
-        yield from _last_lines(text)
+        if not text.endswith(". "):  # as does a part of a long text, which goes on
+            yield from _last_lines(text)
     if not text.isascii():
         yield from ([match.span(1)] for match in _UNCASED.finditer(text))

@@ -83,13 +83,14 @@ ID_WORDS = (
     r"|aadhaa?r|bsn|pesel|dni|nie|nif|cpf|personnummer|steuer-?id|(?:personal)?ausweis(?:nummer)?"
     r"|(?:account|acct|routing|member(?:ship)?|patient|insurance|policy) ?(?:number|no|id|#)"
     r"|id(?:entity)? card|my id|bank account|sort code|iban|account|acct?|a/c|routing|aba|bsb|blz"
-    r"|checking|savings|clabe|konto(?:nummer|nr)?|cuenta|conta|compte|conto|rekening(?:nummer)?"
+    r"|clabe|(?:giro|bank|spar)?konto(?:nummer|nr)?|cuenta|conta|compte|conto|rekening(?:nummer)?"
     r"|kundennummer|customer (?:number|no)|сч[её]та?"
 )
 _LABELLED = re.compile(
     rf"(?:(?<![^\W_])(?:{ID_WORDS})(?: card| bancaria)?(?:[ _]?(?:number|num|no|nr|#))?\.?"
     r"(?:(?: (?:with|at|for|on)(?: [a-z]{1,12}){1,3})? (?:is|was|es|est|ist|lautet|é))?"
-    r"[\"':#=(*, ]{1,5}|(?:口座番号|账号|帳號|계좌번호|رقم الحساب|खाता संख्या)[は是는: ]{0,2})"
+    r"[\"':#=(*, ]{1,5}"
+    r"|(?:口座番号|账号|帳號|계좌번호|رقم الحساب|حسابي?(?: رقم| هو)?|खाता संख्या)[は是는: ]{0,2})"
     r"((?:[a-z]{1,5}-?|[a-z]{2} (?=\d))?\d[a-z\d]{0,20}+"
     r"(?:[ ./-]\d{2,}+[a-z]?|-[a-z\d]{1,8}+){0,5})(?![a-z\d_])"
 )
