@@ -236,8 +236,12 @@ class Document:
                 if kind := self._numbers.get(re.sub(r"\D", "", match[0])[-9:]):
                     yield kind, *match.span()
         for value, kind in self._unspaced.items() if not text.isascii() else ():
-            if len(value) > 1 and value in text:
-                yield from ((kind, *match.span()) for match in re.finditer(re.escape(value), text))
+            if value in text:
+                # One character is a part of many words, so it needs its honorific again.
+                spelled = re.escape(value) + (
+                    "" if len(value) > 1 else "(?=先生|女士|小姐|さん|様)"
+                )
+                yield from ((kind, *match.span()) for match in re.finditer(spelled, text))
         if not self._literals or self._literals.keys().isdisjoint(_WORD.findall(text.lower())):
             return
         name_end = -2

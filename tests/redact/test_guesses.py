@@ -6,6 +6,7 @@ from evaltui.redact.origin import is_written
 from evaltui.redact.redactor import Redactor
 
 GUESSED = {
+    "请把行李寄给李先生": "请把行李寄给Person1先生",
     "Did Ngozi get the parcel?": "Did Person1 get the parcel?",
     "Thandeka said no.": "Person1 said no.",
     "Move it from Sigrid van Halvorsen to me.": "Move it from Person1 van Surname1 to me.",
