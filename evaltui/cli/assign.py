@@ -11,6 +11,7 @@ from evaltui import outputs
 from evaltui.cli.common import (
     filter_option,
     json_option,
+    keep_option,
     keep_personal_option,
     print_json,
     say,
@@ -18,6 +19,7 @@ from evaltui.cli.common import (
 )
 from evaltui.cli.options import SAMPLE_SIZE
 from evaltui.errors import EvaltuiError
+from evaltui.golden import redacting
 from evaltui.ingest.request import SampleSize
 from evaltui.judge.calibration.confusion import FIRST_AUDIT
 from evaltui.project import Project
@@ -47,6 +49,7 @@ from evaltui.review import assignment, exchange
 @click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), help="Default: for-NAME.json"
 )
+@keep_option
 @keep_personal_option
 @json_option
 @with_project
@@ -60,6 +63,7 @@ def assign(
     rubric: str | None,
     note: str,
     out: Path | None,
+    keep: tuple[str, ...],
     keep_personal: bool,
     as_json: bool,
 ) -> None:
@@ -75,6 +79,7 @@ def assign(
     if out:
         outputs.check(out, assignment.FILE)
     ws = project.workspace
+    redacting.keep(ws, keep)
     door = Door.of(ws.config, keep_personal)
     view = project.view(run, query)
     made, replaced = assignment.draw(ws, view, name, size, door, skip, rubric)
@@ -90,6 +95,8 @@ def assign(
     if not keep_personal:
         found = f"Replaced {removed}" if removed else "Found no personal details"
         say(f"{found}. Patterns miss some, so look through the file before you send it.")
+    if words := redacting.doubtful([item for some in replaced for item in some]):
+        say(f"Replaced as possible names: {', '.join(words)}. --keep WORD keeps one.")
     if query:
         say("A filter chose them, so they will not count as a random audit.")
     say(f"\n  They run:        evaltui {shlex.quote(out.name)}")

@@ -23,6 +23,12 @@ _CLICKS_OWN = (click.ClickException, click.Abort, click.exceptions.Exit)
 _BAR_AFTER = 0.3  # seconds; quicker jobs show no bar
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
+keep_option = click.option(
+    "--keep",
+    multiple=True,
+    metavar="WORD",
+    help="Never take this word for a name. It is remembered in evaltui.toml.",
+)
 keep_personal_option = click.option(
     "--keep-personal", is_flag=True, help="Leave personal details in."
 )

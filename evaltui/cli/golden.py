@@ -15,6 +15,7 @@ from evaltui.cli.common import (
     console,
     filter_option,
     json_option,
+    keep_option,
     print_json,
     print_json_lines,
     print_table,
@@ -26,7 +27,7 @@ from evaltui.cli.common import (
 )
 from evaltui.cli.options import map_option
 from evaltui.errors import EvaltuiError
-from evaltui.golden import Entry, edit_case, load, manage, promote, record_edits
+from evaltui.golden import Entry, edit_case, load, manage, promote, record_edits, redacting
 from evaltui.golden import diff as diffing
 from evaltui.golden.describe import describe
 from evaltui.golden.entry import KINDS
@@ -56,6 +57,7 @@ def golden() -> None:
 @click.argument("ids", nargs=-1, metavar="ID...")
 @filter_option
 @_meta_option
+@keep_option
 @json_option
 @with_project
 def add(
@@ -64,6 +66,7 @@ def add(
     ids: tuple[str, ...],
     query: str,
     meta: tuple[str, ...],
+    keep: tuple[str, ...],
     as_json: bool,
 ) -> None:
     """Promote cases of a run, as g does in the app. Personal details are replaced."""
@@ -74,7 +77,7 @@ def add(
     rows = [row for name in dict.fromkeys(ids) for row in selecting.by_id(ws, found, name)]
     if not (rows := rows or list(selecting.rows(ws, selecting.view_of(found, query)))):
         raise EvaltuiError("No case matches the filter.")
-    done = promote.promote(ws, rows, meta=meta)
+    done = promote.promote(ws, rows, meta=meta, keep=keep)
     if len(done) < len(rows):
         warn(f"{len(rows) - len(done):,} of them have no input, and were left out.")
     _acknowledge(done, as_json)
@@ -88,6 +91,9 @@ def _acknowledge(done: Sequence[Promoted], as_json: bool, singly: bool = True) -
                 "id": item.entry.id,
                 "change": item.change,
                 "replaced": summary(item.replaced),
+                "doubtful": redacting.doubtful(item.replaced),
+                "possible_names": list(item.possible),
+                "depends_on": list(item.needed),
                 "only_guards": item.entry.only_guards,
                 "near_duplicate": item.near.id if item.near else None,
             }
@@ -97,22 +103,39 @@ def _acknowledge(done: Sequence[Promoted], as_json: bool, singly: bool = True) -
     for group in [[item] for item in done] if singly and len(done) <= _LISTED else [done]:
         said, notes = acknowledgement(group)
         say(". ".join([said, *notes]) + ".")
+    _list_names(done, "To put one back, run this again with --keep WORD.")
     if lacking := [item.entry.id for item in done if item.entry.only_guards]:
         name = shlex.quote(lacking[0])
         say(f"Say what is right with: evaltui golden edit {name} --must-say TEXT")
+
+
+def _list_names(done: Sequence[Promoted], remedy: str) -> None:
+    replaced, left = promote.names(done)
+    if replaced:
+        say(f"Replaced as possible names: {', '.join(replaced)}. {remedy}".rstrip())
+    if left:
+        say(f"Possible names left in written tests: {redacting.listed(left)}.")
+        say("To replace one: evaltui golden redact WORD")
 
 
 @golden.command("import")
 @click.argument("file", type=click.Path(path_type=Path))
 @map_option
 @_meta_option
+@keep_option
 @json_option
 @with_workspace
 def import_(
-    ws: Workspace, file: Path, mapping: dict[str, list[str]], meta: tuple[str, ...], as_json: bool
+    ws: Workspace,
+    file: Path,
+    mapping: dict[str, list[str]],
+    meta: tuple[str, ...],
+    keep: tuple[str, ...],
+    as_json: bool,
 ) -> None:
     """Add a list of questions, with any references and expectations. Outputs are not needed."""
 
+    redacting.keep(ws, keep)
     done, problems = manage.import_questions(ws, file, mapping, meta)
     skipped = [f"Skipped {problem.where}: {problem.cause}" for problem in problems]
     warn_of_first(skipped, _LISTED, "Skipped {} more.")
@@ -226,15 +249,27 @@ def remove(ws: Workspace, ids: tuple[str, ...], as_json: bool) -> None:
 
 @golden.command()
 @click.argument("words", nargs=-1, metavar="[WORD]...")
+@keep_option
+@click.option("--dry-run", is_flag=True, help="Say what would be replaced, and replace nothing.")
 @with_workspace
-def redact(ws: Workspace, words: tuple[str, ...]) -> None:
-    """Replace personal details that hand edits brought in, and these words, in every case."""
+def redact(ws: Workspace, words: tuple[str, ...], keep: tuple[str, ...], dry_run: bool) -> None:
+    """Replace the personal details that `check` finds, and these words, in every case."""
 
     manage.load_nonempty(ws)
-    done = manage.redact(ws, words)
-    for item in done:
+    redacting.keep(ws, keep)
+    done = manage.redact(ws, words, dry_run)
+    changed = [item for item in done if item.replaced]
+    for item in changed:
         say(f"{item.entry.id}: replaced {summary(item.replaced)}.")
-    say("What was committed before stays in git's history." if done else "Nothing to replace.")
+        if item.needed:
+            say(f"  Its test depends on {redacting.listed(item.needed)}.")
+    _list_names(done, "--keep WORD keeps one." if dry_run else "")
+    if not changed:
+        say("Nothing to replace.")
+    elif dry_run:
+        say("That was a dry run: the golden file is as it was.")
+    else:
+        say("What was committed before stays in git's history.")
 
 
 @golden.command()
@@ -325,7 +360,7 @@ def export_(ws: Workspace, name: str, out: Path | None) -> None:
 
     if out and out.resolve() in (ws.golden_path.resolve(), ws.db_path.resolve()):
         raise EvaltuiError(f"--out would overwrite {out.name}. Name another file.")
-    exported = export(manage.load_nonempty(ws).to_answer(ws.config), name)
+    exported = export(manage.to_export(ws), name)
     if out:
         with outputs.writing(out, FORMATS[name].kind) as file:
             write(exported.rows, name, file, is_saved=True)

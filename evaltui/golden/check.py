@@ -13,6 +13,7 @@ from evaltui.golden.describe import phrases
 from evaltui.golden.drafting import GoldenSection
 from evaltui.golden.edit_case import reference_fault
 from evaltui.golden.entry import Entry, asked, spaced, wording_of
+from evaltui.golden.redacting import redact_entry
 from evaltui.golden.similar import NEAR, Neighbours, likeness, same_setting
 from evaltui.golden.snapshot import GoldenSet
 from evaltui.model import Case, Problem
@@ -26,7 +27,7 @@ FAULTS = {
     "broken_line": ("Broken lines", "Fix them in an editor. Nothing writes the file until then."),
     "personal_details": (
         "Personal details",
-        "`evaltui golden redact` replaces them. `keep` under [redact] keeps your own contacts.",
+        "`evaltui golden redact` replaces them. See which with --dry-run, and --keep your own.",
     ),
     "duplicate": ("Duplicates", "evaltui golden remove ID"),
     "duplicate_id": ("Ids used twice", "Rename or remove one of each in golden.jsonl."),
@@ -143,7 +144,7 @@ def duplicates(entries: Sequence[Entry]) -> Iterator[Fault]:
 def personal_details(entries: Sequence[Entry], redactor: Redactor) -> Iterator[Fault]:
     """Names the kinds and the fields, and never the values: this ends up in CI logs."""
     for entry in entries:
-        redacted, replaced = redactor.data(entry.record)
+        redacted, replaced, _ = redact_entry(redactor, entry)
         if replaced:
             fields = [key for key, value in redacted.items() if entry.record.get(key) != value]
             message = f"{summary(replaced)} in {', '.join(fields)}."

@@ -28,9 +28,11 @@ from evaltui.golden.file import Editing
 from evaltui.golden.guards import FROM_FINDINGS, drop_unmet, guarding, guards_from, wording
 from evaltui.golden.originals import Original, hashed, original_of, tool_results, tools_hash
 from evaltui.golden.record_edits import merge_expect, union, without
+from evaltui.golden.redacting import depends_on, doubtful
 from evaltui.model import Case, Finding
 from evaltui.redact import stand_ins
-from evaltui.redact.redactor import Redactor, Replaced
+from evaltui.redact.origin import is_written
+from evaltui.redact.redactor import Redactor, Replaced, restore
 from evaltui.text import shown
 from evaltui.text.tokens import folded
 
@@ -65,11 +67,13 @@ class Draft(NamedTuple):
     values: dict[str, str] = {}  # stand-in → what it stands for in the candidate
     kept_reference: bool = False  # the candidate has another
     original: Original | None = None  # for this machine to remember
+    possible: Sequence[str] = ()  # the names that a written test may hold, which stay
+    needed: Sequence[str] = ()  # replaced values that the test depends on
 
 
 class Promoter:
     def __init__(self, config: Config, meta: Sequence[str] = ()) -> None:
-        self.redactor = Redactor.from_config(config)
+        self.config, self.redactor = config, Redactor.from_config(config)
         self.meta = [*config.section("golden", GoldenSection).meta, *meta]
 
     def draft(self, edit: Editing, candidate: Candidate) -> Draft:
@@ -93,21 +97,47 @@ class Promoter:
             # Stand-ins of its own let `evaltui run` ask it with a test account of its own.
             taken = [" ".join(e.parts) for e in edit.entries if e.wording == twin.wording]
             new, replaced, values = self._redacted(candidate, None, {}, taken)
-        record = dict(old.record) if old else _new_record(new, edit, case.auto_id)
-        record["origin"] = dict(old.origin) if old else self._new_origin(case, new, twin)
+        held = self._with_kept_words(old, candidate, new, values) if old else None
+        record = dict(held.record) if held else _new_record(new, edit, case.auto_id)
+        record["origin"] = dict(held.origin) if held else self._new_origin(case, new, twin)
         kept_reference = False
         # The answer to a golden case carries what its entry said on the day of that run.
         if not (old and candidate.case.meta.get(MARK) == old.id):
             _add_expected(record, new)
             kept_reference = bool(new["reference"]) and new["reference"] != _reference(record)
-        _add_labels(record, new, old.note if old else "")
+        _add_labels(record, new, held.note if held else "")
         if candidate.digest:
             _update_guards(record, candidate, new)
             _update_reference(record, candidate, new["output"])
         drop_unmet(record)
         known_here = old and (old.id in index.originals or case.meta.get(MARK) == old.id)
         first = None if known_here else original
-        return Draft(old, tidy(record), replaced, new["output"], values, kept_reference, first)
+        record, output = tidy(record), new["output"]
+        needed = depends_on(self.config, record, output, {r.stand_in: r.value for r in replaced})
+        return Draft(
+            old, record, replaced, output, values, kept_reference, first, new["possible"], needed
+        )
+
+    def doubtful(self, candidate: Candidate) -> list[str]:
+        return doubtful(self._redacted(candidate, None, {})[1])
+
+    def _with_kept_words(
+        self, old: Entry, candidate: Candidate, new: Record, values: dict[str, str]
+    ) -> Entry:
+        """The entry with the words back that the project has kept since it was written."""
+        kept = {mark: value for mark, value in values.items() if self.redactor.keeps(value)}
+        record = restore(old.record, kept)
+        if record == old.record:
+            return old
+        origin = record.get("origin")
+        if isinstance(origin, dict) and origin.get("case") == new["id"]:
+            # The digest follows the redacted text, and has to go on naming the same answer.
+            for key in ("reference_from", "digest"):
+                if origin.get("run") == new["origin"]["run"] and origin.get(key) == origin.get(
+                    "digest"
+                ):
+                    origin[key] = candidate.digest
+        return Entry(record | {"id": old.id})
 
     def _new_origin(self, case: Case, new: Record, twin: Entry | None) -> Record:
         """What tells it from entries that read the same."""
@@ -176,8 +206,11 @@ class Promoter:
             "origin": {"run": candidate.run, "model": case.model},
             "phrases": [wording(case, finding) for finding in guarding(candidate.findings)],
         }
-        hints = [case.meta, case.comment, msgspec.to_builtins(case.steps), case.output]
-        new, replaced = self.redactor.data(data, cases=[case], hints=hints, known=known)
+        document = self.redactor.document(known=known)
+        document.learn_case(case)
+        document.learn(note, guess=not is_written(case))
+        new, replaced = document.redact(data), document.replaced
+        new["possible"] = document.possible
         return new, replaced, known | {item.stand_in: item.value for item in replaced}
 
 

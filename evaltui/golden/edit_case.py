@@ -15,6 +15,7 @@ from evaltui.golden.file import EntryChange, editing, parse_record, preview
 from evaltui.golden.originals import Original
 from evaltui.golden.promote import Promoted
 from evaltui.golden.record_edits import without
+from evaltui.golden.redacting import depends_on
 from evaltui.golden.similar import nearest
 from evaltui.golden.suggesting import Suggestion
 from evaltui.model import RunInfo
@@ -34,6 +35,7 @@ class Editable(NamedTuple):
     replaced: list[Replaced] = []
     ref: CaseRef | None = None
     original: Original | None = None
+    possible: Sequence[str] = ()
 
 
 def of_case(ws: Workspace, row: int) -> Editable:
@@ -63,6 +65,7 @@ def of_case(ws: Workspace, row: int) -> Editable:
         draft.replaced,
         ref,
         draft.original,
+        draft.possible,
     )
 
 
@@ -178,7 +181,10 @@ def save(
     if ref := editable.ref:
         changes = [(ref, change)] if change else []
         promote.remember(ws, changes, [(ref.row, entry.fingerprint)], mode)
-    return Promoted(entry, promote.change_of(now, entry), editable.replaced, near), change
+    needed = depends_on(ws.config, record, editable.output, editable.values)
+    changed = promote.change_of(now, entry)
+    saved = Promoted(entry, changed, editable.replaced, near, False, editable.possible, needed)
+    return saved, change
 
 
 def _as_own(before: Record, record: Record) -> Record:

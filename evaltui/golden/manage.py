@@ -1,7 +1,8 @@
 """EntryChange the golden set as a whole: import questions, remove cases, and redact again."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Container, Iterator, Sequence
+from contextlib import nullcontext
+from itertools import chain, count, islice
 from pathlib import Path
 
 import msgspec
@@ -11,8 +12,9 @@ from evaltui.errors import BadRecord, EvaltuiError
 from evaltui.golden import Entry, GoldenSet
 from evaltui.golden.drafting import Candidate, Promoter
 from evaltui.golden.entry import as_list
-from evaltui.golden.file import EntryChange, editing
-from evaltui.golden.promote import Promoted, change_of, revert
+from evaltui.golden.file import EntryChange, editing, preview
+from evaltui.golden.promote import Promoted, promoted, revert
+from evaltui.golden.redacting import depends_on, redact_entry, redacted_entries
 from evaltui.model import Case, Problem, RunInfo
 from evaltui.redact.redactor import Redactor, map_texts
 from evaltui.text import shown
@@ -29,6 +31,10 @@ def load_nonempty(ws: Workspace) -> GoldenSet:
     if not current.entries:
         raise EvaltuiError(EMPTY)
     return current
+
+
+def to_export(ws: Workspace) -> list[Case]:
+    return GoldenSet(redacted_entries(ws, load_nonempty(ws).entries)).to_answer(ws.config)
 
 
 def entry_named(current: GoldenSet, name: str) -> Entry:
@@ -83,8 +89,7 @@ def import_questions(
             except BadRecord as error:
                 problems.append(Problem(f"case {number}", str(error)))
                 continue
-            change = change_of(draft.old, entry)
-            done.append(Promoted(entry, change, draft.replaced, None, draft.kept_reference))
+            done.append(promoted(entry, draft))
     if not done:
         raise EvaltuiError(
             f"{path.name} has no questions. Name their field with --map input=FIELD."
@@ -101,17 +106,27 @@ def remove(ws: Workspace, ids: Sequence[str]) -> list[EntryChange]:
     return edit.changes
 
 
-def redact(ws: Workspace, words: Sequence[str]) -> list[Promoted]:
+def redact(ws: Workspace, words: Sequence[str], dry_run: bool = False) -> list[Promoted]:
     """Redact the whole file again, as after hand edits, or with words that were missed."""
-
     redactor = Redactor.from_config(ws.config)
     done = []
-    with editing(ws.golden_path) as edit:
-        for entry in edit.entries:
-            record, replaced = redactor.data(entry.record, words=words)
-            if replaced:
-                done.append(Promoted(edit.put(entry, record), "updated", replaced))
+    with nullcontext(preview(ws.golden_path)) if dry_run else editing(ws.golden_path) as edit:
+        for old in edit.entries:
+            record, replaced, possible = redact_entry(redactor, old, words)
+            if record.get("id") != old.record.get("id"):
+                record["id"] = _free_id(Entry(record).id, edit.by_id)
+            entry = edit.remember(edit.put(old, record), edit.index.originals.get(old.id))
+            values = {item.stand_in: item.value for item in replaced}
+            needed = depends_on(ws.config, record, "".join(entry.case().known_bad[-1:]), values)
+            change = "updated" if replaced else "unchanged"
+            done.append(Promoted(entry, change, replaced, possible=possible, needed=needed))
     return done
+
+
+def _free_id(wanted: str, taken: Container[str]) -> str:
+    """Two ids can be the same but for a name."""
+    options = chain([wanted], (f"{wanted}-{n}" for n in count(2)))
+    return next(option for option in options if option not in taken)
 
 
 def take_back(ws: Workspace, changes: Sequence[EntryChange]) -> None:

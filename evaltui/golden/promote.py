@@ -7,15 +7,15 @@ from typing import NamedTuple
 from evaltui import golden
 from evaltui.checks.pipeline import assess
 from evaltui.errors import EvaltuiError
-from evaltui.golden import Entry
-from evaltui.golden.drafting import Candidate, Promoter
+from evaltui.golden import Entry, redacting
+from evaltui.golden.drafting import Candidate, Draft, Promoter
 from evaltui.golden.entry import asked
 from evaltui.golden.file import Editing, EntryChange, editing
 from evaltui.golden.record_edits import rebase
 from evaltui.golden.similar import nearest
 from evaltui.ingest import checking
-from evaltui.model import Event
-from evaltui.redact import stand_ins
+from evaltui.model import Case, Event
+from evaltui.redact import redactor, stand_ins
 from evaltui.redact.redactor import Replaced, summary
 from evaltui.review import events
 from evaltui.review.events import CaseRef, NewEvent, ReviewMode
@@ -36,6 +36,8 @@ class Promoted(NamedTuple):
     replaced: list[Replaced]
     near: Entry | None = None
     kept_reference: bool = False  # the case came with another
+    possible: Sequence[str] = ()  # the names that a written test may hold, which stay
+    needed: Sequence[str] = ()  # replaced values that the test depends on
 
 
 def change_of(old: Entry | None, new: Entry) -> str:
@@ -44,10 +46,27 @@ def change_of(old: Entry | None, new: Entry) -> str:
     return "unchanged" if new.record == old.record else "updated"
 
 
+def promoted(entry: Entry, draft: Draft, near: Entry | None = None) -> Promoted:
+    change = change_of(draft.old, entry)
+    return Promoted(
+        entry, change, draft.replaced, near, draft.kept_reference, draft.possible, draft.needed
+    )
+
+
 def promote(
-    ws: Workspace, rows: Sequence[int], mode: ReviewMode | None = None, meta: Sequence[str] = ()
+    ws: Workspace,
+    rows: Sequence[int],
+    mode: ReviewMode | None = None,
+    meta: Sequence[str] = (),
+    keep: Sequence[str] = (),
 ) -> list[Promoted]:
-    """One step to undo, however many rows. `meta` names metadata fields to copy."""
+    """One step to undo, however many rows. `meta` names metadata fields to copy.
+
+    The project remembers the words to `keep`, and these rows' entries get them back.
+    """
+    if keep:
+        golden.load(ws.golden_path)  # a broken file stops it before a word is kept
+    kept = redacting.keep(ws, keep)
     promoter = Promoter(ws.config, meta)
     found = list(candidates(ws, rows))
     found = [pair for pair in found if asked(pair[1].case)] or found
@@ -65,18 +84,33 @@ def promote(
             is_twin = "differs_from" in entry.origin
             compared = change == "added" and len(found) <= _COMPARED and not is_twin
             near = nearest(entry, edit.entries) if compared else None
-            done.append(Promoted(entry, change, draft.replaced, near, draft.kept_reference))
+            done.append(promoted(entry, draft, near))
     marks = [(s.row, p.entry.fingerprint) for (s, _), p in zip(found, done, strict=True)]
-    remember(ws, changes, marks, mode)
+    remember(ws, changes, marks, mode, kept)
     return done
 
 
-def warm_up(ws: Workspace) -> None:
+def doubtful_words(ws: Workspace, rows: Sequence[int]) -> dict[str, list[int]]:
+    """What the entries of these rows lost as possible names, each word with its rows."""
+    current, promoter = golden.read(ws.golden_path), Promoter(ws.config)
+    words: dict[str, list[int]] = {}
+    for ref, candidate in candidates(ws, rows):
+        if found := current.find(candidate.case, strict=True):
+            for word in promoter.doubtful(candidate):
+                if word.casefold() not in found.entry.wording.split():
+                    words.setdefault(word, []).append(ref.row)
+    return words
+
+
+def warm_up(ws: Workspace, shown: Sequence[Case] = ()) -> None:
     """Read the file and compile the patterns now, so that the first `g` is as quick as the rest."""
     import filelock  # noqa: F401
 
-    Promoter(ws.config).redactor.text("Hi Ann, 1 Main St, +44 20 7946 0958, (212) 555-0100")
-    for entry in golden.read(ws.golden_path).entries:
+    entries = golden.read(ws.golden_path).entries
+    redactor.warm_up(shown)
+    sample = {"input": "Person1?", "reference": "Person1 has 2", "expect": {"matches": "a"}}
+    redacting.depends_on(ws.config, sample, "No.", {"Person1": "Ann"})
+    for entry in entries:
         _ = entry.wording
 
 
@@ -85,12 +119,14 @@ def remember(
     changes: Sequence[tuple[CaseRef, EntryChange]],
     marks: Sequence[tuple[int, str]],
     mode: ReviewMode | None,
+    kept: Sequence[str] = (),
 ) -> None:
     """Mark the rows, and save the changes as one step to undo."""
     with ws.db.write():
         stored_marks.mark(ws.db, marks)
         if changes:
-            new = [NewEvent("golden", ref, {"data": change._asdict()}) for ref, change in changes]
+            also = {"kept": list(kept)} if kept else {}
+            new = [NewEvent("golden", ref, {"data": c._asdict() | also}) for ref, c in changes]
             events.save(ws, new, mode or ReviewMode())
 
 
@@ -173,7 +209,8 @@ def after_verdict(ws: Workspace, rows: Sequence[int]) -> list[Entry]:
 def undo(ws: Workspace, events: Sequence[Event]) -> list[str]:
     """Take back what these events changed. Returns the ids that stay, for their later edits."""
     with editing(ws.golden_path) as edit:
-        kept = revert(edit, [EntryChange(**event.data) for event in events])
+        kept = revert(edit, [EntryChange(*map(e.data.get, EntryChange._fields)) for e in events])
+    redacting.keep(ws, (), forget=events[0].data.get("kept", ()))
     rows = [row for _, row in reviews.last_action(ws.db, ws.reviewer)]
     current = golden.read(ws.golden_path)
     gone = [s.row for s in cases.load(ws.db, rows) if not current.match(s.case)]
@@ -202,9 +239,21 @@ def acknowledgement(done: Sequence[Promoted]) -> tuple[str, list[str]]:
     said, notes = _of_one(done[0]) if len(done) == 1 else _of_many(done)
     notes += [f"{i.entry.id} is nearly the same as {i.near.id}" for i in done if i.near][:3]
     notes += [f"{i.entry.id} keeps its own reference" for i in done if i.kept_reference][:3]
+    notes += [
+        f"{i.entry.id} depends on {one_line(redacting.listed(i.needed), 120)}, which was replaced: "
+        "if that is not private, add it to `keep` under [redact] and promote again"
+        for i in done
+        if i.needed
+    ][:3]
     notes += _hidden_differences([item.entry for item in done if item.change == "added"])
     replaced = summary(*(item.replaced for item in done))
     return f"{said} · replaced {replaced}" if replaced else said, notes
+
+
+def names(done: Sequence[Promoted]) -> tuple[list[str], list[str]]:
+    """The words that may be names: those that were replaced, and those that written tests keep."""
+    replaced = redacting.doubtful([each for item in done for each in item.replaced])
+    return replaced, list(dict.fromkeys(word for item in done for word in item.possible))
 
 
 def _hidden_differences(added: Sequence[Entry]) -> list[str]:

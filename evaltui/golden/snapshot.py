@@ -17,7 +17,7 @@ from evaltui.golden.record_edits import merge_expect, union
 from evaltui.golden.wrapped import Questions
 from evaltui.model import Case, Expect, Problem
 from evaltui.redact import stand_ins
-from evaltui.redact.redactor import Redactor, map_texts
+from evaltui.redact.redactor import Redactor, map_texts, restore
 
 
 class _Head(msgspec.Struct, gc=False):
@@ -136,5 +136,7 @@ def with_values(case: Case, values: Mapping[str, str]) -> Case:
     if not values:
         return case
     fields = map_texts(msgspec.to_builtins(case), lambda text: stand_ins.restore(text, values))
+    if case.expect and (case.expect.matches or case.expect.must_not_match or case.expect.tool_call):
+        fields["expect"] = restore(msgspec.to_builtins(case.expect), values)
     fields["id"], fields["meta"][MARK] = case.id, case.id
     return msgspec.convert(fields, Case)

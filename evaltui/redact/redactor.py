@@ -1,5 +1,6 @@
 """Replace personal details with stand-ins, the same one for a value wherever it appears."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -50,6 +51,19 @@ def map_texts(data: Any, change: Callable[[str], str]) -> Any:
     return [map_texts(item, change) for item in data] if isinstance(data, list) else data
 
 
+def restore(data: Any, values: Mapping[str, str]) -> Any:
+    """JSON data with `values` back in the place of their stand-ins, in patterns and numbers too."""
+    if not values:
+        return data
+    from evaltui.redact.structure import rewrite
+
+    def change(text: str, _field: str, is_number: bool) -> str:
+        restored = stand_ins.restore(text, values)
+        return text if is_number and not re.search("[1-9]", restored) else restored
+
+    return rewrite(data, change)
+
+
 class Redactor:
     def __init__(self, settings: RedactSection | None = None, keep: Iterable[str] = ()) -> None:
         self.settings = settings or RedactSection()
@@ -65,6 +79,9 @@ class Redactor:
                     'Write, say, "person1@example.com" = "your test account".'
                 )
         return cls(settings, keep)
+
+    def keeps(self, value: str) -> bool:
+        return any(value.casefold() == kept.casefold() for kept in self.settings.keep)
 
     def text(self, text: str) -> str:
         return str(self.data(text)[0])

@@ -235,6 +235,6 @@ def _respell(spelled: str, plain: str, changed: str) -> str:
     return "".join(
         "".join(parts[starts[edit.src_start] : starts[edit.src_end]])
         if edit.tag == "equal"
-        else re.sub(r"[+.]", r"\\\g<0>", "".join(new[edit.dest_start : edit.dest_end]))
+        else re.sub(r"[][+.()*?^$|{}\\]", r"\\\g<0>", "".join(new[edit.dest_start : edit.dest_end]))
         for edit in Indel.opcodes(old, new)
     )

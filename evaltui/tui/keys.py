@@ -43,6 +43,7 @@ GROUPS: dict[str, list[Action]] = {
         _on_case("fail_case", "f", "Fail, and go on", "verdicts:decide", "fail"),
         _on_case("promote", "g", "Promote to the golden set", "golden", blind=False),
         _on_case("edit_golden", "G", "Edit its golden case first", "golden", blind=False),
+        _on_case("keep_word", "w", "Put back a word taken for a name", "golden", blind=False),
         _on_case("note", "n", "Write a note", "annotating"),
         _on_case("tag", "t", "Tag it", "annotating"),
         _on_case("tag_again", ".", "Give it the last tag again", "annotating"),

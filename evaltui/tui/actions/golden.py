@@ -7,6 +7,8 @@ from typing import TypeVar
 from evaltui import records
 from evaltui.golden import promote as promoting
 from evaltui.golden.promote import Promoted
+from evaltui.golden.redacting import listed
+from evaltui.render.amounts import count
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.review.screen import ReviewScreen
 
@@ -16,7 +18,37 @@ _AT_ONCE = 20_000  # bytes of a case; redacting more takes longer than a key may
 
 def promote(screen: ReviewScreen) -> None:
     ws, rows, mode = screen.ws, screen.targets(), screen.mode
+    screen.promoted = screen.case.row, rows
     _work(screen, rows, lambda: promoting.promote(ws, rows, mode), partial(_promoted, screen))
+
+
+def keep_word(screen: ReviewScreen) -> None:
+    """Of this case's entry, or of the selection that was just promoted from here."""
+    from evaltui.tui.widgets.picker import Choice, pick
+
+    ws, mode, (at, last) = screen.ws, screen.mode, screen.promoted
+    rows = last if at == screen.case.row and not screen.app.selected else screen.targets()
+
+    def keep(word: str, holding: list[int]) -> None:
+        def kept(_: list[Promoted]) -> None:
+            screen.changed()
+            undo = screen.app.keymap.label("undo")
+            screen.say(f"{word} is back, and evaltui.toml now keeps it. {undo} undoes both.")
+            screen.app.after_saving()
+
+        _work(screen, holding, lambda: promoting.promote(ws, holding, mode, keep=[word]), kept)
+
+    def choose(words: dict[str, list[int]]) -> None:
+        screen.say("")
+        if not words:
+            screen.say("No golden case here has lost a word that may not be a name.", "warn")
+        elif len(words) == 1:
+            keep(*words.popitem())
+        else:
+            choices = [Choice(w, f"in {count(len(some), 'case')}", w) for w, some in words.items()]
+            pick(screen, "Put back, and keep from now on", choices, lambda w: keep(w, words[w]))
+
+    _work(screen, rows, lambda: promoting.doubtful_words(ws, rows), choose)
 
 
 def _work(
@@ -29,6 +61,16 @@ def _work(
 def acknowledge(screen: BaseScreen, done: list[Promoted], remedy: str = "") -> None:
     said, notes = promoting.acknowledgement(done)
     screen.message = [(f"Last: {said}", "text")]
+    replaced, left = promoting.names(done)
+    if replaced and isinstance(screen, ReviewScreen):
+        key = screen.app.keymap.label("keep_word")
+        screen.message += [
+            (". Taken for a name: " if len(replaced) == 1 else ". Taken for names: ", "text"),
+            (listed(replaced), "bold"),
+            (f" ({key} puts {'it' if len(replaced) == 1 else 'one'} back)", "accent"),
+        ]
+    if left:
+        screen.message += [(". Possible names left in: ", "text"), (listed(left), "bold")]
     if notes:
         advice = [*notes, remedy] if remedy and len(done) == 1 else notes
         screen.message += [(". ", "text"), (". ".join(advice) + ".", "warn")]

@@ -68,12 +68,14 @@ class Loading:
     def _warm_up(self) -> None:
         """Load what `g` and a prompt need while the first case is being read."""
 
+        shown = [self.home.stored.case] if self.home.stored else []
+
         def warm_up() -> None:
             from evaltui.golden import promote
             from evaltui.tui.widgets import prompt  # noqa: F401
 
             with suppress(EvaltuiError, OSError):  # `g` itself will say what is wrong
-                promote.warm_up(self.app.ws)
+                promote.warm_up(self.app.ws, shown)
 
         threading.Thread(target=warm_up, daemon=True).start()
 
