@@ -14,6 +14,7 @@ from evaltui.llm.calls import Reply, Request
 from evaltui.llm.cost import Meter, price_of
 from evaltui.llm.endpoint import Endpoint
 from evaltui.llm.failures import FailureStreak
+from evaltui.redact.door import Door
 from evaltui.store import judging
 from evaltui.workspace import Workspace
 
@@ -80,7 +81,7 @@ class Asker:
         self.tried: set[str] = set()  # keys whose failure is too fresh to pay for again
         self._calls: dict[str, asyncio.Future[Reply]] = {}
         self._client: Client | None = None
-        self._streak = FailureStreak(f"the judge at {self.server}")
+        self._streak = FailureStreak(f"the judge at {self.server}", Door.of(ws.config).out)
 
     @property
     def client(self) -> "Client":

@@ -1,6 +1,7 @@
 """Tell a job that cannot work from one in which some calls fail."""
 
 import re
+from collections.abc import Callable
 from itertools import count
 
 from evaltui.errors import EvaltuiError
@@ -16,8 +17,8 @@ class FailureStreak:
     Leave out a call that failed in an earlier job, so that going on always gets further.
     """
 
-    def __init__(self, whose: str) -> None:
-        self._whose = whose
+    def __init__(self, whose: str, redact: Callable[[str], str]) -> None:
+        self._whose, self._redact = whose, redact
         self._numbers = count()
         self._failed: dict[int, str] = {}
 
@@ -39,4 +40,5 @@ class FailureStreak:
         length = last - first + 1
         if length >= (_LATER if first else _AT_FIRST):
             calls = f"{length} calls in a row" if first else f"The first {length} calls"
-            raise EvaltuiError(f"{calls} to {self._whose} failed alike: {error.rstrip('.')}.")
+            said = self._redact(error).rstrip(".")  # It may quote a case, and ends up in a CI log.
+            raise EvaltuiError(f"{calls} to {self._whose} failed alike: {said}.")

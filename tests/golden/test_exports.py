@@ -78,3 +78,8 @@ def test_tool_results_name_their_calls_and_every_example_has_an_answer(cli, writ
         assert [m["tool_call_id"] for m in messages if m["role"] == "tool"] == ids
         assert len(set(ids)) == 2
     assert len(ran.rows) == 1 and "left out (1)" in ran.err
+
+
+def test_an_export_that_would_be_empty_is_refused(cli, write):
+    write("golden.jsonl", [{"input": "Open?"}])
+    assert cli("golden", "export", "--format", "openai").code == 2

@@ -8,6 +8,7 @@ from typing import IO, Any, NamedTuple
 import msgspec
 
 from evaltui import outputs, records
+from evaltui.errors import EvaltuiError
 from evaltui.golden.entry import filled
 from evaltui.golden.exports import promptfoo
 from evaltui.llm.calls import chat_messages
@@ -57,6 +58,8 @@ def export(cases: Sequence[Case], name: str) -> Exported:
         lost.update(what for case in cases for what in promptfoo.assertions(case).lost)
     elif name == "openai":  # One line without an answer would get the whole file rejected.
         answered = [case for case in cases if _answer(case)]
+        if not answered:
+            raise EvaltuiError("No golden case has a reference, which an openai example needs.")
         lost["cases with no reference, which are left out"] = len(cases) - len(answered)
         cases = answered
     return Exported([form.row(case) for case in cases], dict((+lost).most_common()))

@@ -103,7 +103,8 @@ class GoldenRunner:
             if options.judge
         ]
         self._job = fingerprint(self.name, target.identity(), options.repeat)
-        self._streak = FailureStreak(self.info.settings.get("server", "the command"))
+        whose = self.info.settings.get("server", "the command")
+        self._streak = FailureStreak(whose, Door.of(ws.config).out)
 
     @property
     def total(self) -> int:

@@ -197,9 +197,12 @@ def test_an_error_inside_a_200_is_an_error(run, cli, server, golden, stored, rea
 @pytest.mark.parametrize("status", [200, 400, 429, 503])
 def test_first_calls_that_fail_alike_stop_the_run(run, cli, server, golden, status):
     golden(100)
-    server.script = lambda call: failure(status, f"Kein Guthaben (req_{len(server.calls)}).")
+    server.script = lambda call: failure(
+        status, f"Kein Guthaben (req_{len(server.calls)}), ann.lee@gmail.com"
+    )
     ran = run("--retries", "0", "--out", "r.jsonl")
     assert ran.code == 2 and "Kein Guthaben" in ran.err and len(server.calls) < 40
+    assert "ann.lee" not in ran.err
     assert (cli("gate").code, cli("gate", "r.jsonl").code) == (1, 1)
     server.script = lambda call: "60 days"
     assert (run("--out", "r.jsonl").code, cli("gate", "r.jsonl").code) == (0, 0)
