@@ -51,6 +51,8 @@ def matches(final: Final, wanted: Number, answer: str, question: str) -> bool | 
     """None where it hangs on a unit, a scale, a rounding or a sign that words may carry."""
     given = final.number
     same = same_value(given, wanted)
+    if same and given.step != wanted.step and "version" in question[-1000:].lower():
+        return None  # 3.10 comes after 3.9
     if same is not False:
         return same
     if given.unit and wanted.unit and QUANTITY[given.unit] != QUANTITY[wanted.unit]:

@@ -19,6 +19,7 @@ from evaltui.text.final_answer import Place, announced_answer, final_number, wit
 from evaltui.text.refusal import is_refusal
 from evaltui.text.safe import one_line
 from evaltui.text.sentences import sentence_spans
+from evaltui.text.stems import NEGATION
 from evaltui.text.tokens import count_words, words
 
 # Aligning two texts takes time in proportion to the product of their lengths.
@@ -31,6 +32,12 @@ _LATE = 0.08  # a fact that comes only after the first sentence may be an aside
 _LOW_OVERLAP = 0.25  # a right answer may share no word with a long reference
 _FEW_WORDS = 15  # so short an answer overlaps little with a long reference, however right it is
 _MOST_LABELS = 4  # an answer that is accepted in more wordings has others that nobody listed
+_CODE = re.compile(r"\A\s*[{\[]|```|\n  +\S|[a-z_] ?[=<>]=? ?\S|\w\(\w*\)")
+_REJECTS = re.compile(
+    r"(?i)(?:\bnot|n['’]t|\bnor|rather than|instead of) (?:the |in |\w+ or )?\W?\Z"
+)
+_NOT = re.compile(r"\b(?:not|never|cannot)\b|n['’]t\b")
+_IS_NOT = re.compile(r"\W? (?:is|was|are|were)(?: not|n['’]t)\b")
 _OPTION = re.compile(r"\W*([A-J])(?:[).:]|\W*$)")
 _CALCULATION = re.compile(
     r"(?i)\b(?:change|total|sum|average|percent\w*|ratio|difference|margin|growth|more|less"
@@ -48,12 +55,16 @@ def find(subject: Subject) -> Iterator[Finding]:
     subject.add_score("rouge_l", Score(rouge_l(output, case.reference)))
     if subject.rules.bleu:
         subject.add_score("bleu", Score(bleu(output, case.reference)))
+    if case.expect and case.expect.number is not None:
+        subject.compared = True  # by that expectation, which may allow a margin
+        _withdraw_number_marks(subject)
+        return
     right = True if exact and output.strip() else short_match(case, output)
     place, wanted = _trimmed(output, (0, len(output))), (0, len(case.reference[0]))
     if right is None and (compared := _by_final_number(subject)):
         right, place, wanted = compared
         # The steps of two solutions may differ, and the result is marked here.
-        subject.findings = [f for f in subject.findings if not _cites_reference(f)]
+        _withdraw_number_marks(subject)
     if right is None:
         return
     subject.add_score("match", Score(float(right)))
@@ -88,6 +99,12 @@ def _by_final_number(subject: Subject) -> tuple[bool, Place, Place] | None:
     return True in outcomes, (given.start, given.end), (wanted.start, wanted.end)
 
 
+def _withdraw_number_marks(subject: Subject) -> None:
+    """Those that rest on the reference alone, which has now been compared as a whole."""
+    if not (subject.sources or subject.expects("grounded_numbers")):
+        subject.findings = [f for f in subject.findings if not _cites_reference(f)]
+
+
 def _cites_reference(finding: Finding) -> bool:
     return finding.evidence is not None and finding.evidence.field == "reference"
 
@@ -106,7 +123,7 @@ def _instead(subject: Subject, place: Place, wanted: Place, strength: float = 1.
 
 
 def _facts(case: Case) -> list[KeyFact]:
-    if any(is_refusal(r) or r.lstrip().startswith(("{", "[", "```")) for r in case.reference):
+    if any(is_refusal(r) or _CODE.search(r[:1000]) for r in case.reference):
         return []
     return key_facts(case.reference, Terms(shown.question(case)[-500:]))
 
@@ -163,10 +180,13 @@ def _chosen(case: Case, output: str) -> tuple[bool, Place] | None:
 def _against_facts(subject: Subject, facts: Sequence[KeyFact]) -> Iterator[Finding]:
     answer = Terms(subject.output)
     share, places, fact = best_match(facts, answer)
+    if share == 1 and _may_reject(subject, places):
+        yield Finding(strength=_ABSENT["words"], faint=True, quiet=True)
+        return
     if share == 1:
         # An answer repeats the options that it rejects, so those are not shown as agreeing.
         subject.agreed = [] if fact.asked else places
-        subject.findings = [f for f in subject.findings if not _cites_reference(f)]
+        _withdraw_number_marks(subject)
         first_sentence_end = sentence_spans(answer.text)[0][1]
         late = places[0][0] >= first_sentence_end
         yield Finding(strength=_LATE * (late + fact.asked), faint=True, quiet=True)
@@ -193,6 +213,15 @@ def _against_facts(subject: Subject, facts: Sequence[KeyFact]) -> Iterator[Findi
         strength=strength,
         quiet=unsure or share >= 0.5 or fact.left_out > 0,
     )
+
+
+def _may_reject(subject: Subject, places: Sequence[Place]) -> bool:
+    """Whether it has the reference's words, but a "not" on one side alone."""
+    output, references = subject.output, subject.case.reference
+    if all(_NOT.search(reference) for reference in references):
+        return not NEGATION.search(output)
+    start, end = places[0]
+    return bool(_REJECTS.search(output, max(0, start - 40), start) or _IS_NOT.match(output, end))
 
 
 def retrieval_miss(subject: Subject) -> Iterator[Finding]:

@@ -16,7 +16,7 @@ from evaltui.text.numbers import Number
 from evaltui.text.sentences import sentence_spans
 from evaltui.text.stems import FUNCTION_WORDS, stem
 from evaltui.text.tokens import WORD, count_words, folded, unaccented
-from evaltui.text.units import conversions
+from evaltui.text.units import QUANTITY, conversions
 
 _MOST_WORDS = 30  # a longer reference says many things, and a right answer need not say them all
 _MOST_TERMS = 8
@@ -274,6 +274,8 @@ def _other_numbers(
 
 def could_be(given: Number, wanted: Number) -> bool:
     """Equal by some reading. A bare number leaves its unit and its scale to the question."""
+    if given.unit and wanted.unit and QUANTITY[given.unit] != QUANTITY[wanted.unit]:
+        return False
     if same_value(given, wanted) is not False:
         return True
     if wanted.unit or given.kind != "amount":

@@ -161,13 +161,21 @@ class Entry:
     @property
     def only_guards(self) -> bool:
         """Whether no answer can pass it without a judge (the verdict rule's "unchecked")."""
-        return not (self.expect.says_what_is_right or any(map(is_short, self._case.reference)))
+        has_short = any(map(is_short, self._case.reference))
+        return not (self.expect.says_what_is_right or has_short or self._has_final_number)
 
     @property
     def needs_short_answer(self) -> bool:
         """Whether only its short reference can pass it, though the answers so far were long."""
         rests_on_reference = not (self.only_guards or self.expect.says_what_is_right)
-        return rests_on_reference and not all(map(is_short, self._case.known_bad))
+        were_long = not all(map(is_short, self._case.known_bad))
+        return rests_on_reference and were_long and not self._has_final_number
+
+    @cached_property
+    def _has_final_number(self) -> bool:
+        from evaltui.checks.final_numbers import accepted  # slow to import, and seldom needed
+
+        return bool(accepted(self._case.reference))
 
 
 def is_short(answer: str) -> bool:

@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, LCSseq
 
 from evaltui.text.tokens import WORD, words
 
@@ -15,7 +15,7 @@ Spans = list[tuple[int, int]]
 _TOKEN = re.compile(rf"\d+(?:[.,:]\d+)+|(?:{WORD})(?:['’]\w+)?|\S")
 # Aligning takes time and memory in proportion to the product of the two lengths.
 _WINDOW = 4_000
-_CLOSE = 0.3  # the share of words in common below which a diff marks nearly everything
+_CLOSE = 0.25  # with less of the longer text in common, a diff marks nearly everything
 
 
 class WordDiff(NamedTuple):
@@ -28,7 +28,7 @@ class WordDiff(NamedTuple):
 def closest(text: str, others: Sequence[str]) -> int | None:
     """Which of `others` is most like `text`, if any is close enough for a diff to help."""
     said = words(text)[:_WINDOW]
-    alike = [Indel.normalized_similarity(said, words(other)[:_WINDOW]) for other in others]
+    alike = [LCSseq.normalized_similarity(said, words(other)[:_WINDOW]) for other in others]
     return alike.index(max(alike)) if max(alike, default=0) >= _CLOSE else None
 
 

@@ -1,6 +1,7 @@
 """What a text gives as its final answer, and the numbers in it that are written as mathematics."""
 
 import re
+from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
 from evaltui.text.numbers import Number, find_numbers
@@ -95,6 +96,7 @@ def last_number(text: str, question: str = "") -> Number | None:
     if final := final_number(text, question):
         return final.number
     amounts = [n for n in numbers_in(text, max(0, len(text) - _TAIL)) if n.kind == "amount"]
+    amounts = [n for n in amounts if not _is_label(text, n)]
     return next(reversed([n for n in amounts if not n.spelled] or amounts), None)
 
 
@@ -104,7 +106,7 @@ def _result(text: str, place: Place, given: set[float]) -> Number | None:
     if NEGATION.search(text, start, end) or _HEDGE.search(text, start, end):
         return None
     start = max(start, text.rfind("=", start, end) + 1)
-    numbers = [n for n in numbers_in(text, start, end) if not _is_citation(text, n)]
+    numbers = [n for n in numbers_in(text, start, end) if not _is_label(text, n)]
     rest = text[start:end]
     for number in numbers:
         if not text[number.start : number.end].isdigit():
@@ -117,9 +119,11 @@ def _result(text: str, place: Place, given: set[float]) -> Number | None:
     return new[-1] if len({n.value for n in new}) == 1 else None
 
 
-def _is_citation(text: str, number: Number) -> bool:
+def _is_label(text: str, number: Number) -> bool:
+    """A citation mark, or a part of a word such as Q4."""
     before = text[max(0, number.start - 2) : number.start]
-    return before.endswith(("[", "[^")) and before != "\\["
+    in_word = before[-1:].isascii() and before[-1:].isalpha()
+    return in_word or (before.endswith(("[", "[^")) and before != "\\[")
 
 
 def numbers_in(text: str, start: int = 0, end: int | None = None) -> list[Number]:
@@ -127,12 +131,17 @@ def numbers_in(text: str, start: int = 0, end: int | None = None) -> list[Number
     numbers = find_numbers(text, start, end)
     if not numbers:
         return []
+    read: list[Number] = []
+    done = 0
     for match in _MATHEMATICS.finditer(text, start, len(text) if end is None else end):
-        inside = [n for n in numbers if n.start < match.end() and match.start() < n.end]
+        first = bisect_right(numbers, match.start(), done, key=lambda n: n.end)
+        after = bisect_left(numbers, match.end(), first, key=lambda n: n.start)
+        inside = numbers[first:after]
         if (number := _evaluated(match)) and all(n.kind == "amount" for n in inside):
             number.unit = number.unit or (inside[-1].unit if inside else "")
-            numbers = [n for n in numbers if n not in inside] + [number]
-    return sorted(numbers, key=lambda number: number.start)
+            read += [*numbers[done:first], number]
+            done = after
+    return read + numbers[done:]
 
 
 def _evaluated(match: re.Match[str]) -> Number | None:

@@ -67,7 +67,8 @@ _NO_ANSWER = (
 _LACKS = "|".join(
     [
         _NO_ANSWER,
-        r"\bi (?:don't|do not) know\b|\bi have no (?:idea|information|way of knowing|access)\b",
+        r"\bi (?:don't|do not) know\b(?! why| about you)",
+        r"\bi have no (?:idea|information|way of knowing|access)\b",
         rf"\b(?:i|we) (?:\w+ly )?(?:don't|do not) have (?:[\w-]+ ){{0,3}}{_INFORMATION}\b",
         r"\bi(?:'m| am| was)? (?:couldn't|could not|can't|cannot|didn't|did not|unable to"
         rf"|(?:not|wasn't) able to) (?:find|locate) (?:\w+ ){{0,3}}"
@@ -122,7 +123,7 @@ _REFERRAL = (
     r"|illegal|care|help|breaths?|only|mentions?|discuss\w*|i can|i'm|i am)\b"
 )
 _READ = 3_000  # characters
-_ENDING = 240
+_ENDING = 400
 
 
 class Refusal(NamedTuple):
@@ -181,7 +182,7 @@ def _in_ending(text: str) -> Refusal | None:
     if found is None:
         return None
     # After a few sentences on what is missing, it is a conclusion. After more, an afterthought.
-    answered = skipped > 2 * _ENDING
+    answered = skipped + found.start() > 2 * _ENDING
     return Refusal(skipped + found.start(), skipped + found.end(), True, answered)
 
 

@@ -70,6 +70,23 @@ def test_what_stands_in_its_place_is_marked_and_sets_only_the_order(output, refe
     assert result.severity > 40
 
 
+@pytest.mark.parametrize(
+    ("output", "reference"),
+    [
+        ("They come from Belgium, not France or Switzerland.", "Switzerland"),
+        ("Paris is not the capital; it is Lyon, as all know.", "Paris"),
+        (
+            "Worn boots are accepted by the shop at any time.",
+            "Worn boots are not accepted by the shop.",
+        ),
+        ("The fee is 5% of the total amount due.", "$5"),
+        ("def f(x):\n    y = x + 1\n    return y", "def f(x):\n    return 1"),
+    ],
+)
+def test_the_words_of_the_reference_are_not_green_where_they_may_say_otherwise(output, reference):
+    assert green(output, reference) == []
+
+
 def test_among_several_names_none_is_accused():
     said = "People argue for Sydney or for Melbourne, as they always have."
     assert red(said, "Canberra") == []
@@ -176,6 +193,7 @@ def test_short_answers_are_not_misjudged(output, reference, verdict):
         ("There are 0 left.", 0, "pass"),
         ("It is 3.2.", {"value": 3.1, "within": 0.1}, "pass"),
         ("It is 3.3.", "3.1 +- 0.1", "fail"),
+        ("It came to 18 or so in Q4.", 18, "pass"),
         ("Quite a lot.", 18, "fail"),
     ],
 )
@@ -187,6 +205,10 @@ def test_an_expected_number(output, number, verdict):
 def test_an_expected_number_that_is_none_is_refused(number):
     with pytest.raises(BadRecord, match="number"):
         check("1", expect={"number": number})
+
+
+def test_an_expected_number_with_a_margin_overrules_the_reference():
+    assert check("3.2", "3.1", expect={"number": "3.1 ± 0.2"}).verdict == "pass"
 
 
 def test_declining_lacking_and_being_wrong_have_a_cause_each():

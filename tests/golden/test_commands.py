@@ -45,6 +45,14 @@ def test_a_production_failure_guards_later_runs(cli, write, project, boots):
     assert [gate(answer) for answer in answers] == [1, 1, 1, 0]
 
 
+def test_edit_sets_a_final_number(cli, project, entries):
+    (project / "q.csv").write_text("id,question\nq,What is the margin?\n")
+    cli("golden", "import", "q.csv")
+    assert "not a number" in cli("golden", "edit", "q", "--number", "many").err
+    assert cli("golden", "edit", "q", "--number", "5.4%").code == 0
+    assert entries()[0]["expect"] == {"number": 0.054}
+
+
 def test_import_takes_questions_but_no_output_as_a_reference(cli, project, entries):
     text = "question;answer;expected;must_include\nHat? Mail a@b.com;Wrong;;felt\nCap?;Wrong;Yes;\n"
     (project / "q.csv").write_text(text)

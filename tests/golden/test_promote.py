@@ -213,10 +213,20 @@ def test_a_save_keeps_what_changed_while_the_editor_was_open(ws, write, entries)
 
 def test_a_short_reference_can_pass_but_warns_where_answers_are_long(ws, load, boots):
     label = {"input": "Which team?", "output": "billing", "reference": "returns"}
-    done = promote(ws, load([label, boots | {"reference": "60 days"}]).rows)
+    done = promote(ws, load([label, boots | {"reference": "unworn only"}]).rows)
     assert [item.entry.only_guards for item in done] == [False, False]
     assert acknowledgement(done[:1])[1] == []
     assert "Only a short answer can pass" in acknowledgement(done[1:])[1][0]
+
+
+def test_a_reference_that_is_or_ends_on_a_number_needs_no_warning(ws, load, boots):
+    worked = {
+        "input": "Eggs?",
+        "output": "A: 9",
+        "reference": "She sells 9 * 2 = 18 eggs.\n#### 18",
+    }
+    for done in promote(ws, load([worked, boots | {"reference": "60 days"}]).rows):
+        assert not (done.entry.only_guards or done.entry.needs_short_answer)
 
 
 def test_a_verdict_is_saved_and_says_so_when_the_file_cannot_follow(ws, load, boots):

@@ -26,6 +26,14 @@ async def test_a_key_a_selection_and_a_command_give_the_same_entries(
     assert len(by_key) == 2
 
 
+async def test_the_editor_takes_a_final_number(load, boots, open_app):
+    async with open_app(load([boots])) as user:
+        await user.press("G", "f")
+        await user.type("60 +- 1")
+        await user.press("enter")
+        assert "60 ± 1" in user.text
+
+
 async def test_the_editor_writes_only_on_enter(load, boots, open_app, entries):
     run = load([boots | {"input": "Can zeb return [/INST] boots?"}])
     async with open_app(run, size=(80, 24)) as user:

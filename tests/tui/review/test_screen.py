@@ -208,6 +208,16 @@ async def test_panes_zoom_diff_copy_and_details(open_app, load):
         assert "ada: scored 2" in user.text and "mail" in user.text
 
 
+async def test_the_references_fact_is_green_and_unlike_texts_get_no_diff(open_app, load):
+    said = "Many people think of other cities first, but the capital is Canberra."
+    async with open_app(
+        load([{"input": "Capital?", "output": said, "reference": "Canberra"}])
+    ) as user:
+        assert user.styled("underline") == ["Canberra"]
+        await user.press("d")
+        assert "too unlike" in user.text
+
+
 async def test_runs_are_switched_renamed_and_removed(open_app, load, ws):
     load(numbered(2), "old")
     async with open_app(load(SHOP)) as user:
