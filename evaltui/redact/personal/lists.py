@@ -44,7 +44,8 @@ def language_of(words: list[str]) -> str | None:
     small = [word for word in words[:60] if word.islower()] or lower[:60]
     if sum(map(is_word, small)) > 0.7 * len(small) and counts[best] - counts["en"] < 2:
         return "en"
-    return best if counts[best] else None
+    # A stray "se" or "di" is too little to load a dictionary for.
+    return best if counts[best] > 0.08 * len(lower) else None
 
 
 def _listed(locales: str, file: str, *keys: str) -> Iterator[str]:
