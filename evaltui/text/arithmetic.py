@@ -63,12 +63,10 @@ _OPERATIONS: dict[str, Callable[[float, float], float]] = {
     "/": truediv,
     "^": math.pow,
 }
-# A quick look for an operator after a number. Each branch starts with a fixed character.
-_WRITTEN = re.compile(
-    r"=|≈|×|÷|\\(?:[dt]?frac|times|div|cdot)|\+ ?[\d($€£]|\*(?<!\*\*)(?<!\n\*) ?[\d($€£]|/ [\d($€£]"
-    r"|/(?<=[\d)]/)[\d($€£]|-(?<=[\d)%n] -) [\d($€£]| (?:plus|minus|times|x|[dm]\w+ed by) [\d($€£]"
-    r"| (?:equals|comes to|gives) "
-)
+# Most texts have no calculation, and these tell so quickly.
+_SIGNS = ("=", "≈", "×", "÷", "\\", " plus ", " minus ", "comes to")
+_SIGNS += ("equals", "multiplied by", "divided by")
+_BETWEEN_DIGITS = re.compile(r"[-+*/](?:(?<=[\d)%][+*/]) ?|(?<=\w [-+*/]) |(?<=[)%] .) )[\d($€£]")
 
 
 class Value(NamedTuple):
@@ -97,7 +95,7 @@ class Calculation(Struct):
 
 
 def calculations(text: str) -> list[Calculation]:
-    if not _WRITTEN.search(text):
+    if not any(sign in text for sign in _SIGNS) and not _BETWEEN_DIGITS.search(text):
         return []
     numbers = find_numbers(text)[:_MOST_NUMBERS]
     plain = _plain(text, numbers)

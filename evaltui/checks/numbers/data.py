@@ -197,6 +197,8 @@ def _hours_in(text: str) -> list[Hours]:
 @cached_by_source
 def _yes_or_no_fields(text: str) -> dict[str, list[Leaf]]:
     """By the words that would name them, run together."""
+    if not any(_written(leaf) in _STATES for leaf in leaves(text)):
+        return {}
     by_key: dict[str, list[Leaf]] = defaultdict(list)
     for leaf in leaves(text):
         by_key[leaf.key].append(leaf)

@@ -76,9 +76,12 @@ def could_be_day(number: Number) -> bool:
 
 def read_after(text: str, number: Number) -> None:
     """Take in an ordinal's ending, a month, a scale and a unit. A unit in words stays outside."""
-    if power := _POWER.match(text, number.end):
-        _multiply(number, 10.0 ** int((power[1] or power[2]).translate(_SUPERSCRIPTS)), power.end())
-    markup = _MARKUP.match(text, number.end)
+    markup = None
+    if text[number.end : number.end + 2].lstrip()[:1] in "×x*·\\":
+        if power := _POWER.match(text, number.end):
+            exponent = int((power[1] or power[2]).translate(_SUPERSCRIPTS))
+            _multiply(number, 10.0**exponent, power.end())
+        markup = _MARKUP.match(text, number.end)
     after = _AFTER.match(text, markup.end() if markup else number.end)
     if after and after[0] in _ORDINAL_ENDS:
         number.end = after.end()

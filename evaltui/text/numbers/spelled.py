@@ -32,10 +32,11 @@ def in_han(text: str) -> list[Number]:
 
 def in_words(text: str) -> list[Number]:
     # One byte for each character, so that places hold.
-    letters = b" %b " % text.encode("ascii", "replace").translate(_WORDS_ONLY)
+    letters = text.encode("ascii", "replace").translate(_WORDS_ONLY)
     present = _FIRST_WORDS.intersection(letters.split())
     if not present:
         return []
+    letters = b" %b " % letters
     lower = text.lower()
     if len(lower) != len(text):
         lower = text.translate(_ASCII_LOWER)
