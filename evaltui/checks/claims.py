@@ -131,9 +131,8 @@ def read(subject: Subject) -> list[SentenceDoubt]:
         content.pop("", None)
         missing = [w for root, w in content.items() if root not in known and root not in excused]
         share = len(missing) / (len(content) + 2)
-        names = sum(
-            _is_new_name(w.lower(), text) for w in missing if w[0].isupper() and w != said[0]
-        )
+        capitals = [word for word in missing if word[0].isupper() and word != said[0]]
+        names = sum(_is_new_name(word.lower(), text) for word in capitals) if capitals else 0
         specifics = min(names, 3) + _has_new_count(lower, (known, excused), text)
         features = [
             share,
@@ -203,6 +202,8 @@ def _explain(finding: Finding, reading: SentenceDoubt, subject: Subject) -> None
     finding.message = f"This may be unsupported: no source has {listed}{more}."
     finding.label = f"no source has {quoted[0]}"
     said = vocabulary(output[reading.start : reading.end]) - GENERAL
+    if len(said) - len(reading.missing) < 2:
+        return
     sentences = (
         (source, *found) for source in subject.sources for found in _sentences(source.text)
     )
@@ -220,7 +221,8 @@ def _new_phrases(output: str, reading: SentenceDoubt) -> list[tuple[int, int]]:
     missing = set(map(_content, reading.missing))
     phrases: list[tuple[int, int]] = []
     for word in _WHOLE_WORD.finditer(output, reading.start, reading.end):
-        if missing.isdisjoint(map(_content, word_parts(word[0]))):
+        plain = word[0].isalpha() and word[0].islower()
+        if missing.isdisjoint(map(_content, [word[0]] if plain else word_parts(word[0]))):
             continue
         start = word.start()
         if phrases and output[phrases[-1][1] : start] in ("", " "):

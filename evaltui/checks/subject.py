@@ -61,7 +61,8 @@ class Subject:
         self.output = output_text(case)
         self.sources = sources.sources(case)
         self._requests = _requests(self.sources, self.output)
-        self.sources = [source for source in self.sources if source not in self._requests]
+        if self._requests:
+            self.sources = [source for source in self.sources if source not in self._requests]
         self.joined_sources = "".join(f"{s.text} " for s in self.sources).replace("\n", " ")
         # The verdict of the tool that wrote the file: stated, or given by a right-or-wrong metric.
         self.deciding_metric = _deciding_metric(case, rules)

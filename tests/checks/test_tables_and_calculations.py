@@ -124,6 +124,7 @@ ANSWERS = [
     (INCOME, "Growth = (48,216 - «41,930») / 41,930 = 14.99%, so about 15%."),
     (PDF, "Cash stood at $84.3 million, up from $61.8 million, a rise of 36.5%."),
     (PDF, "Cash stood at «$84,310 million»."),
+    (PDF, "It has $0.42 of cash for each $1 of current liabilities: 84,310 / 201,466 = 0.42."),
     (PDF, "Treasury stock was $12.64 million."),
     (
         PDF,

@@ -118,6 +118,9 @@ class Attachments:
             for known in support
         ):
             return None
+        near = words_around(self._output, number)
+        if any(self._words(known) <= near or near <= self._words(known) for known in support):
+            return None
         others = [
             known
             for known in self.alike(number)
@@ -127,12 +130,11 @@ class Attachments:
         if not others:
             return None
         rival, shared = self.nearest(number, others)
-        near = words_around(self._output, number)
         if rival is None or shared < _RESTATES * len(near):
             return None
         for known in support:
             own = self._words(known)
-            if not near & own < near & self._words(rival) or own <= near:
+            if not near & own < near & self._words(rival):
                 return None
             # "He got 48 months" may well be about the person of the sentence before.
             if _LEANS_BACK.search(_clause_before(known)):

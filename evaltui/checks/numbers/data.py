@@ -197,23 +197,32 @@ def _hours_in(text: str) -> list[Hours]:
 @cached_by_source
 def _yes_or_no_fields(text: str) -> dict[str, list[Leaf]]:
     """By the words that would name them, run together."""
-    if not any(_written(leaf) in _STATES for leaf in leaves(text)):
-        return {}
     by_key: dict[str, list[Leaf]] = defaultdict(list)
     for leaf in leaves(text):
         by_key[leaf.key].append(leaf)
-    words = {key: [word.lower() for word in word_parts(key[:80])] for key in by_key}
+    keys = [key for key, own in by_key.items() if _written(own[0]) in _STATES]
+    if not keys:
+        return {}
     # A word that opens several keys says what the record is, not what the field is.
-    openers = Counter(own[0] for own in words.values() if len(own) > 1)
+    openers = Counter(own[0] for own in map(_key_words, by_key) if len(own) > 1)
     fields: dict[str, list[Leaf]] = defaultdict(list)
-    for key, own in words.items():
-        if not all(_written(leaf) in _STATES for leaf in by_key[key]):
-            continue
-        if find_numbers(key) or set(map(stem, own)) <= {"", *ABOUT_THE_TEXT}:
-            continue  # its words alone would not name it
-        skipped = len(own) > 1 and (openers[own[0]] > 1 or own[0] in _PREFIXES)
-        fields["".join(own[skipped:]).removesuffix("s")] += by_key[key]
+    for key in keys:
+        if _can_be_named(key) and all(_written(leaf) in _STATES for leaf in by_key[key][1:]):
+            own = _key_words(key)
+            skipped = len(own) > 1 and (openers[own[0]] > 1 or own[0] in _PREFIXES)
+            fields["".join(own[skipped:]).removesuffix("s")] += by_key[key]
     return fields
+
+
+@lru_cache(maxsize=4096)
+def _key_words(key: str) -> list[str]:
+    return [word.lower() for word in word_parts(key[:80])]
+
+
+@lru_cache(maxsize=4096)
+def _can_be_named(key: str) -> bool:
+    """Whether its words alone would name the field."""
+    return not find_numbers(key) and not set(map(stem, _key_words(key))) <= {"", *ABOUT_THE_TEXT}
 
 
 def _written(leaf: Leaf) -> str:

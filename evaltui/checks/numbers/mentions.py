@@ -87,10 +87,16 @@ def mentions(subject: Subject) -> Iterator[Mention]:
 
 
 def _is_asserted(number: Number, before: str, after: str) -> bool:
-    if number.kind == "code" or _ADDRESS.search(before) or _OWN_LENGTH.match(after):
+    if (
+        number.kind == "code"
+        or _ADDRESS.search(before.rpartition(" ")[2])
+        or _OWN_LENGTH.match(after)
+    ):
         return False
-    if not number.spelled and (_NAMED.search(before) or _GLUED.match(after)):
+    if not number.spelled and (_NAMED.search(before[-12:]) or _GLUED.match(after)):
         return bool(number.unit) and not before[-1:].isalpha()
+    if number.value == 1 and before.endswith(("each ", "every ", "per ")):
+        return False  # the base of a rate: "for each $1 of debt"
     if number.value == 7 and after.startswith(" days a week"):
         return False  # it means "every day"
     if number.unit or number.kind in ("time", "date"):
@@ -103,6 +109,8 @@ def _is_asserted(number: Number, before: str, after: str) -> bool:
         return True
     if _IN_A_NAME.search(before) and not _GOES_ON.match(after):
         return False
+    if number.spelled and number.value < 2:
+        return not _POINTED_AT.search(before[-12:])
     listed = _LIST_MARK.match(after) and _LIST_LEAD.search(before) and after.strip(".) \n")
     return not (listed or _IN_BRACKETS.search(before) or _POINTED_AT.search(before))
 

@@ -83,6 +83,8 @@ class Tables:
         number = mention.number
         if number.kind != "amount" or number.unit == "%" or is_year(number):
             return []
+        if number.spelled and number.value < 100:
+            return []
         found = []
         for scale, known in self._with_its_digits(mention):
             if stated := self.scales_of(known):

@@ -25,6 +25,8 @@ def find_numbers(text: str, start: int = 0, end: int | None = None) -> list[Numb
         for number in merged:
             if not numbers or number.start >= numbers[-1].end:
                 numbers.append(number)
+    if not numbers:
+        return numbers
     for first, second in pairwise(numbers):
         if (gap := second.start - first.end) < 10 and _RANGE.fullmatch(
             text, first.end, second.start
