@@ -64,8 +64,19 @@ _OPERATIONS: dict[str, Callable[[float, float], float]] = {
     "^": math.pow,
 }
 # Most texts have no calculation, and these tell so quickly.
-_SIGNS = ("=", "≈", "×", "÷", "\\", " plus ", " minus ", "comes to")
-_SIGNS += ("equals", "multiplied by", "divided by")
+_SIGNS = (
+    "=",
+    "≈",
+    "×",
+    "÷",
+    "\\",
+    " plus ",
+    " minus ",
+    "comes to",
+    "equals",
+    "multiplied by",
+    "divided by",
+)
 _BETWEEN_DIGITS = re.compile(r"[-+*/](?:(?<=[\d)%][+*/]) ?|(?<=\w [-+*/]) |(?<=[)%] .) )[\d($€£]")
 
 
