@@ -154,6 +154,9 @@ ANSWERS = [
     ("(In millions)\nRevenue\n6,489\n7,500\n7,017", "It was $7,017 million."),
     ("Mangoes cost 500, and we need 5.", "| mango | 5 | 500 | 2500 |"),
     (FARES, "Total price: $255."),
+    (FARES, "Both legs: $629."),
+    ("Leaves May 25 at 18:00, lands at 00:00+1.", "Arrival: May 26, at 12:00 AM."),
+    ("Make a branch.", "git checkout -b push-notifications-2.0"),
     (FARES, "Total price: «$265»."),
     ("Half goes to her 401(k).", "Half goes to her 401k."),
     ("It took 12 hours.", "There are 60 minutes in an hour, so it took 12 × 60 = 720 minutes."),
@@ -342,6 +345,10 @@ def test_what_cannot_be_followed_is_a_hint():
     case = Case(input="Move it to the next day.", output="It is now on May 19.", context=booking)
     (finding,) = assess(case, Rules()).findings
     assert (finding.check, finding.quiet) == ("unsupported_claim", True)
+
+
+def test_pay_by_the_year_does_not_contradict_pay_by_the_hour():
+    assert not numbers_marked("It is $32,000 per year.", reference=["$17.58 per hour"])
 
 
 def test_one_right_recipe_does_not_accuse_another():

@@ -29,6 +29,7 @@ from evaltui.checks.subject import leaves
 from evaltui.text.numbers import Number
 from evaltui.text.shown import input_text
 from evaltui.text.stems import vocabulary
+from evaltui.text.units import QUANTITY
 
 _SIDE_BY_SIDE = 80  # characters
 _SUMMARY = re.compile(r"\b(?:total|sum|combined|altogether|in all|average|mean)", re.IGNORECASE)
@@ -143,7 +144,15 @@ class Implied:
         if _ASSUMED.search(self.output, *around):
             return True
         if number.kind == "date":
+            timed = any(
+                m.number.kind == "time" and m.sentence == mention.sentence for m in self.asserted
+            )
+            eve = self.known.between(number.value - 1, number.value - 1)
+            if timed and any(known.number.kind == "date" for known in eve):
+                return True  # an arrival after midnight, or another time zone
             return bool(_RELATIVE_DAY.search(input_text(self.subject.case)[-_RECENT:]))
+        if QUANTITY.get(number.unit) == "money" and round(number.value, 2) in self._runs:
+            return True
         # Who solves a word problem takes small steps in the head.
         posed = all(source.field == "input" for source in self.subject.sources)
         if posed and has_steps and mention.digits <= 2:
@@ -263,6 +272,21 @@ class Implied:
     @cached_property
     def _asks_for_a_calculation(self) -> bool:
         return bool(ARITHMETIC.search(self._question))
+
+    @cached_property
+    def _runs(self) -> set[float]:
+        """The sums of one field over neighbouring records, as over the legs of a journey."""
+        fields: dict[str, list[float]] = defaultdict(list)
+        for known in self.known.all:
+            if known.leaf and known.leaf.item is not None:
+                fields[known.key].append(known.number.value)
+        return {
+            round(total, 2)
+            for values in fields.values()
+            for length in (2, 3, 4)
+            for first in range(len(values) - length + 1)
+            if (total := sum(values[first : first + length])) >= 100
+        }
 
     @cached_property
     def _counts(self) -> set[int]:

@@ -93,7 +93,9 @@ def _is_asserted(number: Number, before: str, after: str) -> bool:
         or _OWN_LENGTH.match(after)
     ):
         return False
-    if not number.spelled and (_NAMED.search(before[-12:]) or _GLUED.match(after)):
+    if not number.spelled and (
+        _NAMED.search(before.rpartition(" ")[2] or before[-4:]) or _GLUED.match(after)
+    ):
         return bool(number.unit) and not before[-1:].isalpha()
     if number.value == 1 and before.endswith(("each ", "every ", "per ")):
         return False  # the base of a rate: "for each $1 of debt"

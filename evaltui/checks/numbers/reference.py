@@ -49,4 +49,5 @@ def contradicted(
 def _at_the_same_rate(output: str, number: Number, known: KnownNumber) -> bool:
     """Pay by the year does not contradict pay by the hour."""
     periods = {period(output, number), period(known.source.text, known.number)}
-    return len(periods - {""}) < 2
+    small, large = sorted((abs(number.value), abs(known.number.value)))
+    return len(periods - {""}) < 2 and (periods == {""} or large <= 100 * small)
