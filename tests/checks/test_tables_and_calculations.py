@@ -154,6 +154,8 @@ ANSWERS = [
     ("(In millions)\nRevenue\n6,489\n7,500\n7,017", "It was $7,017 million."),
     ("Mangoes cost 500, and we need 5.", "| mango | 5 | 500 | 2500 |"),
     (FARES, "Total price: $255."),
+    (FARES, "F76 and F477: $553."),
+    (FARES, "F76 and F477: «$563»."),
     (FARES, "Both legs: $629."),
     ("Leaves May 25 at 18:00, lands at 00:00+1.", "Arrival: May 26, at 12:00 AM."),
     ("Make a branch.", "git checkout -b push-notifications-2.0"),

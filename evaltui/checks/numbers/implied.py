@@ -44,6 +44,7 @@ _EACH = re.compile(
     r"\b(?:per|each|twice|half|double|a (?:day|week|month|year)"
     r"|(?:dai|week|month|year|annual)ly)\b"
 )
+_CODE = re.compile(r"\b[A-Z][A-Z-]*\d[\w-]*")
 _COMPOUND = re.compile(r"CAGR|[Cc]ompound")
 _TOTAL = re.compile(rf"{_SUMMARY.pattern}|\b(?:differen|remain|additional)", re.IGNORECASE)
 _RELATIVE_DAY = re.compile(
@@ -99,6 +100,8 @@ class Implied:
             pairs = product(operands[-2:], (known.number for known in rates))
             if any(is_derived(mention, pair, cued=False) for pair in pairs):
                 return True
+        if QUANTITY.get(number.unit) == "money" and self._sums_items_by_code(number):
+            return True
         if self._follows_from_rows(index, cued or self._asks_for_a_calculation):
             return True
         few = sum(map(len, self.tables.columns)) <= _SMALL_TABLE
@@ -226,6 +229,21 @@ class Implied:
             len(pool) <= MOST_OPERANDS and is_derived(mention, pool, cued=True, shown=False)
             for pool in (parts, self.attachments.neighbours(number) + counts)
         )
+
+    def _sums_items_by_code(self, number: Number) -> bool:
+        """One field of two list items whose codes stand just before: "F134 and F45: $580"."""
+        codes = set(_CODE.findall(self.output, max(number.start - REACH // 2, 0), number.start))
+        named = {
+            (id(source), leaf.item)
+            for source in (self.subject.sources if len(codes) > 1 else ())
+            for leaf in leaves(source.text)
+            if leaf.item is not None and leaf.value.strip("\"'") in codes
+        }
+        fields: dict[str, set[float]] = defaultdict(set)
+        for known in self.known.all if named else ():
+            if known.leaf and (id(known.source), known.leaf.item) in named:
+                fields[known.key].add(known.number.value)
+        return any(round(number.value - a, 2) in own for own in fields.values() for a in own)
 
     def _answers_from_unknown_rows(self, mention: Mention) -> bool:
         """A bare result was asked for, and the words do not tell which figures it takes."""
