@@ -7,7 +7,6 @@ import click
 
 from evaltui.cli.common import filter_option, json_option, print_json, say, with_project
 from evaltui.cli.figures import Output, with_output
-from evaltui.measure import sharing
 from evaltui.measure.compare import compare as comparing
 from evaltui.measure.compare import document
 from evaltui.project import Project
@@ -58,9 +57,9 @@ def compare(
     found = project.compare(base, new, query, explained, **options)
     if output.wants_page:
         diffs = diff or not output.is_text
-        output.deliver(document.shared(found, limit, output.door, diffs))
+        output.deliver(document.shared(project.workspace, found, limit, output.door, diffs))
     if output.as_json:
-        sharing.learn_ids(project.workspace, comparing.named(found), output.door)
+        comparing.learn(project.workspace, found, output.door)
         output.print_json(comparing.as_json(found, output.door))
 
 

@@ -18,6 +18,7 @@ from evaltui.golden.similar import NEAR, Neighbours, likeness, same_setting
 from evaltui.golden.snapshot import GoldenSet
 from evaltui.model import Case, Problem
 from evaltui.redact import stand_ins
+from evaltui.redact.door import Door
 from evaltui.redact.redactor import Redactor, summary
 from evaltui.workspace import Workspace
 
@@ -65,9 +66,10 @@ def check(
     if not current.problems:
         manage.load_nonempty(ws)
     redactor = Redactor.from_config(ws.config)
+    door = Door(redactor)  # an id can be a personal detail too
     faults = [
         *(Fault("broken_line", p.where, sentence(p.cause)) for p in current.problems),
-        *personal_details(current.entries, redactor),
+        *personal_details(current.entries, redactor, door),
         *duplicates(current.entries),
         *only_guards(current.entries, ws.config.section("golden", GoldenSection).judged),
         *_bad_expectations(ws, current.entries),
@@ -81,10 +83,7 @@ def check(
             first = f"{problems[0].where}: {problems[0].cause}"
             message = f"{len(problems):,} of its records could not be compared ({first})."
             faults.append(Fault("not_compared", path.name, message))
-    for fault in faults:  # an id can be a personal detail too
-        texts = [fault.id, fault.message, fault.other]
-        (fault.id, fault.message, fault.other), _ = redactor.data(texts)
-    return current, faults
+    return current, door.out(faults)
 
 
 def _bad_expectations(ws: Workspace, entries: Sequence[Entry]) -> Iterator[Fault]:
@@ -141,12 +140,14 @@ def duplicates(entries: Sequence[Entry]) -> Iterator[Fault]:
                 break
 
 
-def personal_details(entries: Sequence[Entry], redactor: Redactor) -> Iterator[Fault]:
+def personal_details(entries: Sequence[Entry], redactor: Redactor, door: Door) -> Iterator[Fault]:
     """Names the kinds and the fields, and never the values: this ends up in CI logs."""
     for entry in entries:
         redacted, replaced, _ = redact_entry(redactor, entry)
         if replaced:
             fields = [key for key, value in redacted.items() if entry.record.get(key) != value]
+            if "id" in fields:
+                door.learn(entry.case())
             message = f"{summary(replaced)} in {', '.join(fields)}."
             yield Fault("personal_details", str(redacted.get("id", entry.id)), message)
 
@@ -180,10 +181,10 @@ def overlaps(
         for text in {asked(case), *(turn.content for turn in turns if turn.role == "user")}:
             for entry, score in _matches(golden, neighbours, case, text, redactor):
                 if score > best.get(entry, (0,))[0] and _shares_sources(entry, case, text):
-                    best[entry] = score, where
+                    best[entry] = score, Door(redactor).case(case, where)[1]
     for entry in golden.entries:
         if entry in best:
-            score, where = best[entry][0], redactor.text(best[entry][1])
+            score, where = best[entry]
             if score == 100:
                 yield Fault("overlap", entry.id, f"Also in {name}, {where}.", where)
             else:

@@ -17,14 +17,12 @@ import msgspec
 from evaltui import records
 from evaltui.config import Config
 from evaltui.model import Case
-from evaltui.redact.redactor import Redactor, Replaced, holds_detail
+from evaltui.redact.redactor import Redactor, Replaced, fields_of, holds_detail
 
 if TYPE_CHECKING:
     from evaltui.redact.document import Document
 
 T = TypeVar("T")
-# Stand-ins are numbered as they are met, so a question reads the same whatever answered it.
-_FIRST = ("input", "context", "variables")
 _OUR_KEY = re.compile(r"[a-z_]+")
 _ID_WORD = re.compile(r"(?<![^\W_])(?:[^\W\d_]{3,}|\d{7,})(?![^\W_])")
 _BATCH = 500
@@ -83,9 +81,7 @@ class Door:
         if self.is_open:
             return case, extra, False
         self.learn(case)
-        fields = msgspec.to_builtins(case)
-        fields = {name: fields[name] for name in _FIRST if name in fields} | fields
-        before = [fields, msgspec.to_builtins(extra)]
+        before = [fields_of(case), msgspec.to_builtins(extra)]
         after = self._document.redact(before)
         if after == before:
             return case, extra, False

@@ -51,6 +51,11 @@ def map_texts(data: Any, change: Callable[[str], str]) -> Any:
     return [map_texts(item, change) for item in data] if isinstance(data, list) else data
 
 
+def fields_of(case: Case) -> dict[str, Any]:
+    fields: dict[str, Any] = msgspec.to_builtins(case)
+    return {name: fields[name] for name in _FIRST if name in fields} | fields
+
+
 def restore(data: Any, values: Mapping[str, str]) -> Any:
     """JSON data with `values` back in the place of their stand-ins, in patterns and numbers too."""
     if not values:
@@ -87,15 +92,8 @@ class Redactor:
         return str(self.data(text)[0])
 
     def case(self, case: Case) -> tuple[Case, list[Replaced]]:
-        redacted, _, replaced = self.case_with(case, None)
-        return redacted, replaced
-
-    def case_with(self, case: Case, extra: Any) -> tuple[Case, Any, list[Replaced]]:
-        """Redact a case and JSON data that speaks of it, such as notes, with the same stand-ins."""
-        fields = msgspec.to_builtins(case)
-        fields = {name: fields[name] for name in _FIRST if name in fields} | fields
-        (fields, extra), replaced = self.data([fields, extra], cases=[case])
-        return (msgspec.convert(fields, Case) if replaced else case), extra, replaced
+        fields, replaced = self.data(fields_of(case), cases=[case])
+        return (msgspec.convert(fields, Case) if replaced else case), replaced
 
     def data(
         self,

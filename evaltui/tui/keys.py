@@ -119,6 +119,8 @@ GROUPS: dict[str, list[Action]] = {
 }
 ACTIONS = {action.id: action for group in GROUPS.values() for action in group}
 SCORE = _on_case("score", "", "Score", "verdicts")  # every digit
+# Newer than some teams' [keys], so these give way to them, and stay in the palette.
+_GIVE_WAY = {"keep_word"}
 _LABELS = {"escape": "esc", "pagedown": "pgdn", "pageup": "pgup", "down": "↓", "up": "↑"}
 
 
@@ -127,13 +129,17 @@ class Keymap:
 
     def __init__(self, config: Config) -> None:
         self.keys = {action.id: action.keys for action in ACTIONS.values()}
-        for name, given in config.section("keys", dict[str, str | list[str]]).items():
+        chosen = config.section("keys", dict[str, str | list[str]])
+        for name, given in chosen.items():
             if name not in ACTIONS:
                 from difflib import get_close_matches
 
                 near = ", ".join(get_close_matches(name, ACTIONS, 3, 0))
                 raise _refusal(f"there is no action {name}. Nearest: {near}.")
             self.keys[name] = tuple(map(_checked, [given] if isinstance(given, str) else given))
+        taken = {key for name in chosen for key in self.keys[name]}
+        for name in _GIVE_WAY - chosen.keys():
+            self.keys[name] = tuple(key for key in self.keys[name] if key not in taken)
         self.actions: dict[str, Action] = {}
         for name, keys in self.keys.items():
             for key in keys:

@@ -5,9 +5,11 @@ import json
 import pytest
 
 from evaltui import golden
+from evaltui.config import Config
 from evaltui.golden import promote
 from evaltui.review import events, reviewing
 from evaltui.review.events import ReviewMode, case_refs
+from evaltui.tui.keys import Keymap
 
 LIVE = {
     "id": "a",
@@ -73,6 +75,20 @@ async def test_one_key_puts_a_word_back(open_app, load, project):
         assert entries(project)[0]["input"] == LIVE["input"]
         await user.press("u", "u")
         assert "Halvorsen" not in (project / "golden.jsonl").read_text()
+
+
+def test_settings_that_use_the_key_for_something_else_still_load():
+    keymap = Keymap(Config({"keys": {"fail_case": "w"}}))
+    assert (keymap.actions["w"].id, keymap.label("keep_word")) == ("fail_case", "")
+
+
+async def test_the_key_follows_the_acknowledgement_after_moving_on(open_app, load, project):
+    cases = [
+        {"id": n[0], "input": f"Did {n} get it?", "output": "No."} for n in ("Ngozi", "Oksana")
+    ]
+    async with open_app(load(cases)) as user:
+        await user.press("g", "j", "w")
+        assert [entry["input"] for entry in entries(project)] == ["Did Ngozi get it?"]
 
 
 def test_a_written_test_keeps_its_names_and_lists_them(cli, write, project):

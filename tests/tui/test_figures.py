@@ -8,6 +8,7 @@ from evaltui.measure.compare import compare, sheet, sheet_document
 from evaltui.measure.compare import document as compare_document
 from evaltui.measure.report import document as report_document
 from evaltui.measure.report import report
+from evaltui.redact.door import OPEN
 from evaltui.render import layout, terminal
 
 SAMPLES = Path(__file__).parents[2] / "sample_runs"
@@ -32,7 +33,7 @@ def test_every_count_opens_as_many_cases_and_every_width_fits(ws):
     runs = [selecting.resolve_one(ws, str(SAMPLES / f"{name}.jsonl")) for name in names]
     documents = [report_document.document(report.Report(ws, selecting.view_of([r]))) for r in runs]
     compared = compare.Compared(ws, runs[:1], runs[1:2], compare.CompareOptions())
-    documents.append(compare_document.shared(compared, 2, None, diffs=True))
+    documents.append(compare_document.shared(ws, compared, 2, OPEN, diffs=True))
     documents.append(sheet_document.document(sheet.build(ws, [[run] for run in runs[:3]])))
     for document in documents:
         cells = [*document.split, *(tile.cell for tile in document.tiles)]

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from msgspec.structs import replace
-
 from evaltui.ingest import checking
 from evaltui.judge.judge_summary import cause_lines, spent_line
 from evaltui.llm.cost import Spent
@@ -42,6 +40,7 @@ class RunSummary:
         self.failures, self.notes, unchecked, unscored = door.out(
             (self.failures, self.notes, list(self.unchecked), list(self.unscored.elements()))
         )
+        self.name, self.model = door.out((run.name, run.info.model))
         self.unchecked, self.unscored = dict.fromkeys(unchecked), Counter(unscored)
 
     def _add(self, stored: StoredCase, door: Door) -> None:
@@ -56,23 +55,24 @@ class RunSummary:
             if score.error and not ("." in name and name.rpartition(".")[0] in stored.added)
         )
         if found.verdict == "unchecked" and not found.missing:  # which the notes count, by cause
+            if len(self.unchecked) < _UNCHECKED_NAMED:
+                door.learn(case)
             self.unchecked[case.id] = None
         elif found.verdict == "fail":
             why = [case.error] if case.error else list(found.failures)
             said = [s.explanation for _, s in judged if s.passed is False and s.explanation]
-            # The rest of the case shows which words are names. Only a judge quotes the context.
-            door.learn(case if said else replace(case, context=[]))
+            door.learn(case)
             shown = {"input": question(case), "why": why + said}
             self.failures.append({"id": case.id, "repeat": case.repeat, **shown})
 
     def as_json(self) -> dict[str, Any]:
         return {
-            "name": self.run.name,
+            "name": self.name,
             "cases": self.run.cases,
             "passed": len(self.rate.passed),
             "failed": len(self.rate.failed),
             "unchecked": len(self.rate.unchecked),
-            "model": self.run.info.model,
+            "model": self.model,
             "golden_version": self.run.info.golden_version,
             **self.tokens,
             "cost": self.cost.total() if self.cost.size else None,
@@ -109,7 +109,7 @@ class RunSummary:
     def _totals(self) -> Iterator[tuple[str, str | None]]:
         totals = self.as_json()
         counts = [f"{totals[name]:,} {name}" for name in ("failed", "unchecked") if totals[name]]
-        head = f"{one_line(self.run.name)}: {totals['passed']:,} of {self.run.cases:,} passed"
+        head = f"{one_line(self.name)}: {totals['passed']:,} of {self.run.cases:,} passed"
         yield ", ".join([head, *counts]), None if counts else "green"
         facts = [
             totals["model"],

@@ -10,7 +10,7 @@ import numpy as np
 from evaltui.checks.scales import COMPUTED
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import selecting
-from evaltui.measure import groups, systems
+from evaltui.measure import groups, sharing, systems
 from evaltui.measure.compare import votes
 from evaltui.measure.compare.changes import Retrieval, differences, retrieval_change
 from evaltui.measure.compare.comparison import (
@@ -27,7 +27,7 @@ from evaltui.measure.estimate import Mask
 from evaltui.measure.pairs import Pair, Pairs
 from evaltui.measure.stats import ALPHA
 from evaltui.measure.systems import System
-from evaltui.measure.table import COLUMNS, UNCHECKED, Results
+from evaltui.measure.table import COLUMNS, UNCHECKED
 from evaltui.model import Case, Passage
 from evaltui.redact.door import OPEN, Door
 from evaltui.store import cases, columns, judging
@@ -270,12 +270,15 @@ def as_json(compared: Compared, door: Door = OPEN) -> dict[str, Any]:
     }
 
 
-def named(compared: Compared) -> list[Results]:
-    """The cases whose ids the JSON holds."""
+def learn(ws: Workspace, compared: Compared, door: Door, most: int | None = None) -> None:
+    """Show the door the cases behind its groups, and behind the first ids of each list."""
     found, matched = compared.comparison, compared.matched
-    lists = (found.broken, found.fixed, found.still_failing, found.newly_failing, found.flaky)
-    pairs = (*lists, found.no_longer_failing, compared.people_differ)
-    return [*(some.new.first for some in pairs), matched.only_base, matched.only_new]
+    lists = [found.broken, found.fixed, found.still_failing, found.newly_failing, found.flaky]
+    lists += [found.no_longer_failing, compared.people_differ]
+    lists += [judged.disagreed for judged in compared.judges.values()]
+    named = [*(some.new.first for some in lists), matched.only_base, matched.only_new]
+    sharing.learn_ids(ws, (some[:most] for some in named), door)
+    groups.learn_groups(ws, (each.measured.new.first for each in compared.groups.values()), door)
 
 
 def contrast_json(found: Contrast) -> dict[str, Any]:

@@ -10,7 +10,13 @@ from evaltui.checks.registry import check_of
 from evaltui.measure import examples
 from evaltui.measure.cells import TONES, pair_count, paired, tally
 from evaltui.measure.compare.changes import retrieval_change
-from evaltui.measure.compare.compare import Compared, passage_name, redacted_stale, retrieval_words
+from evaltui.measure.compare.compare import (
+    Compared,
+    learn,
+    passage_name,
+    redacted_stale,
+    retrieval_words,
+)
 from evaltui.measure.contrast import Contrast
 from evaltui.measure.groups import redacted_names
 from evaltui.measure.pairs import Pair, Pairs
@@ -25,6 +31,7 @@ from evaltui.render.document import Cell, Document, Section, Tile, Tone
 from evaltui.text import shown
 from evaltui.text.diff import word_diff
 from evaltui.text.safe import one_line
+from evaltui.workspace import Workspace
 
 LISTED = 10
 OVERLAPS = ("exact_match", "rouge_l", "bleu")
@@ -71,8 +78,9 @@ def document(compared: Compared, listed: int = LISTED, door: Door = OPEN) -> Doc
     )
 
 
-def shared(compared: Compared, listed: int, door: Door, diffs: bool) -> Document:
+def shared(ws: Workspace, compared: Compared, listed: int, door: Door, diffs: bool) -> Document:
     """To hand on. With `diffs`, the cases that are listed also show both answers."""
+    learn(ws, compared, door, _NAMED)
     page = document(compared, listed, door)
     names = compared.base.name, compared.new.name
     page.examples = [

@@ -18,16 +18,16 @@ _AT_ONCE = 20_000  # bytes of a case; redacting more takes longer than a key may
 
 def promote(screen: ReviewScreen) -> None:
     ws, rows, mode = screen.ws, screen.targets(), screen.mode
-    screen.promoted = screen.case.row, rows
-    _work(screen, rows, lambda: promoting.promote(ws, rows, mode), partial(_promoted, screen))
+    _work(screen, rows, lambda: promoting.promote(ws, rows, mode), partial(_promoted, screen, rows))
 
 
 def keep_word(screen: ReviewScreen) -> None:
-    """Of this case's entry, or of the selection that was just promoted from here."""
+    """Of the last promotion while that is in view, and else of this case's entry."""
     from evaltui.tui.widgets.picker import Choice, pick
 
-    ws, mode, (at, last) = screen.ws, screen.mode, screen.promoted
-    rows = last if at == screen.case.row and not screen.app.selected else screen.targets()
+    ws, mode, (at, said, last) = screen.ws, screen.mode, screen.promoted
+    in_view = at == screen.case.row or said is screen.message
+    rows = last if in_view and not screen.app.selected else screen.targets()
 
     def keep(word: str, holding: list[int]) -> None:
         def kept(_: list[Promoted]) -> None:
@@ -63,7 +63,7 @@ def acknowledge(screen: BaseScreen, done: list[Promoted], remedy: str = "") -> N
     screen.message = [(f"Last: {said}", "text")]
     replaced, left = promoting.names(done)
     if replaced and isinstance(screen, ReviewScreen):
-        key = screen.app.keymap.label("keep_word")
+        key = screen.app.keymap.label("keep_word") or "the palette"
         screen.message += [
             (". Taken for a name: " if len(replaced) == 1 else ". Taken for names: ", "text"),
             (listed(replaced), "bold"),
@@ -77,10 +77,11 @@ def acknowledge(screen: BaseScreen, done: list[Promoted], remedy: str = "") -> N
     screen.update_bars()
 
 
-def _promoted(screen: ReviewScreen, done: list[Promoted]) -> None:
+def _promoted(screen: ReviewScreen, rows: Sequence[int], done: list[Promoted]) -> None:
     screen.app.selected.clear()
     screen.changed()
     acknowledge(screen, done, f"{screen.app.keymap.label('edit_golden')} edits it")
+    screen.promoted = screen.queue.current, screen.message, rows
     screen.app.after_saving()
 
 

@@ -75,7 +75,7 @@ class CompareScreen(FiguresScreen):
 
     def _shared(self, door: Door) -> Document:
         assert self.compared
-        return compare_document.shared(self.compared, compare_document.LISTED, door, True)
+        return compare_document.shared(self.ws, self.compared, compare_document.LISTED, door, True)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "people" or parameters != (self.options.people,)

@@ -31,7 +31,8 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
     def __init__(self, queue: Queue) -> None:
         super().__init__()
         self.queue = queue
-        self.promoted: tuple[int | None, Sequence[int]] = None, ()  # last: where, and which rows
+        # The last promotion: where the cursor was, its acknowledgement, and its rows.
+        self.promoted: tuple[int | None, Line, Sequence[int]] = None, [], ()
         self.is_home = False  # the app's first screen, whose place is kept for next time
         self.stored: StoredCase | None = None
         self.reviews = InForce()
