@@ -60,7 +60,7 @@ async def presses(ws: Workspace, view: View) -> list[float]:
     app = ReviewApp(ws, view)
     times = []
     async with app.run_test(size=(160, 45)) as pilot:
-        promote.warm_up(ws)  # as the app does after its first paint
+        promote.warm_up(ws, ws.runs())  # as the app does after its first paint
         for _ in range(PRESSES):
             await pilot.pause(0.05)
             while app.jobs.busy:

@@ -22,11 +22,12 @@ from evaltui.review.events import CaseRef, NewEvent, ReviewMode
 from evaltui.store import cases, reviews
 from evaltui.store import golden as stored_marks
 from evaltui.store.cases import GOLDEN
-from evaltui.stored import StoredCase
+from evaltui.stored import Run, StoredCase
 from evaltui.text.safe import one_line
 from evaltui.workspace import Workspace
 
 _VERBS = {"added": "is golden", "updated": "updated", "unchanged": "was already golden"}
+_SAMPLED = 100
 _COMPARED = 20  # in a larger promotion, near duplicates are left to `golden check`
 
 
@@ -102,12 +103,15 @@ def doubtful_words(ws: Workspace, rows: Sequence[int]) -> dict[str, list[int]]:
     return words
 
 
-def warm_up(ws: Workspace, shown: Sequence[Case] = ()) -> None:
+def warm_up(ws: Workspace, runs: Sequence[Run] = ()) -> None:
     """Read the file and compile the patterns now, so that the first `g` is as quick as the rest."""
     import filelock  # noqa: F401
 
     entries = golden.read(ws.golden_path).entries
-    redactor.warm_up(shown)
+    # Each language has a dictionary to load, and a sample of the questions shows which.
+    rows = [row for run in runs[:3] for row in run.rows[:: run.cases // _SAMPLED + 1]]
+    sampled = cases.load(ws.db, rows) if rows else ()
+    redactor.warm_up(Case(input=asked(stored.case)[-300:]) for stored in sampled)
     sample = {"input": "Person1?", "reference": "Person1 has 2", "expect": {"matches": "a"}}
     redacting.depends_on(ws.config, sample, "No.", {"Person1": "Ann"})
     for entry in entries:

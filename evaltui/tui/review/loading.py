@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -68,14 +68,15 @@ class Loading:
     def _warm_up(self) -> None:
         """Load what `g` and a prompt need while the first case is being read."""
 
-        shown = [self.home.stored.case] if self.home.stored else []
+        ws, runs = self.app.ws, list(self.home.runs)
 
         def warm_up() -> None:
             from evaltui.golden import promote
             from evaltui.tui.widgets import prompt  # noqa: F401
 
-            with suppress(EvaltuiError, OSError):  # `g` itself will say what is wrong
-                promote.warm_up(self.app.ws, shown)
+            # `g` itself will say what is wrong.
+            with suppress(EvaltuiError, OSError), ws.plain_errors(), closing(ws):
+                promote.warm_up(ws, runs)
 
         threading.Thread(target=warm_up, daemon=True).start()
 
