@@ -7,7 +7,14 @@ from msgspec.structs import replace
 
 from evaltui.checks.bars import Bar, parse_bar, spelled_as
 from evaltui.checks.registry import CHECKS
-from evaltui.checks.scales import COMPUTED, ScoreSection, gather, infer_scale, right_or_wrong
+from evaltui.checks.scales import (
+    COMPUTED,
+    ScoreSection,
+    gather,
+    infer_scale,
+    is_contested,
+    right_or_wrong,
+)
 from evaltui.checks.structure import unusable
 from evaltui.config import FILE_NAME, Config, ConfigSection
 from evaltui.errors import EvaltuiError
@@ -120,7 +127,8 @@ def scores_without_bars(rules: Rules, sample: Sequence[Case]) -> list[str]:
         or any(score.passed is not None for scores in found.values() for score in scores)
     ):
         return []
-    return [name for name, scores in found.items() if any(s.value is not None for s in scores)]
+    numeric = [name for name, scores in found.items() if any(s.value is not None for s in scores)]
+    return list(dict.fromkeys([*right_or_wrong(found), *numeric]))
 
 
 def _computed_for(sample: Sequence[Case]) -> set[str]:
@@ -169,6 +177,7 @@ def _deciding(
     ]
     if any(scales[name].bar for name in metrics):
         return ()
+    metrics = [m for m in metrics if not is_contested(m, found, _beside(m, sample, stated))]
     undecided = [case for case in sample if case.passed is None]
     for name in metrics:
         rest = [case for case in undecided if case.scores.get(name, Score()).value is None]
@@ -176,6 +185,18 @@ def _deciding(
             scales[name].assumed = "1 is right and 0 is wrong, which gives the verdict"
         undecided = rest
     return tuple(metrics)
+
+
+def _beside(name: str, sample: Sequence[Case], stated: dict[str, ScoreSection]) -> set[str]:
+    """The file's other metrics on the cases that have this one, but for those ruled out."""
+    return {
+        other
+        for case in sample
+        if case.scores.get(name, Score()).value is not None
+        for other, score in case.scores.items()
+        if score.value is not None and score.passed is None and not score.version
+        if other not in stated or stated[other].bar is not False
+    }
 
 
 def _expected_of_all(config: Config) -> Expect | None:

@@ -20,13 +20,16 @@ _ERROR_RATES = {"wer", "cer", "ter", "mae", "mse", "rmse", "brier", "incorrect",
 _OPPOSITES = {"no", "non", "not", "free", "without", "anti", "absence", "resistance", "harmless"}
 _USUAL_RANGES = ((0, 1), (-1, 1), (1, 5), (0, 5), (1, 10), (0, 10), (0, 100))
 
-# Names of right-or-wrong metrics. Where a run has several, the earliest here decides: a judgement
-# of correctness says more than a comparison of strings.
+# Names of right-or-wrong metrics. Where a run has variants of one, the plainest decides.
 _RIGHT_OR_WRONG = (
     *("passed", "pass", "success", "correct", "correctness", "accuracy", "acc"),
     *("graded", "choice", "match", "em", "includes", "equals"),
 )
 _PLAIN_NAMES = ("score", "grade", "result", "reward")
+_COMPARISONS = {"match", "em", "includes", "equals"}
+_OVERLAPS = {"f1", "bleu", "rouge", "rouge1", "rouge2", "rougel", "chrf", "precision", "recall"}
+# With any other word, as in `citation_accuracy`, a name is about one part of the answer.
+_WHOLE = {*_PLAIN_NAMES, "answer", "response", "is", "final", "overall", "llm", "judge", "model"}
 _ENOUGH_TO_TELL = 10
 
 
@@ -102,6 +105,32 @@ def right_or_wrong(scores: Mapping[str, Sequence[Score]]) -> list[str]:
         elif name.lower() in _PLAIN_NAMES and len(values) >= _ENOUGH_TO_TELL and 0 in values:
             ranked.append((len(_RIGHT_OR_WRONG), True, 1, name))
     return [name for *_, name in sorted(ranked)]
+
+
+def is_contested(name: str, scores: Mapping[str, Sequence[Score]], beside: Iterable[str]) -> bool:
+    """Whether a right-or-wrong metric would decide only by its name, given those beside it."""
+    words = set(name_words(name))
+    named = words.intersection(_RIGHT_OR_WRONG)
+    compares = bool(words & _COMPARISONS)
+    for other in beside:
+        said = set(name_words(other))
+        if _is_variant(name, other):
+            continue
+        values = {score.value for score in scores[other]} - {None}
+        overlap = not _OVERLAPS.isdisjoint(said)
+        if compares and overlap:
+            # Strings that never match say more about the measure than about the answers.
+            if not any(score.value for score in scores[name]):
+                return True
+        elif values <= {0, 1} or compares or not _WHOLE.issuperset(words - named):
+            return True
+    return False
+
+
+def _is_variant(name: str, other: str) -> bool:
+    """As `acc_norm` is of `acc`, and `exact_match,strict` of `exact_match,flexible`."""
+    stems = [name_words(text.partition(",")[0].partition("(")[0]) for text in (name, other)]
+    return stems[0] == stems[1][: len(stems[0])] or stems[1] == stems[0][: len(stems[1])]
 
 
 def badness(name: str, score: Score, scales: Mapping[str, Scale]) -> float | None:

@@ -16,6 +16,7 @@ from evaltui.project import Project
 from evaltui.render.amounts import count
 
 _PROBLEMS_SHOWN = 20
+_BARS_SHOWN = 5
 
 
 @click.command("import")
@@ -79,5 +80,5 @@ def _print(found: Sequence[ImportOverview]) -> None:
         say(f"  Read as {': '.join(filter(None, [run.format, run.mapping]))}")
         for name, assumed in run.assumed.items():
             say(f"  Assumed of {name}: {assumed}")
-        for bar in run.proposed_bars[:1]:
-            say(f"  To let a score decide pass or fail, set a bar, as in: --pass {quote(bar)}")
+        if bars := [f"--pass {quote(bar)}" for bar in run.proposed_bars[:_BARS_SHOWN]]:
+            say(f"  To let a score decide pass or fail, set a bar, as in: {' or '.join(bars)}")

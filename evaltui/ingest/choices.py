@@ -37,6 +37,8 @@ class Spread(NamedTuple):
         """The bar in force, or else one at about four fifths of the way to the best."""
         if self.scale.bar:
             return parse_bar(self.name + self.scale.bar)
+        if self.scale.high == 1 and set(self.values) <= {0, 1}:
+            return self.bar(float(self.scale.higher_is_better))
         steps = (self.scale.high - self.scale.low) / 5 / (self.step or 1)
         margin = max(1, round(steps)) * self.step
         higher = self.scale.higher_is_better

@@ -6,9 +6,10 @@ from pathlib import Path
 from evaltui.errors import EvaltuiError
 from evaltui.model import Case, Problem, RunInfo
 from evaltui.readers import homemade, tools
-from evaltui.readers.columns import flatten, signature
+from evaltui.readers.columns import signature
 from evaltui.readers.folders import expand
 from evaltui.readers.options import ReadOptions
+from evaltui.readers.paths import flatten
 from evaltui.readers.source import Source
 from evaltui.records import Item, decode
 from evaltui.records.values import to_count

@@ -1,78 +1,91 @@
 """A file's columns while roles are given out: what each suggests, and which are still free."""
 
-from evaltui.readers.columns import Samples, split, suggest
+from collections.abc import Iterable
+
+from evaltui.readers.columns import Column
 from evaltui.readers.options import Mapping
-from evaltui.readers.plan import MAIN_ROLES, ROLES
+from evaltui.readers.paths import ancestors, split
+from evaltui.readers.plan import ROLES
 from evaltui.readers.roles import Hint, is_exact
 from evaltui.records import to_text
 from evaltui.records.fields import OWN_KEYS
 
 
-class ColumnCandidates:
+class Candidates:
     """`own` is for JSON with our own `input` and `output`, whose other keys are seldom more."""
 
-    def __init__(self, samples: Samples, chosen: Mapping, own: bool) -> None:
-        self.samples = samples
+    def __init__(self, columns: dict[str, Column], chosen: Mapping, own: bool) -> None:
+        self.columns = columns
         self.own = own
-        self.roles = {role: [c for c in cs if c in samples] for role, cs in chosen.items()}
-        self.hints = self._suggestions()
-
-    def _suggestions(self) -> dict[str, Hint]:
-        hints = {}
-        for column, values in self.samples.items():
-            exact = self.own and column in ROLES and column in OWN_KEYS
-            found = Hint(column, -1) if exact else suggest(column, values)
-            kept = column in OWN_KEYS and (self.own or column in ("scores", "expect"))
-            weak = found and self.own and found.rank > 1 and found.role not in MAIN_ROLES[1:4]
-            weak = weak and not (found and found.role == "passed" and is_exact(column))
-            if found and (exact or not (kept or weak)):
-                hints[column] = found
-        self._open_objects(hints, "output")
-        answers = [self.samples[c] for c, found in hints.items() if found.role == "output"]
-        if any(to_text(values[0]).startswith("{") for values in answers if values):
-            # The reference for a JSON answer is a JSON answer.
-            whole = tuple(f"{c}." for c, found in hints.items() if found.role == "reference")
-            hints = {c: found for c, found in hints.items() if not self._is_under(c, whole)}
-        self._open_objects(hints)
-        return hints
-
-    def _is_under(self, column: str, stems: tuple[str, ...]) -> bool:
-        return column.startswith(stems) and split(column)[0] in self.samples
-
-    def _open_objects(self, hints: dict[str, Hint], role: str | None = None) -> None:
-        """An object plays its role whole, unless one of its keys plays it."""
-        for column, found in list(hints.items()):
-            above = hints.get(parent := split(column)[0])
-            if (
-                above
-                and role in (None, above.role)
-                and (found.role == above.role or above.rank > 1)
-            ):
-                del hints[parent]
-
-    def free(self, role: str) -> dict[str, Hint]:
-        """The columns that could still take `role`, surest first."""
-        used = self._used()
-        free = {
-            column: found
-            for column, found in self.hints.items()
-            if found.role == role and column not in used and split(column)[0] not in used
+        self.chosen = chosen
+        self.roles = {
+            role: [columns[name] for name in names if name in columns]
+            for role, names in chosen.items()
         }
-        return dict(sorted(free.items(), key=lambda item: (item[1].rank, "." in item[0])))
+        self.hints = {c: found for c in columns.values() if (found := self._hint(c))}
+        self._open_objects("output")
+        # `choices` that hold the answer are no options to choose from.
+        above = {name for column in self.free("output") for name in ancestors(column.name)}
+        self.hints = {
+            c: h for c, h in self.hints.items() if h.role != "choices" or c.name not in above
+        }
+        if any(to_text(c.values[0]).startswith("{") for c in self.free("output") if c.values):
+            # The reference for a JSON answer is a JSON answer.
+            whole = {c.name for c, found in self.hints.items() if found.role == "reference"}
+            self.hints = {
+                c: h for c, h in self.hints.items() if whole.isdisjoint(ancestors(c.name))
+            }
+        self._open_objects()
 
-    def best(self, role: str) -> list[str]:
+    def _hint(self, column: Column) -> Hint | None:
+        name, found = column.name, column.hint
+        if name in OWN_KEYS and self.own:
+            return Hint(name, -1) if name in ROLES else None
+        if name in ("scores", "expect"):
+            return None
+        if found and self.own and found.rank > 1:
+            verdict = found.role == "passed" and is_exact(name)
+            return found if verdict or found.role in ("output", "reference", "context") else None
+        return found
+
+    def _open_objects(self, role: str | None = None) -> None:
+        """An object plays its role whole, unless one of its keys plays it."""
+        for column, found in list(self.hints.items()):
+            parent = self.columns.get(column.parent)
+            if parent not in self.hints or role not in (None, self.hints[parent].role):
+                continue
+            if found.role == self.hints[parent].role or self.hints[parent].rank > 1:
+                del self.hints[parent]
+
+    def unused(self) -> list[Column]:
+        return self._unused(self.columns.values())
+
+    def _unused(self, among: Iterable[Column]) -> list[Column]:
+        used = {column.name for columns in self.roles.values() for column in columns}
+        return [c for c in among if c.name not in used and used.isdisjoint(_holders(c.name))]
+
+    def free(self, role: str, rank: int | None = None) -> list[Column]:
+        """The columns that could still take `role`, the surest and least nested first."""
+        free = self._unused(c for c, found in self.hints.items() if found.role == role)
+        return sorted((c for c in free if rank in (None, self.hints[c].rank)), key=self._place)
+
+    def best(self, role: str) -> list[Column]:
         free = self.free(role)
-        order = [(found.rank, bool(split(column)[0])) for column, found in free.items()]
-        return [column for column, place in zip(free, order, strict=True) if place == order[0]]
+        return [column for column in free if self._place(column) == self._place(free[0])]
 
-    def _used(self) -> set[str]:
-        return {column for columns in self.roles.values() for column in columns}
+    def _place(self, column: Column) -> tuple[int, int]:
+        return self.hints[column].rank, len(_holders(column.name))
 
-    def unused(self) -> list[str]:
-        used = self._used()
-        return [c for c in self.samples if c not in used and split(c)[0] not in used]
+    def mark(self, column: Column) -> str:
+        """What its name says besides its role: `gpt 4` in `gpt4_answer`."""
+        return self.hints[column].qualifier if column in self.hints else ""
 
-    def own_reference(self, output: str) -> list[str]:
-        topic = self.hints.get(output, Hint("")).qualifier
+    def own_reference(self, output: Column) -> list[Column]:
+        """`gold_tone` for `predicted_tone`."""
         references = (c for c, found in self.hints.items() if found.role == "reference")
-        return [column for column in references if topic and self.hints[column].qualifier == topic]
+        return [c for c in references if self.mark(output) and self.mark(c) == self.mark(output)]
+
+
+def _holders(name: str) -> list[str]:
+    parent = split(name)[0] if "." in name else ""
+    return [parent, *_holders(parent)] if parent else []

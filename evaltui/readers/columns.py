@@ -1,52 +1,189 @@
-"""A file's columns, nested keys included, and what their names and values suggest."""
+"""A file's columns: the kind of values that each holds, and the role that it suggests."""
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any
 
+from evaltui.model import Message
 from evaltui.readers.cells import parsed
+from evaltui.readers.paths import Record, split, unwrap
 from evaltui.readers.roles import CRITERIA, JUDGES, Hint, describes, hint, is_exact, role_of, words
-from evaltui.records import is_missing, to_messages, to_number, to_verdict
+from evaltui.records import is_missing, to_number, to_text, to_verdict
 from evaltui.records.fields import to_feedback
-from evaltui.records.replies import is_reply
+from evaltui.records.replies import is_reply, turns_of
 from evaltui.records.values import VERDICTS, to_milliseconds, verdict_word
 
-Samples = dict[str, list[Any]]  # column → its first values, without the empty ones
-WHOLE = frozenset(("output", "scores", "score", "expect", "meta", "variables", "error"))
 UNFINISHED = frozenset(("error", "errored", "timeout", "exception"))
+SEVERAL = ("responses", "generations", "completions", "predictions", "samples", "replies")
+TEXT = ("words", "prose")
 _UNDECIDED = UNFINISHED | {"skip", "skipped", "pending", "partial", "unchecked", "unknown"}
-_MOST_KEYS = 60
-_DEEPEST = 3
 _WRAPPED = {"text", "content", "value", "message", "body"}
 _HOLDERS = {"metadata", "meta", "doc", "sample", "example", "item", "data", "var", "test", "case"}
 _HOLDERS |= {"row", "record", "result", "testcase", "variable", "run", "payload", "info"}
 _SETTINGS = {"temperature", "temp", "top", "p", "penalty", "weight", "cost", "price", "time"}
 _SETTINGS |= {"confidence", "prob", "probability", "threshold", "expected", "min", "max"}
-SEVERAL = ("responses", "generations", "completions", "predictions", "samples", "replies")
+_JUDGING = {"result", "eval", "evaluation", "check", "judge", "grader", "verdict", "pass"}
+_ENOUGH = 40  # values to tell a column's kind by
 
 
-def flatten(record: dict[str, Any], depth: int = 1) -> dict[str, Any]:
-    """The record with each nested key added under its dotted name."""
-    if dict not in map(type, record.values()):
-        return record
-    flat = {}
-    for key, value in record.items():
-        flat[key] = value
-        opens = type(value) is dict and len(value) <= _MOST_KEYS and depth < _DEEPEST
-        if opens and (depth > 1 or key not in WHOLE) and not is_reply(value):
-            flat |= {f"{key}.{name}": item for name, item in flatten(value, depth + 1).items()}
-    return flat
+class Column:
+    def __init__(self, name: str, cells: list[Any]) -> None:
+        self.name = name
+        self.cells = cells  # one for each of the file's first records
+        self.values = [unwrap(c) for c in cells if c not in (None, "", []) and c == c]
+        self.parent, self.leaf = split(name)
+        self.words = words(name)
+
+    @cached_property
+    def kind(self) -> str:
+        """Flags, numbers, words, prose, conversations, lists, lists of records or objects."""
+        kinds = Counter(_kind(value) for value in self.values[:_ENOUGH] if not is_missing(value))
+        if kinds["words"] and kinds["prose"] >= 0.6 * (kinds["words"] + kinds["prose"]):
+            kinds["prose"] += kinds.pop("words")
+        elif kinds["words"]:
+            kinds["words"] += kinds.pop("prose", 0)
+        return max(kinds, key=kinds.__getitem__, default="nothing")
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The cells as they compare with another column's."""
+        return ["" if cell is None else to_text(cell).strip().lower() for cell in self.cells]
+
+    @cached_property
+    def distinct(self) -> set[str]:
+        return set(self.texts) - {""}
+
+    @cached_property
+    def numbers(self) -> list[float]:
+        """Empty unless it holds nothing else."""
+        if not all(map(is_number, self.values)):
+            return []
+        return [number for number in map(to_number, self.values) if number is not None]
+
+    @property
+    def is_share(self) -> bool:
+        """Whether these are numbers from 0 to 1, and not just flags."""
+        return all(0 <= n <= 1 for n in self.numbers) and any(0 < n < 1 for n in self.numbers)
+
+    @property
+    def is_setting(self) -> bool:
+        return not _SETTINGS.isdisjoint(words(self.leaf))
+
+    @property
+    def is_answered(self) -> bool:
+        """Whether these are conversations that hold an answer."""
+        if self.kind != "conversations":
+            return False
+        chats = [turns_of(parsed(value)) or [] for value in self.values[:_ENOUGH]]
+        return self.mostly(lambda turns: any(t.role == "assistant" for t in turns), chats)
+
+    def last_replies(self) -> list[str | None]:
+        """The answer that ends each conversation, as in `texts`. None where it ends otherwise."""
+        ends = [(turns_of(parsed(cell)) or [Message("")])[-1] for cell in self.cells]
+        return [t.content.strip().lower() if t.role == "assistant" else None for t in ends]
+
+    def mostly(self, holds: Callable[[Any], bool], values: list[Any] | None = None) -> bool:
+        values = self.values if values is None else values
+        return sum(map(holds, values)) >= len(values) * 0.6
+
+    def is_inside(self, other: "Column") -> bool:
+        """Whether each value is found in the other column's, as an extracted answer is."""
+        pairs = [pair for pair in zip(self.texts, other.texts, strict=False) if all(pair)]
+        return bool(pairs) and self.mostly(lambda pair: pair[0] in pair[1], pairs)
+
+    def is_verdicts(self, worded: bool = False) -> bool:
+        """`worded` asks for pass and fail themselves: an `ok` says only that a call ran."""
+        decided = [v for v in self.values if not is_missing(v) and str(v).lower() not in _UNDECIDED]
+        said = set(map(verdict_word, decided))
+        if worded and not (said & VERDICTS.keys() - {"failed"} or said == {"ok", "ko"}):
+            return False
+        # Beside pass and fail themselves, there may be many a "review" or "borderline".
+        least = 0.3 if said & {"pass", "fail", "passed"} else 0.8
+        return sum(map(_parses(to_verdict), decided)) >= len(decided) * least
+
+    def can_be(self, role: str) -> bool:
+        """Whether its values could be read in this role, whatever it is called."""
+        if role == "score":
+            return self.mostly(lambda v: is_number(v) or type(v) is dict or len(str(v)) < 32)
+        if role in ("passed", "failed"):
+            return self.is_verdicts()
+        if role in ("history", "steps", "choices"):
+            return self.mostly(lambda value: isinstance(parsed(value), list))
+        if role in ("id", "model"):
+            return not any(isinstance(value, dict | list) for value in self.values)
+        if role in ("context", "reasoning"):
+            return self.kind not in ("numbers", "flags")
+        return role not in _READERS or self.mostly(_parses(_READERS[role]))
+
+    @cached_property
+    def hint(self) -> Hint | None:
+        """The role that its name points to, where its values bear that out; or else its values."""
+        main = role_of(heading(self.name)) in ("output", "reference", "context")
+        name = self.name if main else heading(self.name)
+        parent, leaf = split(name)
+        found = _nested(self, parent, leaf) if parent and not _is_phrase(name) else hint(name)
+        parts = words(leaf)
+        open_to_values = found is None or found.role == "output" or parts[-1:] == ("correct",)
+        if open_to_values and self._is_named_verdict(parts, found):
+            return Hint("passed", 2)
+        if found is None:
+            return self._by_values(parts)
+        if found.role == "passed" and not self.is_verdicts(worded=self._needs_words(found, parts)):
+            return self._instead_of_verdict(parts)
+        if found.role == "feedback" and not self.can_be("feedback"):
+            return Hint("comment", 2)
+        return found if self.can_be(found.role) and self._bears_out(found, parts) else None
+
+    def _is_named_verdict(self, parts: tuple[str, ...], found: Hint | None) -> bool:
+        if found and found.role == "passed":
+            return False
+        if _JUDGING & set(parts) and "predicted" not in parts and self.is_verdicts(worded=True):
+            return True
+        named = {"pass", "passed", "correct"} & set(parts) and not (
+            found and found.role == "output"
+        )
+        counted = {"n", "num", "count", "number"} & set(parts)
+        return bool(named and self.values and not counted) and self.is_verdicts()
+
+    def _needs_words(self, found: Hint, parts: tuple[str, ...]) -> bool:
+        return found.rank > 1 and parts[-1] not in ("resolved", "solved")
+
+    def _instead_of_verdict(self, parts: tuple[str, ...]) -> Hint | None:
+        if parts == ("correct",):
+            return Hint("score", 1) if self.is_share else Hint("reference", 2)
+        graded = self.kind == "words" and parts[-1] in ("verdict", "judgement", "judgment")
+        return Hint("score", 1) if graded or (self.is_share and parts != ("status",)) else None
+
+    def _by_values(self, parts: tuple[str, ...]) -> Hint | None:
+        if self.kind == "conversations":
+            return Hint("input", 5)
+        if self.values and self.mostly(lambda v: str(v).strip().lower() in ("pass", "fail")):
+            return None if "expected" in parts else Hint("score", 2)
+        graded = parts and self.numbers and CRITERIA.issuperset(parts)
+        return Hint("score", 1) if graded or (self.is_share and not self.is_setting) else None
+
+    def _bears_out(self, found: Hint, parts: tuple[str, ...]) -> bool:
+        """What a name that often means something else needs of its values."""
+        if found.role in ("output", "reference") and found.qualifier and "label" not in parts:
+            return not self.is_share and not any(type(value) is bool for value in self.values)
+        if found.role == "context" and found.rank > 1:
+            # `source: wiki` and `document: faq.pdf` name a source; they do not hold one.
+            return any(map(_is_passage, self.values)) or bool(found.qualifier)
+        if (found.role, found.rank) in (("input", 3), ("input", 4), ("system", 1)):
+            return any(_is_prose(value, 2) for value in self.values)
+        if found.role == "timestamp" and found.rank > 1:
+            return not any(is_number(v) and (to_number(v) or 0) < 1e9 for v in self.values)
+        if found.role == "error":  # a distance from the right answer is no failed call
+            return all(n in (0, 1) or (n.is_integer() and 400 <= n < 600) for n in self.numbers)
+        return True
 
 
-def gather(records: Iterable[dict[str, Any]]) -> Samples:
-    samples: Samples = {}
-    for record in records:
-        for name, value in record.items():
-            values = samples.setdefault(name, [])
-            if value not in (None, "", []) and value == value:
-                values.append(value)
-    return samples
+def gather(records: list[Record]) -> dict[str, Column]:
+    names = dict.fromkeys(name for record in records for name in record)
+    return {name: Column(name, [record.get(name) for record in records]) for name in names}
 
 
 def signature(columns: Iterable[str]) -> str:
@@ -54,41 +191,22 @@ def signature(columns: Iterable[str]) -> str:
     return hashlib.sha256("\0".join(sorted(columns)).encode()).hexdigest()[:16]
 
 
-def split(name: str) -> tuple[str, str]:
-    """Parent and leaf. The dot in `gpt-4.1` or `Exp. answer` divides nothing."""
-    found = re.fullmatch(r"(.+)\.([^\W\d].*)", name)
-    return (found[1], found[2]) if found else ("", name)
-
-
 def heading(name: str) -> str:
     """`Score (6)` and pandas' `Score.1` are a second column headed `Score`."""
     return re.sub(r"(?<=\D)( \(\d+\)|\.\d+)$", "", name)
 
 
-def suggest(name: str, values: list[Any]) -> Hint | None:
-    """The role that a column's name points to, where its values bear that out."""
-    if role_of(heading(name)) not in ("output", "reference", "context"):
-        name = heading(name)
-    parent, leaf = split(name)
-    found = _nested(parent, leaf, values) if parent and not _is_phrase(name) else hint(name)
-    parts = words(leaf)
-    if found is None or found.role == "output":
-        verdicts = {"result", "eval", "evaluation", "check", "judge", "grader", "verdict", "pass"}
-        if verdicts & set(parts) and "predicted" not in parts and is_verdicts(values, worded=True):
-            return Hint("passed", 2)
-    if found is None:
-        if {"pass", "passed", "correct"} & set(parts) and values and is_verdicts(values):
-            return Hint("passed", 2)
-        if values and mostly(values, lambda value: str(value).strip().lower() in ("pass", "fail")):
-            return None if "expected" in parts else Hint("score", 2)
-        graded = values and CRITERIA.issuperset(parts) and all(map(_is_number, values))
-        share = _is_share(values) and not _SETTINGS & set(parts)
-        return Hint("score", 1) if share or (graded and parts) else None
-    if found.role == "passed" and not is_verdicts(values, worded=found.rank > 1):
-        return Hint("reference", 2) if parts == ("correct",) else _as_score(parts, values)
-    if found.role == "feedback" and not mostly(values, _parses(to_feedback)):
-        return Hint("comment", 2)
-    return found if _fits(found, parts, values) else None
+def _kind(value: Any) -> str:
+    if isinstance(value, bool) or (type(value) is str and value.lower() in ("true", "false")):
+        return "flags"
+    if isinstance(value := parsed(value), list):
+        if turns_of(value):
+            return "conversations"
+        nested = any(type(item) is dict for item in value) and not is_reply(value)
+        return "lists of records" if nested else "lists"
+    if isinstance(value, dict):
+        return "objects"
+    return "numbers" if is_number(value) else "prose" if _is_prose(value, 3) else "words"
 
 
 def _is_phrase(name: str) -> bool:
@@ -100,65 +218,39 @@ def _is_phrase(name: str) -> bool:
     return right or is_exact(name)
 
 
-def _as_score(parts: tuple[str, ...], values: list[Any]) -> Hint | None:
-    return Hint("score", 1) if parts != ("status",) and _is_share(values) else None
-
-
-def _nested(parent: str, leaf: str, values: list[Any]) -> Hint | None:
-    found, above = hint(leaf), hint(split(parent)[1])
-    family = set(words(parent))
+def _nested(column: Column, parent: str, leaf: str) -> Hint | None:
+    """What a key says, read together with the key above it."""
+    holder = re.sub(r"\.\d$", "", split(parent)[1])
+    found, above = hint(leaf), hint(holder)
     if parent == "expect":
         return Hint("expect")
-    if family & JUDGES and not (found and found.role in ("score", "passed")):
+    judged = JUDGES.intersection(words(parent))
+    if judged and not (found and found.role in ("score", "passed")):
         found = None
-    if (family & JUDGES or (above and above.role == "score")) and found is None:
-        measured = values and mostly(values, _is_number) and _SETTINGS.isdisjoint(words(leaf))
+    if (judged or (above and above.role == "score")) and found is None:
+        measured = column.kind in ("numbers", "flags") and not column.is_setting
         return Hint("score") if measured else None
-    if parent.lower() in SEVERAL and leaf.lower() not in _WRAPPED and values:
+    if parent.lower() in SEVERAL and leaf.lower() not in _WRAPPED:
         named = not describes(leaf) and role_of(leaf) in (None, "output")
-        if is_prose(values) or (named and all(isinstance(value, str) for value in values)):
+        if column.kind == "prose" or (named and column.kind == "words"):
             return Hint("output", 0, " ".join(words(leaf)))
+    if holder == "choices" and leaf in ("turns", "text", "content"):
+        return Hint("output")
+    if above and above.role == "context" and column.kind == "lists of records":
+        return above
     if words(leaf) == ("a",):
         found = None  # an answer only beside a `q`
-    answers = leaf.lower() in _WRAPPED or (found is not None and found.role == "output")
-    if above and above.role in ("output", "reference", "context", "input") and answers:
-        own = found.qualifier if found and found.role == "output" else ""
-        if above.role == "input" and leaf.lower() not in _WRAPPED:
-            return Hint("output", 1) if words(leaf) == ("response",) else Hint("reference", 2)
-        if above.role != "context" or leaf.lower() in _WRAPPED:
-            rank = 0 if above.role == "output" and above.rank > 1 else min(above.rank, 1)
-            return Hint(above.role, rank, own or above.qualifier)
-    holder = "".join(words(split(parent)[1])) in _HOLDERS
-    if found and found.role == "output" and not holder:
-        return Hint("output", 0, " ".join(words(split(parent)[1])))
-    return None if found and found.role == "id" and not holder else found
-
-
-def _fits(found: Hint, parts: tuple[str, ...], values: list[Any]) -> bool:
-    if found.role == "score":
-        return mostly(values, lambda v: _is_number(v) or type(v) is dict or len(str(v)) < 20)
-    if found.role == "latency_ms":
-        return mostly(values, _parses(to_milliseconds))
-    if found.role in ("cost", "input_tokens", "output_tokens", "max_tokens"):
-        return mostly(values, _is_number)
-    if found.role in ("output", "reference") and found.qualifier and "label" not in parts:
-        return not _is_share(values) and not any(type(value) is bool for value in values)
-    if found.role == "context" and found.rank > 1:
-        # `source: wiki` and `document: faq.pdf` name a source; they do not hold one.
-        return any(map(_is_passage, values)) or bool(found.qualifier)
-    if (found.role, found.rank) in (("input", 3), ("input", 4), ("system", 1)):
-        return any(_is_prose(value, 2) for value in values)
-    if found.role == "timestamp" and found.rank > 1:
-        return not any(_is_number(value) and (to_number(value) or 0) < 1e9 for value in values)
-    if found.role in ("history", "steps", "choices"):
-        return mostly(values, lambda value: isinstance(parsed(value), list))
-    if found.role in ("id", "model"):
-        return not any(isinstance(value, dict | list) for value in values)
-    return True
-
-
-def mostly(values: list[Any], holds: Callable[[Any], bool]) -> bool:
-    return sum(map(holds, values)) >= len(values) * 0.6
+    wrapped, answers = leaf.lower() in _WRAPPED, found is not None and found.role == "output"
+    if above and above.role == "input" and answers:
+        return Hint("output", 1) if words(leaf) == ("response",) else Hint("reference", 2)
+    takes = ("output", "reference", "context", "input") if wrapped else ("output", "reference")
+    if above and above.role in takes and (wrapped or answers):
+        own = found.qualifier if found and answers else ""
+        rank = 0 if above.role == "output" and above.rank > 1 else min(above.rank, 1)
+        return Hint(above.role, rank, own or above.qualifier)
+    if found and "".join(words(holder)) not in _HOLDERS and found.role in ("output", "id"):
+        return Hint("output", 0, " ".join(words(holder))) if answers else None
+    return found
 
 
 def _parses(read: Callable[[Any], Any]) -> Callable[[Any], bool]:
@@ -172,26 +264,12 @@ def _parses(read: Callable[[Any], Any]) -> Callable[[Any], bool]:
     return parses
 
 
-_is_number = _parses(to_number)
-
-
-def is_verdicts(values: list[Any], worded: bool = False) -> bool:
-    """`worded` asks for pass and fail themselves: a status of `ok` says only that a call ran."""
-    decided = [v for v in values if not is_missing(v) and str(v).lower() not in _UNDECIDED]
-    said = set(map(verdict_word, decided))
-    if worded and not (said & VERDICTS.keys() - {"failed"} or said == {"ok", "ko"}):
-        return False
-    # Beside pass and fail themselves, there may be many a "review" or "borderline".
-    least = 0.3 if said & {"pass", "fail", "passed"} else 0.8
-    return sum(map(_parses(to_verdict), decided)) >= len(decided) * least
-
-
-def _is_share(values: list[Any]) -> bool:
-    """Whether these are numbers from 0 to 1, and not just flags."""
-    if not mostly(values, _is_number) or not all(map(_is_number, values)):
-        return False
-    numbers = [number for number in map(to_number, values) if number is not None]
-    return all(0 <= n <= 1 for n in numbers) and any(0 < n < 1 for n in numbers)
+is_number = _parses(to_number)
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "latency_ms": to_milliseconds,
+    "feedback": to_feedback,
+    **dict.fromkeys(("cost", "input_tokens", "output_tokens", "max_tokens"), to_number),
+}
 
 
 def _is_prose(value: Any, least: int) -> bool:
@@ -206,16 +284,7 @@ def _is_passage(value: Any) -> bool:
     return _is_prose(value, 2 if str(value).endswith(".") else 5)
 
 
-def is_prose(values: list[Any]) -> bool:
-    return bool(values) and mostly(values, lambda v: isinstance(v, str) and _is_prose(v, 3))
-
-
 def median(numbers: Iterable[float]) -> float:
     """0 of none. The `statistics` module is slow to import."""
     ordered = sorted(numbers) or [0]
     return (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
-
-
-def is_chat(values: list[Any]) -> bool:
-    turns = [parsed(value) for value in values[:10]]
-    return bool(turns) and mostly(turns, lambda v: isinstance(v, list) and _parses(to_messages)(v))

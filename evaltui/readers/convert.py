@@ -2,24 +2,26 @@
 
 import copy
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import dropwhile, takewhile
 from typing import Any
 
 import msgspec
 
 from evaltui.errors import BadRecord
-from evaltui.model import Case, Message
+from evaltui.model import Case, Message, Score
 from evaltui.readers.cells import parsed, structured
-from evaltui.readers.columns import SEVERAL, UNFINISHED, heading, split
+from evaltui.readers.columns import SEVERAL, UNFINISHED, heading
+from evaltui.readers.paths import ancestors, split, unwrap
 from evaltui.readers.plan import ColumnPlan
 from evaltui.readers.roles import words
 from evaltui.readers.source import Record
-from evaltui.records import from_record, split_exchange, to_messages, to_number, to_text, to_verdict
+from evaltui.records import from_record, split_exchange, to_number, to_text, to_verdict
 from evaltui.records.fields import LOOSE_EXPECTATIONS, OWN_KEYS
 from evaltui.records.messages import to_history
-from evaltui.records.replies import is_reply
-from evaltui.records.values import to_milliseconds
+from evaltui.records.replies import is_reply, reasoning_in, turns_of
+from evaltui.records.values import first_of, to_milliseconds
 
 NO_RESULT = "it has no output and no error"
 _NUMBERS = ("cost", "input_tokens", "output_tokens", "max_tokens")
@@ -51,10 +53,13 @@ class Converter:
             "steps": parsed,
             "latency_ms": self._latency,
         } | dict.fromkeys(_NUMBERS, self._number)
-        if any(words(column)[-1:] == ("result",) for column in roles.get("output", [])):
-            readers["output"] = _passages_in
-        elif plan.wrapped:
-            readers["output"] = _alone
+        output = roles.get("output", [""])[0]
+        if words(output)[-1:] == ("result",):
+            readers["output"] = _results_in
+        elif output.endswith(".turns"):
+            readers["output"] = _last
+        elif plan.wrapped or plan.unwraps:
+            readers["output"] = _alone if plan.wrapped else unwrap
         elif cells:
             readers["output"] = _reply_in
         self._plain = [
@@ -66,7 +71,7 @@ class Converter:
         self._scores = [(_score_name(c, plan), c) for c in roles.get("score", [])]
         if len(dict(self._scores)) < len(self._scores):
             self._scores = [(column, column) for _, column in self._scores]
-        self._rare = roles.keys() & set(_SPECIAL[2:])
+        self._rare = roles.keys() & set(_SPECIAL[2:]) or plan.call_status
         self._own = [column for column in plan.rest if column in OWN_KEYS - roles.keys()]
         self._meta = [column for column in plan.rest if column not in self._own]
         self._sampled = any(column.lower() in SEVERAL for column in roles.get("output", []))
@@ -74,11 +79,9 @@ class Converter:
 
     def keeping(self, columns: list[str]) -> "Converter":
         """The same, for a record with more keys, none of which plays a role."""
-        whole = {*self.plan.rest, *(c for cs in self.plan.roles.values() for c in cs)}
+        whole = {*self.plan.rest, *self.plan.columns}
         other = copy.copy(self)
-        other._meta = self._meta + [
-            c for c in columns if not any(map(whole.__contains__, _above(c)))
-        ]
+        other._meta = self._meta + [c for c in columns if whole.isdisjoint(ancestors(c))]
         return other
 
     def cases(self, flat: Record) -> list[Case]:
@@ -95,7 +98,9 @@ class Converter:
     def case(self, flat: Record) -> Case:
         record = self._record(flat)
         if self._need_output and "output" not in record:
-            self._find_output(record)
+            _take_exchange(record, record.get("input"))
+        elif type(record.get("output")) is list:
+            _take_exchange(record, record["output"])
         case = from_record(record)
         if self._need_output and "output" not in record and not (case.error or case.steps):
             raise BadRecord(NO_RESULT)
@@ -103,12 +108,27 @@ class Converter:
             _refuse_filler(case, flat, bool(self._input))
         if self._rare:
             self._add_turns(case, flat)
-        for name, column in self._scores if self.plan.reasons else ():
-            if name in case.scores and (reason := flat.get(self.plan.reasons.get(column, ""))):
-                case.scores[name].explanation = to_text(reason)
+        if self.plan.reasons:
+            self._explain(case, flat)
+        if winner := self.plan.winner:
+            preferred = _preference(flat.get(winner), self.plan.mark, self.plan.label)
+            case.scores["preferred"] = Score(preferred, higher_is_better=True, low=0.0, high=1.0)
         if self._auto_id:
             case.auto_id = True
         return case
+
+    def _explain(self, case: Case, flat: Record) -> None:
+        names = {column: name for name, column in self._scores}
+        for graded, columns in self.plan.reasons.items():
+            name = names.get(graded) or _score_name(graded, self.plan)
+            if not (said := "\n\n".join(to_text(flat[c]) for c in columns if flat.get(c))):
+                continue
+            if graded not in names and case.passed is not None:  # only a score holds an explanation
+                case.scores[name] = Score(float(case.passed), case.passed)
+            if name in case.scores:
+                case.scores[name].explanation = said
+            else:
+                case.meta[columns[0]] = said
 
     def _plain_fields(self, flat: Record) -> Record:
         """The roles that are simply their columns' values."""
@@ -153,9 +173,14 @@ class Converter:
     def _add_input(self, record: Record, flat: Record) -> None:
         if len(self._input) == 1:
             value = flat.get(self._input[0])
-            if isinstance(value, str) and value.startswith("[{") and "role" in value[:200]:
+            if type(value) is not str:
+                value = _question_in(value)
+            elif value.startswith("[{") and turns_of(structured(value)):
                 value = structured(value)
             record["input"] = value
+            if self.plan.variables:
+                named = [*self._input, *self.plan.variables]
+                record["variables"] = {c: flat[c] for c in named if flat.get(c) is not None}
             return
         parts = {split(c)[1]: flat[c] for c in self._input if flat.get(c) not in (None, "")}
         record["variables"] = parts
@@ -189,6 +214,9 @@ class Converter:
             with suppress(ValueError):
                 if (failed := to_verdict(flat.get(column))) is not None:
                     record.setdefault("passed", not failed)
+        with suppress(ValueError):
+            if to_verdict(flat.get(self.plan.call_status)) is False:
+                record.setdefault("passed", False)
         named = {split(c)[1]: parsed(flat.get(c)) for c in roles.get("expect", [])}
         if expect := {name: value for name, value in named.items() if value not in (None, "")}:
             record["expect"] = expect
@@ -217,15 +245,6 @@ class Converter:
         options = parsed(flat.get(columns[0])) if columns else None
         return [f"- {to_text(option)}" for option in options] if isinstance(options, list) else []
 
-    def _find_output(self, record: Record) -> None:
-        """A conversation's last turn is its answer."""
-        with suppress(TypeError):
-            if isinstance(turns := parsed(record.get("input")), list):
-                asked, steps, answer = split_exchange(to_messages(turns))
-                if answer or steps:
-                    record |= msgspec.to_builtins({"input": asked, "steps": steps})
-                    record["output"] = answer
-
     def _latency(self, value: Any) -> Any:
         with suppress(ValueError, OverflowError):
             return to_milliseconds(self._number(value), 1000 if self.plan.seconds else 1)
@@ -239,15 +258,43 @@ class Converter:
         return value
 
 
-def _above(column: str) -> list[str]:
-    return [column[: dot.start()] for dot in re.finditer(r"\.", column)]
+def _take_exchange(record: Record, conversation: Any) -> None:
+    """A conversation's last reply is its answer, and what led to it is the input."""
+    if turns := turns_of(conversation := parsed(conversation)):
+        asked, steps, answer = split_exchange(turns)
+        if type(said := first_of(conversation[-1], "content")) is dict and list(said) == ["answer"]:
+            answer = said["answer"]
+        if asked and (answer or steps):
+            record |= msgspec.to_builtins({"input": asked, "steps": steps, "output": answer})
+            thought = next(filter(None, map(reasoning_in, _last_exchange(conversation))), None)
+            record["reasoning"] = record.get("reasoning") or thought
+
+
+def _last_exchange(messages: list[Any]) -> Iterator[Any]:
+    """The last reply and the steps before it, latest first."""
+    said = (
+        (message, (turns_of([message]) or [Message("")])[-1].role) for message in messages[::-1]
+    )
+    answered = dropwhile(lambda pair: pair[1] != "assistant", said)
+    return (message for message, _ in takewhile(lambda pair: pair[1] != "user", answered))
+
+
+def _preference(value: Any, mark: str, label: str) -> float | None:
+    """1 where a row's winner is this configuration, 0 where it is the other, a half for a tie."""
+    with suppress(ValueError):
+        if (number := to_number(value)) is None or (mark in ("1", "2") and 1 <= number <= 2):
+            return number and 1 - abs(number - int(mark))
+    said = set(words(str(value)))
+    if said & {"tie", "draw", "both", "neither", "equal", "same", "0"}:
+        return 0.5
+    return float(str(value) == label or said >= set(words(mark)))
 
 
 def _score_name(column: str, plan: ColumnPlan) -> str:
     """`metrics.f1` is `f1`, and `score_b` is `score` in the run of `output_b`."""
     parent, leaf = split(heading(column) if plan.label else column)
     name = split(parent)[1] if parent and leaf.lower() in ("score", "value") else leaf
-    marks = set(words(plan.label))
+    marks = set(words(plan.mark))
     if marks and marks <= set(words(name)):
         return "_".join(word for word in words(name) if word not in marks) or "score"
     return "score" if name.lower() == "score" else name
@@ -266,7 +313,19 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _alone(value: Any) -> Any:
-    return value[0] if type(value) is list and len(value) == 1 else value
+    return unwrap(value[0]) if type(value) is list and len(value) == 1 else value
+
+
+def _last(value: Any) -> Any:
+    return unwrap(value[-1]) if type(value) is list and value else value
+
+
+def _question_in(value: Any) -> Any:
+    """Without its wrapper, or the list that it is alone in, unless that is a conversation."""
+    inner = unwrap(value)
+    if type(inner) is list and len(inner) == 1 and type(inner[0]) in (str, list):
+        return inner[0]
+    return inner
 
 
 def _reply_in(cell: Any) -> Any:
@@ -278,14 +337,23 @@ def _reply_in(cell: Any) -> Any:
 
 def _texts_in(value: Any, kinds: tuple[type, ...] = (str,)) -> Any:
     """The list of texts that a cell spells. Any other cell stays as it is."""
-    if type(value) is not str or "[" not in value[:2]:
+    if type(value) is not str:
+        return unwrap(value)
+    if "[" not in value[:2]:
         return value
     items = structured(value)
     return items if type(items) is list and all(type(item) in kinds for item in items) else value
 
 
+def _results_in(value: Any) -> Any:
+    return _texts_in(value, (str, dict)) if type(value) is str else value
+
+
 def _passages_in(value: Any) -> Any:
-    return _texts_in(value, (str, dict))
+    passages = _results_in(value)
+    if type(passages) is not list or dict not in map(type, passages):
+        return passages
+    return [{k: unwrap(v) for k, v in p.items()} if type(p) is dict else p for p in passages]
 
 
 def _items(value: Any) -> Any:

@@ -7,8 +7,8 @@ from pathlib import Path
 from evaltui.errors import EvaltuiError
 from evaltui.model import Case, Problem, RunInfo
 from evaltui.readers import blocks, tools
-from evaltui.readers.homemade import SAMPLE, Shapes
 from evaltui.readers.options import ReadOptions
+from evaltui.readers.record_shapes import SAMPLE, Shapes
 from evaltui.readers.source import Kind, Record, Source
 from evaltui.readers.tail import Lines
 

@@ -9,11 +9,13 @@ from msgspec import Struct
 
 from evaltui.model import RunInfo
 from evaltui.readers import dialogues
-from evaltui.readers.columns import flatten, gather, is_chat, signature, suggest
+from evaltui.readers.columns import Column, gather, signature
 from evaltui.readers.options import ReadOptions
+from evaltui.readers.paths import flatten
 from evaltui.readers.roles import pick, role_of, words
 from evaltui.readers.source import Record, Source
 from evaltui.records import to_text
+from evaltui.records.replies import turns_of
 
 _NAMES = {"lines": "JSON Lines", "json": "JSON", "table": "table", "parquet": "Parquet"}
 _SET_UP = {"config", "configuration", "setting", "param", "shot", "fewshot", "demo"}
@@ -56,13 +58,16 @@ def _conversations(source: Source, prefix: str) -> Iterator[Record]:
 
 def _fit(records: list[Any], options: ReadOptions) -> int:
     """0 where these are no cases, 1 where they may be, 2 where they surely are."""
-    samples = gather(flatten(record) for record in records[:20] if isinstance(record, dict))
     named = {field for fields in options.mapping.values() for field in fields if field}
-    if (named and named <= samples.keys()) or signature(samples) in options.remembered:
+    columns = gather([flatten(record, named) for record in records[:20] if type(record) is dict])
+    if (named and named <= columns.keys()) or signature(columns) in options.remembered:
         return 2
-    roles = {found.role for name, values in samples.items() if (found := suggest(name, values))}
-    if any(role_of(name) == "input" and is_chat(values) for name, values in samples.items()):
+    hinted = [(column, column.hint.role) for column in columns.values() if column.hint]
+    if any(role == "input" and column.kind == "conversations" for column, role in hinted):
         return 2
+    roles = {role for _, role in hinted}
+    if "input" not in roles:  # then a list of `results` holds the cases, and is no answer
+        roles = {role for column, role in hinted if column.kind != "lists of records"}
     if ("output" if options.need_output else "input") not in roles:
         return 0
     return 2 if len(roles & {"input", "output", "reference", "context"}) > 1 else 1
@@ -100,7 +105,7 @@ def _in_document(source: Source, options: ReadOptions) -> list[RecordGroup]:
     info = RunInfo(format="JSON")
     document = source.outline()
     if isinstance(document, list):
-        if is_chat(document) and document[0]:
+        if Column("", document).kind == "conversations":
             return [RecordGroup(source, partial(_conversations, source, "item"), info)]
         rows = document and isinstance(document[0], list)
         return [RecordGroup(source, partial(_grid, source, None, "item"), info)] if rows else []
@@ -238,6 +243,7 @@ def _inner_list(record: Any, options: ReadOptions) -> str | None:
     if not lists or _fit([{k: v for k, v in record.items() if k not in lists}], options) == 2:
         return None
     inner = (key for key, items in lists.items() if role_of(key) not in ("context", "steps"))
+    inner = (key for key in inner if not turns_of(lists[key]))
     return next((key for key in inner if _fit(lists[key], options)), None)
 
 

@@ -1,230 +1,327 @@
 """Decide which columns hold the output, reference, input and context, or ask a person."""
 
-from evaltui.errors import EvaltuiError
-from evaltui.readers import planning
-from evaltui.readers.candidates import ColumnCandidates
-from evaltui.readers.columns import Samples, is_chat, is_prose, median, split
-from evaltui.readers.options import Mapping
-from evaltui.readers.plan import MAIN_ROLES, ColumnPlan
-from evaltui.readers.roles import Hint, is_model_name, pair_among, words
-from evaltui.records import to_text
+from evaltui.readers import asking
+from evaltui.readers.candidates import Candidates
+from evaltui.readers.columns import TEXT, Column, median
+from evaltui.readers.roles import (
+    REMARKS,
+    Hint,
+    describes,
+    is_model_name,
+    is_setup_name,
+    pair_among,
+    word_set,
+    words,
+)
 from evaltui.records.fields import OWN_KEYS
 
-_SEQUELS = ("new", "old", "revised", "updated", "previous", "original")
-_REMARKS = planning.REASONS | {"note", "comment", "remark"}
-_ENTAILMENT = (("premise",), ("hypothesis",))
-_WRITTEN = (("summary",), ("translation",))
 _VARIABLES = {"input", "inputs", "vars", "variables"}
+_GIVEN = ("expected", "gold", "golden", "reference", "ref", "correct", "true", "ground", "gt")
+_ANSWER_LIKE = word_set(
+    "label class category summary translation sql query code solution value sentence caption"
+    " result option choice letter intent"
+)
 
 
-class Inference(ColumnCandidates):
-    def __init__(
-        self, samples: Samples, chosen: Mapping, *, name: str, own: bool, need_output: bool
-    ) -> None:
-        super().__init__(samples, chosen, own)
-        self._name = name
-        self._need_output = need_output
-        self._rivals: Mapping = {}
+def settle(table: Candidates, file: str, need_output: bool) -> None:
+    """Give out the main roles. Raises Undecided, or NoOutput where there is nothing to choose."""
+    doubts = []
+    if "choices" not in table.roles and not table.own and (options := _options(table)):
+        table.roles["choices"] = options
+    for role, choose in (
+        ("output", _outputs if need_output else _sure_outputs),
+        ("reference", _reference),
+        ("input", _input),
+        ("context", _context),
+    ):
+        try:
+            if role not in table.roles:
+                table.roles[role] = choose(table)
+        except asking.Doubt as doubt:
+            doubts.append(doubt)
+            table.roles[role] = doubt.columns  # so that they are taken for nothing else
+    asked = table.roles["input"]
+    chat = len(asked) == 1 and asked[0].kind == "conversations"
+    if need_output and not (table.roles["output"] or chat):
+        doubts.insert(0, asking.Doubt("output", [], "none of its columns is named like an output"))
+    if doubts:
+        raise asking.question(table, file, doubts)
 
-    def plans(self) -> list[ColumnPlan]:
-        """One for each output column. Raises Undecided."""
-        if "choices" not in self.roles and not self.own and (options := self._options()):
-            self.roles["choices"] = options
-        if "output" not in self.roles:
-            self._choose_outputs()
-        for role, choose in (
-            ("reference", self._choose_reference),
-            ("input", self._choose_input),
-            ("context", self._choose_context),
-        ):
-            if role not in self.roles:
-                self.roles[role] = choose()
-        if self._need_output and not self._has_result():
-            self._rivals.setdefault("output", [])
-        if self._rivals:
-            raise self._refusal()
-        return planning.plans(self)
 
-    def _options(self) -> list[str]:
-        """A question's options, where each has a column: `A`, `B`, `C`, or `option_1` and on."""
-        names = {column: words(column) for column in self.unused()}
-        lettered = [c for c, name in names.items() if name in [(letter,) for letter in "abcde"]]
-        named = [c for c, name in names.items() if name[:-1] in (("option",), ("choice",))]
-        named = [c for c in named if len(names[c][-1]) == 1]
-        asked = self.roles.get("input") or self.free("input")
-        return named if len(named) > 1 else lettered if len(lettered) > 2 and asked else []
+def _options(table: Candidates) -> list[Column]:
+    """A question's options, where each has a column: `A`, `B`, `C`, or `option_1` and on."""
+    ending = [c for c in table.unused() if c.words and len(c.words[-1]) == 1]
+    lettered = [c for c in ending if len(c.words) == 1 and c.words[0] in "abcde"]
+    named = [c for c in ending if c.words[:-1] in (("option",), ("choice",))]
+    asked = table.roles.get("input") or table.free("input")
+    return named if len(named) > 1 else lettered if len(lettered) > 2 and asked else []
 
-    def _choose_outputs(self) -> None:
-        free = self.free("output")
-        sure = [c for c, found in free.items() if found.rank < 1 and not found.qualifier]
-        named = [c for c, found in free.items() if found.rank < 1 and found.qualifier]
-        answers = [c for c, found in free.items() if found.rank == 1]
-        predicted = [c for c in sure + named if words(c)[0].startswith("pred")]
-        truths = [c for c in sure if words(c) in (("actual",), ("output",))]
-        truths += [c for c in named if words(c)[0] == "actual"]
-        referenced = bool(self.roles.get("reference") or self.free("reference"))
-        if "instruction" in self.samples and truths == ["output"]:
-            # Instruction data sets come with an `output`, and the model's is added beside it.
-            predicted = predicted or [c for c in sure + named if "output" not in words(c)[:1]]
-        if predicted and truths and not referenced:
-            if truths == ["output"] and "instruction" not in self.samples:
-                self._doubt("output", [*predicted, *truths])
-                return
-            self.roles["output"] = predicted
-            self.roles.setdefault("reference", truths[:1])
-            return
-        if self.own:
-            self.roles["output"] = ["output"] if "output" in self.samples else []
-        elif sure or named:
-            self._choose_among(sure, named, answers)
-        elif self._need_output:
-            self._choose_weak_output(answers)
 
-    def _choose_among(self, sure: list[str], named: list[str], answers: list[str]) -> None:
-        if any(not split(column)[0] for column in sure):
-            sure, named = ([c for c in group if not split(c)[0]] for group in (sure, named))
-        if sure:
-            # `actual_intent` beside `expected_intent` is a part of the answer, not another one.
-            named = [column for column in named if not self.own_reference(column)]
-        if not all(is_model_name(split(column)[1]) for column in sure + named):
-            # Beside `response_a`, `model_a` holds a name.
-            named = [c for c in named if not is_model_name(c) or is_prose(self.samples[c])]
-        referenced = self._surely_referenced()
-        # With the reference elsewhere, an `answer` may be the model's, except beside a prediction.
-        contested = referenced and not any(words(c)[0].startswith("pred") for c in sure)
-        if len(sure) > 1 or (sure and answers and contested):
-            return self._doubt("output", sure + answers * contested)
-        marks = [self.hints[column].qualifier for column in named]
-        sequel = len(marks) == 1 and (len(marks[0].replace(" ", "")) < 3 or marks[0] in _SEQUELS)
-        chosen = {*sure, *named, *(answers[:1] if not sure and (referenced or sequel) else [])}
-        self.roles["output"] = [column for column in self.samples if column in chosen]
+def _outputs(table: Candidates) -> list[Column]:
+    """By a sure name, else from a conversation, else by a weaker name. The values have a veto."""
+    found = _sure_outputs(table) or _conversations(table)
+    if found is None:
+        found = _weak_outputs(table)
+    for column in found:
+        if not table.own and not _is_plausible(table, column):
+            cause = f"{asking.quoted(column)} holds {column.kind}, which are seldom answers"
+            raise asking.Doubt("output", [], cause)
+    return found
+
+
+def _sure_outputs(table: Candidates) -> list[Column]:
+    sure = table.free("output", -1) + table.free("output", 0)
+    if any(c.values for c in table.free("output") + table.free("input", 5)):
+        sure = [c for c in sure if c.values or not table.mark(c)]
+    made = [c for c in sure if c.words[0].startswith("pred")]
+    truths = [c for c in sure if c.words[0] == "actual" or c.name.lower() == "output"]
+    if truths and not (table.roles.get("reference") or table.free("reference")):
+        # `actual` beside a prediction is the truth, and so is an instruction data set's `output`.
+        others = [c for c in sure if c not in truths and "output" not in c.words[:1]]
+        plain = [c for c in others if not table.mark(c) and c.kind in TEXT]
+        if truths[0].name.lower() != "output" or "instruction" in table.columns:
+            if made := made or (others if "instruction" in table.columns else plain):
+                table.roles.setdefault("reference", truths[:1])
+                return made
+        elif rivals := [c for c in made + plain if c in made or not truths[0].is_inside(c)]:
+            raise asking.either("output", [*rivals, *truths])
+    if table.own:
+        return sure[:1] if "output" in table.columns else []
+    return _among(table, sure) if sure else []
+
+
+def _among(table: Candidates, named: list[Column]) -> list[Column]:
+    """One output, or one for each configuration, among columns that are all named like one."""
+    if any(not c.parent and not table.mark(c) for c in named):
+        named = [c for c in named if not c.parent]
+    if bare := [c for c in named if not table.mark(c)]:
+        # `actual_intent` beside `expected_intent` is a part of the answer, not another one.
+        named = [c for c in named if c in bare or not table.own_reference(c)]
+    if not all(is_model_name(c.leaf) for c in named):
+        # Beside `response_a`, `model_a` holds a name.
+        named = [c for c in named if not is_model_name(c.name) or c.kind == "prose"]
+    if any(c.kind == "prose" for c in named):
+        named = [c for c in named if c.kind not in ("numbers", "flags") or c in bare]
+    answers, referenced = table.free("output", 1)[:1], _is_referenced(table)
+    sequel = not bare and len(named) == 1 and _is_sequel(table.mark(named[0]))
+    if sequel or (referenced and not any(c.words[0].startswith("pred") for c in bare)):
+        # With the reference elsewhere, `answer` may be a model's too, unless it only repeats that.
+        copies = [c for c in answers for right in table.free("reference") if right.is_inside(c)]
+        named += [c for c in answers if c not in copies or not bare]
+    named = [column for column in table.columns.values() if column in named]
+    if len(named) == 1 or _are_runs(table, named):
+        return named
+    wholes = [c for c in named if all(other.is_inside(c) for other in named if other is not c)]
+    if wholes and (referenced or len({tuple(c.texts) for c in named}) == 1):
+        return wholes[:1]  # the others were extracted from it
+    raise asking.either("output", sorted(named, key=lambda c: (c in answers, c.kind != "prose")))
+
+
+def _is_sequel(mark: str) -> bool:
+    """`answer_2` and `new_answer` follow an `answer`; `gpt4_answer` is compared with it."""
+    return len(mark.replace(" ", "")) < 3 or mark in (
+        "new",
+        "old",
+        "revised",
+        "updated",
+        "previous",
+    )
+
+
+def _are_runs(table: Candidates, outputs: list[Column]) -> bool:
+    """Whether each column is one configuration's, so that none of them can be the reference."""
+    marks = [table.mark(column) for column in outputs]
+    if marks.count("") > 1:
+        return False
+    if all(is_setup_name(mark) for mark in marks if mark) or all(map(table.own_reference, outputs)):
+        return True
+    stems = {frozenset(c.words) - set(table.mark(c).split()) for c in outputs}
+    alike = all(marks) and len(stems) == 1 and len({c.kind for c in outputs}) == 1
+    siblings = all(column.parent for column in outputs) and len(stems) == 1
+    return siblings or (alike and (_is_referenced(table) or any(map(is_setup_name, marks))))
+
+
+def _conversations(table: Candidates) -> list[Column] | None:
+    """Where the answers lie in conversations: none for one such column, which is the input."""
+    chats = [c for c in table.roles.get("input") or table.free("input") if c.is_answered]
+    if not chats:
         return None
+    answers = table.free("output", 1) + table.free("output", 2)
+    if any(_ends_or_follows(answer, chats[0]) for answer in answers):
+        return None
+    if len(chats) > 1 and all(is_setup_name(c.name) for c in chats):
+        table.hints |= {c: Hint("output", 0, " ".join(c.words[-1:])) for c in chats}
+        return chats
+    table.roles["input"] = chats[:1]
+    return []
 
-    def _choose_weak_output(self, answers: list[str]) -> None:
-        best = self.best("output") or self._counterparts("reference")
-        best = [column for column in best if words(column) != ("a",) or self.free("input")]
-        if answers and not self._surely_referenced():
-            # Beside a `result` or a `raw_output`, the `answer` may well be the right one.
-            rivals = [c for c in self.free("output") if {"result", "raw"} & set(words(c))]
-            said = set(map(to_text, self.samples[answers[0]]))
-            alike = [c for c in rivals if said.intersection(map(to_text, self.samples[c]))]
-            best += [c for c in rivals if c in alike or is_prose(self.samples[c])]
-        if not best and (pair := pair_among(self.unused())):
-            best = [pair[0]]
-            self.roles.setdefault("reference", [pair[1]])
-        asked = self.best("input")[:1]
-        taken = {*asked, *self.free("reference")}
-        unused = [column for column in self.unused() if column not in taken]
-        unused = [c for c in unused if not any(type(v) is dict for v in self.samples[c])]
-        written = [c for c in unused if words(c)[-1:] in _WRITTEN]
-        if not best and (named := [c for c in written if len(words(c)) > 1]):
-            # `bart_summary` is a model's. A bare `summary` beside it came with the data.
-            self.roles["output"] = named
-            self.hints |= {c: Hint("output", 0, " ".join(words(c)[:-1])) for c in named}
-            if (bare := [c for c in written if c not in named]) and not self._surely_referenced():
-                self.roles.setdefault("reference", bare[:1])
-            return
-        best = best or written or [c for c in unused if asked and words(c) == ("text",)]
-        right = [value for c in self.best("reference") for value in self.samples[c]]
-        results = (c for c in unused if words(c) == ("result",))
-        best = best or [c for c in results if any(v in right for v in self.samples[c])]
-        if len(best) > 1:
-            self._doubt("output", best)
-        else:
-            self.roles["output"] = best
 
-    def _surely_referenced(self) -> bool:
-        free = self.free("reference").values()
-        return bool(self.roles.get("reference")) or any(found.rank < 2 for found in free)
+def _ends_or_follows(answer: Column, chat: Column) -> bool:
+    """Whether `answer` is a conversation's last reply or its next, and not the right answer."""
+    last = chat.last_replies()
+    pairs = [pair for pair in zip(answer.texts, last, strict=False) if pair[0]]
+    return bool(pairs) and answer.mostly(lambda pair: pair[1] in (None, pair[0]), pairs)
 
-    def _counterparts(self, role: str) -> list[str]:
-        """`summary` beside `generated_summary` or `expected_summary` is the other side of it."""
-        topics = {found.qualifier for found in self.hints.values() if found.role == role}
-        parents = {split(column)[0] for column in self.samples}
-        taken = parents | self.free("choices").keys()
-        bare = (c for c in self.unused() if not is_model_name(c) and c not in taken)
-        return [column for column in bare if " ".join(words(column)) in topics - {""}]
 
-    def _choose_reference(self) -> list[str]:
-        best = self.best("reference")
-        if len(outputs := self.roles.get("output", [])) > 1 and all(
-            map(self.own_reference, outputs)
-        ):
-            return []
-        if not self._surely_referenced():
-            answers = [c for c, found in self.free("output").items() if found.rank == 1]
-            if "output" not in self._rivals and (others := self._counterparts("output") or answers):
-                return others[:1]
-            best = [c for c in best if "label" not in words(c) or self._labels_the_output(c)]
-        marks = [self.hints[column].qualifier for column in best]
-        if len(best) < 2 or all(mark.isdigit() for mark in marks[1:]):
-            return best
-        if marks.count("") == 1:
-            return [best[marks.index("")]]
-        if any(self.samples[column] != self.samples[best[0]] for column in best):
-            self._doubt("reference", best)
-        return best[:1]
+def _weak_outputs(table: Candidates) -> list[Column]:
+    best = table.best("output") or _counterparts(table, "reference")
+    best = [c for c in best if c.words != ("a",) or table.free("input")]
+    if (answers := table.free("output", 1)) and not _is_referenced(table):
+        rivals = [c for c in table.free("output", 2) if not table.mark(c)]
+        rivals += asking.texts(table) if table.free("input") else []
+        best = [column for column in rivals if _may_have_answered(column, answers[0])] + best
+    found = best or _by_counterpart(table)
+    if len(found) > 1 and not all(map(table.mark, found)):
+        raise asking.either("output", found)
+    return found
 
-    def _labels_the_output(self, column: str) -> bool:
-        """A `label` is the right answer beside short outputs, and a rating beside long ones."""
-        columns = self.roles.get("output", [])
-        predicted = any(word.startswith("pred") for name in columns for word in words(name))
-        if predicted or not {"label", "human"}.issuperset(words(column)):
-            return True
-        outputs = [value for name in columns for value in self.samples[name]]
-        said = [to_text(value).lower() for value in outputs]
-        if not said or median(len(text.split()) for text in said) <= 5:
-            return True
-        labels = {to_text(value).lower() for value in self.samples[column]}
-        return is_prose(self.samples[column]) or bool(labels & set(said))
 
-    def _choose_input(self) -> list[str]:
-        best = self.best("input")[:1]
-        if best == ["input"] and not self.own:
-            return [c for c in self.unused() if self._goes_with_input(c)][:1] + best
-        if best and (parent := split(best[0])[0]) in _VARIABLES:
-            others = (c for c in self.unused() if split(c)[0] == parent and c not in self.hints)
-            return [c for c in self.samples if c in {*best, *others}]
-        if best or self.own:
-            return best
-        if len(pair := [c for c in self.unused() if words(c) in _ENTAILMENT]) == 2:
-            return pair
-        for column, found in self.free("context").items():
-            # With no question, an article or a source text is what the model was given.
-            texts = [value for value in self.samples[column] if isinstance(value, str)]
-            if found.rank > 1 and not found.qualifier and texts and texts[0][0] != "[":
-                return [column]
-        texts = [c for c in self.unused() if c not in self.hints and is_prose(self.samples[c])]
-        texts = [column for column in texts if not _REMARKS & set(words(column))]
-        texts = [column for column in texts if column not in OWN_KEYS]
-        if len(texts) > 1 and self.roles.get("output"):
-            self._doubt("input", texts)
-        return texts if len(texts) == 1 and self.roles.get("output") else []
+def _may_have_answered(column: Column, answer: Column) -> bool:
+    """Beside such a column, `answer` may well be the right one and not the model's."""
+    short = answer.kind != "prose" or not {"result", "raw"}.isdisjoint(column.words)
+    shares = column.kind != "flags" and len(column.distinct & answer.distinct) > 0
+    return shares or (short and column.kind == "prose")
 
-    def _goes_with_input(self, column: str) -> bool:
-        """An instruction or a question about the `input`, unless that is a prompt and holds it."""
-        given, asked = (self.samples[name][:1] for name in ("input", column))
-        held = given and asked and to_text(asked[0]) in to_text(given[0])
-        return words(column) == ("instruction",) or (words(column) == ("question",) and not held)
 
-    def _choose_context(self) -> list[str]:
-        best = self.best("context")
-        return best if best and self.hints[best[0]].rank < 4 else best[:1]
+def _by_counterpart(table: Candidates) -> list[Column]:
+    """A column that is an output only by what stands beside it."""
+    if pair := pair_among([column.name for column in table.unused()]):
+        table.roles.setdefault("reference", [table.columns[pair[1]]])
+        return [table.columns[pair[0]]]
+    asked = table.best("input")[:1]
+    taken = asked + table.free("reference")
+    unused = [c for c in table.unused() if c not in taken and c.kind != "objects"]
+    written = [c for c in unused if c.words[-1:] in (("summary",), ("translation",))]
+    if named := [c for c in written if len(c.words) > 1]:
+        # `bart_summary` is a model's. A bare `summary` beside it came with the data.
+        table.hints |= {c: Hint("output", 0, " ".join(c.words[:-1])) for c in named}
+        if (bare := [c for c in written if c not in named]) and not _is_referenced(table):
+            table.roles.setdefault("reference", bare[:1])
+        return named
+    labels = {text for column in table.best("reference") for text in column.distinct}
+    results = [c for c in unused if c.words in (("result",), ("outcome",)) and c.distinct & labels]
+    return written or [c for c in unused if asked and c.words == ("text",)] or results
 
-    def _has_result(self) -> bool:
-        asked = self.roles["input"]
-        chat = len(asked) == 1 and is_chat(self.samples[asked[0]])
-        return chat or bool(self.roles.get("output"))
 
-    def _doubt(self, role: str, columns: list[str]) -> None:
-        self._rivals[role] = list(dict.fromkeys(columns))
+def _is_plausible(table: Candidates, column: Column) -> bool:
+    """Numbers, flags and lists of records are answers only under a name that leaves no doubt."""
+    found = table.hints.get(column, Hint("output", 2))
+    if column.kind not in ("numbers", "flags", "lists of records"):
+        return True
+    if column.words[0].startswith("pred") or (found.rank < 2 and not found.qualifier):
+        return column.kind != "lists of records" or column.words != ("prediction",)
+    references = table.roles.get("reference") or table.free("reference") + table.free("output", 1)
+    if column.kind == "lists of records":
+        listed = any(key in column.texts[0] for key in ('"title"', '"url"', "'title'", "'url'"))
+        return listed or any(right.kind == column.kind for right in references)
+    return any(right.kind == column.kind and right is not column for right in references)
 
-    def _refusal(self) -> EvaltuiError:
-        from evaltui.readers import column_errors
 
-        hints = [self.hints.get(column) for column in self.samples]
-        if self._rivals.get("output") == [] and all(h and h.role != "output" for h in hints):
-            return column_errors.no_output(self._name, self.samples)
-        guess = {role: self.best(role)[:1] for role in MAIN_ROLES[4:]}
-        guess |= {"score": list(self.free("score")), **self.roles}
-        return column_errors.undecided(self._name, self.samples, self._rivals, guess, self.unused())
+def _is_referenced(table: Candidates) -> bool:
+    sure = (table.hints[column].rank < 2 for column in table.free("reference"))
+    return bool(table.roles.get("reference")) or any(sure)
+
+
+def _counterparts(table: Candidates, role: str) -> list[Column]:
+    """`summary` beside `generated_summary` or `expected_summary` is the other side of it."""
+    topics = {found.qualifier for found in table.hints.values() if found.role == role} - {""}
+    parents = {column.parent for column in table.columns.values()}
+    parents |= {column.name for column in table.free("choices")}
+    bare = (column for column in table.unused() if column.name not in parents)
+    return [c for c in bare if " ".join(c.words) in topics and not is_model_name(c.name)]
+
+
+def _reference(table: Candidates) -> list[Column]:
+    outputs = table.roles["output"]
+    if len(outputs) > 1 and all(map(table.own_reference, outputs)):
+        return []
+    best = table.best("reference")
+    if not _is_referenced(table):
+        if others := _counterparts(table, "output") or table.free("output", 1):
+            return others[:1]
+        best = [column for column in best if _is_about_answers(table, column)]
+    if paired := [c for output in outputs for c in table.own_reference(output) if c in best]:
+        return paired[:1]
+    marks = [table.mark(column) for column in best]
+    if len(best) < 2 or all(mark.isdigit() for mark in marks[1:]):
+        return best
+    if marks.count("") == 1:
+        return [best[marks.index("")]]
+    if any(column.texts != best[0].texts for column in best):
+        raise asking.either("reference", best)
+    return best[:1]
+
+
+def _is_about_answers(table: Candidates, column: Column) -> bool:
+    """`target_audience` is no right answer, and a `label` is one only where answers are labels."""
+    outputs, mark = table.roles["output"], table.mark(column)
+    said = [text for output in outputs for text in output.texts if text]
+    if any(word.startswith("pred") for output in outputs for word in output.words) or not said:
+        return True
+    if column.distinct.intersection(said) or any(column in table.own_reference(o) for o in outputs):
+        return True
+    if not {"label", "human"}.issuperset(words(column.leaf)):
+        return not mark or column.words[0] in _GIVEN or mark.split()[-1] in _ANSWER_LIKE
+    if column.is_verdicts(worded=True):
+        return False
+    return column.kind == "prose" or median(len(text.split()) for text in said) <= 5
+
+
+def _input(table: Candidates) -> list[Column]:
+    if table.own:
+        return table.best("input")[:1]
+    named = table.free("input")
+    # Beside the questions themselves, a `prompt` may only name or number a template.
+    best = ([c for c in named if not _is_label(c)] or named)[:1]
+    texts = [c for c in asking.texts(table) if c.kind == "prose" and c.name not in OWN_KEYS]
+    if best and _is_label(best[0]) and best[0].kind != "prose" and texts:
+        raise asking.either("input", texts + best)
+    if best and best[0].name == "input":
+        return [c for c in table.unused() if _goes_with(c, best[0])][:1] + best
+    if best and best[0].parent in _VARIABLES:
+        others = [c for c in table.unused() if c.parent == best[0].parent and c not in table.hints]
+        return [column for column in table.columns.values() if column in best + others]
+    return best or _unnamed_input(table, texts)
+
+
+def _is_label(column: Column) -> bool:
+    if column.kind in ("numbers", "flags"):
+        return True
+    most = 1 if column.kind != "words" else len(column.values) // 3
+    return len(column.values) > 2 and len(column.distinct) <= most
+
+
+def _goes_with(column: Column, given: Column) -> bool:
+    """An instruction or a question about the `input`, unless that is a prompt and holds it."""
+    asks = column.words == ("question",) and not column.is_inside(given)
+    return asks or column.words == ("instruction",)
+
+
+def _unnamed_input(table: Candidates, texts: list[Column]) -> list[Column]:
+    if len(pair := [c for c in table.unused() if c.words in (("premise",), ("hypothesis",))]) == 2:
+        return pair
+    for column in table.free("context"):
+        # With no question, an article or a source text is what the model was given.
+        if table.hints[column].rank > 1 and not table.mark(column) and column.kind in TEXT:
+            return [column]
+    outputs = table.roles["output"]
+    if not outputs or any(column.kind == "conversations" for column in outputs):
+        return []
+    if len(texts) == 1:
+        return texts
+    # User text that is in no plain column, such as a list of turns, is not passed over in silence.
+    asked = [c for c in table.unused() if c not in table.hints and _holds_questions(c)]
+    if rivals := list(dict.fromkeys(asked + texts)):
+        raise asking.either("input", rivals)
+    return []
+
+
+def _holds_questions(column: Column) -> bool:
+    if column.kind == "objects" or REMARKS.intersection(column.words) or describes(column.leaf):
+        return False
+    return any("?" in text or "？" in text for text in column.distinct)
+
+
+def _context(table: Candidates) -> list[Column]:
+    best = table.best("context")
+    return best if best and table.hints[best[0]].rank < 4 else best[:1]

@@ -20,7 +20,8 @@ class Ambiguity(Struct):
     cause: str
     samples: dict[str, list[str]]  # column → a few of its values
     candidates: list[str]  # the columns in question
-    guess: Mapping  # as far as it is clear
+    guess: Mapping  # what is clear, and the likeliest choice for what is not
+    lacks_output: bool = False  # no column is named like one
 
 
 class Undecided(AmbiguousColumns):

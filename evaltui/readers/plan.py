@@ -16,6 +16,7 @@ ROLES = (
     *("input_tokens", "output_tokens", "max_tokens", "finish_reason", "feedback", "comment"),
     *("reasoning", "steps", "system", "history", "choices", "keywords", "failed"),
 )
+_MAY_REPEAT = (*MAIN_ROLES[:4], "score", "tags", "choices", "system", "history")
 
 
 class ColumnPlan(Struct):
@@ -23,30 +24,49 @@ class ColumnPlan(Struct):
 
     roles: Mapping
     label: str = ""
+    mark: str = ""  # what the names of its columns have in common: `b` in `answer_b` and `score_b`
     rest: list[str] = []  # kept under their own names
-    unused: list[str] = []  # prose that may be the sources, in a file that names none
-    reasons: dict[str, str] = {}  # a score's column → the column that explains it
+    variables: list[str] = []  # among those, the named values that went with the input
+    figures: list[str] = []  # among those, numbers and flags
+    unused: list[str] = []  # among those, prose that may be the sources
+    reasons: Mapping = {}  # a score's or verdict's column → the columns that explain it
     criteria: list[str] = []  # the score columns that each pass or fail
+    call_status: str = ""  # says whether the call worked, so it can fail a case and not pass it
+    winner: str = ""  # names the better of a row's answers
     wrapped: bool = False  # each answer is alone in a list
+    unwraps: bool = False  # each answer is in a wrapper such as `{text}`
     seconds: bool = False  # the latency's unit
+
+    @property
+    def columns(self) -> set[str]:
+        """Those that have a role."""
+        lists = [*self.roles.values(), *self.reasons.values(), [self.winner] * bool(self.winner)]
+        return {name for names in lists for name in names}
 
     def describe(self) -> str:
         """Only what is not read under its own name."""
-        order = (*ROLES, "expect")
-        roles = [
-            r
-            for r in order
-            if self.roles.get(r, [r]) != [r] or (r == "latency_ms" and self.seconds)
-        ]
-        read = ", ".join(
-            f"{role} = {' + '.join(self.roles[role])}"
-            + (" (in seconds)" if role == "latency_ms" and self.seconds else "")
-            for role in roles
-        )
-        if not self.unused:
-            return read
-        unused = f"not used: {listed(self.unused)} (--map context=COLUMN checks answers against it)"
-        return f"{read}; {unused}" if read else unused
+        read = []
+        for role in (*ROLES, "expect"):
+            unit = " (in seconds)" * (role == "latency_ms" and self.seconds)
+            if unit or self.roles.get(role, [role]) != [role]:
+                read.append(f"{role} = {' + '.join(self.roles[role])}{unit}")
+        if explaining := [name for names in self.reasons.values() for name in names]:
+            read.append(f"explanation = {' + '.join(explaining)}")
+        if self.winner:
+            read.append(f"preferred = {self.winner}")
+        parts = [", ".join(read)]
+        if self.call_status:
+            parts.append(
+                f"{self.call_status} taken to say only that the call worked "
+                f"(--map passed={self.call_status} makes it the verdict)"
+            )
+        if figures := [name for name in self.figures if name != self.call_status]:
+            parts.append(f"not used: {listed(figures)} (--map score=COLUMN makes one a score)")
+        if self.unused:
+            parts.append(
+                f"not used: {listed(self.unused)} (--map context=COLUMN checks answers against it)"
+            )
+        return "; ".join(filter(None, parts))
 
 
 def resolve(chosen: Mapping, columns: Iterable[str], name: str) -> Mapping:
@@ -62,6 +82,9 @@ def resolve(chosen: Mapping, columns: Iterable[str], name: str) -> Mapping:
         resolved[role] = [f if f in known else spelled.get(words(f), f) for f in fields if f]
         if absent := [field for field in resolved[role] if field not in known]:
             raise EvaltuiError(f"{name} has no column {absent[0]!r}. It has: {listed(known)}.")
+        most = 1 if role not in _MAY_REPEAT else len(fields)
+        if len(resolved[role]) > max(most, len(chosen.get("output", []))):
+            raise EvaltuiError(f"--map {role} takes one column, and not {listed(resolved[role])}.")
     return resolved
 
 

@@ -1,132 +1,135 @@
-"""With the main roles settled, give each configuration its scores, verdict and other columns."""
+"""With the main roles settled, give each configuration the other columns, and say what is left."""
 
-from evaltui.readers.candidates import ColumnCandidates
-from evaltui.readers.columns import WHOLE, heading, is_prose, is_verdicts, median, split, suggest
-from evaltui.readers.options import Mapping
+from evaltui.readers import asking, grading
+from evaltui.readers.candidates import Candidates
+from evaltui.readers.columns import Column, heading, median
+from evaltui.readers.grading import Roles
+from evaltui.readers.paths import WHOLE, ancestors
 from evaltui.readers.plan import ROLES, ColumnPlan
-from evaltui.readers.roles import Hint, as_written, is_exact, words
-from evaltui.records import to_number
+from evaltui.readers.roles import as_written, describes, word_set, words
+from evaltui.records.fields import OWN_KEYS
 
-REASONS = {"reason", "reasoning", "explanation", "rationale", "justification"}
 _PER_RUN = ("score", "passed", "error", "model", "latency_ms", "cost", "output_tokens")
+_WINNERS = (("preference",), ("preferred",), ("winner",))
+_OF_THE_RUN = word_set(
+    "run experiment method variant strategy pipeline provider mode condition setup retriever"
+    " framework approach technique model prompt"
+)
 
 
-def plans(candidates: ColumnCandidates) -> list[ColumnPlan]:
+def plans(table: Candidates) -> list[ColumnPlan]:
     """One for each output column."""
-    outputs = candidates.roles.pop("output", [])
+    outputs = table.roles.pop("output")
     if len(outputs) < 2:
-        return [_plan(candidates, outputs, "", set())]
-    labels = _labels(candidates, outputs)
+        return [_plan(table, outputs, "", set())]
+    labels = {column: as_written(column.name, table.mark(column)) for column in outputs}
+    if len(set(labels.values())) < len(outputs):
+        labels = {column: column.name for column in outputs}
     marks = {column: set(words(label)) for column, label in labels.items()}
-    return [
-        _plan(candidates, [column], label, _of_others(candidates, column, marks))
-        for column, label in labels.items()
-    ]
+    found = [_plan(table, [c], labels[c], _of_others(table, c, marks)) for c in outputs]
+    models = [table.columns[name] for plan in found for name in plan.roles.get("model", [])]
+    if len(set(models)) == len(found) == len({text for c in models for text in c.distinct}):
+        for plan, model in zip(found, models, strict=True):
+            if len(model.values) > 1 and len(model.distinct) == 1:
+                plan.label = str(model.values[0])
+    return found
 
 
-def _labels(candidates: ColumnCandidates, outputs: list[str]) -> dict[str, str]:
-    labels = {c: as_written(c, candidates.hints.get(c, Hint("")).qualifier) for c in outputs}
-    return labels if len(set(labels.values())) == len(outputs) else {c: c for c in outputs}
-
-
-def _of_others(candidates: ColumnCandidates, column: str, marks: dict[str, set[str]]) -> set[str]:
+def _of_others(table: Candidates, output: Column, marks: dict[Column, set[str]]) -> set[Column]:
     """The columns, such as `score_b`, that belong to another output than this one."""
-    others = set()
-    order = list(candidates.samples)
-    headings = [heading(name) for name in order]
-    chosen = [name for role in _PER_RUN for name in candidates.roles.get(role, [])]
-    for name in candidates.unused() + chosen:
-        owners = [output for output, mark in marks.items() if mark <= set(words(name))]
-        if not owners and headings.count(heading(name)) == len(marks):
+    others = set(marks) - {output}
+    order = list(table.columns.values())
+    headings = [heading(column.name) for column in order]
+    for column in table.unused() + [c for role in _PER_RUN for c in table.roles.get(role, [])]:
+        owners = [other for other, mark in marks.items() if mark <= set(column.words)]
+        if not owners and headings.count(heading(column.name)) == len(marks):
             # Where each output has a column of this name, it follows that output.
-            owners = [c for c in order[: order.index(name)] if c in marks][-1:]
-        owner = max(owners, key=lambda output: len(marks[output]), default=column)
-        if owner != column:
-            others.add(name)
-        elif owners and candidates.hints.get(name, Hint("output")).role == "output":
-            bare = "_".join(word for word in words(name) if word not in marks[column])
-            if (found := suggest(bare, candidates.samples[name])) and found.role in _PER_RUN:
-                candidates.hints[name] = found
-    return others | set(marks) - {column}
+            owners = [c for c in order[: order.index(column)] if c in marks][-1:]
+        if max(owners, key=lambda other: len(marks[other]), default=output) is not output:
+            others.add(column)
+        elif owners and (column not in table.hints or table.hints[column].role == "output"):
+            bare = "_".join(word for word in column.words if word not in marks[output])
+            if (found := Column(bare, column.cells).hint) and found.role in _PER_RUN:
+                table.hints[column] = found
+    return others
 
 
-def _plan(
-    candidates: ColumnCandidates, output: list[str], label: str, foreign: set[str]
-) -> ColumnPlan:
-    roles = {role: [c for c in cs if c not in foreign] for role, cs in candidates.roles.items()}
+def _plan(table: Candidates, output: list[Column], label: str, foreign: set[Column]) -> ColumnPlan:
+    roles = {role: [c for c in cs if c not in foreign] for role, cs in table.roles.items()}
     roles["output"] = output
-
-    def inside(column: str) -> bool:
-        return column in output or any(split(column)[0] == whole for whole in output)
-
-    if label and (paired := candidates.own_reference(output[0])):
+    if label and (paired := table.own_reference(output[0])):
         roles["reference"] = paired[:1]
+    inside = {column.name for column in output}
+    free = [c for c in table.unused() if c not in foreign and c not in output + roles["reference"]]
+    free = [column for column in free if inside.isdisjoint(ancestors(column.name))]
     for role in (*ROLES, "expect"):
         if role not in roles:
-            free = [c for c in candidates.free(role) if c not in foreign and not inside(c)]
-            roles[role] = free if role in ("score", "expect") else free[:1]
-    criteria = [] if "passed" in candidates.roles else _settle_verdict(candidates, roles, foreign)
-    plan = ColumnPlan({role: columns for role, columns in roles.items() if columns}, label)
-    plan.criteria = criteria
-    answers = candidates.samples[output[0]] if output and not candidates.own else []
-    plan.wrapped = bool(answers) and all(type(a) is list and len(a) == 1 for a in answers)
-    used = foreign | {column for columns in roles.values() for column in columns}
-    if not candidates.own:
-        plan.reasons = _reasons(candidates, roles["score"], used)
-    plan.rest = _rest(candidates, None, used | set(plan.reasons.values()))
-    if not (candidates.own or roles["context"] or roles["reference"]):
-        plan.unused = [
-            column for column in plan.rest if is_prose(candidates.samples.get(column, []))
-        ][:3]
-    plan.seconds = any(_in_seconds(candidates, column) for column in roles["latency_ms"])
+            named = [column for column in table.free(role) if column in free]
+            roles[role] = named if role in ("score", "expect") else named[:1]
+    plan = ColumnPlan({}, label, label)
+    grading.settle(table, roles, free, plan)
+    if label:
+        plan.winner = next((column.name for column in free if column.words in _WINNERS), "")
+    plan.roles = {role: [c.name for c in columns] for role, columns in roles.items() if columns}
+    plan.seconds = any(map(_in_seconds, roles["latency_ms"]))
+    for column in output:
+        single = bool(column.values) and all(type(v) is list and len(v) == 1 for v in column.values)
+        plan.wrapped = single and not table.own
+        plan.unwraps = any(value not in column.cells for value in column.values[:3])
+    used = {column.name for column in foreign} | plan.columns
+    plan.rest = _rest(table, None, used)
+    _sort_the_rest(table, roles, used, plan)
     return plan
 
 
-def _settle_verdict(candidates: ColumnCandidates, roles: Mapping, foreign: set[str]) -> list[str]:
-    """Where several columns each pass or fail one aspect, they become scores."""
-    taken = foreign.union(*roles.values())
-    if not roles["passed"]:
-        results = (c for c in candidates.samples if c not in taken and words(c) == ("result",))
-        roles["passed"] = [c for c in results if is_verdicts(candidates.samples[c])][:1]
-    if not roles["passed"] or is_exact(split(roles["passed"][0])[1]) or "score" in candidates.roles:
-        return []
-    aspects = roles["passed"] + [c for c in candidates.free("passed") if c not in taken]
-    worded = [c for c in roles["score"] if is_verdicts(candidates.samples[c], worded=True)]
-    if len(aspects + worded) < 2:
-        return []
-    roles["score"], roles["passed"] = roles["score"] + aspects, []
-    return aspects
-
-
-def _reasons(candidates: ColumnCandidates, scores: list[str], used: set[str]) -> dict[str, str]:
-    reasons = {}
-    for column in candidates.samples:
-        if column not in used and REASONS & (said := set(words(column))):
-            about = said - REASONS - {"score"}
-            owners = [score for score in scores if about <= set(words(score))]
-            if len(owners) == 1:
-                reasons[owners[0]] = column
-    return reasons
-
-
-def _rest(candidates: ColumnCandidates, parent: str | None, used: set[str]) -> list[str]:
+def _rest(table: Candidates, parent: str | None, used: set[str]) -> list[str]:
     rest = []
-    for column in candidates.samples:
-        above, dot, _ = column.rpartition(".")
-        if (above if dot and above in candidates.samples else None) != parent or column in used:
+    for name in table.columns:
+        above = next((a for a in reversed(ancestors(name)) if a in table.columns), None)
+        if above != parent or name in used:
             continue
-        opened = column not in WHOLE and any(c.startswith(f"{column}.") for c in used)
-        rest += _rest(candidates, column, used) if opened else [column]
+        keyed = any(type(cell) is dict for cell in table.columns[name].cells)
+        opened = keyed and any(name in ancestors(other) for other in used)
+        rest += _rest(table, name, used) if opened and name not in WHOLE - {"output"} else [name]
     return rest
 
 
-def _in_seconds(candidates: ColumnCandidates, column: str) -> bool:
-    if {"ms", "millisecond"} & set(words(column)):
+def _sort_the_rest(table: Candidates, roles: Roles, used: set[str], plan: ColumnPlan) -> None:
+    """Among the columns with no role, find the prompt's values and what may have been missed."""
+    left = [
+        column
+        for name, column in table.columns.items()
+        if used.isdisjoint([name, *ancestors(name)]) and name not in OWN_KEYS
+    ]
+    plan.figures = [c.name for c in left if c.kind in ("numbers", "flags") and not _is_index(c)]
+    if table.own:
+        return
+    order = list(table.columns.values())
+    answered = min(map(order.index, roles["output"]), default=0)
+    given = [c for c in asking.texts(table) if c in left and order.index(c) < answered]
+    if len(roles["input"]) == 1 and roles["input"][0].kind in ("words", "prose"):
+        plan.variables = [column.name for column in given if _is_variable(column)]
+    if not roles["context"]:
+        prose = [c for c in asking.texts(table) if c in left and c.kind == "prose"]
+        plan.unused = [column.name for column in prose][:3]
+
+
+def _is_variable(column: Column) -> bool:
+    """A test is known by its variables, so one that may change from run to run is none."""
+    constant = len(column.values) > 4 and len(column.distinct) == 1
+    named = column.name.isidentifier() and not describes(column.name)
+    return named and not constant and _OF_THE_RUN.isdisjoint(column.words)
+
+
+def _is_index(column: Column) -> bool:
+    steps = {
+        after - before for before, after in zip(column.numbers, column.numbers[1:], strict=False)
+    }
+    return len(column.numbers) > 2 and steps == {1} and column.numbers[0] in (0, 1)
+
+
+def _in_seconds(column: Column) -> bool:
+    if {"ms", "millisecond"} & set(column.words):
         return False
-    if {"s", "sec", "second"} & set(words(column)):
-        return True
-    try:
-        times = [time for time in map(to_number, candidates.samples[column]) if time]
-    except ValueError:
-        return False
-    return bool(times) and median(times) < 60
+    times = [time for time in column.numbers if time]
+    return bool({"s", "sec", "second"} & set(column.words) or (times and median(times) < 60))

@@ -6,6 +6,8 @@ from collections.abc import Collection, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from evaltui.readers.languages import LINKING, SPELLINGS
+
 
 class Hint(NamedTuple):
     role: str
@@ -13,7 +15,7 @@ class Hint(NamedTuple):
     qualifier: str = ""  # what else the name says, such as the model in `gpt4_answer`
 
 
-def _set(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
@@ -21,35 +23,30 @@ def _set(text: str) -> frozenset[str]:
 _NAMES = {
     "id": "id | caseid testid testcaseid sampleid exampleid questionid qid queryid taskid itemid"
     " instanceid promptid evalid customid uid uuid | requestid traceid | testname casename",
-    "input": "input | question userinput userquestion userquery usermessage userprompt query frage"
-    " pregunta pergunta domanda vraag 问题 输入 質問 вопрос"
+    "input": "input | question userinput userquestion userquery usermessage userprompt query"
     " | prompt instruction problem inputtext questiontext"
-    " prompttext querytext utterance message conversation chat dialogue dialog eingabe"
+    " prompttext querytext utterance message conversation chat dialogue dialog"
     " | q request task user human src sourcetext sourcesentence turn transcript | text sentence",
     "system": "systemprompt systemmessage systeminstruction | system",
     "choices": "choice option answerchoice answeroption",
     "history": "history chathistory conversationhistory previousmessage previousturn",
     "output": "output response prediction completion generation pred predict predicted generated"
-    " actual reply ypred resp ausgabe 模型回答 模型输出 输出 预测"
-    " modellantwort kiantwort"
-    " | answer antwort respuesta resposta reponse risposta antwoord"
-    " 回答 答案 ответ | hypothesis hyp mt candidate assistant bot ai result searchresult a",
+    " actual reply ypred resp"
+    " | answer | hypothesis hyp mt candidate assistant bot ai result searchresult a",
     "reference": "reference | expected groundtruth gold golden target ideal truth gt ref ytrue tgt"
-    " expectation referenz erwartet referencia attendu esperado 参考答案 标准答案 正解 эталон"
-    " goldstandard standardanswer answerkey musterantwort musterlosung referenzantwort sollantwort"
+    " expectation goldstandard standardanswer answerkey referencesolution"
     " | label solution highlight bestanswer",
-    "context": "context | retrievedcontext retrievalcontext kontext contexto contexte | passage"
+    "context": "context | retrievedcontext retrievalcontext | passage"
     " chunk evidence document doc sourcedocument sourcedoc sourcenode knowledge retrieved retrieval"
     " ctx snippet article | source",
     "passed": "passed | pass passfail ispass ispassed correct iscorrect verdict success testresult"
-    " evalresult ok bestanden korrekt richtig reussi | outcome status judgement judgment ergebnis"
-    " resultat resultado",
+    " evalresult ok | outcome status judgement judgment resolved solved",
     "failed": "failed fail isfailed isfailure incorrect isincorrect iswrong",
     "error": "error | errormessage errormsg exception err",
-    "model": "model | modelname modelid llm engine",
+    "model": "model | modelname modelid llm engine generator targetmodel",
     "prompt_version": "promptversion",
     "tags": "tag",
-    "timestamp": "timestamp | createdat created datetime ts startedat starttime | date time",
+    "timestamp": "timestamp | createdat created datetime ts tstamp startedat starttime | date time",
     "latency_ms": "latencyms | durationms responsetimems elapsedms timems | latency duration"
     " responsetime elapsed elapsedtime",
     "cost": "cost | costusd totalcost totalcostusd usd",
@@ -59,33 +56,34 @@ _NAMES = {
     "finish_reason": "finishreason | stopreason donereason",
     "feedback": "feedback | userfeedback thumb thumbup userthumb vote",
     "comment": "comment | usercomment feedbackcomment feedbacktext",
-    "reasoning": "reasoning | reasoningcontent thinking chainofthought",
+    "reasoning": "reasoning | reasoningcontent thinking chainofthought thought cot think"
+    " modelreasoning modelthinking reasoningtrace thinkingcontent thinkingtrace thoughtprocess",
     "steps": "step | toolcall",
     "keywords": "mustinclude expectedkeyword requiredkeyword mustcontain shouldcontain",
 }
-_RIGHT = _set(
+_RIGHT = word_set(
     "expected gold golden reference ref target true truth correct ideal groundtruth ground gt human"
-    " desired canonical right accepted acceptable sme erwartete richtige korrekte esperada attendue"
+    " desired canonical right accepted acceptable sme expert oracle official"
 )
-_MADE = _set(
+_MADE = word_set(
     "generated predicted pred model actual llm ai bot assistant chatbot system candidate agent rag"
     " gen machine final our my"
 )
-_ANSWERS = _set(
-    "answer response output completion reply prediction generation pred antwort respuesta reponse"
+_ANSWERS = word_set("answer response output completion reply prediction generation pred")
+_PASSAGES = word_set("context passage chunk document doc source snippet evidence")
+_RETRIEVED = word_set(
+    "retrieved retrieval relevant supporting top rag source input text content used"
 )
-_PASSAGES = _set("context passage chunk document doc source snippet evidence")
-_RETRIEVED = _set("retrieved retrieval relevant supporting top rag source input text content used")
-_QUESTIONS = _set("question query prompt input")
-METRICS = _set(
+_QUESTIONS = word_set("question query prompt input")
+METRICS = word_set(
     "score grade rating accuracy acc f precision recall bleu rouge rougel rougelsum meteor chrf"
     " bertscore comet bleurt similarity faithfulness relevance relevancy correctness coherence"
     " fluency helpfulness groundedness toxicity hallucination bias harmfulness completeness"
     " conciseness consistency quality em match perplexity ndcg mrr wer cer reward factuality"
-    " safety clarity metric star punktzahl bewertung puntuacion"
+    " safety clarity metric star"
 )
 # A name with one of these describes an answer; it does not hold one.
-_ABOUT = _set(
+_ABOUT = word_set(
     "token length len count num number n id idx index type format time ms sec second s latency"
     " duration cost status start end word char path file url hash version name language lang"
     " confidence prob probability logprob reason reasoning explanation rationale comment note"
@@ -95,13 +93,21 @@ _ABOUT = _set(
     " incorrect wrong distractor"
 )
 # These name a score only over numbers: `tone` may as well be "formal".
-CRITERIA = _set(
+CRITERIA = word_set(
     "tone style grammar empathy readability truthfulness usefulness creativity naturalness adequacy"
     " politeness harmlessness honesty specificity depth overall point"
 )
-JUDGES = _set("judge grader evaluation eval grading review annotation")
-_DRAFTS = _set("raw full extracted parsed normalized normalised clean cleaned")
-_UNITS = _set("s sec second ms millisecond")
+JUDGES = word_set("judge grader evaluation eval grading review annotation")
+REASONS = word_set("reason reasoning explanation rationale justification")
+REMARKS = REASONS | word_set("note comment remark feedback critique analysis")
+_UNSCORED = word_set("n num number count has confidence expected min max threshold passing")
+_DRAFTS = word_set("raw full extracted parsed normalized normalised clean cleaned")
+_SETUPS = word_set(
+    "baseline base finetuned tuned ft sft dpo lora rag vanilla naive new old revised updated"
+    " previous before after with without control treatment zero few shot chosen rejected openai"
+    " anthropic"
+)
+_UNITS = word_set("s sec second ms millisecond")
 _MODEL = re.compile(
     r"(chat)?gpt|claude|gemini|gemma|llama|mistral|mixtral|qwen|deepseek|grok|phi\W?\d|o[134]\b"
     r"|sonnet|haiku|opus|model[\W_]*([a-d]|\d)$"
@@ -112,16 +118,14 @@ _EXACT = {
     for rank, group in enumerate(groups.split("|"))
     for name in group.split()
 }
-_KNOWN = _RIGHT | _MADE | _ANSWERS | _PASSAGES | _RETRIEVED | _set("summary text label score")
+_KNOWN = _RIGHT | _MADE | _ANSWERS | _PASSAGES | _RETRIEVED
+_KNOWN |= word_set("summary text label score solution")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 
 
-@lru_cache(maxsize=4096)
-def words(name: str) -> tuple[str, ...]:
-    """`goldAnswers`, `Gold answer` and `GOLDANSWER` all give `gold`, `answer`."""
-    letters = unicodedata.normalize("NFKD", re.sub(r"['’]s\b|\(s\)(?<=[a-z]{3}...)", "", name))
-    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    return tuple(part for word in _WORD.findall(plain) for part in _parts(_singular(word.lower())))
+def _plain(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text)
+    return "".join(letter for letter in letters if not unicodedata.category(letter).startswith("M"))
 
 
 def _singular(word: str) -> str:
@@ -130,9 +134,29 @@ def _singular(word: str) -> str:
     return word[:-3] + "y" if word.endswith("ies") else word.removesuffix("s")
 
 
+_ENGLISH = {
+    _singular(spelling): word
+    for word, spellings in SPELLINGS.items()
+    for spelling in _plain(spellings).split()
+}
+
+
+@lru_cache(maxsize=4096)
+def words(name: str) -> tuple[str, ...]:
+    """`goldAnswers`, `Gold answer` and `GOLDANSWER` all give `gold`, `answer`, in English."""
+    plain = _plain(re.sub(r"['’]s\b|\(s\)(?<=[a-z]{3}...)", "", name)).replace("の", " ")
+    found = [word.lower() for word in _WORD.findall(plain)]
+    found[1:-1] = [word for word in found[1:-1] if word not in LINKING]
+    return tuple(part for word in found for part in _parts(_singular(word)))
+
+
 def _parts(word: str) -> tuple[str, ...]:
-    cuts = ((word[:n], word[n:]) for n in range(2, min(len(word), 12)))
-    return next((cut for cut in cuts if _KNOWN.issuperset(cut)), (word,))
+    """German and Chinese run two words together, and so do some programmers."""
+    for cut in range(2, min(len(word), 12)) if word not in _ENGLISH else ():
+        halves = word[:cut], word[cut:]
+        if all(half in _KNOWN or half in _ENGLISH for half in halves):
+            return tuple(_ENGLISH.get(half, half) for half in halves)
+    return (_ENGLISH.get(word, word),)
 
 
 @lru_cache(maxsize=4096)
@@ -146,8 +170,9 @@ def hint(name: str) -> Hint | None:
             return Hint("latency_ms", 1)
     found = set(parts)
     if found & METRICS:
-        wanted = found & {"expected", "min", "max", "threshold", "passing"}
-        return None if wanted or found & (_ABOUT - JUDGES) else Hint("score")
+        # `format_score` is a score, and `score_format` is not.
+        about = parts[-1] not in METRICS and found & (_ABOUT - JUDGES)
+        return None if about or found & _UNSCORED else Hint("score")
     if re.search(r"\w[,;\t]\w", name):
         return None  # a whole header in one cell
     if len(parts) > 5 or found & (_ABOUT - {"source", "category", "title", "choice", "option"}):
@@ -162,7 +187,8 @@ def _compound(name: str, parts: tuple[str, ...]) -> Hint | None:
         others = {word for word in found - _PASSAGES - _RETRIEVED if not word.isdigit()}
         return Hint("context", 4 if others else 2, "".join(filter(str.isdigit, parts)))
     if found & _RIGHT:
-        if parts[-1] in ("correct", "right", "true") or found & {"question", "prompt", "input"}:
+        # `answer_correct` may be a verdict, but `respuesta correcta` is the right answer.
+        if found & _QUESTIONS - {"query"} or parts[-1] in ("right", "true"):
             return None
         return Hint("reference", 1 if found & _ANSWERS or not rest or rest.isdigit() else 2, rest)
     if found & _ANSWERS:
@@ -173,8 +199,8 @@ def _compound(name: str, parts: tuple[str, ...]) -> Hint | None:
         return Hint("output", 0 if not rest or "question" not in found else 2, rest)
     if is_model_name(name) or parts in (("chosen",), ("rejected",)):
         return Hint("output", 0, " ".join(parts))
-    if found & _MADE and found & _set(
-        "summary translation text label message sql result choice option"
+    if found & _MADE and found & word_set(
+        "summary translation text label message sql result outcome choice option class"
     ):
         return Hint("output", 0, rest)
     if parts and parts[-1] in _QUESTIONS | {"message"}:
@@ -198,6 +224,13 @@ def as_written(name: str, qualifier: str) -> str:
     marks = set(qualifier.split())
     spans = [word.span() for word in _WORD.finditer(name) if marks & set(words(word[0]))]
     return name[spans[0][0] : spans[-1][1]] if spans else name
+
+
+def is_setup_name(mark: str) -> bool:
+    """Whether this tells one model or configuration from another, as `b`, `v2` and `tuned` do."""
+    parts = words(mark)
+    numbered = any(word.isdigit() or len(word) == 1 for word in parts)
+    return numbered or bool(_MODEL.search(mark.lower())) or not _SETUPS.isdisjoint(parts)
 
 
 def is_exact(name: str) -> bool:

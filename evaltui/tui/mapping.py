@@ -93,6 +93,10 @@ class MappingScreen(MenuScreen):
 
     def action_choose(self) -> None:
         mapping = {r: [c for c in self.columns if self.roles.get(c) == r] for r in KEYS.values()}
+        # Scores and a verdict that were left as they were shown are still found by their values.
+        for role in ("score", "passed"):
+            if set(mapping[role]) == set(self.ambiguity.guess.get(role, [])):
+                del mapping[role]
         if not mapping["output"]:
             raise EvaltuiError("Press o on the column that holds the model's answers.")
         remember_mapping(self.ws, self.columns, mapping)

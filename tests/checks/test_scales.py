@@ -151,3 +151,15 @@ def test_a_judge_that_comes_later_brings_its_own_range():
 def test_bad_settings_are_named(toml):
     with pytest.raises(EvaltuiError, match=rf"evaltui.toml, \[{next(iter(toml))}"):
         run(toml, x=[1])
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"citation_accuracy": [1, 0], "relevance": [0.2, 0.9]},
+        {"accuracy": [1, 0], "groundedness": [0, 1]},
+        {"exact_match": [1, 0], "llm_score": [5, 4]},
+    ],
+)
+def test_no_metric_decides_by_a_lucky_name(columns):
+    assert verdicts(**columns) == ["unchecked"] * 2

@@ -20,9 +20,9 @@ async def test_the_mapping_screen_asks_once(project, ws, open_app, cli):
     async with open_app(app=opening(ws, project / "march.csv"), size=(80, 24)) as user:
         await user.until("Which column is which?")
         assert "We refund in 14 days." in user.text
-        await user.press("enter")
+        await user.press("x", "x", "enter")
         assert "Press o on the column" in user.text
-        await user.press("i", "o", "r", "enter")
+        await user.press("up", "up", "i", "o", "r", "enter")
         await user.until("1 case")
     (project / "april.csv").write_text(TICKETS.replace("14", "30"))
     assert "output = Draft" in "".join(cli("import", "april.csv")[1:])

@@ -46,11 +46,18 @@ FORMATS = (
     Format("Langfuse", detect.langfuse),
     Format("LangSmith", detect.langsmith),
     Format("Ragas", detect.ragas),
+    Format("coding agent", detect.coding_agents),
     Format("chat fine-tuning", detect.fine_tuning),
 )
 
 
 def recognise(source: Source) -> Format | None:
+    if detect.garak(source):
+        raise EvaltuiError(
+            f"{source.path.name} is a garak report, which is not read: it lists each attempt "
+            "several times, and a detector's 1 is a fail. Write its attempts of status 2 in the "
+            "case format."
+        )
     for tool in FORMATS:
         with suppress(*ODD_RECORD):
             if tool.matches(source):

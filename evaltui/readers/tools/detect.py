@@ -163,6 +163,20 @@ def _is_metric(name: str) -> bool:
     return role_of(name) == "score" or any(stem in name for stem in stems)
 
 
+def coding_agents(source: Source) -> bool:
+    first = source.first
+    if isinstance(steps := first.get("trajectory"), list):
+        return "environment" in first and _has(steps[0], "action", "observation")
+    events = (row.keys() & {"action", "observation"} for row in source.sample)
+    return _has(first, "id", "timestamp", "source", "message") and all(events)
+
+
+def garak(source: Source) -> bool:
+    return any(_has(row, "entry_type", "probe_classname") for row in source.sample) or (
+        source.first.get("entry_type") == "start_run setup"
+    )
+
+
 def fine_tuning(source: Source) -> bool:
     first = source.first
     return _has(first, "input", "preferred_output") or (

@@ -5,6 +5,7 @@ from itertools import chain
 
 from evaltui.checks.scales import describe
 from evaltui.model import Case, Field, Finding, Message, Score, Span
+from evaltui.records.values import to_text, without_media
 from evaltui.render import typeset
 from evaltui.text import shown
 from evaltui.text.safe import one_line
@@ -16,6 +17,7 @@ _AROUND_A_MARK = 2_000
 _TYPESET_UP_TO = 200_000
 _MOST_PARTS = 200  # passages, turns or steps
 _LONG_RESULT = 1_500
+_SHORT_VALUE, _LONG_VALUE = 12, 80  # a short one may stand in the input by chance
 _ROLE_STYLES = {"user": "accent bold", "tool": "gold bold"}
 
 
@@ -31,7 +33,7 @@ def panes(
     """
     builder = _Builder(case, findings, unfolded)
     found = (
-        ("input", "Input", builder.input()),
+        ("input", "Input", chain(builder.input(), builder.named_values())),
         ("context", builder.sources_title(), chain(builder.steps(), builder.context())),
         ("output", "Output", chain(builder.output(), _judgements(scores or {}))),
         ("reference", "Reference", builder.reference()),
@@ -74,6 +76,35 @@ class _Builder:
             else:
                 yield self.speaker(turn)
                 yield from self.turn(turn, text[start:end], folds, "input", 0, start)
+
+    def named_values(self) -> Iterator[Block]:
+        """Those that the input does not show, and the whole prompt where it was kept apart."""
+        text = shown.input_text(self.case)
+        values = {name: to_text(value) for name, value in self.case.variables.items()}
+        passages = "\n".join(passage.text for passage in self.case.context) if values else ""
+        apart = [
+            (name, value)
+            for name, value in list(values.items())[:_MOST_PARTS]
+            if isinstance(self.case.variables[name], str | int | float)
+            and not (len(value) > _SHORT_VALUE and value in text + passages)
+            and value != text
+            and f"{name}: {value}" not in text
+        ]
+        apart += [
+            (name, value)
+            for name, value in self.case.meta.items()
+            if "prompt" in name.lower()
+            and isinstance(value, str)
+            and text in value
+            and text != value
+        ]
+        yield from [GAP] if apart and text else ()
+        for name, value in apart:
+            said = f"{one_line(name)}: {without_media(value)[:_WHOLE_UP_TO]}"
+            if self.unfolded or len(value) <= _LONG_VALUE:
+                yield Block(said, "dim")
+            else:
+                yield Block(f"{FOLD} {one_line(said)}", "dim", kind="line")
 
     def speaker(self, turn: Message) -> Block:
         name = turn.name or self.tools.get(turn.tool_call_id or "")

@@ -1,0 +1,134 @@
+"""Which columns grade an answer: its verdict, its scores, and what a judge said of them."""
+
+from evaltui.readers.candidates import Candidates
+from evaltui.readers.columns import Column, heading
+from evaltui.readers.plan import ColumnPlan
+from evaltui.readers.roles import JUDGES, REASONS, describes, is_exact, word_set, words
+
+Roles = dict[str, list[Column]]
+_GRADES = {"label", "grade", "verdict", "judgement", "judgment", "assessment", "rating"} | JUDGES
+# In a verdict's name, these say who gave it, and not what part of the answer it is about.
+_WHOLE = (
+    word_set(
+        "pass passed correct is result verdict check answer response output final overall"
+        " llm model ai human auto test prediction pred"
+    )
+    | JUDGES
+)
+_NO_SCORES = word_set(
+    "trial turn step round epoch seed fold run repeat sample attempt retry iteration"
+    " rank level difficulty label class column unnamed k no"
+)
+
+
+def settle(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPlan) -> None:
+    """Fill `passed` and `score` from the `free` columns, unless a person chose them."""
+    if "passed" not in table.chosen:
+        _verdict(table, roles, free, plan)
+    free = [column for column in free if column not in roles["passed"] + roles["score"]]
+    if "score" not in table.chosen and not table.own:
+        roles["score"] += [column for column in free if _is_score(table, column, roles)]
+    _explanations(table, roles, free, plan)
+
+
+def _verdict(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPlan) -> None:
+    named = [column for column in table.free("passed") if column in free]
+    labels = [c for c in free if c not in named and _is_label(c) and c not in roles["score"]]
+    named += [column for column in labels if column.is_verdicts(worded=True)]
+    named += [c for c in free if c.words == ("result",) and c.values and c.is_verdicts()]
+    if not roles["output"]:  # an agent's run
+        named += [c for c in roles["score"] if c.name == "reward" and c.is_verdicts()]
+    calls = [c for c in named if words(c.leaf) in (("success",), ("ok",))]
+    if calls and (len(named) > len(calls) or labels or _is_status(calls[0], roles)):
+        named = [column for column in named if column not in calls]
+        plan.call_status = calls[0].name
+    named = list(dict.fromkeys(named))
+    mark = words(plan.mark)
+    wholes = [
+        c
+        for c in named
+        if is_exact(heading(c.leaf)) or _is_label(c) or {*c.words} - {*mark} <= _WHOLE
+    ]
+    aspects = [column for column in named if column not in wholes and column not in roles["score"]]
+    worded = [c for c in roles["score"] if c not in named and c.is_verdicts(worded=True)]
+    roles["passed"] = (wholes or named)[:1]
+    if "score" in table.chosen or (wholes and is_exact(heading(wholes[0].leaf))):
+        return
+    if len(named + worded) > 1:  # each passes or fails one aspect, and all have to pass
+        plan.criteria = [column.name for column in named]
+        roles["passed"], roles["score"] = [], roles["score"] + named
+    elif (
+        aspects and roles["score"] and not wholes
+    ):  # `citation_correct` is one metric among several
+        roles["passed"], roles["score"] = [], roles["score"] + aspects
+
+
+def _is_label(column: Column) -> bool:
+    """Whether it is named and filled like the grade of a person or a judge."""
+    graded = _GRADES.intersection(column.words[-1:]) and _WHOLE.union(_GRADES) >= set(column.words)
+    few = graded and 0 < len(column.distinct) <= 8 and column.can_be("score")
+    return bool(few) and column.kind != "objects"
+
+
+def _is_status(column: Column, roles: Roles) -> bool:
+    """Whether `success` stands among facts about the call, and never fails an answer."""
+    if not (roles["error"] or roles["latency_ms"]) or not roles["output"]:
+        return False
+    errors = roles["error"][0].texts if roles["error"] else [""] * len(column.cells)
+    rows = zip(column.texts, roles["output"][0].texts, errors, strict=False)
+    return not any(held in ("false", "0") and said and not error for held, said, error in rows)
+
+
+def _is_score(table: Candidates, column: Column, roles: Roles) -> bool:
+    """A grade in words, or small whole numbers that stand next to a score."""
+    if _is_label(column) and column.kind in ("words", "prose"):
+        return True
+    if column in table.hints or describes(column.leaf) or column.is_setting:
+        return False
+    if column.kind != "numbers" or not column.words or _NO_SCORES.intersection(column.words):
+        return False
+    order = list(table.columns.values())
+    beside = order[max(order.index(column) - 1, 0) : order.index(column) + 2]
+    tops = [max(c.numbers) for c in beside if c in roles["score"] and c.numbers]
+    top = next((top for top in (1, 5, 10) if tops and max(tops) <= top), None)
+    return bool(top and column.numbers) and set(column.numbers) <= set(range((top or 0) + 1))
+
+
+def _explanations(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPlan) -> None:
+    order = list(table.columns.values())
+    graded = sorted({*roles["score"], *roles["passed"]}, key=order.index)
+    for column in free if graded else ():
+        said = set(column.words)
+        if column.kind not in ("prose", "words") or not said & (REASONS | {"feedback", "critique"}):
+            continue
+        if said & {"finish", "stop", "done", "model", "user"} or said & {
+            "content",
+            "trace",
+            "type",
+        }:
+            continue
+        about = said - REASONS - {"score", "feedback", "critique"}
+        owners = [score for score in graded if about and about <= set(score.words)]
+        if not owners and about <= _WHOLE and _is_judges(table, column, graded, roles):
+            before = [score for score in graded if order.index(score) < order.index(column)]
+            owners = roles["passed"] or before[-1:] or graded
+        if owners:
+            plan.reasons.setdefault(owners[0].name, []).append(column.name)
+            for role in ("reasoning", "comment"):
+                roles[role] = [other for other in roles[role] if other is not column]
+
+
+def _is_judges(table: Candidates, column: Column, graded: list[Column], roles: Roles) -> bool:
+    """A bare `reasoning` or `feedback` is a judge's where it follows the answer, by its grades."""
+    if column not in table.hints:
+        return True
+    if table.own and all(c.name in ("score", "passed") for c in graded):
+        return False  # the case format says whose they are
+    place = list(table.columns.values()).index
+    if any(place(column) < place(output) for output in roles["output"]):
+        return False
+    # A short answer is marked right or wrong by comparing it, which takes no reasoning.
+    compared = roles["reference"] and all(c.kind != "prose" for c in roles["output"])
+    if compared and all(c.is_verdicts() for c in graded):
+        return False
+    return place(graded[0]) <= place(column) + 1

@@ -1,0 +1,49 @@
+"""The usual words of headings in other languages, under the English word that each stands for."""
+
+# Accents and a plural's `s` are left out before words are compared.
+SPELLINGS = {
+    "question": "frage fragen pregunta pergunta domanda vraag pytanie soru pertanyaan вопрос "
+    "питання 问题 問題 提问 質問 질문 문제 سؤال السؤال प्रश्न",
+    "query": "anfrage consulta requete richiesta запрос 查询 クエリ 질의",
+    "input": "eingabe entrada entree invoer girdi ввод вход 输入 輸入 入力 입력",
+    "prompt": "промпт 提示词 プロンプト 프롬프트",
+    "text": "texto texte testo tekst metin текст 文本 テキスト 텍스트",
+    "answer": "antwort antworten respuesta resposta reponse risposta antwoord odpowiedź cevap "
+    "yanıt jawaban ответ відповідь 回答 答案 応答 答え 답변 답 응답 إجابة الإجابة الجواب उत्तर",
+    "output": "ausgabe salida saida sortie uitvoer çıktı вывод 输出 輸出 出力 출력",
+    "reply": "回复",
+    "prediction": "vorhersage prediccion predicao previsao predizione voorspelling tahmin prediksi "
+    "предсказание прогноз 预测 預測 予測 예측",
+    "predicted": "predicha predicho predita prevista previsto predite vorhergesagte предсказанный",
+    "generated": "generiert generierte generada generado gerada gerado generee generata "
+    "сгенерированный 生成 생성",
+    "actual": "tatsächliche obtenida obtenido obtida obtido obtenue фактический полученный 实际",
+    "model": "modell modelo modele modello модель модели 模型 モデル 모델",
+    "ai": "ki ia ии",
+    "bot": "бот бота 机器人 챗봇",
+    "assistant": "asistente assistente assistent ассистента 助手",
+    "system": "sistema systeme системы 系统",
+    "user": "usuario utilisateur utente nutzer benutzer пользователя 用户 ユーザー 사용자",
+    "expected": "erwartet erwartete soll esperado esperada attendu attendue atteso attesa verwacht "
+    "verwachte oczekiwana beklenen ожидаемый 期望 预期 期待 기대",
+    "correct": "korrekt korrekte richtig richtige correcto correcta correto correta correcte "
+    "corretta poprawna doğru benar правильный верный правильно верно 正确 是否正确 正誤 الصحيحة",
+    "true": "verdadera verdadeira wahre vraie истинный 真实",
+    "reference": "referenz muster referencia riferimento referentie gabarito эталон эталонный "
+    "参考 參考 标准 標準 参照 正解 模範 정답 모범",
+    "solution": "lösung solucion",
+    "label": "etiqueta rotulo etichetta etiket метка 标签 ラベル 라벨",
+    "class": "klasse clase classe класс 类别",
+    "context": "kontext contexto contexte contesto kontekst bağlam konteks контекст 上下文 "
+    "コンテキスト 文脈 문맥 컨텍스트",
+    "score": "punktzahl bewertung puntuacion puntaje calificacion pontuacao punteggio ocena puan "
+    "skor оценка балл 得分 分数 评分 スコア 点数 評価 점수",
+    "passed": "bestanden reussi aprobado aprovado 是否通过",
+    "outcome": "ergebnis resultat resultado risultato результат 结果 結果 결과",
+    "reason": "begründung justificacion justificativa explicacion explication обоснование 理由 "
+    "原因 이유",
+    "confidence": "confianza confianca confiance konfidenz уверенность 置信度",
+    "time": "zeit tiempo tempo время 时间 耗时 時間 시간",
+}
+# Left out from between two words: `respuesta del modelo` is `answer model`.
+LINKING = frozenset(("de", "del", "do", "da", "du", "la", "des", "der", "di", "of", "the"))
