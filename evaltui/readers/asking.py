@@ -107,7 +107,9 @@ def _by_values(table: Candidates) -> dict[str, Column]:
     if not table.roles.get("input") and len(free) > 1 and prose:
         found["input"] = max(prose, key=lambda c: c.mostly(lambda text: "?" in str(text)))
     labels = {text for column in table.roles.get("reference", []) for text in column.distinct}
-    alike = [c for c in table.unused() if c not in table.hints and c.distinct & labels]
+    topics = {(table.mark(column),) for column in table.roles.get("reference", [])}
+    alike = [c for c in table.unused() if c not in table.hints and c.values]
+    alike = [c for c in alike if c.distinct & labels or (c.words[-1:] in topics and not c.numbers)]
     answers = alike or sorted(prose, key=lambda column: -median(map(len, column.texts)))
     if answers := [column for column in answers if column is not found.get("input")]:
         found["output"] = answers[0]

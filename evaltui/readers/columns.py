@@ -26,6 +26,7 @@ _HOLDERS |= {"row", "record", "result", "testcase", "variable", "run", "payload"
 _SETTINGS = {"temperature", "temp", "top", "p", "penalty", "weight", "cost", "price", "time"}
 _SETTINGS |= {"confidence", "prob", "probability", "threshold", "expected", "min", "max"}
 _JUDGING = {"result", "eval", "evaluation", "check", "judge", "grader", "verdict", "pass"}
+_FILE_NAME = re.compile(r"\.(pdf|txt|md|docx?|html?|csv|json|pptx|xlsx)\s*$", re.IGNORECASE)
 _ENOUGH = 40  # values to tell a column's kind by
 
 
@@ -278,10 +279,13 @@ def _is_prose(value: Any, least: int) -> bool:
     return spaceless_script or len(text.split()) >= least
 
 
-def _is_passage(value: Any) -> bool:
-    if isinstance(items := parsed(value), list):
-        return any(_is_prose(item, 2) for item in items)
-    return _is_prose(value, 2 if str(value).endswith(".") else 5)
+def _is_passage(value: Any, least: int = 5) -> bool:
+    """Whether it holds text besides the names of files."""
+    if isinstance(items := parsed(value), list | dict):
+        return any(_is_passage(i, 2) for i in (items.values() if type(items) is dict else items))
+    parts = re.split(r"[;|\n]|, ", str(value)[:400])
+    text = " ".join(part for part in parts if not _FILE_NAME.search(part))
+    return _is_prose(text, 2 if text.endswith(".") else least)
 
 
 def median(numbers: Iterable[float]) -> float:

@@ -206,6 +206,8 @@ def _by_counterpart(table: Candidates) -> list[Column]:
 def _is_plausible(table: Candidates, column: Column) -> bool:
     """Numbers, flags and lists of records are answers only under a name that leaves no doubt."""
     found = table.hints.get(column, Hint("output", 2))
+    if column.kind == "objects" and words(column.leaf) == ("result",):  # they may be all figures
+        return any(type(v) is not dict or str in map(type, v.values()) for v in column.values)
     if column.kind not in ("numbers", "flags", "lists of records"):
         return True
     if column.words[0].startswith("pred") or (found.rank < 2 and not found.qualifier):

@@ -25,7 +25,8 @@ def plans(table: Candidates) -> list[ColumnPlan]:
     labels = {column: as_written(column.name, table.mark(column)) for column in outputs}
     if len(set(labels.values())) < len(outputs):
         labels = {column: column.name for column in outputs}
-    marks = {column: set(words(label)) for column, label in labels.items()}
+    shared = set(outputs[0].words).intersection(*(column.words for column in outputs))
+    marks = {c: set(words(label)) - shared or set(words(label)) for c, label in labels.items()}
     found = [_plan(table, [c], labels[c], _of_others(table, c, marks)) for c in outputs]
     models = [table.columns[name] for plan in found for name in plan.roles.get("model", [])]
     if len(set(models)) == len(found) == len({text for c in models for text in c.distinct}):

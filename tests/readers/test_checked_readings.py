@@ -71,3 +71,21 @@ def test_a_line_of_settings_is_no_case(tmp_path):
     result = load(tmp_path, lines({"type": "setup", "output": "out/"}, {"type": "case"} | PAIR))
     assert result.case.output == SAID
     assert result.problems == ["line 1: its type is 'setup', which is no case"]
+
+
+@pytest.mark.parametrize(
+    "names", [[{"file": "Shop rules 2026.pdf", "page": 4}], "a b.md; c d e.pdf"]
+)
+def test_the_names_of_files_are_no_context(tmp_path, names):
+    assert load(tmp_path, lines(PAIR | {"sources": names})).case.context == []
+
+
+def test_a_run_with_a_plain_name_keeps_its_scores(tmp_path):
+    row = {"q": ASKED, "base_answer": "x", "base_f1": 0.1, "rag_answer": "y", "rag_f1": 0.9}
+    runs = load(tmp_path, lines(row)).runs.values()
+    assert [[score.value for score in case.scores.values()] for (case,) in runs] == [[0.1], [0.9]]
+
+
+def test_totals_are_no_answer(tmp_path):
+    with pytest.raises(EvaltuiError, match="no answers"):
+        load(tmp_path, lines({"question": ASKED, "results": {"n": 3, "hits": 2}}))
