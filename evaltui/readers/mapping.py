@@ -170,6 +170,10 @@ def _weak_outputs(table: Candidates) -> list[Column]:
         rivals = [c for c in table.free("output", 2) if not table.mark(c)]
         rivals += asking.texts(table) if table.free("input") else []
         best = [column for column in rivals if _may_have_answered(column, answers[0])] + best
+    elif [c.words for c in best] == [("result",)] and not table.free("reference"):
+        # With nothing to compare it with, a bare `result` may be any other fact about the case.
+        unnamed = [column for column in asking.texts(table) if column.kind == "prose"]
+        best = best + unnamed if table.free("input") else best
     found = best or _by_counterpart(table)
     if len(found) > 1 and not all(map(table.mark, found)):
         raise asking.either("output", found)
@@ -180,7 +184,7 @@ def _may_have_answered(column: Column, answer: Column) -> bool:
     """Beside such a column, `answer` may well be the right one and not the model's."""
     short = answer.kind != "prose" or not {"result", "raw"}.isdisjoint(column.words)
     shares = column.kind != "flags" and len(column.distinct & answer.distinct) > 0
-    return shares or (short and column.kind == "prose")
+    return shares or (column.kind == "prose" and (short or is_setup_name(column.leaf)))
 
 
 def _by_counterpart(table: Candidates) -> list[Column]:
@@ -309,6 +313,10 @@ def _unnamed_input(table: Candidates, texts: list[Column]) -> list[Column]:
     outputs = table.roles["output"]
     if not outputs or any(column.kind == "conversations" for column in outputs):
         return []
+    # A later text that holds a short answer is what that was extracted from.
+    place = list(table.columns.values()).index
+    short = [output for output in outputs if output.kind != "prose"]
+    texts = [c for c in texts if not any(place(c) > place(o) and o.is_inside(c) for o in short)]
     if len(texts) == 1:
         return texts
     # User text that is in no plain column, such as a list of turns, is not passed over in silence.

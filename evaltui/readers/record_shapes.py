@@ -62,7 +62,10 @@ class Shapes:
         """The file is in doubt where most of its records are."""
         clear = [converters for converters in self._found if not isinstance(converters, str)]
         doubted = [cause for cause in self._found if isinstance(cause, str) and cause != NO_RESULT]
-        if len(doubted) >= len(clear):
+        plans = [converters[0].plan.roles for converters in clear]
+        failed = any(self._columns[n].values for roles in plans for n in roles.get("error", []))
+        said = failed or any(roles.keys() & {"output", "input"} for roles in plans)
+        if len(doubted) >= len(clear) or not said:
             return self._infer(self._columns, None)
         asked = [converters for converters in clear if "input" in converters[0].plan.roles]
         return max(

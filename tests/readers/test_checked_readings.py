@@ -34,6 +34,9 @@ def test_shapes_and_languages(tmp_path, row):
         [{"question": ASKED, "incomplete_answer": 1}],
         [{"question": ASKED, "short_answer": "No", "long_answer": RIGHT}],
         [{"question": ASKED, "answer": "No", "decoded": SAID}],
+        [{"question": ASKED, "answer": RIGHT, "finetuned": SAID}],
+        [{"question": ASKED, "result": "refund", "said": SAID}],
+        [{"id": 1, "intent": "refund", "error": None}],
         [PAIR] + [{"question": ASKED, "draft": SAID}] * 6,
     ],
 )
@@ -84,6 +87,10 @@ def test_a_run_with_a_plain_name_keeps_its_scores(tmp_path):
     row = {"q": ASKED, "base_answer": "x", "base_f1": 0.1, "rag_answer": "y", "rag_f1": 0.9}
     runs = load(tmp_path, lines(row)).runs.values()
     assert [[score.value for score in case.scores.values()] for (case,) in runs] == [[0.1], [0.9]]
+
+
+def test_the_text_that_an_answer_came_from_is_no_input(tmp_path):
+    assert load(tmp_path, lines({"gold": "no", "pred": "yes", "raw": SAID})).case.input == ""
 
 
 def test_totals_are_no_answer(tmp_path):
