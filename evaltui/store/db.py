@@ -23,7 +23,8 @@ _SILENT_SECONDS = 2
 _TURN_SECONDS = 0.03  # how long one writer may keep taking the lock before it lets others in
 _GAP_SECONDS = 0.002
 _DAMAGED = (
-    "it is damaged. Save its reviews with `evaltui reviews export > reviews.jsonl` or, failing "
+    "it is damaged. Save its reviews with "
+    "`evaltui reviews export --keep-personal > reviews.jsonl` or, failing "
     "that, sqlite3's `.recover`. Then move it aside, and import the results and reviews again"
 )
 _GONE = "it was moved or deleted while in use, so nothing more is saved. Start evaltui again"

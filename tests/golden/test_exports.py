@@ -83,3 +83,8 @@ def test_tool_results_name_their_calls_and_every_example_has_an_answer(cli, writ
 def test_an_export_that_would_be_empty_is_refused(cli, write):
     write("golden.jsonl", [{"input": "Open?"}])
     assert cli("golden", "export", "--format", "openai").code == 2
+
+
+def test_an_image_is_named_as_lost(cli, write):
+    write("golden.jsonl", [{"input": "What is this? [image] #bcdfghjkmn", "reference": "A cat"}])
+    assert "images and files (1)" in cli("golden", "export", "--format", "inspect").err

@@ -99,8 +99,8 @@ def test_a_damaged_database_names_a_remedy_that_works(reviewed, cli, project):
     with reviewed.open("r+b") as file:
         file.seek((page - 1) * query(reviewed, "PRAGMA page_size")[0][0])
         file.write(random.Random(1).randbytes(4096))
-    refused(cli("cases", "--json"), str(reviewed), "damaged", "reviews export")
-    (project / "reviews.jsonl").write_text(cli("reviews", "export").out)
+    refused(cli("cases", "--json"), str(reviewed), "damaged", "reviews export --keep-personal")
+    (project / "reviews.jsonl").write_text(cli("reviews", "export", "--keep-personal").out)
     reviewed.parent.rename(project / "aside")
     cli("import", "run.jsonl")
     cli("reviews", "import", "reviews.jsonl")

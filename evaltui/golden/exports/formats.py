@@ -13,6 +13,7 @@ from evaltui.golden.entry import filled
 from evaltui.golden.exports import promptfoo
 from evaltui.llm.calls import chat_messages
 from evaltui.model import Case, Expect, Message
+from evaltui.records.values import MEDIA_MARK
 from evaltui.text import shown
 from evaltui.text.safe import safe_json
 
@@ -85,6 +86,7 @@ def _features(case: Case) -> Iterable[str]:
         "second references": len(case.reference) > 1,
         "roles of turns": not isinstance(case.input, str),
         "variables": case.variables,
+        "images and files": MEDIA_MARK.search(shown.input_text(case)),
     }
     yield from (name for name, held in present.items() if held)
 
