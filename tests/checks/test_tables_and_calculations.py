@@ -353,6 +353,14 @@ def test_pay_by_the_year_does_not_contradict_pay_by_the_hour():
     assert not numbers_marked("It is $32,000 per year.", reference=["$17.58 per hour"])
 
 
+@pytest.mark.parametrize(
+    ("output", "reference"),
+    [("It was $1,824 million.", "$1.8 bn"), ("Call 555-1234.", "5551234"), ("At age 82.", "1910")],
+)
+def test_a_reference_does_not_accuse_its_own_fact_or_another_kind(output, reference):
+    assert not numbers_marked(output, input="When, and how much?", reference=[reference])
+
+
 def test_one_right_recipe_does_not_accuse_another():
     recipe = (
         "Take {} cups flour, 1 egg, 3 g salt and 4 g soda. Heat the oven to {}°F. Bake {} minutes."

@@ -1,14 +1,18 @@
 """With no source, a reference accuses only a number that is given in place of its own."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from evaltui.checks.numbers import wording
 from evaltui.checks.numbers.attachment import Attachments
-from evaltui.checks.numbers.known import MOST_CANDIDATES, KnownNumber, KnownNumbers, period
+from evaltui.checks.numbers.known import MOST_CANDIDATES, KnownNumber, KnownNumbers, is_year, period
 from evaltui.checks.numbers.mentions import Mention
 from evaltui.model import Finding
 from evaltui.text.numbers import Number
+from evaltui.text.shown import input_text
 
+_GROUPING = re.compile(r"(?<=\d)-(?=\d)|[.,]")
+_WHEN = re.compile(r"\b(?:when|(?:what|which) year)\b", re.IGNORECASE)
 _SHORT = 80  # characters of a text so short that its numbers need no words to tie them together
 _MOST_FACTS = 6  # a reference with more numbers is one recipe or route among many that are right
 
@@ -22,6 +26,14 @@ def contradicted(
     missing = {id(found): found for found in stated if id(found) not in confirmed}
     open_ = [mention.number for mention, own in zip(asserted, support, strict=True) if not own]
     open_ = [number for number in open_ if not (number.spelled and number.value < 2)]
+    # The reference may be the one that is rounded, or that groups its digits in another way.
+    ungrouped = _GROUPING.sub("", output)
+    missing = {
+        key: found
+        for key, found in missing.items()
+        if not any(_rounds_to(number, found.number) for number in open_[:MOST_CANDIDATES])
+        and not (found.number.value >= 1e6 and f"{found.number.value:.0f}" in ungrouped.split())
+    }
     if not missing or not open_:
         return
     if len(references) > 1 and len(missing) < len(stated):
@@ -29,7 +41,7 @@ def contradicted(
     only = stated[0].number
     if len(stated) == 1 and not references[0].strip(" .\n")[only.end - only.start :]:
         # The reference is a bare number, and an answer ends on its result.
-        if open_[-1].kind == only.kind:
+        if open_[-1].kind == only.kind and (is_year(open_[-1]) or not _is_when(known, only)):
             yield wording.against_reference(output, open_[-1], stated[0])
         return
     attachments = Attachments(known)
@@ -44,6 +56,16 @@ def contradicted(
     for key, (_, number) in best.items():
         finding = wording.against_reference(output, number, missing[key])
         yield wording.as_hint(finding) if len(stated) > _MOST_FACTS else finding
+
+
+def _rounds_to(number: Number, stated: Number) -> bool:
+    finer = number.step < stated.step and stated.scale > 1
+    return finer and abs(number.value - stated.value) <= stated.step / 2
+
+
+def _is_when(known: KnownNumbers, stated: Number) -> bool:
+    """Whether the reference is a year that was asked for, which an age does not contradict."""
+    return is_year(stated) and bool(_WHEN.search(input_text(known.subject.case)))
 
 
 def _at_the_same_rate(output: str, number: Number, known: KnownNumber) -> bool:
