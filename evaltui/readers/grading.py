@@ -125,8 +125,9 @@ def _is_judges(table: Candidates, column: Column, graded: list[Column], roles: R
     if table.own and all(c.name in ("score", "passed") for c in graded):
         return False  # the case format says whose they are
     place = list(table.columns.values()).index
-    if any(place(column) < place(output) for output in roles["output"]):
-        return False
+    answered = min(map(place, roles["output"]), default=-1)
+    if place(column) < answered:  # then only with a grade between them
+        return any(place(column) < place(grade) < answered for grade in graded)
     # A short answer is marked right or wrong by comparing it, which takes no reasoning.
     compared = roles["reference"] and all(c.kind != "prose" for c in roles["output"])
     if compared and all(c.is_verdicts() for c in graded):

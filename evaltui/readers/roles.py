@@ -56,7 +56,7 @@ _NAMES = {
     "finish_reason": "finishreason | stopreason donereason",
     "feedback": "feedback | userfeedback thumb thumbup userthumb vote",
     "comment": "comment | usercomment feedbackcomment feedbacktext",
-    "reasoning": "reasoning | reasoningcontent thinking chainofthought thought cot think"
+    "reasoning": "reasoning | reasoningcontent thinking chainofthought thought think"
     " modelreasoning modelthinking reasoningtrace thinkingcontent thinkingtrace thoughtprocess",
     "steps": "step | toolcall",
     "keywords": "mustinclude expectedkeyword requiredkeyword mustcontain shouldcontain",

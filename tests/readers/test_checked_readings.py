@@ -57,9 +57,10 @@ def test_a_map_that_cannot_be_honoured(tmp_path):
         load(tmp_path, lines(PAIR | {"label": "Vague"}), mapping={"passed": ["label"]})
 
 
-def test_a_label_outranks_a_calls_success(tmp_path):
+@pytest.mark.parametrize("order", [list, reversed])
+def test_a_label_outranks_a_calls_success(tmp_path, order):
     row = PAIR | {"success": True, "label": "FAIL", "reasoning": "It is 60 days."}
-    case = load(tmp_path, lines(row)).case
+    case = load(tmp_path, lines(dict(order(row.items())))).case
     assert (case.passed, case.reasoning) == (False, None)
     assert case.scores["label"].explanation == "It is 60 days."
 
