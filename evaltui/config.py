@@ -13,6 +13,7 @@ FILE_NAME = "evaltui.toml"
 SECTIONS = (
     "expect",
     "checks",
+    "tools",
     "scores",
     "rubrics",
     "review",

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 Verdict = Literal["pass", "fail", "unchecked"]
-Field = Literal["input", "output", "reference", "context", "steps"]
+Field = Literal["input", "output", "reference", "context", "steps", "transcript", "reference_calls"]
 
 
 class Data(Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -24,6 +24,7 @@ class Message(Data):
     tool_calls: list[ToolCall] = []
     tool_call_id: str | None = None
     name: str | None = None
+    is_error: bool = False  # a result that the log marks as an error
 
 
 class Passage(Data):
@@ -75,6 +76,8 @@ class Expect(Data):
     no_repeats: bool | None = None
     json_schema: dict[str, Any] | None = None
     tool_call: ToolCall | None = None
+    tool_calls: list[str | ToolCall] = []  # in this order, with any others between
+    must_not_call: list[str | ToolCall] = []
     facts: list[Fact] = []
 
     @property
@@ -90,6 +93,7 @@ class Expect(Data):
             or self.cites
             or self.refuses
             or self.tool_call
+            or self.tool_calls
         )
 
 
@@ -102,7 +106,11 @@ class Case(Data):
     steps: list[Message] = []  # the model's tool calls and their results, before the output
     reasoning: str | None = None
     output: Any = None
+    afterwards: list[Message] = []  # what followed the output, such as the user's last word
+    # The earlier turns in `input` are this run's own work, and not a history that it was given.
+    whole_run: bool = False
     reference: list[str] = []  # accepted answers
+    reference_calls: list[ToolCall] | None = None  # those of a right run, which may make none
     context: list[Passage] = []
     scores: dict[str, Score] = {}
     passed: bool | None = None  # the verdict of the tool that wrote the file
@@ -135,7 +143,7 @@ class Case(Data):
 
 
 class Span(Data):
-    """Code points of a field's shown text. `index` picks a passage or a step."""
+    """Code points of a field's shown text. `index` picks a passage, a message or a call."""
 
     field: Field
     start: int
@@ -156,6 +164,7 @@ class Finding(Data):
     strength: float = 1.0  # 0 to 1: how likely it is to be a real fault
     quiet: bool = False  # a hint, drawn more softly than a fault
     times: int = 0  # how many repeats a loop holds
+    tool: str = ""  # the tool that it is about
     dismissed: bool = False
     fails: bool = False  # it is one of the case's failures
     guarded: bool = False  # it made an expectation fail, whose own finding quotes it

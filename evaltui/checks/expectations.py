@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from evaltui.checks import citations, structure
+from evaltui.checks.expected_calls import unmet_calls
 from evaltui.checks.final_numbers import unmet_number
 from evaltui.checks.reference import is_exact
 from evaltui.checks.refusals import is_about_refusal
@@ -34,7 +35,7 @@ def find(subject: Subject) -> list[Finding]:
     failed = {
         finding.message: finding  # the case and the settings may expect the same thing
         for expect in expects
-        for unmet in (_unmet_wording, _unmet_conduct, _unmet_guards, _unmet_form)
+        for unmet in (_unmet_wording, _unmet_conduct, _unmet_guards, _unmet_form, unmet_calls)
         for finding in unmet(expect, subject)
     }
     for number, finding in enumerate(failed.values()):
@@ -120,8 +121,6 @@ def _unmet_form(expect: Expect, subject: Subject) -> Iterator[Finding]:
         yield from _forbidden_pattern(expect.must_not_match, subject.output)
     wants_json = expect.json or expect.json_schema is not None
     if wants_json and (fault := structure.json_fault(subject.case.output, expect.json_schema)):
-        yield _failed(fault)
-    if expect.tool_call and (fault := structure.tool_call_fault(expect.tool_call, subject.case)):
         yield _failed(fault)
 
 

@@ -73,7 +73,7 @@ CHECKS = [
     JUDGE_UNSUPPORTED := Check("judge_unsupported", 1, marks="claim"),
     LOST_FACT := Check("lost_fact", 1),
     EMPTY := Check(
-        "empty_output", 1, _built_in("setup_faults", "empty"), fails="unless_tool_passed"
+        "empty_output", 2, _built_in("setup_faults", "empty"), fails="unless_tool_passed"
     ),
     CUT_OFF := Check(
         "cut_off", 1, _built_in("setup_faults", "cut_off"), fails="unless_tool_passed"
@@ -99,7 +99,7 @@ CHECKS = [
         optional=True,
         explains_failure=True,
     ),
-    EXPECTATION := Check("expectation", 2, _built_in("expectations", "find"), fails="always"),
+    EXPECTATION := Check("expectation", 3, _built_in("expectations", "find"), fails="always"),
     Check("known_bad", 1, _built_in("expectations", "known_bad"), fails="always"),
     UNFINISHED := Check("unfinished", 1, _built_in("setup_faults", "unfinished"), optional=True),
     IMPOSSIBLE_TARGET := Check(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from evaltui.checks.bars import Bar, parse_bar, spelled_as
@@ -16,6 +16,7 @@ from evaltui.checks.scales import (
     right_or_wrong,
 )
 from evaltui.checks.structure import unusable
+from evaltui.checks.tools import Tools
 from evaltui.config import FILE_NAME, Config, ConfigSection
 from evaltui.errors import EvaltuiError
 from evaltui.model import Case, Expect, RunInfo, Scale, Score
@@ -39,6 +40,7 @@ class Rules(Struct):
     off: tuple[str, ...] = ()
     bleu: bool = False
     refusals: tuple[str, ...] = ()  # the team's agreed wording
+    tools: Tools = field(default_factory=Tools)
     system_prompt: str | None = None
     max_tokens: int | None = None
     max_total_tokens: int | None = None
@@ -95,6 +97,7 @@ def build_rules(
         off=tuple(checks.off),
         bleu=checks.bleu or "bleu" in barred,
         refusals=tuple(wording for wording in refusals if wording.strip()),
+        tools=Tools.of(config),
         system_prompt=info.prompt,
         max_tokens=info.max_tokens,
         max_total_tokens=info.max_total_tokens,

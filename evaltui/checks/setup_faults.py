@@ -44,6 +44,9 @@ def empty(subject: Subject) -> Iterator[Finding]:
     if subject.output.strip():
         return
     case, ended = subject.case, _finish_reason(subject.case)
+    # A log may stop at a tool's result. If it says why a reply ended, there was one.
+    if case.steps and case.steps[-1].role == "tool" and ended in ("", None, "tool_calls"):
+        return
     why = "The answer is empty."
     if ended in _FILTERED:
         why = "The answer is empty: the provider's content filter stopped it."

@@ -11,7 +11,7 @@ from typing import Any
 
 import jiter
 
-from evaltui.model import Case, Expect, ToolCall
+from evaltui.model import Expect, ToolCall
 from evaltui.records import to_text
 from evaltui.text.safe import one_line
 
@@ -103,20 +103,14 @@ def same_json(a: Any, b: Any) -> bool:
     return bool(a == b) and isinstance(a, bool) == isinstance(b, bool)
 
 
-def tool_call_fault(wanted: ToolCall, case: Case) -> str | None:
-    """One call has to carry the name and each argument that `wanted` gives. It may have more."""
-    calls = [call for step in case.steps for call in step.tool_calls] + _calls_in(case.output)
-    named = [call for call in calls if call.name == wanted.name]
-    if not named:
-        others = ", ".join(dict.fromkeys(call.name for call in calls))
-        return f"called {others}, not {wanted.name}" if others else f"did not call {wanted.name}"
+def arguments_fault(wanted: ToolCall, made: ToolCall) -> str | None:
+    """A call has to carry each argument that `wanted` gives. It may have more."""
     if wanted.arguments is None:
         return None
-    faults = [_difference(_data(wanted.arguments), _data(call.arguments or {})) for call in named]
-    return None if None in faults else one_line(f"{wanted.name}: {faults[0]}", 160)
+    return _difference(as_data(wanted.arguments), as_data(made.arguments or {}))
 
 
-def _calls_in(output: Any) -> list[ToolCall]:
+def calls_in(output: Any) -> list[ToolCall]:
     """Calls that a file keeps as the output itself, in OpenAI's or Anthropic's shape."""
     value = parse_json(output)
     if isinstance(value, dict):
@@ -131,7 +125,7 @@ def _calls_in(output: Any) -> list[ToolCall]:
     return calls
 
 
-def _data(arguments: Any) -> Any:
+def as_data(arguments: Any) -> Any:
     value = parse_json(arguments)
     return arguments if value is NOT_JSON else value
 

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -15,6 +16,7 @@ from evaltui.text.refusal import Refusal, find_refusal
 from evaltui.text.sentences import sentence_spans
 from evaltui.text.shown import output_text
 from evaltui.text.stems import lower_word_parts, stem, vocabulary
+from evaltui.text.transcript import Step, Transcript, is_agent_run
 
 MOST_FINDINGS = 20  # of one check in one case
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
@@ -54,11 +56,24 @@ def marked(
     )
 
 
+def at_step(finding: Finding, step: Step, parts: Sequence[tuple[int, int]] = ()) -> Finding:
+    """The finding, placed on these parts of a step's text or else on its tool's name."""
+    named = step.kind == "call" and step.call
+    parts = parts or [(0, len(named.name) if named else len(step.text))]
+    placed = [(step.offset + start, step.offset + end) for start, end in sorted(parts)]
+    finding.field, finding.index = "transcript", step.message
+    finding.start, finding.end = placed[0][0], placed[-1][1]
+    finding.parts = placed if len(placed) > 1 else []
+    finding.tool = finding.tool or (step.call.name if step.call else "")
+    return finding
+
+
 class Subject:
     def __init__(self, case: Case, rules: Rules) -> None:
         self.case = case
         self.rules = rules
         self.output = output_text(case)
+        self.is_agent_run = is_agent_run(case)
         self.sources = sources.sources(case)
         self._requests = _requests(self.sources, self.output)
         if self._requests:
@@ -92,6 +107,10 @@ class Subject:
             return False
         # "5 days." is no copy of "15 days.", nor "five days." of "twenty-five days."
         return sentence[0].isupper() and f"{sentence} " in self.joined_sources
+
+    @cached_property
+    def run(self) -> Transcript:
+        return Transcript(self.case)
 
     @cached_property
     def excuses(self) -> list[sources.SourceText]:

@@ -36,6 +36,11 @@ def describe(record: Record, but: Collection[str] = ()) -> list[str]:
     return [_words(key, value) for key, value in expectations(record).items() if key not in but]
 
 
+def _names(calls: Any) -> list[str]:
+    listed = calls if isinstance(calls, list) else [calls]
+    return [call if isinstance(call, str) else call["name"] for call in listed]
+
+
 def _words(key: str, value: Any) -> str:
     match key:
         case "must_include":
@@ -56,6 +61,10 @@ def _words(key: str, value: Any) -> str:
             return "fits a JSON schema"
         case "tool_call":
             return f"calls {value['name']}"
+        case "tool_calls":
+            return f"calls {', then '.join(_names(value))}"
+        case "must_not_call":
+            return f"must not call {', '.join(_names(value))}"
         case "facts":
             return f"{len(value)} {'fact' if len(value) == 1 else 'facts'} for the judge"
         case "refuses" if not value:

@@ -34,6 +34,8 @@ _TYPES: dict[str, Any] = {
     "sample_weight": Annotated[float, msgspec.Meta(gt=0, le=HEAVIEST)] | None,
     "error": None,
     "steps": None,
+    "afterwards": None,
+    "reference_calls": None,
     "feedback": Literal[1, -1] | None,
 }
 

@@ -10,7 +10,13 @@ import msgspec
 
 from evaltui.errors import BadRecord
 from evaltui.model import Case, Expect, Message, Passage, Score
-from evaltui.records.messages import content_text, split_exchange, to_messages, to_tool_call
+from evaltui.records.messages import (
+    content_text,
+    split_exchange,
+    to_messages,
+    to_reference_calls,
+    to_tool_call,
+)
 from evaltui.records.replies import is_reply, read_reply, tokens
 from evaltui.records.values import (
     is_missing,
@@ -194,6 +200,9 @@ def _expect(value: Any) -> Expect | None:
             value["number"] = expected_number(value["number"])
         if isinstance(value.get("tool_call"), str):
             value["tool_call"] = {"name": value["tool_call"]}
+        for key in ("tool_calls", "must_not_call"):
+            if key in value and not isinstance(value[key], list):
+                value[key] = [value[key]]
         if isinstance(value.get("facts"), dict):
             value["facts"] = [value["facts"]]
         with suppress(LookupError, TypeError):
@@ -266,7 +275,9 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "input": _input,
     "steps": _steps,
     "output": lambda value: value,
+    "afterwards": to_messages,
     "reference": _reference,
+    "reference_calls": to_reference_calls,
     "context": _context,
     "score": to_score,
     "scores": _scores,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from evaltui.model import Message, ToolCall
+from evaltui.model import Case, Message, ToolCall
 from evaltui.records.values import loads, media_mark, text_or_none, to_text
 
 _ROLES = {
@@ -22,6 +22,7 @@ _ROLES = {
 _SPEAKERS = {"system", "user", "assistant", "tool", *_ROLES}
 _CALLS = ("tool_use", "tool_call", "function_call", "function")
 _RESULTS = ("tool_result", "tool_call_response", "function_call_output")
+_ARGUMENTS = ("kwargs", "parameters", "input_parameters", "inputParameters", "tool_input")
 _THOUGHTS = ("thinking", "redacted_thinking", "reasoning")
 _MEDIA = ("image", "audio", "video", "file", "document")
 _ABOUT_MEDIA = {"type", "modality", "detail", "format", "cache_control", "filename"}
@@ -59,6 +60,7 @@ def _messages(item: Any) -> list[Message]:
         tool_calls=[to_tool_call(call) for call in calls],
         tool_call_id=text_or_none(item.get("tool_call_id")),
         name=text_or_none(item.get("name")),
+        is_error=_ROLES.get(role, role) == "tool" and _marks_error(item),
     )
     if not isinstance(content, list):
         message.content = content_text(content or item.get("refusal") or content)
@@ -92,7 +94,13 @@ def _kind(part: Any) -> str:
 def _result(part: dict[str, Any]) -> Message:
     said = next((part[k] for k in ("content", "output", "response", "result") if k in part), "")
     call = part.get("tool_use_id") or part.get("call_id") or part.get("id")
-    return Message("tool", content_text(said), tool_call_id=text_or_none(call))
+    text, failed = content_text(said), _marks_error(part)
+    return Message("tool", text, tool_call_id=text_or_none(call), is_error=failed)
+
+
+def _marks_error(result: dict[str, Any]) -> bool:
+    flagged = any(result.get(key) for key in ("is_error", "isError", "error"))
+    return flagged or result.get("status") == "error"
 
 
 def content_text(content: Any) -> str:
@@ -140,6 +148,38 @@ def to_tool_call(call: Any) -> ToolCall:
         with suppress(ValueError):  # else what the model wrote, broken as it is
             arguments = loads(arguments.encode())
     return ToolCall(to_text(name), arguments, text_or_none(call.get("call_id") or call.get("id")))
+
+
+def to_reference_calls(value: Any) -> list[ToolCall]:
+    """Expected calls, each a name or a call in any usual shape."""
+    if isinstance(value, str) and value.startswith(("[", "{")):
+        value = loads(value.encode())
+    calls = []
+    for item in value if isinstance(value, list) else [value]:
+        call = ToolCall(item) if isinstance(item, str) else to_tool_call(item)
+        if isinstance(item, dict):
+            call.name = call.name or to_text(item.get("tool_name") or "")
+            given = (item[key] for key in _ARGUMENTS if item.get(key) is not None)
+            call.arguments = next(given, None) if call.arguments is None else call.arguments
+        if not call.name:
+            raise TypeError("not a tool call")
+        calls.append(ToolCall(call.name, call.arguments))
+    return calls
+
+
+def fill_run(case: Case, messages: list[Message]) -> Case:
+    """Make a whole conversation the case. No message is left out."""
+    case.input, case.steps, case.output = split_exchange(messages)
+    roles = [message.role for message in messages]
+    if "assistant" not in roles:
+        return case
+    end = len(roles) - roles[::-1].index("assistant")
+    last = messages[end - 1]
+    case.afterwards = [m for m in messages[end:] if not (last.tool_calls and m.role == "tool")]
+    case.whole_run = roles.index("assistant") < (0 if type(case.input) is str else len(case.input))
+    if case.steps and not (last.content or last.tool_calls):
+        case.finish_reason = case.finish_reason or "stop"  # it did reply, and said nothing
+    return case
 
 
 def split_exchange(messages: list[Message]) -> tuple[str | list[Message], list[Message], str]:

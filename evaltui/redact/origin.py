@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from evaltui.model import Case
+from evaltui.model import Case, Message
 
 _TEAM_ROLES = ("system", "developer")
 _LIVE_FIELD = re.compile(
@@ -36,18 +36,19 @@ def _names_a_user(meta: dict[str, Any]) -> bool:
 
 
 def user_words(case: Case) -> list[Any]:
-    if isinstance(case.input, str):
-        said = [case.input]
-    else:
-        said = [turn.content for turn in case.input if turn.role == "user"]
-    return [*said, *(turn.content for turn in case.steps if turn.role == "user"), case.comment]
+    said = [case.input] if isinstance(case.input, str) else []
+    return [*said, *(turn.content for turn in _turns(case) if turn.role == "user"), case.comment]
+
+
+def _turns(case: Case) -> list[Message]:
+    return [*(() if isinstance(case.input, str) else case.input), *case.steps, *case.afterwards]
 
 
 def other_words(case: Case) -> list[Any]:
     """What the model and its tools said, and what filled the prompt."""
-    turns = [*(() if isinstance(case.input, str) else case.input), *case.steps]
-    said = [turn for turn in turns if turn.role not in (*_TEAM_ROLES, "user")]
+    said = [turn for turn in _turns(case) if turn.role not in (*_TEAM_ROLES, "user")]
     calls = [call.arguments for turn in said for call in turn.tool_calls]
+    calls += [call.arguments for call in case.reference_calls or ()]
     records = [passage.text for passage in case.context if _is_record(passage.text)]
     contents = [turn.content for turn in said]
     return [case.output, case.reasoning, case.known_bad, case.variables, contents, calls, records]

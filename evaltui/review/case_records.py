@@ -5,7 +5,18 @@ from typing import Any
 
 from msgspec import Struct, convert
 
-from evaltui.model import Assessment, Drawn, Event, Expect, Field, Missing, Span, Verdict
+from evaltui.model import (
+    Assessment,
+    Drawn,
+    Event,
+    Expect,
+    Field,
+    Message,
+    Missing,
+    Span,
+    ToolCall,
+    Verdict,
+)
 from evaltui.store import reviews
 from evaltui.stored import InForce, StoredCase
 from evaltui.text import shown
@@ -21,6 +32,7 @@ class FindingRecord(Struct):
     message: str
     evidence: Span | None
     quiet: bool
+    tool: str
 
 
 class ReviewRecord(Struct):
@@ -39,6 +51,19 @@ class NoteRecord(Struct):
     text: str
 
 
+class CallRecord(Struct):
+    name: str
+    arguments: Any
+    id: str | None
+
+
+class MessageRecord(Struct):
+    role: str
+    content: str
+    tool_calls: list[CallRecord]
+    tool_call_id: str | None
+
+
 class CaseRecord(Struct):
     id: str
     run: str
@@ -46,6 +71,8 @@ class CaseRecord(Struct):
     output: str
     reference: str | None
     context: list[str]
+    transcript: list[MessageRecord]
+    reference_calls: list[CallRecord] | None
     error: str | None
     meta: dict[str, Any]
     scores: dict[str, float | None]
@@ -101,6 +128,8 @@ def _case(stored: StoredCase, run: str, said: InForce) -> CaseRecord:
         output=shown.output_text(case),
         reference=shown.reference_text(case) or None,
         context=[passage.text for passage in case.context],
+        transcript=list(map(_message, shown.messages(case))),
+        reference_calls=None if case.reference_calls is None else _calls(case.reference_calls),
         scores={name: score.value for name, score in scores.items()},
         explanations={name: why for name, s in scores.items() if (why := s.explanation or s.error)},
         verdict=said.verdict or assessment.verdict,
@@ -116,6 +145,15 @@ def _case(stored: StoredCase, run: str, said: InForce) -> CaseRecord:
         digest=stored.digest,
         **{name: getattr(case, name) for name in _FROM_CASE},
     )
+
+
+def _message(message: Message) -> MessageRecord:
+    calls = _calls(message.tool_calls)
+    return MessageRecord(message.role, shown.said_text(message), calls, message.tool_call_id)
+
+
+def _calls(calls: list[ToolCall]) -> list[CallRecord]:
+    return [CallRecord(call.name, call.arguments, call.id) for call in calls]
 
 
 def _review(event: Event) -> ReviewRecord:

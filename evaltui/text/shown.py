@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from evaltui.model import Case, Field, Message
+from evaltui.model import Case, Field, Message, ToolCall
 from evaltui.records.values import without_media
 
 _TITLE_KEYS = ("title", "name", "text", "content", "id")
@@ -38,8 +38,37 @@ def question(case: Case) -> str:
 
 
 def message_text(message: Message) -> str:
-    calls = [f"{call.name}({_indented(call.arguments or {})})" for call in message.tool_calls]
-    return without_media("\n".join(filter(None, [message.content, *calls])))
+    return "\n".join(filter(None, [said_text(message), *map(call_text, message.tool_calls)]))
+
+
+def said_text(message: Message) -> str:
+    return without_media(message.content)
+
+
+def call_text(call: ToolCall) -> str:
+    return without_media(f"{call.name}({_indented(call.arguments or {})})")
+
+
+def messages(case: Case) -> list[Message]:
+    """The whole case in order: its input, steps and output, and what came afterwards."""
+    asked = case.input
+    if isinstance(asked, str):
+        asked = [Message("user", asked)] if asked else []
+    answer = [Message("assistant", output_text(case))] if has_own_answer(case) else []
+    return [*asked, *case.steps, *answer, *case.afterwards]
+
+
+def asked_count(case: Case) -> int:
+    """How many of `messages` are the input."""
+    return int(bool(case.input)) if isinstance(case.input, str) else len(case.input)
+
+
+def has_own_answer(case: Case) -> bool:
+    """False where a run ends on a call or its result: its output is what it said with the call."""
+    if case.output in (None, ""):
+        return False
+    last = next((step for step in reversed(case.steps) if step.role == "assistant"), None)
+    return not (last and last.tool_calls and last.content == case.output)
 
 
 def output_text(case: Case) -> str:
@@ -100,6 +129,10 @@ def field_text(case: Case, field: Field, index: int = 0) -> str:
         return case.context[index].text
     if field == "steps":
         return message_text(case.steps[index])
+    if field == "transcript":
+        return message_text(messages(case)[index])
+    if field == "reference_calls":
+        return call_text((case.reference_calls or [])[index])
     return {"input": input_text, "output": output_text, "reference": reference_text}[field](case)
 
 

@@ -1,0 +1,135 @@
+"""A run's calls set beside the expected ones."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from evaltui.checks.structure import as_data, calls_in, same_json
+from evaltui.checks.tools import Tools, has_failed
+from evaltui.model import ToolCall
+from evaltui.text.transcript import Path, Step, Transcript
+
+ABSENT: Any = object()  # in place of an argument that one side does not have
+_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?")
+_PROSE = re.compile(r"(?:[^\W\d_][\w'’-]*[,.;:!?]? ){4}")
+_CODE = re.compile(r"[=<>{}|*\\]| --?\w|\b(?:FROM|WHERE|INTO|SET)\b")
+_MOST_RIVALS = 50  # calls to one tool that are weighed against each expected one
+
+
+class Mismatch(NamedTuple):
+    path: Path
+    given: Any
+    expected: Any
+
+
+class CallPair(Struct):
+    """An expected call, a call that was made, or one of each."""
+
+    # `failed` is the right call, which its tool refused. `attempt` is one that changed nothing.
+    outcome: Literal["same", "differs", "failed", "missing", "extra", "attempt"]
+    expected: int | None = None  # its place in `reference_calls`
+    step: Step | None = None
+    mismatches: list[Mismatch] = []
+    is_fault: bool = False  # never for a tool that only reads
+
+
+def align(run: Transcript, tools: Tools) -> list[CallPair]:
+    """One pair for each expected call, in their order, and then one for each call left over.
+
+    Order is not compared: independent calls may come in any, and `expect.tool_calls` can fix one.
+    """
+    wanted = run.case.reference_calls or []
+    free: dict[str, list[Step]] = {}
+    for step in calls_made(run, run.calls):
+        free.setdefault(name_of(step), []).append(step)
+    failed = {step.number for step in run.calls if has_failed(run, step)}
+    pairs = [CallPair("missing", index) for index in range(len(wanted))]
+
+    def match(may_pair: Callable[[Step], bool], exactly: bool) -> None:
+        for pair, step, mismatches in _closest(pairs, wanted, free, may_pair, exactly):
+            if pair.step is None and step in free[name_of(step)]:
+                free[name_of(step)].remove(step)
+                pair.step, pair.mismatches = step, mismatches
+                right: Literal["failed", "same"] = "failed" if step.number in failed else "same"
+                pair.outcome = "differs" if mismatches else right
+
+    # What took effect is matched first, so that an attempt which was put right is left over.
+    match(lambda step: step.number not in failed, exactly=True)
+    match(lambda step: step.number not in failed, exactly=False)
+    match(lambda step: True, exactly=False)
+    for pair, call in zip(pairs, wanted, strict=True):
+        pair.is_fault = pair.outcome != "same" and tools.changes_things(call.name)
+    for step in sorted((s for steps in free.values() for s in steps), key=lambda s: s.number):
+        if step.number in failed:
+            pairs.append(CallPair("attempt", step=step))
+        else:
+            pairs.append(CallPair("extra", step=step, is_fault=tools.changes_things(name_of(step))))
+    return pairs
+
+
+def _closest(
+    pairs: list[CallPair],
+    wanted: list[ToolCall],
+    free: dict[str, list[Step]],
+    may_pair: Callable[[Step], bool],
+    exactly: bool,
+) -> Iterator[tuple[CallPair, Step, list[Mismatch]]]:
+    """Candidates for the pairs that are still open, the most alike first."""
+    near = []
+    # One that names no arguments takes any call, so it chooses last.
+    for pair, call in sorted(zip(pairs, wanted, strict=True), key=lambda p: p[1].arguments is None):
+        steps = filter(may_pair, free.get(call.name, [])) if pair.step is None else ()
+        for count, step in enumerate(steps):
+            found = mismatches(step.call, call) if step.call else []
+            if exactly and not found:
+                yield pair, step, found
+                break
+            if not exactly and count < _MOST_RIVALS:
+                near.append((pair, step, found))
+    yield from sorted(near, key=lambda candidate: (len(candidate[2]), -candidate[1].number))
+
+
+def calls_made(run: Transcript, steps: list[Step]) -> list[Step]:
+    """The calls among `steps`, and any that the answer spells as JSON."""
+    calls = [step for step in steps if step.kind == "call"]
+    if (spelled := calls_in(run.case.output)) and (answer := run.answer):
+        calls += [replace(answer, call=call) for call in spelled]
+    return calls
+
+
+def name_of(step: Step) -> str:
+    return step.call.name if step.call else ""
+
+
+def mismatches(given: ToolCall, expected: ToolCall) -> list[Mismatch]:
+    """An argument that `expected` does not name is not compared, nor is the wording of prose."""
+    if expected.arguments is None:
+        return []
+    return list(_compare(as_data(given.arguments or {}), as_data(expected.arguments), ()))
+
+
+def _compare(given: Any, expected: Any, path: Path) -> Iterator[Mismatch]:
+    if isinstance(given, dict) and isinstance(expected, dict):
+        for key, value in expected.items():
+            if key in given or value is not None:
+                yield from _compare(given.get(key, ABSENT), value, (*path, key))
+    elif isinstance(given, list) and isinstance(expected, list):
+        for n in range(max(len(given), len(expected))):
+            ours, theirs = (side[n] if n < len(side) else ABSENT for side in (given, expected))
+            yield from _compare(ours, theirs, (*path, n))
+    elif not (same_json(_plain(given), _plain(expected)) or all(map(is_prose, (given, expected)))):
+        yield Mismatch(path, given, expected)
+
+
+def _plain(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    return float(value) if _NUMBER.fullmatch(value) else value.strip()
+
+
+def is_prose(value: Any) -> bool:
+    """A message or a summary, which no two runs word alike. A query or a command is none."""
+    return isinstance(value, str) and bool(_PROSE.search(value[:400])) and not _CODE.search(value)
