@@ -14,6 +14,7 @@ from evaltui.model import Case
 from evaltui.review import events, reviewing
 from evaltui.review.bug_report import bug_report
 from evaltui.review.events import ReviewMode, case_refs
+from evaltui.review.open_assignment import OpenAssignment
 
 FIRST = ["Ngozi", "Torvald", "Sigrid", "Oksana", "Thandiwe", "Ruairi", "Ingeborg", "Kwabena"]
 LAST = ["Halvorsen", "Okonkwo", "Ferreira", "Lindqvist", "Wojcik", "Takahashi", "Mbeki", "Dragan"]
@@ -202,3 +203,14 @@ def test_a_redacted_review_file_comes_back_as_the_same_reviews(cli, ws, load, pr
     assert not re.search("7946 |corp", (project / "team.jsonl").read_text())
     back = cli("reviews", "import", "team.jsonl")
     assert (back.code, back.err) == (0, "") and "1 already here" in back.out
+
+
+def test_the_file_that_a_reviewer_sends_back_has_redacted_notes(cli, load, project):
+    load([{"input": "Where is it?", "output": "Here."}])
+    cli("assign", "--to", "bo", "--sample", "1", "--out", "bo.json")
+    (project / "scratch").mkdir()
+    opened = OpenAssignment(project / "bo.json", project / "scratch")
+    refs = case_refs(opened.ws, list(opened.ws.runs()[0].rows))
+    reviewing.note(opened.ws, refs, "Wrong. Tell jo@corp.test", ReviewMode())
+    opened.close()
+    assert json.loads(opened.returned.read_text())["text"] == "Wrong. Tell person1@example.com"
