@@ -1,5 +1,7 @@
 """Models' replies, as the common APIs and libraries write them."""
 
+from collections.abc import Iterable
+from itertools import takewhile
 from typing import Any
 
 from msgspec import Struct
@@ -68,9 +70,11 @@ def finish_reason(value: Any) -> str | None:
 
 def reasoning_in(message: Any) -> str | None:
     """What a model thought on the way to one message."""
-    thought = first_of(message, "reasoning_content", "reasoning")
-    if isinstance(thought, str):
-        return thought or None
+    for key in ("reasoning_content", "reasoning", "thinking"):
+        if isinstance(thought := first_of(message, key), str) and thought:
+            return thought
+    if isinstance(thought := first_of(message, "reasoning"), dict):  # as LangChain keeps a summary
+        return reasoning_in({"content": [{"type": "reasoning"} | thought]})
     parts = first_of(message, "content", "parts")
     texts = []
     for part in parts if isinstance(parts, list) else ():
@@ -79,7 +83,11 @@ def reasoning_in(message: Any) -> str | None:
             thought = part.get("summary") or ("" if part.get("redacted") else whole)
             pieces = thought if isinstance(thought, list) else [thought]
             texts += [first_of(piece, "text") or piece for piece in pieces]
-    return "\n\n".join(to_text(text) for text in texts if text) or None
+    return joined_thoughts(texts)
+
+
+def joined_thoughts(thoughts: Iterable[Any]) -> str | None:
+    return "\n\n".join(dict.fromkeys(to_text(thought) for thought in thoughts if thought)) or None
 
 
 def replies_of(value: Any) -> list[LoggedReply]:
@@ -91,7 +99,10 @@ def replies_of(value: Any) -> list[LoggedReply]:
         last = replies_of(value[-1])
         reply = last[0] if last else LoggedReply([])
         reply.turns = turns
-        reply.reasoning = reply.reasoning or reasoning_in({"content": value})
+        since_asked = [*takewhile(lambda item: not _is_question(item), reversed(value))][::-1]
+        earlier = (reasoning_in(item) for item in since_asked[:-1] if first_of(item, "role"))
+        items = reasoning_in({"content": since_asked})
+        reply.reasoning = joined_thoughts([*earlier, reply.reasoning or items])
         return [reply]
     if not isinstance(value, dict):
         return []
@@ -101,6 +112,10 @@ def replies_of(value: Any) -> list[LoggedReply]:
         reply.model = model if isinstance(model, str) else reply.model
         reply.usage = reply.usage or first_of(value, "usage", "usage_metadata", "usageMetadata")
     return replies
+
+
+def _is_question(item: Any) -> bool:
+    return first_of(item, "role", "type") in ("user", "human")
 
 
 def _alternatives(value: dict[str, Any]) -> list[LoggedReply]:
@@ -221,7 +236,7 @@ def read_reply(output: Any) -> LoggedReply:
     finish = choice.get("finish_reason") or choice.get("finishReason", "").lower()
     return LoggedReply(
         to_messages([item if _is_call(item) else {"role": "assistant"} | item for item in items]),
-        reasoning_in(items[-1]),
+        reasoning_in(items[-1]) or reasoning_in({"content": first_of(output, "output")}),
         finish or first_of(output, "stop_reason"),
         first_of(output, "model"),
         usage,

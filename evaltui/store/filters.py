@@ -74,6 +74,7 @@ NUMBERS = {
 FIELDS: dict[str, Callable[[Any], Iterable[str]]] = {
     "input": lambda case: [shown.input_text(case)],
     "output": lambda case: [shown.output_text(case), *map(shown.message_text, case.steps)],
+    "reasoning": lambda case: [shown.reasoning_text(case)],
     "reference": lambda case: case.reference,
     "context": lambda case: [passage.text for passage in case.context],
     "error": lambda case: [case.error or ""],
@@ -147,7 +148,8 @@ class Where:
             return f"{self._text('', value)} OR ({noted})"
         if op in (":", "=") and key.startswith("meta."):
             return self._meta(key.removeprefix("meta."), value)
-        if op in (":", "=") and key.lower() in KEYS:
+        is_score = key.lower() == "reasoning" and key in score_names(self._runs)  # a usual name
+        if op in (":", "=") and key.lower() in KEYS and not is_score:
             return self._named(key.lower(), value)
         if op == ":" and key not in NUMBERS and key not in score_names(self._runs):
             hint = _unknown("term", f"{key}:", [f"{known}:" for known in KEYS])

@@ -20,6 +20,7 @@ _TERM = re.compile(_TERM_PATTERN, re.VERBOSE | re.DOTALL)
 _TERM_IN_BRACKETS = re.compile(rf"(?:-?\()*{_TERM_PATTERN}", re.VERBOSE | re.DOTALL)
 _SMILEY = re.compile(r"[:;=]['-]?[()]")
 _PLAIN = re.compile(r"\w[\w.@/+-]*")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _QUOTE_IT = "To find a bracket, put the text in quotes."
 
 
@@ -58,6 +59,8 @@ class _Brackets(NamedTuple):
 
 def parse(query: str) -> TermGroup:
     """A quote that is still open runs to the end, as it does while typing."""
+    if _SURROGATE.search(query):
+        raise FilterError("The filter holds a character that is not valid text. Type it again.")
     open_groups = [TermGroup([[]])]
     for token in _tokens(query):
         group = open_groups[-1]

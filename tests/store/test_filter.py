@@ -159,3 +159,20 @@ def test_a_judge_that_contradicts_the_checks_is_surprising(find, ws, passed, sur
     graded = Addition(Score(float(passed), passed=passed))
     checking.add_scores(ws, "correct", [(row, graded) for row in find.run.rows])
     assert "".join(sorted(find("is:surprising"))) == surprising
+
+
+def test_the_models_thinking_is_searched(cli, write):
+    rows = [
+        {"id": "apart", "input": "When?", "output": "At 8.", "reasoning": "See the door."},
+        {"id": "tagged", "input": "Where?", "output": "<think>Ask at the door.</think>Here."},
+        {"id": "none", "input": "Why?", "output": "The door is shut."},
+    ]
+    cli("import", write("run.jsonl", rows))
+    assert len(cli("cases", "--json", "--filter", "door").rows) == 3
+    found = cli("cases", "--json", "--filter", "reasoning:door").rows
+    assert {row["id"] for row in found} == {"apart", "tagged"}
+
+
+def test_half_a_character_is_refused(cli, load):
+    load([{"input": "When?", "output": "At 8."}])
+    assert "not valid text" in cli("cases", "--filter", "tag:\ud800").err

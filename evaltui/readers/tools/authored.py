@@ -29,7 +29,6 @@ class Authored:
     def __init__(self, options: ReadOptions, traced: bool = False) -> None:
         self._traced = traced  # an application's `target` or `ref` is seldom the right answer
         self._mapping = options.mapping
-        self._consulted = False  # a format with no keys of the user's own never asks
         self._taken: dict[str, str] = {}
         self._offered: dict[str, set[str]] = {}
 
@@ -39,7 +38,7 @@ class Authored:
     def check_mapping(self) -> None:
         """Refuse a `--map` that no case so far has had a use for."""
         for role, names in self._mapping.items():
-            if names and self._consulted and role not in self._taken:
+            if names and role not in self._taken:
                 offered = ", ".join(sorted(self._offered.get(role, ()))[:20])
                 why = f"no case has {names[0]}, only {offered}" if offered else "the format sets it"
                 raise EvaltuiError(f"Cannot map {role}: {why}.")
@@ -72,7 +71,6 @@ class Authored:
 
         `shown` says that the values are inputs, whether or not the case's prompt holds them.
         """
-        self._consulted = True
         if not isinstance(values, dict):
             return {} if values is None else {place: values}
         rest = dict(values)

@@ -62,6 +62,8 @@ def _case(test: Record, authored: Authored, directions: dict[str, bool]) -> Case
         for metric in first_of(part, "metricsData", "metricsMetadata") or ():
             title = to_text(first_of(metric, "name", "metric"))
             case.scores[title] = _score(title, metric, directions)
+    if expectations := test.get("expectationsData"):
+        case.scores["Expectations"] = _expectations(expectations)
     for found in test.get("classifications") or ():
         case.scores[to_text(found["name"])] = _judged(found, label=text_or_none(found.get("label")))
     # A case starts as a success, so with nothing measured that says nothing.
@@ -91,6 +93,21 @@ def _judged(result: Record, **fields: Any) -> Score:
         return Score(error=to_text(result["error"]))
     passed = result["success"] if isinstance(result.get("success"), bool) else None
     return Score(passed=passed, explanation=text_or_none(result.get("reason")), **fields)
+
+
+def _expectations(result: Record) -> Score:
+    """One score for all of a case's conditions, which its explanation lists."""
+    score = _judged(result, value=to_number(result.get("score")), higher_is_better=True)
+    verdicts = result.get("verdicts") or ()
+    lines = [
+        f"{each['status']}: {each['kind']} {each['condition']}. {each.get('reason') or ''}".strip()
+        for each in verdicts
+    ]
+    score.explanation = "\n".join(filter(None, [score.explanation, *lines])) or None
+    statuses = {each["status"] for each in verdicts}
+    if "unable_to_evaluate" in statuses and "fail" not in statuses:
+        return Score(error=score.explanation)
+    return score
 
 
 def _score(name: str, metric: Record, directions: dict[str, bool]) -> Score:

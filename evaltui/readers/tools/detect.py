@@ -91,7 +91,8 @@ def pydantic_evals(source: Source) -> bool:
 
 
 def otlp(source: Source) -> bool:
-    return "resourceSpans" in source.first or "resource_spans" in source.first
+    signals = {"resourceSpans", "resource_spans", "resourceLogs", "resource_logs"}
+    return not signals.isdisjoint(source.first)
 
 
 def llm_logs(source: Source) -> bool:

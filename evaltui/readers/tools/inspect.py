@@ -13,7 +13,7 @@ from evaltui.readers.tools.authored import Authored
 from evaltui.readers.tools.runs import Found, Runs, each
 from evaltui.records import to_messages, to_number, to_text
 from evaltui.records.messages import content_text, simplest
-from evaltui.records.replies import finish_reason, reasoning_in, tokens
+from evaltui.records.replies import finish_reason, joined_thoughts, reasoning_in, tokens
 from evaltui.records.values import (
     first_of,
     text_or_none,
@@ -99,7 +99,7 @@ def _case(sample: Record, authored: Authored) -> Case:
         case.meta["choices"] = sample["choices"]
     if limit := sample.get("limit"):
         case.meta["limit"] = limit.get("reason") or f"{limit.get('type')} limit reached"
-    case.reasoning = reasoning_in(last)
+    case.reasoning = joined_thoughts([case.reasoning, reasoning_in(last)])
     case.finish_reason = finish_reason(choice.get("stop_reason"))
     case.output = answer if choice or answer else None
     usage = _usage(sample, output)
@@ -167,6 +167,7 @@ def _fill_conversation(case: Case, sample: Record, files: Record, answer: str) -
     start = made[0] if made else len(messages)
     asked, steps = _turns(messages[:start] or given), _turns(messages[start:])
     case.input = simplest(asked)
+    case.reasoning = joined_thoughts(reasoning_in(messages[n]) for n in made[:-1])
     while steps and steps[-1].role in ("user", "system"):
         steps.pop()  # a prompt that a limit left unanswered
     spoke = steps and steps[-1].role == "assistant" and not steps[-1].tool_calls

@@ -1,7 +1,10 @@
 """The members of an Inspect `.eval` file, given as the parts of its JSON form."""
 
+import io
 import re
+import struct
 import sys
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -15,13 +18,14 @@ from evaltui.records import TooDeep, loads
 if sys.version_info >= (3, 14):
     import zipfile
 
-    from compression.zstd import ZstdError
+    from compression.zstd import ZstdError, ZstdFile
 else:
-    from backports.zstd import ZstdError, zipfile
+    from backports.zstd import ZstdError, ZstdFile, zipfile
 
 _SAMPLE = re.compile(r"(samples/.*_epoch_\d+)(?:\.json|(/sample\.json))", re.DOTALL)
 _CHUNK = re.compile(r"(samples/.*)/(\d+)\.json", re.DOTALL)
-_DAMAGED = (zipfile.BadZipFile, ZstdError, *DAMAGED_ZIP)
+_LOCAL_HEADER = struct.Struct("<26x2H")  # it ends with the lengths of what follows it
+_DAMAGED = (zipfile.BadZipFile, ZstdError, struct.error, *DAMAGED_ZIP)
 
 
 def parts(source: Source) -> Iterator[tuple[str, Any]]:
@@ -63,15 +67,30 @@ class _Log:
         if name not in self.members:
             return None
         info, place = self.members[name], f"{self._source.path.name}, {name},"
-        check_record(info.file_size, place)
+        check_record(max(info.file_size, info.compress_size), place)
         try:
-            with self._archive.open(info) as file:
-                return loads(file.read(info.file_size))
+            return loads(self._unpacked(info))
         except TooDeep:
             raise too_deep(place) from None
         except (*_DAMAGED, ValueError) as error:
             self._source.skip(f"damaged: {error}", name)
             return None
+
+    def _unpacked(self, info: zipfile.ZipInfo) -> bytes:
+        if info.compress_type != zipfile.ZIP_ZSTANDARD:
+            with self._archive.open(info) as file:
+                return file.read(info.file_size)
+        # Inspect writes a large member as several frames, and `zipfile` stops after the first.
+        with self._source.path.open("rb") as whole:
+            whole.seek(info.header_offset)
+            name_and_extra = _LOCAL_HEADER.unpack(whole.read(_LOCAL_HEADER.size))
+            whole.seek(sum(name_and_extra), io.SEEK_CUR)
+            packed = whole.read(info.compress_size)
+        with ZstdFile(io.BytesIO(packed)) as frames:
+            data: bytes = frames.read(info.file_size)
+        if zlib.crc32(data) != info.CRC:
+            raise zipfile.BadZipFile("its checksum is wrong")
+        return data
 
     def joined(self, folder: str, sample: dict[str, Any]) -> dict[str, Any]:
         """A large sample is stored in pieces, under a folder of its own."""

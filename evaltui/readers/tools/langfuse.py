@@ -79,6 +79,7 @@ def _case(trace: Record, authored: Authored) -> Case:
         spans.append(top)
     case = traces.trace_case(to_text(trace["id"]), spans, authored)
     case.error = traces.first_error(spans) or ("error" if trace.get("level") == "ERROR" else None)
+    traces.require_text(case, spans, "ask Langfuse for input and output, with `io` in `fields`")
     case.timestamp = shapes.moment(trace.get("timestamp"))
     case.tags = to_texts(parsed(trace.get("tags")))
     if case.latency_ms is None:
@@ -111,7 +112,7 @@ def _payload(value: Any) -> Any:
 def _span(observation: Record) -> TraceSpan:
     get = observation.get
     name = to_text(get("name") or "")
-    kind = traces.kind_of(str(get("type")).lower())
+    kind = traces.kind_of(str(get("type")))
     output = _payload(get("output"))
     if kind == "other" and get("parentObservationId") and _RETRIEVAL.search(name):
         kind = "retriever" if isinstance(output, list) else kind  # before there was such a type

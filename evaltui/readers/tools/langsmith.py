@@ -17,7 +17,7 @@ from evaltui.records.replies import tokens
 from evaltui.records.values import first_of, text_or_none, to_count, to_number, to_text, to_texts
 from evaltui.text.timestamps import to_epoch
 
-_BULKY = ("child_runs", "serialized", "events")
+_BULKY = ("child_runs", "serialized", "manifest", "events")
 _THREADS = ("thread_id", "session_id", "conversation_id")
 
 
@@ -55,7 +55,24 @@ def _session(run: Record) -> str:
     return str(run.get("session_id") or "")
 
 
+def _usual_names(run: Record) -> Record:
+    """`runs.query()` has other names for what `list_runs()` and the bulk export hold."""
+    ancestors = parsed(run.get("parent_run_ids")) or [None]  # the root comes first
+    extra = parsed(run.get("extra")) or {}
+    metadata = (extra.get("metadata") or {}) | (parsed(run.get("metadata")) or {})
+    if thread := run.get("thread_id"):
+        metadata["thread_id"] = thread
+    return run | {
+        "trace_id": run.get("trace_id") or ancestors[0],
+        "parent_run_id": run.get("parent_run_id") or ancestors[-1],
+        "session_id": first_of(run, "session_id", "project_id"),
+        "status": str(run.get("status")).lower(),
+        "extra": extra | {"metadata": metadata},
+    }
+
+
 def _with_children(run: Record) -> list[Record]:
+    run = _usual_names(run)
     trace = {"trace_id": run.get("trace_id") or run.get("parent_run_id") or run["id"]}
     children = parsed(run.get("child_runs")) or ()
     return [run | trace, *(below for child in children for below in _with_children(child | trace))]
@@ -64,6 +81,7 @@ def _with_children(run: Record) -> list[Record]:
 def _case(name: str, root: Record, runs: list[Record], authored: Authored) -> Case:
     spans = [_span(run) for run in {run["id"]: run for run in runs}.values()]
     case = traces.trace_case(name, spans, authored)
+    traces.require_text(case, spans, "ask LangSmith for INPUTS and OUTPUTS in `selects`")
     if not case.error and (recovered := traces.first_error(spans)):
         case.meta["recovered_from"] = recovered
     if example := root.get("reference_example_id"):
@@ -92,11 +110,11 @@ def _case(name: str, root: Record, runs: list[Record], authored: Authored) -> Ca
 
 
 def _span(run: Record) -> TraceSpan:
-    failed = "error" if run.get("status") == "error" else None
+    failed = run["status"] if run["status"] in ("error", "cancelled") else None
     span = TraceSpan(
         run["id"],
         run.get("parent_run_id"),
-        traces.kind_of(run["run_type"]),
+        traces.kind_of(str(run["run_type"])),
         to_text(run.get("name", "")),
         to_epoch(run.get("start_time")),
         to_epoch(run.get("end_time")),

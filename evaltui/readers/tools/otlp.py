@@ -1,8 +1,9 @@
-"""OTLP JSON: spans in any order and on any line, gathered into a case for each trace."""
+"""OTLP JSON: spans and log records in any order, gathered into a case for each trace."""
 
+import re
 from base64 import b64decode
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from evaltui.errors import BadRecord
 from evaltui.model import Case, Score
@@ -11,8 +12,9 @@ from evaltui.readers.tools import traces
 from evaltui.readers.tools.authored import Authored
 from evaltui.readers.tools.disk_groups import grouped
 from evaltui.readers.tools.runs import Found, Runs, each
-from evaltui.readers.tools.shapes import error_text, parsed
+from evaltui.readers.tools.shapes import error_text, free_name, parsed
 from evaltui.readers.tools.traces import TraceSpan
+from evaltui.records.replies import replies_of
 from evaltui.records.values import first_of, text_or_none, to_count, to_number, to_text, to_texts
 
 _SPANS = (
@@ -20,6 +22,12 @@ _SPANS = (
     "resourceSpans.item.instrumentationLibrarySpans.item.spans.item",
     "resource_spans.item.scope_spans.item.spans.item",
 )
+_LOGS = (
+    "resourceLogs.item.scopeLogs.item.logRecords.item",
+    "resource_logs.item.scope_logs.item.log_records.item",
+)
+_EVALUATION = "gen_ai.evaluation.result"
+_FEEDBACK = re.compile(r"((?:\w+\.)?(?:evaluation|annotation)s\.\d+)\.\w+\.(\w+)")
 _ERROR = (2, "2", "STATUS_CODE_ERROR")
 Events = list[tuple[str, Record]]
 _KIND_KEYS = (
@@ -38,15 +46,24 @@ _MADE = (
 )
 _FLATTENED = (
     *("llm.input_messages.", "llm.output_messages.", "retrieval.documents."),
-    *("gen_ai.prompt.", "gen_ai.completion."),
+    *("gen_ai.prompt.", "gen_ai.completion.", "llm.prompts.", "llm.choices."),
 )
 
 
+class LoggedEvent(NamedTuple):
+    """An event of a span that was sent apart from it, as a log record."""
+
+    span: str | None
+    name: str
+    details: Record
+
+
 def read(source: Source, runs: Runs) -> Iterator[Found]:
-    prefixes = [*_SPANS, *(f"item.{prefix}" for prefix in _SPANS if source.kind == "json")]
-    spans = (span for _, span in source.items(*prefixes))
+    prefixes = [*_SPANS, *_LOGS]
+    prefixes += [f"item.{prefix}" for prefix in prefixes if source.kind == "json"]
+    spans = each(source, source.items(*prefixes), lambda item: _sent(*item))
     name = "OpenInference" if b'"openinference.span.kind"' in source.head else ""
-    groups = grouped(source, spans, "trace", _keyed)
+    groups = grouped(source, spans, "trace", lambda pair: pair)
     cases = each(source, groups, lambda trace: _case(trace[0], trace[1], runs.authored))
     for info, case in traces.link_sessions(traces.trace_runs(cases, runs)):
         info.format = name
@@ -72,7 +89,22 @@ def _value(typed: Record | None) -> Any:
     return None
 
 
-def _keyed(span: Record) -> tuple[str, TraceSpan]:
+def _sent(prefix: str, record: Record) -> tuple[str, TraceSpan | LoggedEvent] | None:
+    """With the id of its trace. None for a log line that is not about a model."""
+    if not prefix.endswith(_LOGS):
+        return _span(record)
+    details = _attributes(record.get("attributes"))
+    name = to_text(first_of(record, "eventName", "event_name") or details.get("event.name") or "")
+    if not name.startswith("gen_ai."):
+        return None
+    if not (trace := first_of(record, "traceId", "trace_id")):
+        raise BadRecord(f"its {name} names no trace")
+    if isinstance(body := _value(record.get("body")), dict):
+        details |= body
+    return to_text(trace), LoggedEvent(first_of(record, "spanId", "span_id"), name, details)
+
+
+def _span(span: Record) -> tuple[str, TraceSpan]:
     attributes = _attributes(span.get("attributes"))
     events = [(e.get("name"), _attributes(e.get("attributes"))) for e in span.get("events") or ()]
     status, error = span.get("status") or {}, None
@@ -100,21 +132,33 @@ def _is_asked(span: TraceSpan) -> bool:
     return span.kind == "model" or (span.kind != "aside" and bool(span.error))
 
 
-def _case(name: str, sent: list[TraceSpan], authored: Authored) -> Case | None:
+def _with_events(sent: list[TraceSpan | LoggedEvent]) -> list[TraceSpan]:
     # An exporter that retries sends a span twice.
-    spans = list({span.id or n: span for n, span in enumerate(sent)}.values())
+    spans = {span.id or n: span for n, span in enumerate(sent) if isinstance(span, TraceSpan)}
+    if not spans:
+        raise BadRecord("the file has log records of it, but none of its spans")
+    for event in sent:
+        if isinstance(event, LoggedEvent):
+            owner = spans.get(event.span) or next(iter(spans.values()))
+            owner.events.append((event.name, event.details))
+    return list(spans.values())
+
+
+def _case(name: str, sent: list[TraceSpan | LoggedEvent], authored: Authored) -> Case | None:
+    spans = _with_events(sent)
     for span in spans:
         _describe(span)
     if not any(map(_is_asked, spans)):
         return None  # a health check, or documents being embedded
     case = traces.trace_case(_hexadecimal(name), spans, authored)
     case.error = traces.first_error(spans)
-    if not case.error and all(span.input is None and span.output is None for span in spans):
-        raise BadRecord("it holds no text: switch on your instrumentation's capture of messages")
+    traces.require_text(case, spans, "switch on your instrumentation's capture of messages")
+    case.scores = _scores(spans)
     case.timestamp = min(span.start or 0 for span in spans) or None
     for span in sorted(spans, key=lambda span: span.start or 0, reverse=True):
         attributes = span.attributes
-        case.scores |= _evaluations(span.events)
+        if isinstance(named := parsed(attributes.get("llm.prompt_template.variables")), dict):
+            case.variables = named | case.variables
         if session := first_of(attributes, "session.id", "gen_ai.conversation.id"):
             case.meta["session"] = session
         case.tags = to_texts(parsed(attributes.get("tag.tags"))) or case.tags
@@ -133,7 +177,7 @@ def _describe(span: TraceSpan) -> None:
             attributes = details | attributes
     named = first_of(attributes, *_KIND_KEYS)
     unnamed = "llm" if "gen_ai.request.model" in attributes else ""
-    span.kind = traces.kind_of(str(named or unnamed).lower())
+    span.kind = traces.kind_of(str(named or unnamed))
     span.name = to_text(first_of(attributes, "gen_ai.tool.name", "tool.name") or span.name)
     lists = _unflattened(attributes)
     asked = said = None
@@ -162,8 +206,11 @@ def _describe_call(span: TraceSpan, attributes: Record, said: Any) -> None:
         # Only the raw reply has refusals, reasoning and, in older versions, the finish reason.
         plain = span.finish and len(said) == 1 and said[0].get("content")
         raw = get("output.value") or ""
-        if (not plain or '"reasoning' in raw) and "choices" in raw:
+        thinks = '"reasoning' in raw or '"thinking"' in raw
+        if (not plain or thinks) and "choices" in raw:
             span.output = raw if isinstance(raw := parsed(raw), dict) else said
+        elif thinks and (whole := replies_of(parsed(raw))):
+            said[-1].setdefault("reasoning", whole[0].reasoning)
 
 
 def _unflattened(attributes: Record) -> dict[str, list[Any]]:
@@ -204,6 +251,8 @@ def _messages(items: list[Record], role: str) -> list[Record]:
 def _asked(attributes: Record, lists: dict[str, list[Any]], events: Events) -> Any:
     if flat := lists.get("llm.input_messages.") or lists.get("gen_ai.prompt."):
         return _messages(flat, "user")
+    if prompts := lists.get("llm.prompts."):
+        return prompts[0]["prompt"]["text"]
     turns = parsed(attributes.get("gen_ai.input.messages")) or [
         {"role": name.split(".")[1]} | _event_body(details)
         for name, details in events
@@ -220,6 +269,8 @@ def _said(attributes: Record, lists: dict[str, list[Any]], events: Events) -> An
         return _messages(flat, "assistant")
     if flat := lists.get("gen_ai.completion."):
         return _messages(flat[:1], "assistant")  # the others are alternatives
+    if choices := lists.get("llm.choices."):
+        return [{"role": "assistant", "content": choices[0]["completion"]["text"]}]
     if turns := parsed(attributes.get("gen_ai.output.messages")):
         return turns[:1] if isinstance(turns, list) and "finish_reason" in turns[0] else turns
     for name, details in events:
@@ -236,13 +287,36 @@ def _event_body(details: Record) -> Record:
     return body if isinstance(body, dict) else details
 
 
-def _evaluations(events: Events) -> dict[str, Score]:
-    return {
-        to_text(details.get("gen_ai.evaluation.name") or "score"): Score(
-            to_number(details.get("gen_ai.evaluation.score.value")),
-            label=text_or_none(details.get("gen_ai.evaluation.score.label")),
-            explanation=text_or_none(details.get("gen_ai.evaluation.explanation")),
-        )
-        for name, details in events
-        if name == "gen_ai.evaluation.result"
-    }
+def _evaluations(span: TraceSpan) -> list[Record]:
+    """Those of the GenAI conventions and of OpenInference, under the latter's keys."""
+    numbered: dict[str, Record] = {}
+    for key, value in span.attributes.items():
+        if "tions." in key and (found := _FEEDBACK.fullmatch(key)):
+            numbered.setdefault(found[1], {})[found[2]] = value
+    return [*numbered.values()] + [
+        {
+            "name": details.get("gen_ai.evaluation.name"),
+            "score": details.get("gen_ai.evaluation.score.value"),
+            "label": details.get("gen_ai.evaluation.score.label"),
+            "explanation": details.get("gen_ai.evaluation.explanation"),
+            "error": details.get("error.type"),
+        }
+        for name, details in span.events
+        if name == _EVALUATION
+    ]
+
+
+def _scores(spans: list[TraceSpan]) -> dict[str, Score]:
+    scores: dict[str, Score] = {}
+    for span in sorted(spans, key=lambda span: span.start or 0):
+        for result in _evaluations(span):
+            name = to_text(result.get("name") or "score")
+            score = Score(
+                to_number(result.get("score")),
+                label=text_or_none(result.get("label")),
+                explanation=text_or_none(result.get("explanation")),
+                error=text_or_none(result.get("error")),
+            )
+            if scores.get(name) != score:
+                scores[free_name(name, scores)] = score
+    return scores

@@ -25,6 +25,10 @@ _UNBOUNDED = ("javascript", "python", "ruby", "webhook")
 _VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _THINKING = "Thinking: "
 _PLACEHOLDER = 60  # characters
+# As in `vendor:model`. The user's own code or service gets the variables beside the prompt.
+_MODEL_PROVIDER = re.compile(
+    r"(?!(file|python|exec|golang|ruby|https?|wss?|custom|package):)[\w-]+:"
+)
 
 
 def read(source: Source, runs: Runs) -> Iterator[Found]:
@@ -127,7 +131,7 @@ def _case(row: Record, authored: Authored) -> tuple[Case, str]:
     case.input_tokens, case.output_tokens = tokens(response.get("tokenUsage"))
     authored.question(case, variables, "vars")
     if prompt := response.get("prompt") or first_of(row.get("prompt"), "raw"):
-        _set_prompt(case, shapes.prompt_of(prompt))
+        _set_prompt(case, shapes.prompt_of(prompt), row)
     case.meta = authored.sources(case, test.get("metadata") or None, "metadata")
     if not case.context and len(about := response.get("metadata") or {}) > ("http" in about):
         authored.sources(case, about, "response.metadata")
@@ -145,12 +149,16 @@ def _case(row: Record, authored: Authored) -> tuple[Case, str]:
     return keep_tool_verdict(case), vars_fingerprint(variables or {"": first_of(test, "assert")})
 
 
-def _set_prompt(case: Case, prompt: str | list[Message]) -> None:
+def _set_prompt(case: Case, prompt: str | list[Message], row: Record) -> None:
     """A provider that reads the variables itself may have a placeholder for a prompt."""
     if isinstance(prompt, str) and len(prompt) < _PLACEHOLDER:
         values = [text for value in case.variables.values() for text in to_texts(value)]
         if values and not any(text.strip() in prompt for text in values):
-            return
+            is_model = _MODEL_PROVIDER.match(to_text(first_of(row.get("provider"), "id")))
+            is_quoted = prompt in to_text(first_of(row.get("response"), "output") or "")
+            if not (is_model or is_quoted):
+                return
+            case.context = []  # a model is sent the prompt alone
     case.input = prompt
 
 
@@ -173,11 +181,7 @@ def _scores(row: Record, grading: Record) -> dict[str, Score]:
         if not assertion or "componentResults" in part:
             continue  # a set, whose members are listed again beside it
         kind = to_text(assertion.get("type", "assertion"))
-        name = base = to_text(assertion.get("metric") or kind)
-        times = 1
-        while name in scores:
-            times += 1
-            name = f"{base} {times}"
+        name = shapes.free_name(to_text(assertion.get("metric") or kind), scores)
         score = scores[name] = Score(to_number(part.get("score")), bool(part.get("pass")))
         score.higher_is_better = True
         if not kind.endswith(_UNBOUNDED) and 0 <= (score.value or 0) <= 1:

@@ -63,6 +63,12 @@ def error_text(error: Any) -> str | None:
     return text.partition("Traceback (most recent")[0].strip() or text.strip().split("\n")[-1]
 
 
+def free_name(name: str, scores: dict[str, Score]) -> str:
+    """A second score of one name is numbered, so that it hides no other."""
+    numbered = (f"{name} {n}" for n in range(2, len(scores) + 2))
+    return next(each for each in (name, *numbered) if each not in scores)
+
+
 def yes_or_no(passed: bool) -> Score:
     return Score(float(passed), passed, higher_is_better=True, low=0.0, high=1.0)
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from evaltui.errors import BadRecord
 from evaltui.model import Case, Message, Passage, RunInfo
 from evaltui.readers.comparison import is_comparison
 from evaltui.readers.roles import role_of
@@ -18,7 +19,14 @@ from evaltui.readers.tools.detect import first_row
 from evaltui.readers.tools.disk_groups import DiskGroups
 from evaltui.readers.tools.runs import Found, Runs
 from evaltui.readers.tools.shapes import total, with_history
-from evaltui.records.replies import LoggedReply, finish_reason, replies_of, tokens, turns_of
+from evaltui.records.replies import (
+    LoggedReply,
+    finish_reason,
+    joined_thoughts,
+    replies_of,
+    tokens,
+    turns_of,
+)
 from evaltui.records.values import first_of, text_or_none, to_passages, to_text
 from evaltui.text.shown import question
 from evaltui.text.timestamps import to_epoch
@@ -54,7 +62,7 @@ class TraceSpan(Struct):
 
 
 def kind_of(word: str) -> Kind:
-    return next((kind for kind, words in _KINDS.items() if word in words), "other")
+    return next((kind for kind, words in _KINDS.items() if word.lower() in words), "other")
 
 
 def paged_rows(source: Source, page: str) -> Iterator[Record]:
@@ -93,6 +101,8 @@ def trace_case(name: str, spans: list[TraceSpan], authored: Authored) -> Case:
     if calls:
         main = _answering(case, replies)
         _add_call(case, calls[main], replies[main], asked=bool(app and case.input))
+        thoughts = (reply.reasoning for reply in replies[: main + 1] if reply)
+        case.reasoning = joined_thoughts(thoughts) or case.reasoning
         usage = [
             call.usage if any(call.usage) or not reply else tokens(reply.usage)
             for call, reply in zip(calls, replies, strict=True)
@@ -104,6 +114,12 @@ def trace_case(name: str, spans: list[TraceSpan], authored: Authored) -> Case:
         tools = [span for span in spans if span.kind == "tool" and span is not app]
         case.steps = [step for span in tools for step in _tool_steps(span)] or case.steps
     return case
+
+
+def require_text(case: Case, spans: list[TraceSpan], remedy: str) -> None:
+    """An export that left out every input and output would be read as empty answers."""
+    if not case.error and all(span.input is None and span.output is None for span in spans):
+        raise BadRecord(f"it holds no text: {remedy}")
 
 
 def first_error(spans: list[TraceSpan]) -> str | None:
@@ -180,7 +196,6 @@ def _add_call(case: Case, call: TraceSpan, reply: LoggedReply | None, asked: boo
     case.steps = seen.steps if seen.steps and (turns or not case.steps) else case.steps
     if case.output is None and not case.error:
         case.output = seen.output
-    case.reasoning = case.reasoning or seen.reasoning
     case.finish_reason = finish_reason(call.finish) or seen.finish_reason
     requested = first_of(call.options, "model") or first_of(call.input, "model")
     case.model = call.model or seen.model or text_or_none(requested)
