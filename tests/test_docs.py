@@ -12,6 +12,7 @@ import click
 import pytest
 
 from evaltui.checks.rules import build_rules
+from evaltui.checks.tools import Tools
 from evaltui.cli import cli as root_command
 from evaltui.config import FILE_NAME, SECTIONS
 from evaltui.golden.drafting import GoldenSection
@@ -128,6 +129,7 @@ def test_a_pages_commands_run_in_order(page, project, cli, server, monkeypatch):
 
 
 READERS = {
+    "tools": lambda ws: Tools.of(ws.config),
     **dict.fromkeys(
         ("expect", "checks", "scores"), lambda ws: build_rules(ws.config, RunInfo(), [], [])
     ),
