@@ -267,7 +267,7 @@ class Rubric(Data):
     criteria: list[Criterion]
 
 
-EventKind = Literal["verdict", "note", "tag", "untag", "dismiss", "vote", "golden", "undo"]
+EventKind = Literal["verdict", "note", "tag", "untag", "dismiss", "mark", "vote", "golden", "undo"]
 Drawn = Literal["worst", "filter", "random", "imported"]
 
 
@@ -291,3 +291,8 @@ class Event(Data, kw_only=True):
     verdict: Literal["pass", "fail"] | None = None
     text: str | None = None  # the note, the tag, the finding's key, or the action undone
     data: dict[str, Any] = {}  # what a vote or a change to the golden set needs besides
+
+    @property
+    def span(self) -> Span:
+        """What a `mark` marks, in the text that its reviewer saw."""
+        return Span(*(self.data[name] for name in ("field", "start", "end", "index")))

@@ -184,6 +184,7 @@ class InForce(msgspec.Struct):
     notes: list[Event] = []  # each reviewer's latest
     tags: list[Event] = []
     dismissals: list[Event] = []
+    marks: list[Event] = []  # each reviewer's latest on each span
 
     @property
     def verdict(self) -> str | None:

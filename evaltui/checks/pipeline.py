@@ -16,7 +16,7 @@ from evaltui.model import Assessment, Case, Finding, Missing, Span
 def assess(
     case: Case, rules: Rules, dismissed: Collection[str] = (), added: Sequence[Finding] = ()
 ) -> Assessment:
-    """`dismissed` holds the keys of false alarms, and `added` the findings of a judge."""
+    """`dismissed` holds the keys of false alarms, and `added` the findings of judge and people."""
     subject = run_checks(case, rules, added)
     by_scores = score_failures(subject)
     assessment = decide(subject, by_scores)

@@ -30,7 +30,7 @@ class Check(Struct, frozen=True):
     optional: bool = False  # `[checks] off` can hold it
     explains_failure: bool = False  # its findings are dropped from a case that passes
     # What a marked passage is, which decides whether and how promoting forbids it.
-    marks: Literal["number", "claim", "leak", "whole_answer"] | None = None
+    marks: Literal["number", "claim", "leak", "whole_answer", "passage"] | None = None
 
     @property
     def words(self) -> str:
@@ -71,6 +71,7 @@ CHECKS = [
         "unsupported_claim", 3, _built_in("claims", "find"), optional=True, marks="claim"
     ),
     JUDGE_UNSUPPORTED := Check("judge_unsupported", 1, marks="claim"),
+    REVIEWER_MARK := Check("reviewer_mark", 1, marks="passage"),
     LOST_FACT := Check("lost_fact", 1),
     EMPTY := Check(
         "empty_output", 2, _built_in("setup_faults", "empty"), fails="unless_tool_passed"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from evaltui import golden
+from evaltui.checks import reviewer_marks
 from evaltui.checks.pipeline import assess
 from evaltui.errors import EvaltuiError
 from evaltui.golden import Entry, redacting
@@ -169,7 +170,8 @@ def _without_entry(ws: Workspace, stored: StoredCase) -> StoredCase:
     if alike and not any(index.is_same_test(entry, own.case) for entry, _ in alike):
         judged = {name: added for name, added in stored.added.items() if name != GOLDEN}
         case = cases.build(stored.row, body, judged).case
-        own.assessment = assess(case, checking.rules_for(ws, ws.run(stored.run_id)))
+        marked = reviewer_marks.findings(case, reviews.in_force(ws.db, stored.digest).marks)
+        own.assessment = assess(case, checking.rules_for(ws, ws.run(stored.run_id)), added=marked)
     return own
 
 

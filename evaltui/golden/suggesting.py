@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from evaltui.checks.registry import check_of
+from evaltui.checks.registry import REVIEWER_MARK, check_of
 from evaltui.golden.entry import Record, expectations
 from evaltui.golden.guards import with_unit, wording
 from evaltui.golden.record_edits import merge_expect, without
@@ -50,6 +50,9 @@ def renewed(offered: Sequence[Suggestion], case: Case) -> list[Suggestion]:
 
 def _suggestions(case: Case, findings: Sequence[Finding], failed: bool) -> Iterator[Suggestion]:
     reference = "".join(case.reference[:1])
+    for finding in findings:
+        if finding.check == REVIEWER_MARK.name:
+            yield from _from_mark(case, finding)
     numbers = [f for f in findings if check_of(f).marks == "number"]
     for span in (finding.evidence for finding in numbers[:3] if finding.evidence):
         source = shown.field_text(case, span.field, span.index)
@@ -72,6 +75,17 @@ def _suggestions(case: Case, findings: Sequence[Finding], failed: bool) -> Itera
             yield Suggestion({"must_not_include": [said]}, finding.label or "marked in the answer")
     if case.context and not (reference or numbers):
         yield from _figures(case.context[0].text[:1000], "context 1")
+
+
+def _from_mark(case: Case, mark: Finding) -> Iterator[Suggestion]:
+    """What a person marked in the answer is wrong. A few words in a source are what it missed."""
+    if mark.field in ("output", "context", "reference"):
+        said = shown.field_text(case, mark.field, mark.index)[mark.start : mark.end]
+        said = said.strip(" \n.,;:!?*")
+        if said and mark.field == "output":
+            yield Suggestion({"must_not_include": [said]}, "a reviewer marked it")
+        elif 0 < count_words(said) <= 8:
+            yield Suggestion({"must_include": [said]}, f"a reviewer marked it in the {mark.field}")
 
 
 def _figures(text: str, where: str) -> Iterator[Suggestion]:

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec.structs import replace
 
+from evaltui.checks import reviewer_marks
 from evaltui.checks.pipeline import assess
 from evaltui.checks.reference import labels
 from evaltui.checks.refusals import is_about_refusal
 from evaltui.checks.rules import Rules
 from evaltui.checks.verdict import breaches, causes
 from evaltui.measure.identity import pair_keys
+from evaltui.model import Event
 from evaltui.store import cases
 from evaltui.store.cases import GOLDEN
 from evaltui.store.db import json_text
@@ -45,6 +47,7 @@ class Assessor(msgspec.Struct):
     opening: str = ""  # what all questions start with, which tells no case from another
     golden: "GoldenSet | None" = None
     golden_from: int = 0  # earlier rows met the golden set when they were first checked
+    marked: Mapping[str, list[Event]] = {}  # what people marked, by digest
 
     def __call__(self, batch: CaseBatch) -> tuple[list[ResultRow], list[tuple[int, str, Addition]]]:
         """The batch's results, and what the golden set newly adds to its cases."""
@@ -70,6 +73,8 @@ class Assessor(msgspec.Struct):
     def result(self, stored: StoredCase) -> ResultRow:
         case, added = stored.case, stored.added.values()
         extra = [finding for addition in added for finding in addition.findings]
+        if marks := self.marked.get(stored.digest):
+            extra += reviewer_marks.findings(case, marks)
         assessment = assess(case, self.rules, self.dismissed.get(stored.digest, ()), extra)
         stored.assessment = assessment
         live = [finding for finding in assessment.findings if not finding.dismissed]

@@ -141,9 +141,12 @@ def _save(
         cases.save_additions(ws.db, added)
         runs.update(ws.db, run.id, checked=done, ranked=ranked)
         # A person or a judge may have added to these cases while another process checked them.
-        dismissed = reviews.dismissals(ws.db)
+        dismissed, marked = reviews.dismissals(ws.db), reviews.marked(ws.db)
         changed = {
-            row[0] for row in rows if dismissed.get(row[4]) != assessor.dismissed.get(row[4])
+            row[0]
+            for row in rows
+            if dismissed.get(row[4]) != assessor.dismissed.get(row[4])
+            or marked.get(row[4]) != assessor.marked.get(row[4])
         }
         span = rows[0][0], rows[-1][0]
         recheck(ws, sorted(changed | set(cases.judged_rows(ws.db, span, each=len(rows)))))
@@ -178,7 +181,7 @@ def recheck(ws: Workspace, rows: Iterable[int]) -> None:
         wanted = list(same_run)
         assessor = _assessor(ws, ws.run(run_id), wanted)
         with ws.db.write():
-            assessor.dismissed = reviews.dismissals(ws.db)
+            assessor.dismissed, assessor.marked = reviews.dismissals(ws.db), reviews.marked(ws.db)
             for stored in cases.load(ws.db, wanted):
                 if stored.assessment is None and (addition := assessor.meet_golden(stored)):
                     cases.save_additions(ws.db, [(stored.row, GOLDEN, addition)])
@@ -251,7 +254,7 @@ def _assessor(
     from evaltui.ingest.assessing import Assessor
 
     rules, opening = _learn(ws, run, some) if some else _learned(ws, run)
-    assessor = Assessor(rules, reviews.dismissals(ws.db), opening)
+    assessor = Assessor(rules, reviews.dismissals(ws.db), opening, marked=reviews.marked(ws.db))
     assessor.golden_from = run.rows.start + run.ranked
     if rows and rows[-1] >= assessor.golden_from and ws.golden_path.exists():
         from evaltui import golden

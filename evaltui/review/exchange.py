@@ -22,7 +22,7 @@ from evaltui.workspace import Workspace
 ASSIGNMENT_MARK = "evaltui_assignment"
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx")
 _GIT_MARKS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
-_TYPED = ("note", "tag", "untag")
+_TYPED = ("note", "mark", "tag", "untag")
 # What such a file holds is read, and kept, by `events_in`.
 _EVENTS = outputs.FileKind("a file of reviews", (".jsonl", ".ndjson", ""), lambda _: True)
 _BATCH = 2000  # events; a reviewer's key may wait for one such transaction
@@ -74,11 +74,19 @@ def redacted(ws: Workspace, events: Sequence[Event], door: Door) -> list[Event]:
     for event in events:
         if event.kind in _TYPED and event.text:
             said.setdefault(event.digest, []).append(event.text)
+        if "quote" in event.data:
+            said.setdefault(event.digest, []).append(event.data["quote"])
     clean: dict[tuple[str, str | None], str] = {}
     for digest, texts in said.items():
         own, stored = door.apart(), ws.case(rows[digest]) if digest in rows else None
         own.learn(stored.case if stored else None, notes=texts)
         clean |= {(digest, old): new for old, new in zip(texts, own.out(texts), strict=True)}
+    events = [
+        replace(e, data=e.data | {"quote": clean[e.digest, e.data["quote"]]})
+        if "quote" in e.data
+        else e
+        for e in events
+    ]
     names = door.out([(event.run, event.case_id) for event in events])
     return [
         replace(e, run=run, case_id=case_id, text=clean.get((e.digest, e.text), e.text))
@@ -91,6 +99,8 @@ def _is_same(ours: Event, theirs: Event) -> bool:
     for name in ("text", "run", "case_id"):
         if stand_ins.find(f"{getattr(ours, name)} {getattr(theirs, name)}"):
             theirs = replace(theirs, **{name: getattr(ours, name)})
+    if "quote" in ours.data and stand_ins.find(theirs.data.get("quote", "")):
+        theirs = replace(theirs, data=theirs.data | {"quote": ours.data["quote"]})
     return ours == theirs
 
 
@@ -229,8 +239,8 @@ def _merge_events(ws: Workspace, found: Sequence[tuple[str, Event]], merged: Mer
         merged.added += len(reviews.append(ws.db, new[start : start + _BATCH]))
     # All of the file's, so that importing again completes a merge that was interrupted.
     events = [event for _, event in found]
-    reviewing.spread_dismissals(
-        ws, reviews.dismissed_in(ws.db, reviews.digests_touched(ws.db, events))
+    reviewing.recheck_copies(
+        ws, reviews.with_findings_changed(ws.db, reviews.digests_touched(ws.db, events))
     )
     digests = {event.digest for event in events} - {""}
     touched = reviews.digests_touched(ws.db, new)

@@ -17,6 +17,7 @@ from evaltui.redact.door import Door
 from evaltui.review import assignment, audit, exchange, review_file
 from evaltui.review.case_list import CaseList
 from evaltui.store import results, reviews
+from evaltui.text import shown
 from evaltui.workspace import Workspace
 
 
@@ -44,7 +45,9 @@ class OpenAssignment:
         new = reviews.since(self.ws.db, self._saved)
         if not new:
             return
-        events = exchange.redacted(self.ws, [event for event, _ in new], Door.of(self.ws.config))
+        events = exchange.redacted(
+            self.ws, [self._quoted(*each) for each in new], Door.of(self.ws.config)
+        )
         for event, (_, row) in zip(events, new, strict=True):
             if event.kind != "undo":
                 item = self._items[row]
@@ -55,6 +58,14 @@ class OpenAssignment:
             self._take_in()  # from another window
         self._write()
         self._saved = reviews.last_seq(self.ws.db)
+
+    def _quoted(self, event: Event, row: int) -> Event:
+        """The case here is redacted, so only its words can place a mark in the original."""
+        if event.kind != "mark" or not (stored := self.ws.case(row)):
+            return event
+        span = event.span
+        quote = shown.field_text(stored.case, span.field, span.index)[span.start : span.end]
+        return replace(event, data=event.data | {"quote": quote})
 
     def close(self) -> None:
         """The store is about to go, so reviews that cannot be saved in their place go elsewhere."""

@@ -4,20 +4,21 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 
 from evaltui.errors import BadRecord
-from evaltui.model import Event
+from evaltui.model import Event, Field
 from evaltui.text.safe import safe_json
 
-MARK, VERSION = "evaltui_review", 1
+MARK, VERSION = "evaltui_review", 2
 DIGEST = re.compile(r"\d{1,4}:[0-9a-f]{8,128}")
 _NAME = re.compile(r"[\w.-]{1,100}", re.ASCII)
 _DATA: dict[str, dict[str, Any]] = {
     "verdict": {"partial": bool, "scale": str, "sheet": str, "breaches": list},
     "note": {"sheet": str},
+    "mark": {"field": str, "index": int, "start": int, "end": int, "quote": str, "removed": bool},
     "vote": {"against": str, "winner": str | None},
 }
 _MOST_ITEMS = 1_000_000
@@ -33,8 +34,8 @@ def text(events: Iterable[Event]) -> str:
 
 def event_of(line: Mapping[str, Any]) -> Event:
     """Events are never deleted, so one that could break a later key or count is refused here."""
-    if line[MARK] != VERSION:
-        raise BadRecord(f"it is in format {line[MARK]!r}, and this evaltui reads format {VERSION}")
+    if line[MARK] not in range(1, VERSION + 1):
+        raise BadRecord(f"it is in format {line[MARK]!r}, and this evaltui reads up to {VERSION}")
     try:
         event = msgspec.convert({k: v for k, v in line.items() if k != MARK}, Event)
     except msgspec.ValidationError as error:
@@ -75,6 +76,10 @@ def _fault(event: Event) -> str | None:
         return "`item` is no place in a list"
     if kind == "verdict":
         return None if event.verdict else "it has no `verdict`"
+    if kind == "mark":
+        placed = data.get("field") in get_args(Field) and data.get("index", -1) >= 0
+        fair = placed and 0 <= data.get("start", -1) <= data.get("end", -1)
+        return None if fair else "the mark has no place in a case"
     if kind == "vote":
         fair = "against" in data and data.get("winner") in (None, event.digest, data["against"])
         return None if fair else "the vote is for neither of its answers"

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
+from msgspec.structs import asdict
+
 from evaltui.config import DEFAULT_RUBRIC, FILE_NAME, ConfigSection
 from evaltui.errors import EvaltuiError
-from evaltui.model import Criterion, Event, Finding, Rubric
+from evaltui.model import Criterion, Event, Finding, Rubric, Span
 from evaltui.progress import OnProgress, silent
 from evaltui.review.events import CaseRef, NewEvent, ReviewMode, new_uid, record, save, timestamp
 from evaltui.store import cases, people, reviews
@@ -117,7 +119,20 @@ def dismiss(ws: Workspace, ref: CaseRef, finding: Finding, mode: ReviewMode) -> 
         _recheck(ws, [ref.row])
 
 
-def spread_dismissals(ws: Workspace, digests: Iterable[str], _: OnProgress = silent) -> None:
+def mark(ws: Workspace, ref: CaseRef, span: Span, mode: ReviewMode, note: str = "") -> None:
+    """Mark a passage as the fault. Marking it again replaces this reviewer's note on it."""
+    with ws.db.write():
+        record(ws, "mark", [ref], mode, text=note.strip() or None, data=asdict(span))
+        _recheck(ws, [ref.row])
+
+
+def unmark(ws: Workspace, ref: CaseRef, span: Span, mode: ReviewMode) -> None:
+    with ws.db.write():
+        record(ws, "mark", [ref], mode, data=asdict(span) | {"removed": True})
+        _recheck(ws, [ref.row])
+
+
+def recheck_copies(ws: Workspace, digests: Iterable[str], _: OnProgress = silent) -> None:
     """Let the same answers in other places follow. It reads the whole store, so keys don't wait."""
     if wanted := set(digests):
         _recheck(ws, list(people.places(ws.db, wanted)))
@@ -152,7 +167,7 @@ def undo(ws: Workspace) -> Undone | None:
         event = Event(uid=uid, action=uid, kind="undo", reviewer=ws.reviewer, at=at)
         event.text = first.action
         reviews.append(ws.db, [event], rows[:1])
-        if first.kind == "dismiss":
+        if first.kind in ("dismiss", "mark"):
             _recheck(ws, [stored.row for stored in cases.load(ws.db, rows)])
     if first.kind == "verdict":
         follow_golden(ws, [CaseRef(row, event.digest, event.case_id) for event, row in last])

@@ -42,7 +42,7 @@ def digests_touched(db: Db, events: Sequence[Event]) -> set[str]:
 
 def in_force(db: Db, digest: str) -> InForce:
     verdicts: dict[str, dict[tuple[str | None, int | None], Event]] = {}
-    notes, tags, dismissals = {}, {}, {}
+    notes, tags, dismissals, marks = {}, {}, {}, {}
     for event in _events(db, "live_events WHERE digest = ?", digest):
         if event.kind == "verdict":
             own = verdicts.setdefault(event.reviewer, {})
@@ -58,11 +58,14 @@ def in_force(db: Db, digest: str) -> InForce:
             tags.pop(event.text, None)
         elif event.kind == "dismiss":
             dismissals[event.text] = event
+        elif event.kind == "mark":
+            marks[event.reviewer, *msgspec.structs.astuple(event.span)] = event
     return InForce(
         [event for own in verdicts.values() for event in own.values()],
         [note for note in notes.values() if note.text],
         list(tags.values()),
         list(dismissals.values()),
+        [mark for mark in marks.values() if not mark.data.get("removed")],
     )
 
 
@@ -92,6 +95,7 @@ def _rebuild(db: Db, digest: str) -> None:
             | {"partial": bool(event.data.get("partial")), "scale": event.data.get("scale")},
         )
     marks = [(digest, e.kind, e.text, e.reviewer) for e in now.notes + now.tags + now.dismissals]
+    marks += [(digest, e.kind, json_text(e), e.reviewer) for e in now.marks]
     db.many("INSERT INTO marks VALUES (?, ?, ?, ?)", marks)
     if now.verdicts:
         db.execute("INSERT INTO standing VALUES (?, ?, ?)", [digest, now.verdict, now.score])
@@ -131,9 +135,9 @@ def actions_made_here(db: Db, actions: Iterable[str]) -> set[str]:
     return {action for (action,) in db.execute(sql, [json_text(list(actions))])}
 
 
-def dismissed_in(db: Db, digests: Iterable[str]) -> set[str]:
-    """Those of these answers that ever had a finding dismissed."""
-    sql = f"SELECT digest FROM events WHERE kind = 'dismiss' AND digest {_AMONG}"
+def with_findings_changed(db: Db, digests: Iterable[str]) -> set[str]:
+    """Those of these answers that ever had a finding dismissed or a passage marked."""
+    sql = f"SELECT digest FROM events WHERE kind IN ('dismiss', 'mark') AND digest {_AMONG}"
     return {digest for (digest,) in db.execute(sql, [json_text(list(digests))])}
 
 
@@ -173,6 +177,14 @@ def dismissals(db: Db) -> dict[str, set[str]]:
     return found
 
 
+def marked(db: Db) -> dict[str, list[Event]]:
+    """The marks in force, by digest."""
+    found: dict[str, list[Event]] = {}
+    for digest, body in db.execute("SELECT digest, text FROM marks WHERE kind = 'mark'"):
+        found.setdefault(digest, []).append(_decode(body))
+    return found
+
+
 def tags_in_use(db: Db, reviewer: str | None = None) -> list[str]:
     sql = """SELECT text FROM marks WHERE kind = 'tag' AND reviewer = coalesce(?, reviewer)
              GROUP BY text ORDER BY count(*) DESC, text"""
@@ -180,7 +192,7 @@ def tags_in_use(db: Db, reviewer: str | None = None) -> list[str]:
 
 
 def digests_in_force(db: Db) -> set[str]:
-    """Those with any verdict, note, tag or dismissal."""
+    """Those with any verdict, note, tag, mark or dismissal."""
     sql = "SELECT digest FROM standing UNION SELECT digest FROM marks"
     return {digest for (digest,) in db.execute(sql)}
 

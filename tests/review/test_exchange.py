@@ -106,7 +106,7 @@ def test_reviews_and_dismissals_wait_for_their_cases_and_hold_no_text(project, w
         {"at": "yesterday"},
         {"at": "9999-12-31T23:59:59.999999+00:00"},
         {"at": "2027-01-01T00:00:00"},
-        {"evaltui_review": 2},
+        {"evaltui_review": 3},
         {"kind": "golden"},
         {"kind": "tag"},
         {"kind": "vote", "data": {"against": ["x"]}},

@@ -151,14 +151,14 @@ def _undone(screen: ReviewScreen, start: int | None, undone: Undone | None) -> N
     else:
         screen.say(f"Undone: {f'{many:,} cases' if many > 1 else name} {describe(first)}")
     screen.app.after_saving()
-    if first.kind == "dismiss":
+    if first.kind in ("dismiss", "mark"):
         recheck_copies(screen, first.digest)
 
 
 def recheck_copies(screen: ReviewScreen, digest: str) -> None:
-    """A dismissal also holds for the same answer in other runs."""
+    """A dismissal or a mark also holds for the same answer in other runs."""
     screen.app.jobs.submit(
-        reviewing.spread_dismissals, [digest], then=lambda _: refresh_case(screen.app)
+        reviewing.recheck_copies, [digest], then=lambda _: refresh_case(screen.app)
     )
 
 
@@ -171,6 +171,7 @@ def describe(event: Event) -> str:
         "tag": f"tagged {event.text}",
         "untag": f"untagged {event.text}",
         "dismiss": "finding dismissed",
+        "mark": "mark removed" if event.data.get("removed") else "marked",
         "golden": "golden set change",
     }.get(event.kind, event.kind)
 
