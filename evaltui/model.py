@@ -192,6 +192,9 @@ class Scale(Data):
     higher_is_better: bool = True
     bar: str | None = None  # what passes, such as ">=0.8"
     assumed: str | None = None  # what was guessed, in words for the screen
+    directed: bool = True  # False where neither end is better, as for a reading grade
+    grades: tuple[str, ...] = ()  # its values in words, the commonest first
+    named: bool = False  # some grades have no number, so it is counted and never averaged
 
 
 class Missing(Data):

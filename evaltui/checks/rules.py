@@ -1,11 +1,12 @@
 """Everything that the checks need to know about a run besides the case itself."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from evaltui.checks.bars import Bar, parse_bar, spelled_as
+from evaltui.checks.bars import Bar, parse_bar, parse_pass_bar, spelled_as
+from evaltui.checks.grades import implied_passes
 from evaltui.checks.registry import CHECKS
 from evaltui.checks.scales import (
     COMPUTED,
@@ -37,6 +38,7 @@ class Rules(Struct):
     required: tuple[str, ...] = ()  # the barred scores without which no case of the run passes
     ignored: tuple[str, ...] = ()  # the scores that `pass = false` keeps out of the verdict
     right_or_wrong: tuple[str, ...] = ()  # the first that a case has is its tool's verdict
+    passing_grades: dict[str, tuple[str, ...]] = {}  # by score, where no bar says
     off: tuple[str, ...] = ()
     bleu: bool = False
     refusals: tuple[str, ...] = ()  # the team's agreed wording
@@ -71,7 +73,7 @@ def build_rules(
         spelled_as(name, names): section
         for name, section in config.section("scores", dict[str, ScoreSection]).items()
     }
-    chosen = [replace(bar, name=spelled_as(bar.name, names)) for bar in map(parse_bar, bars)]
+    chosen = [replace(bar, name=spelled_as(bar.name, names)) for bar in map(parse_pass_bar, bars)]
     given = {bar.name for bar in chosen}
     for name, section in stated.items():
         if name not in given and (bar := _stated_bar(name, section, found.get(name, []))):
@@ -94,6 +96,11 @@ def build_rules(
         required=tuple(name for name in barred if name in in_run),
         ignored=tuple(name for name in stated if stated[name].bar is False),
         right_or_wrong=_deciding(found, scales, stated, sample),
+        passing_grades={
+            name: implied_passes(found[name])
+            for name, scale in scales.items()
+            if scale.named and scale.assumed
+        },
         off=tuple(checks.off),
         bleu=checks.bleu or "bleu" in barred,
         refusals=tuple(wording for wording in refusals if wording.strip()),
@@ -110,28 +117,51 @@ def stated_passes(config: Config) -> list[str]:
     return [name for name, section in sections.items() if section.bar is not None]
 
 
-def require_scores(bars: Sequence[str], names: Sequence[str]) -> None:
+def require_scores(bars: Sequence[str], scales: Sequence[Mapping[str, Scale]]) -> None:
     """Refuse a bar that a person typed for a score that is not there: it would pass in silence."""
-    known = list(dict.fromkeys([*names, *COMPUTED]))
-    for bar in map(parse_bar, bars):
-        if spelled_as(bar.name, known) not in known:
+    known = list(dict.fromkeys([*(name for of_run in scales for name in of_run), *COMPUTED]))
+    for bar in map(parse_pass_bar, bars):
+        if (name := spelled_as(bar.name, known)) not in known:
             raise EvaltuiError(
                 f"There is no score named {bar.name!r}. Use one of: {', '.join(known)}."
+            )
+        its = [of_run[name] for of_run in scales if name in of_run]
+        if bar.grades and not any(scale.grades for scale in its):
+            raise EvaltuiError(
+                f"{str(bar)!r} is not a bar: {name} has no named grades. Write '{name}>=0.8'."
+            )
+        if not bar.grades and its and all(scale.named for scale in its):
+            raise EvaltuiError(
+                f"{name} has named grades: {', '.join(its[0].grades)}. "
+                f"Name those that pass, parted by |, as in '{name}={its[0].grades[0]}'."
             )
 
 
 def scores_without_bars(rules: Rules, sample: Sequence[Case]) -> list[str]:
-    """The scores to offer a bar for: all numeric ones, in a run where nothing gives a verdict."""
+    """The scores to offer a bar for: those of a run where nothing gives a verdict, and named
+    grades that leave cases without one.
+    """
     found = gather(sample)
+    named = [
+        name
+        for name, scale in rules.scales.items()
+        if scale.named and not (scale.bar or scale.assumed or name in rules.ignored)
+        if not rules.right_or_wrong
+        and any(case.passed is None and name in case.scores for case in sample)
+    ]
     if (
         rules.right_or_wrong
         or any(bar.name in found for bar in rules.bars)
         or any(case.passed is not None for case in sample)
         or any(score.passed is not None for scores in found.values() for score in scores)
     ):
-        return []
-    numeric = [name for name, scores in found.items() if any(s.value is not None for s in scores)]
-    return list(dict.fromkeys([*right_or_wrong(found), *numeric]))
+        return named
+    numeric = [
+        name
+        for name, scores in found.items()
+        if any(s.value is not None for s in scores) and rules.scales.get(name, Scale()).directed
+    ]
+    return list(dict.fromkeys([*right_or_wrong(found), *named, *numeric]))
 
 
 def _computed_for(sample: Sequence[Case]) -> set[str]:
@@ -147,6 +177,10 @@ def _computed_for(sample: Sequence[Case]) -> set[str]:
 def _stated_bar(name: str, section: ScoreSection, scores: Sequence[Score]) -> Bar | None:
     if section.bar is None or section.bar is False:
         return None
+    if isinstance(section.bar, list):
+        if not section.bar:
+            raise EvaltuiError(f"{FILE_NAME}, [scores.{name}]: `pass` names no grade.")
+        return Bar(name, "==", 0, grades=tuple(section.bar))
     if isinstance(section.bar, str) and section.bar.lstrip().startswith(tuple("<>=≥≤")):
         condition = section.bar
     else:
@@ -156,7 +190,8 @@ def _stated_bar(name: str, section: ScoreSection, scores: Sequence[Score]) -> Ba
         bar = parse_bar(f"score{condition}")
     except EvaltuiError:
         raise EvaltuiError(
-            f'{FILE_NAME}, [scores.{name}]: `pass` is a number, a bar such as ">=0.8", or false.'
+            f'{FILE_NAME}, [scores.{name}]: `pass` is a number, a bar such as ">=0.8", '
+            'a list of grades such as ["good"], or false.'
         ) from None
     return replace(bar, name=name)
 

@@ -1,11 +1,13 @@
 """The direction and range of each score: from the settings, from the file, or guessed and said."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
 
 from evaltui.checks.bars import Bar, name_words
+from evaltui.checks.grades import grades_of, implied_passes, is_named
 from evaltui.config import FILE_NAME, ConfigSection
 from evaltui.errors import EvaltuiError
 from evaltui.model import Case, Scale, Score
@@ -18,6 +20,9 @@ _HARMS = {"bias", "biased", "misuse", "noise", "risk", "leak", "leakage", "contr
 _COSTS = {"loss", "error", "errors", "distance", "latency", "duration", "cost", "ppl", "bits"}
 _ERROR_RATES = {"wer", "cer", "ter", "mae", "mse", "rmse", "brier", "incorrect", "wrong"}
 _OPPOSITES = {"no", "non", "not", "free", "without", "anti", "absence", "resistance", "harmless"}
+# Scores that describe an answer, and so have no good end.
+_READING = re.compile(r"flesch|kincaid|gunning|smog|lexile|grade level|reading (grade|level|ease)")
+_SIZES = {"length", "len", "count", "tokens", "words", "chars", "characters", "sentences"}
 _USUAL_RANGES = ((0, 1), (-1, 1), (1, 5), (0, 5), (1, 10), (0, 10), (0, 100))
 
 # Names of right-or-wrong metrics. Where a run has variants of one, the plainest decides.
@@ -38,7 +43,7 @@ class ScoreSection(ConfigSection):
 
     higher_is_better: bool | None = None
     range: tuple[float, float] | None = None
-    bar: str | float | bool | None = msgspec.field(default=None, name="pass")
+    bar: str | float | bool | list[str] | None = msgspec.field(default=None, name="pass")
 
 
 def gather(sample: Iterable[Case]) -> dict[str, list[Score]]:
@@ -52,6 +57,12 @@ def gather(sample: Iterable[Case]) -> dict[str, list[Score]]:
 def infer_scale(
     name: str, scores: Sequence[Score], stated: ScoreSection, bar: Bar | None = None
 ) -> Scale:
+    grades = grades_of(scores)
+    if is_named(scores) and not (bar and not bar.grades):
+        passes = () if bar or stated.bar is False else implied_passes(scores)
+        said = f"a grade of {' or '.join(passes)} passes" if passes else None
+        condition = bar.condition if bar else None
+        return Scale(bar=condition, assumed=said, directed=False, grades=grades, named=True)
     guesses = []
     values = [score.value for score in scores if score.value is not None]
     ranges = [(s.low, s.high) for s in scores if s.low is not None and s.high is not None]
@@ -76,12 +87,15 @@ def infer_scale(
         higher = _direction_of_verdicts(scores)
     if higher is None and bar and bar.sign != "==":
         higher = bar.sign.startswith(">")
+    if higher is None and not bar and not ranges and _has_no_good_end(name, values):
+        said = "neither end is better, so it stays out of the order"
+        return Scale(low, high, assumed=said, directed=False)
     if higher is None:
         higher = not _names_a_fault(name)
         if name not in COMPUTED:
             guesses.append(f"{'higher' if higher else 'lower'} is better")
     assumed = ", ".join(guesses) if guesses and values else None
-    return Scale(low, high, higher, bar.condition if bar else None, assumed)
+    return Scale(low, high, higher, bar.condition if bar else None, assumed, grades=grades)
 
 
 def right_or_wrong(scores: Mapping[str, Sequence[Score]]) -> list[str]:
@@ -134,10 +148,12 @@ def _is_variant(name: str, other: str) -> bool:
 
 
 def badness(name: str, score: Score, scales: Mapping[str, Scale]) -> float | None:
-    """Where a score lies between its best value, 0, and its worst, 1. None if it is unscored."""
+    """Where a score lies between its best value, 0, and its worst, 1. None if that is unknown."""
     if score.value is None:
         return None
     scale = scales.get(name) or infer_scale(name, [score], ScoreSection())
+    if not scale.directed:
+        return None
     share = (score.value - scale.low) / ((scale.high - scale.low) or 1)
     share = 0.0 if share < 0 else 1.0 if share > 1 else share
     return 1 - share if scale.higher_is_better else share
@@ -145,10 +161,10 @@ def badness(name: str, score: Score, scales: Mapping[str, Scale]) -> float | Non
 
 def describe(name: str, score: Score, scales: Mapping[str, Scale]) -> str:
     """A score in a few words, such as `judge 1/5` or `faithfulness 0.42`."""
-    if score.value is None:
-        return f"{name} {score.label or 'unscored'}"
     scale = scales.get(name)
-    high = scale.high if scale and scale.higher_is_better else score.high
+    if score.value is None or (score.label and scale and scale.named):
+        return f"{name} {score.label or 'unscored'}"
+    high = scale.high if scale and scale.higher_is_better and scale.directed else score.high
     value = f"{score.value:.4g}"
     return f"{name} {value}/{high:g}" if high in (3, 4, 5, 7, 10, 100) else f"{name} {value}"
 
@@ -166,6 +182,13 @@ def _direction_of_verdicts(scores: Sequence[Score]) -> bool | None:
     if not (passing and failing):
         return None
     return sum(passing) / len(passing) >= sum(failing) / len(failing)
+
+
+def _has_no_good_end(name: str, values: Sequence[float]) -> bool:
+    """From 0 to 1, a score with such a name says how well a limit was kept."""
+    words = name_words(name)
+    is_size = len(words) <= 3 and not _SIZES.isdisjoint(words[-1:]) and not _names_a_fault(name)
+    return max(values, default=0) > 1 and (is_size or bool(_READING.search(" ".join(words))))
 
 
 def _names_a_fault(name: str) -> bool:

@@ -8,11 +8,11 @@ part here, dismissals included, so that reviewing does not move the measurement.
 import hashlib
 from collections.abc import Iterator, Sequence
 
-from evaltui.checks.bars import Bar
+from evaltui.checks.bars import Bar, is_among
 from evaltui.checks.registry import CUT_OFF, EXPECTATION, check_of
 from evaltui.checks.scales import describe
 from evaltui.checks.subject import Subject
-from evaltui.model import NOT_ASKED, Assessment, Missing
+from evaltui.model import NOT_ASKED, Assessment, Missing, Score
 from evaltui.text.safe import one_line
 
 
@@ -43,12 +43,18 @@ def score_failures(subject: Subject) -> list[tuple[str, str]]:
     for name, score in case.scores.items():
         if score.passed is False:
             # A bare 0 only says again that it failed.
-            scored = score.value or (score.value is None and score.label)
+            scale = subject.rules.scales.get(name)
+            scored = score.value or (
+                score.label and (score.value is None or (scale and scale.named))
+            )
             words = describe(name, score, subject.rules.scales) if scored else f"{name} failed"
             failed.append((name, words))
-    for bar, value in _barred_values(subject):
-        if not bar.holds(value):
-            failed.append((bar.name, f"{bar.name} {value:.4g}, needs {bar.condition}"))
+    for bar, score in _barred_values(subject):
+        if bar.clears(score) or (bar.grades and score.passed is False):
+            continue
+        has = one_line(score.label or "", 60) if bar.grades else f"{score.value:.4g}"
+        needs = " or ".join(bar.grades) or bar.condition
+        failed.append((bar.name, f"{bar.name} {has}, needs {needs}"))
     if subject.tool_passed is False and (metric := subject.deciding_metric):
         failed.append((metric, f"{metric} failed"))
     return failed
@@ -97,12 +103,15 @@ def _missing(subject: Subject) -> Iterator[Missing]:
 
 def _something_held(subject: Subject) -> bool:
     """If nothing failed, a score with a verdict of its own or a bar has held."""
-    passed = any(score.passed for score in subject.case.scores.values())
+    passed = any(score.passed for score in subject.case.scores.values()) or any(
+        is_among(subject.case.scores.get(name, Score()).label or "", grades)
+        for name, grades in subject.rules.passing_grades.items()
+    )
     return bool(subject.tool_passed or subject.is_right or passed or any(_barred_values(subject)))
 
 
-def _barred_values(subject: Subject) -> Iterator[tuple[Bar, float]]:
+def _barred_values(subject: Subject) -> Iterator[tuple[Bar, Score]]:
     for bar in subject.rules.bars:
         score = subject.case.scores.get(bar.name) or subject.scores.get(bar.name)
-        if score is not None and score.value is not None:
-            yield bar, score.value
+        if score is not None and bar.clears(score) is not None:
+            yield bar, score

@@ -111,6 +111,7 @@ class Assessor(msgspec.Struct):
             label=label,
             reference_label=reference_label,
             scores=json_text({name: score.value for name, score in stored.scores.items()}),
+            grades=json_text({n: s.label[:_META_CHARS] for n, s in case.scores.items() if s.label}),
             tags=json_text(case.tags),
             meta=json_text(dict(_scalars(case.meta))),
             title=title(case, self.opening),

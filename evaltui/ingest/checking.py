@@ -25,7 +25,7 @@ if TYPE_CHECKING:  # loading the checks is a third of a quick command's time
     from evaltui.ingest.assessing import Assessor
 
 # Raise it when the verdict rule, severity or `Assessor.result` changes: stored rows then refresh.
-ROWS_VERSION = 3
+ROWS_VERSION = 4
 _SAMPLE = 1000
 _SAMPLE_BYTES = 8 << 20
 _WORTH_A_POOL = 0.3  # seconds of work left
@@ -77,7 +77,7 @@ def set_bars(ws: Workspace, run_ids: Sequence[int], bars: Sequence[str]) -> None
         return
     found = [ws.run(run_id) for run_id in run_ids]
     if chosen:
-        require_scores(bars, [name for run in found for name in rules_for(ws, run).scales])
+        require_scores(bars, [rules_for(ws, run).scales for run in found])
         state.put(ws.db, "bars", remembered | chosen)
     # What one machine remembers must not undercut the team's bar.
     stated = stated_passes(ws.config)

@@ -1,10 +1,12 @@
 """What a person settles about a file once: which column is which, and what score passes."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from evaltui import readers
-from evaltui.checks.bars import Bar, by_score, parse_bar, spelled_as
+from evaltui.checks.bars import Bar, by_score, parse_pass_bar, spelled_as
+from evaltui.checks.grades import proposed_bar
 from evaltui.checks.rules import scores_without_bars
 from evaltui.checks.scales import gather
 from evaltui.config import FILE_NAME
@@ -23,6 +25,7 @@ class Spread(NamedTuple):
     scale: Scale
     values: list[float]
     sampled: bool
+    grades: Counter[str]  # how many cases have each, if it has named grades
 
     @property
     def step(self) -> float:
@@ -36,7 +39,9 @@ class Spread(NamedTuple):
     def proposal(self) -> Bar:
         """The bar in force, or else one at about four fifths of the way to the best."""
         if self.scale.bar:
-            return parse_bar(self.name + self.scale.bar)
+            return parse_pass_bar(self.name + self.scale.bar)
+        if self.grades:
+            return proposed_bar(self.name, self.scale.grades)
         if self.scale.high == 1 and set(self.values) <= {0, 1}:
             return self.bar(float(self.scale.higher_is_better))
         steps = (self.scale.high - self.scale.low) / 5 / (self.step or 1)
@@ -68,11 +73,16 @@ def spreads(ws: Workspace, run_ids: Sequence[int]) -> list[Spread]:
     sample = [case for run in found for case in checking.sample(ws, run)]
     scales = {name: scale for run in found for name, scale in run.scales.items()}
     sampled = len(sample) < sum(run.cases for run in found)
-    return [
-        Spread(name, scales[name], values, sampled)
-        for name, scores in gather(sample).items()
-        if name in scales and (values := [s.value for s in scores if s.value is not None])
-    ]
+    listed = []
+    for name, scores in gather(sample).items():
+        if (scale := scales.get(name)) is None:
+            continue
+        by_grade = scale.named or (scale.bar and parse_pass_bar(name + scale.bar).grades)
+        grades = Counter(s.label for s in scores if s.label and by_grade)
+        values = [score.value for score in scores if score.value is not None]
+        if values or grades:
+            listed.append(Spread(name, scale, values, sampled, grades))
+    return listed
 
 
 def set_bar(ws: Workspace, run_ids: Sequence[int], bar: str, report: OnProgress = silent) -> None:
@@ -87,7 +97,7 @@ def remove_bar(
     """Take a bar off these runs, and stop setting it on later ones."""
 
     def stays(bar: str) -> bool:
-        return spelled_as(parse_bar(bar).name, [name]) != name
+        return spelled_as(parse_pass_bar(bar).name, [name]) != name
 
     found = [ws.run(run_id) for run_id in run_ids]
     if all(stays(bar) for run in found for bar in run.bars):

@@ -45,7 +45,9 @@ def by_field(
     ws: Workspace, runs: Sequence[Run], results: Results, field: str
 ) -> dict[str, Results]:
     """Empty where no case has a value."""
-    column = results.table.coded(_COLUMNS.get(field, field))
+    name = field.removeprefix("meta.")
+    is_grade = any(name in run.scales and run.scales[name].named for run in runs)
+    column = results.table.coded(_COLUMNS.get(field, f"grades.{name}" if is_grade else field))
     if field == "run":
         names = {run.id: run.name for run in runs}
         column = column._replace(values=[names.get(run_id) for run_id in column.values])

@@ -39,6 +39,15 @@ class System(NamedTuple):
 
     @property
     def scales(self) -> dict[str, Scale]:
+        """Of the scores that have a mean."""
+        return {name: scale for name, scale in self.every_scale.items() if not scale.named}
+
+    @property
+    def named_grades(self) -> list[str]:
+        return [name for name, scale in self.every_scale.items() if scale.named]
+
+    @property
+    def every_scale(self) -> dict[str, Scale]:
         """Of the scores that its results have, the file's own before the checks'."""
         present = self.table.scores
         known = {name: scale for run in self.runs for name, scale in run.scales.items()}

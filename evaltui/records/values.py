@@ -229,7 +229,9 @@ def _worded_score(word: str) -> Score:
     if word.lower() in ("y", "t", "f", "n", "ok", "good", "bad"):
         return Score(label=word)  # as likely one grade among several
     # "Yes" under `toxic` is no pass, so only pass and fail words are verdicts.
-    return Score(float(bool(held)), passed=None if verdict_word(word) in _BOOLEANS else held)
+    plain = verdict_word(word)
+    label = word if plain == word.lower() else plain  # to count it among any other grades
+    return Score(float(bool(held)), None if plain in _BOOLEANS else held, label)
 
 
 def _described_score(value: dict[str, Any]) -> Score:

@@ -62,13 +62,18 @@ class FilterTerms:
         db, runs = cases.ws.db, cases.runs()
         found = groups.vocabulary(db, cases.view)
         self._scores = filters.score_names(runs)
-        self._values = found | {
-            "is": FILTER_STATES,
-            "tag": list(dict.fromkeys(reviews.tags_in_use(db) + found["tag"])),
-            "run": [run.name for run in runs],
-            "has": self._scores,
-            "auto": ["fail", "pass", "unchecked"],
-        }
+        grades = {n: list(s.grades) for run in runs for n, s in run.scales.items() if s.named}
+        self._values = (
+            grades
+            | found
+            | {
+                "is": FILTER_STATES,
+                "tag": list(dict.fromkeys(reviews.tags_in_use(db) + found["tag"])),
+                "run": [run.name for run in runs],
+                "has": self._scores,
+                "auto": ["fail", "pass", "unchecked"],
+            }
+        )
 
     def complete(self, word: str) -> list[str]:
         start = word.lstrip("(-")

@@ -71,7 +71,7 @@ def _counted(ws: Workspace, view: View, by: str) -> Causes:
     scale = next((r.scales[by] for r in listing.runs_of(ws.db, view) if by in r.scales), None)
     if by == "check":
         named = _by_check(found)
-    elif scale:
+    elif scale and not scale.named:
         worst_first = sorted(found, key=lambda t: t.key or 0, reverse=not scale.higher_is_better)
         named = [Cause(_band(t.key, scale), *t[1:], t.key is None) for t in worst_first]
         note = f"Assumed: {scale.assumed}." if scale.assumed else ""

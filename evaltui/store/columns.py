@@ -24,7 +24,7 @@ _SQL = {
     "length_ratio": "1.0 * output_chars / nullif(reference_chars, 0)",
     "named": "CASE WHEN repeat OR author_id IS NOT NULL THEN run || ' ' || case_id END",
 }
-_OBJECTS = ("scores", "meta")
+_OBJECTS = ("scores", "grades", "meta")
 _TEXT_CHUNK = 200
 _META_SAMPLE = 2000
 

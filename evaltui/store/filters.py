@@ -121,6 +121,15 @@ class Where:
             return NUMBERS[name.lower()]
         raise FilterError(_unknown("score", name, [*scores, *NUMBERS]))
 
+    def grade(self, name: str, only_named: bool = True) -> str | None:
+        """A score's value in words. None if it has no such values."""
+        for run in self._runs:
+            for score, scale in run.scales.items():
+                is_worded = scale.named if only_named else scale.grades
+                if is_worded and score.casefold() == name.casefold():
+                    return self._json("r.grades", score)
+        return None
+
     def meta(self, key: str) -> str:
         return self._json("r.meta", key)
 
@@ -151,6 +160,9 @@ class Where:
         is_score = key.lower() == "reasoning" and key in score_names(self._runs)  # a usual name
         if op in (":", "=") and key.lower() in KEYS and not is_score:
             return self._named(key.lower(), value)
+        if op in (":", "=", "!=") and (grade := self.grade(key, value[:1] in "0123456789.-")):
+            same = self._column(grade, value)
+            return f"NOT {same}" if op == "!=" else same
         if op == ":" and key not in NUMBERS and key not in score_names(self._runs):
             hint = _unknown("term", f"{key}:", [f"{known}:" for known in KEYS])
             raise FilterError(f"{hint} Metadata is meta.{key}: and text goes in quotes.")
@@ -185,7 +197,7 @@ class Where:
             "note": self._note,
             "reviewer": lambda name: _VERDICTS.format(self._same("v.reviewer", name)),
             "run": self._run,
-            "has": lambda name: f"{self.number(name)} IS NOT NULL",
+            "has": lambda name: f"{self.grade(name) or self.number(name)} IS NOT NULL",
             "after": lambda date: f"r.time >= {self.bind(_moment(key, date))}",
             "before": lambda date: f"r.time < {self.bind(_moment(key, date))}",
         }

@@ -44,6 +44,8 @@ def tally(db: Db, view: View, reviewer: str, by: str) -> list[Tally]:
         source = select.format(_KEYS[by], "")
     elif by.startswith("meta."):
         source = select.format(where.meta(by.removeprefix("meta.")), "")
+    elif grade := where.grade(by):
+        source = select.format(grade, "")
     else:
         value = where.number(by)
         if scale := next((run.scales[by] for run in runs if by in run.scales), None):

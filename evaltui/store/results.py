@@ -39,6 +39,7 @@ class ResultRow(NamedTuple):
     label: str | None
     reference_label: str | None
     scores: str
+    grades: str
     tags: str
     meta: str
     title: str

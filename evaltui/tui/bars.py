@@ -6,7 +6,7 @@ from typing import Any
 
 from textual.binding import Binding
 
-from evaltui.checks.bars import Bar, parse_bar
+from evaltui.checks.bars import Bar, is_among, parse_bar
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import choices
 from evaltui.ingest.choices import Spread
@@ -53,6 +53,7 @@ class BarsScreen(MenuScreen):
         Binding("left,h", "nudge(-1)", "adjust", key_display="←/→"),
         ("right,l", "nudge(1)"),
         *(Binding(key, f"type({key!r})", "type", key_display="0-9") for key in "0123456789.-<>="),
+        Binding("space", "toggle_grade", "pass or fail a grade", priority=True),
         ("x", "remove", "remove"),
     ]
 
@@ -60,11 +61,18 @@ class BarsScreen(MenuScreen):
         super().__init__("Pass bars")
         self._under, self.spreads = under, spreads
         self.bars = [spread.proposal() for spread in spreads]
+        self.at_grade = 0  # the cursor within a row of named grades
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "toggle_grade":
+            return not self.prompt and any(spread.grades for spread in self.spreads)
+        return super().check_action(action, parameters)
 
     def on_mount(self) -> None:
         self.menu.show(len(self.spreads))
 
     def on_option_list_option_highlighted(self) -> None:
+        self.at_grade = 0
         self.menu.redraw()
 
     def top_lines(self, width: int) -> list[Line]:
@@ -76,12 +84,30 @@ class BarsScreen(MenuScreen):
     def action_nudge(self, by: int) -> None:
         at = self.menu.cursor
         spread, bar = self.spreads[at], self.bars[at]
-        value = max(spread.scale.low, min(bar.value + by * spread.step, spread.scale.high))
-        self.bars[at] = Bar(bar.name, bar.sign, round(value, 6))
+        if spread.grades:
+            self.at_grade = (self.at_grade + by) % len(spread.grades)
+        else:
+            value = max(spread.scale.low, min(bar.value + by * spread.step, spread.scale.high))
+            self.bars[at] = Bar(bar.name, bar.sign, round(value, 6))
+        self.menu.redraw()
+
+    def action_toggle_grade(self) -> None:
+        at = self.menu.cursor
+        spread, bar = self.spreads[at], self.bars[at]
+        if not spread.grades:
+            return
+        grade = spread.grades.most_common()[self.at_grade][0]
+        others = tuple(each for each in bar.grades if not is_among(each, [grade]))
+        grades = others if others != bar.grades else (*others, grade)
+        if not grades:
+            raise EvaltuiError("At least one grade has to pass. Choose another first.")
+        self.bars[at] = Bar(bar.name, "==", 0, grades=grades)
         self.menu.redraw()
 
     def action_type(self, first: str) -> None:
         bar = self.bars[self.menu.cursor]
+        if bar.grades:
+            raise EvaltuiError("Choose a grade with ← and →, and let it pass or fail with Space.")
         hint = "A number, or a sign and a number such as <0.2"
         self.ask(
             Prompt(f"{one_line(bar.name, 40)} passes at", partial(self._typed, bar), first, hint)
@@ -119,20 +145,46 @@ class BarsScreen(MenuScreen):
         spread, bar, scale = self.spreads[index], self.bars[index], self.spreads[index].scale
         live = index == self.menu.cursor or scale.bar is not None
         size = min(max(layout.cells(s.name) for s in self.spreads), width // 4)
-        line = [(f" {layout.fit(spread.name, size)} ", "bold"), (f"{scale.low:>4g} ", "dim")]
+        line = [(f" {layout.fit(spread.name, size)} ", "bold")]
+        if spread.grades:
+            cursor = self.at_grade if index == self.menu.cursor else None
+            return line + _grade_line(spread, bar if live else None, cursor, width - size - 2)
+        line.append((f"{scale.low:>4g} ", "dim"))
         line += [*_histogram(spread, bar if live else None), (f" {scale.high:<4g} ", "dim")]
         if not live:
             return [*line, ("no bar", "faint")]
         missing = sum(not bar.holds(value) for value in spread.values)
-        count = f"{missing:,} of {len(spread.values):,}"
-        share = f"about {missing / len(spread.values):.0%}" if spread.sampled else count
-        in_force = scale.bar == bar.condition
-        effect = f"{share} {'fail' if in_force else 'would fail'}"
-        return [*line, (f"{_shown(bar):<7} ", "good bold" if in_force else "key"), (effect, "")]
+        style = "good bold" if scale.bar == bar.condition else "key"
+        effect = _effect(spread, bar, missing, len(spread.values))
+        return [*line, (f"{_shown(bar):<7} ", style), (effect, "")]
+
+
+def _effect(spread: Spread, bar: Bar, failing: int, scored: int) -> str:
+    share = f"about {failing / scored:.0%}" if spread.sampled else f"{failing:,} of {scored:,}"
+    return f"{share} {'fail' if spread.scale.bar == bar.condition else 'would fail'}"
+
+
+def _grade_line(spread: Spread, bar: Bar | None, cursor: int | None, width: int) -> Line:
+    """Each grade with its count. Those before the cursor give way where the row is too narrow."""
+    grades, failing = [], 0
+    for n, (grade, cases) in enumerate(spread.grades.most_common()):
+        sign, style = "", "dim"
+        if bar:
+            passes = is_among(grade, bar.grades)
+            sign, style = ("✓ ", "good") if passes else ("✗ ", "bad")
+            failing += 0 if passes else cases
+        text = f" {sign}{one_line(grade, 24)} {cases:,} "
+        grades.append((text, f"{style} reverse" if n == cursor else style))
+    effect = f" {_effect(spread, bar, failing, spread.grades.total()) if bar else 'no bar'}"
+    end = (cursor or 0) + 1
+    first = 0
+    while first < end - 1 and sum(layout.cells(text) for text, _ in grades[first:end]) > width:
+        first += 1
+    return [*grades[first:], (effect, "" if bar else "faint")]
 
 
 def _shown(bar: Bar) -> str:
-    return f"{_SIGNS.get(bar.sign, bar.sign)} {bar.value:g}"
+    return " or ".join(bar.grades) or f"{_SIGNS.get(bar.sign, bar.sign)} {bar.value:g}"
 
 
 def _histogram(spread: Spread, bar: Bar | None, cells: int = 21) -> Line:

@@ -8,7 +8,7 @@ from evaltui.checks.rules import build_rules, require_scores, scores_without_bar
 from evaltui.checks.scales import badness, describe
 from evaltui.config import Config
 from evaltui.errors import EvaltuiError
-from evaltui.model import Case, RunInfo, Score
+from evaltui.model import Case, RunInfo, Scale, Score
 
 
 def run(toml=None, bars=(), **columns):
@@ -64,9 +64,9 @@ def test_a_bare_number_in_the_settings_follows_the_direction():
 
 
 def test_a_bar_for_a_score_that_is_not_there_is_refused():
-    require_scores(["answer relevancy>0.5", "rouge_l>0.1"], ["answerRelevancy"])
+    require_scores(["answer relevancy>0.5", "rouge_l>0.1"], [{"answerRelevancy": Scale()}])
     with pytest.raises(EvaltuiError, match=r"'faithfullness'.*faithfulness"):
-        require_scores(["faithfullness>0.5"], ["faithfulness"])
+        require_scores(["faithfullness>0.5"], [{"faithfulness": Scale()}])
 
 
 def test_one_right_or_wrong_metric_gives_the_verdict():

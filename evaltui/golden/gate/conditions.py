@@ -39,7 +39,7 @@ def of_cases(
         yield _rate(f"Tag {tag}", results.where(run.tagged(tag)), passing, least)
     for bar in map(parse_bar, terms.means):
         name = spelled_as(bar.name, run.table.scores)
-        scale = run.system.scales.get(name, Scale())
+        scale = run.system.every_scale.get(name, Scale())
         yield _mean(
             replace(bar, name=name).on_scale(scale.high), results, scale, terms.allow_unchecked
         )
@@ -89,6 +89,8 @@ def _rate(name: str, results: Results, passing: Mask, least: float) -> Condition
 def _mean(bar: Bar, results: Results, scale: Scale, allow_unscored: bool) -> Condition:
     """It has to hold whatever the cases without a score would have scored."""
     name, scores = f"Mean {bar.name}", results.table.scores
+    if scale.named:
+        return Condition(name, False, "named grades have no mean: use --pass with --min-pass")
     if bar.name not in scores:
         others = f"; it has {', '.join(sorted(scores))}" if scores else ""
         return Condition(name, False, f"the run has no such score{others}")

@@ -96,7 +96,7 @@ def gate(
         apart = bool(flags.mapping or flags.bars) or not ws.db_path.exists()
         options = ImportOptions(mapping=flags.mapping, bars=list(flags.bars))
         where, found = open_runs(ref, apart, options)
-        require_scores(flags.bars, [name for run in found for name in run.scales])
+        require_scores(flags.bars, [run.scales for run in found])
         runs = [
             GatedRun(where, shards, golden_set, flags.bars, flags.people)
             for shards in systems.by_system(where, found)

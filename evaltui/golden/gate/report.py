@@ -239,6 +239,9 @@ def remedy(case: Case, answers_entry: bool) -> str:
         return "its facts need a judge: run with --judge facts"
     if not answers_entry and (name := next(_numeric(case), None)):
         return f"its scores have no pass bar: add one, such as --pass '{name}>=…'"
+    graded = (name for name, score in case.scores.items() if score.label)
+    if not answers_entry and (name := next(graded, None)):
+        return f"its grade has no pass bar: name those that pass, as in --pass '{name}=…'"
     where = " in the golden file" if answers_entry else ""
     if case.reference and all(map(is_short, case.reference)):
         return f"not plainly the short reference: add expect.must_include{where}, or a judge"

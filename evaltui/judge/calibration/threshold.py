@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from evaltui.checks.bars import Bar, parse_bar, spelled_as
+from evaltui.checks.bars import Bar, parse_bar, parse_pass_bar, spelled_as
 from evaltui.checks.scales import COMPUTED
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import checking
@@ -79,6 +79,10 @@ def judge_of(
     if len(versions) > 1 or len({scale.higher_is_better for scale in scales}) > 1:
         listed = "".join(f"\n  {version}" for version in sorted(map(str, versions)))
         raise EvaltuiError(f"{name} is not one judge here. Name one run, or use --filter.{listed}")
+    if any(
+        scale.named or (scale.bar and parse_pass_bar(name + scale.bar).grades) for scale in scales
+    ):
+        raise EvaltuiError(f"{name} has named grades. Give it a pass bar, and use --score {AUTO}.")
     low, high = min(scale.low for scale in scales), max(scale.high for scale in scales)
     scale = Scale(low, high, scales[0].higher_is_better, scales[0].bar, scales[0].assumed)
     judge = Judge(name, scale, Bar(name, "==", 0), "")

@@ -10,7 +10,7 @@ import numpy as np
 from evaltui.checks.scales import COMPUTED
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import selecting
-from evaltui.measure import groups, sharing, systems
+from evaltui.measure import grades, groups, sharing, systems
 from evaltui.measure.compare import votes
 from evaltui.measure.compare.changes import Retrieval, differences, retrieval_change
 from evaltui.measure.compare.comparison import (
@@ -28,7 +28,7 @@ from evaltui.measure.pairs import Pair, Pairs
 from evaltui.measure.stats import ALPHA
 from evaltui.measure.systems import System
 from evaltui.measure.table import COLUMNS, UNCHECKED
-from evaltui.model import Case, Passage
+from evaltui.model import Case, Passage, Scale
 from evaltui.redact.door import OPEN, Door
 from evaltui.store import cases, columns, judging
 from evaltui.stored import Run, StoredCase
@@ -81,6 +81,10 @@ class Compared:
         for side in (base, new):
             side.table.fetch(*COLUMNS)
         scales = shared_scales(base, new)
+        if options.score in base.named_grades + new.named_grades:
+            raise EvaltuiError(
+                f"{options.score} has named grades. Give it a pass bar to decide by."
+            )
         if options.score and options.score not in scales:
             shared = f"Both have: {', '.join(scales)}." if scales else "They share no score."
             raise EvaltuiError(f"{options.score} is not a score of both runs. {shared}")
@@ -90,6 +94,10 @@ class Compared:
 
         pairs = self.matched.pairs
         self.comparison = comparison = Comparison(pairs, scales, options.score)
+        self.grades = {
+            name: [grades.count_grades(side.answers, name) for side in (pairs.base, pairs.new)]
+            for name in dict.fromkeys(base.named_grades + new.named_grades)
+        }
         self.by = options.by and groups.field_named(options.by)
         parts = self._split(ws, options.by) if options.by else {}
         # Among many groups some would move by chance, so together they get one allowance.
@@ -219,6 +227,10 @@ def warnings(
             )
         elif one.bar != other.bar:
             yield f"The pass bar of {name} differs: {one.bar or 'none'} and {other.bar or 'none'}."
+    for name in dict.fromkeys(base.named_grades + new.named_grades):
+        bars = [side.every_scale.get(name, Scale()).bar or "none" for side in (base, new)]
+        if bars[0] != bars[1]:
+            yield f"The pass bar of {name} differs: {bars[0]} and {bars[1]}."
     for side in (base, new):
         if not systems.is_complete(side.runs):
             yield f"{side.name} is incomplete."
@@ -257,6 +269,10 @@ def as_json(compared: Compared, door: Door = OPEN) -> dict[str, Any]:
         "only_new": list(dict.fromkeys(matched.only_new.ids())),
         "pass_rate": contrast_json(comparison.verdicts),
         "scores": {name: contrast_json(found) for name, found in comparison.scores.items()},
+        "grades": {
+            name: {"base": grades.as_json(base), "new": grades.as_json(new)}
+            for name, (base, new) in compared.grades.items()
+        },
         "grouped_by": compared.by,
         "groups": [
             {"value": name, "pairs": found.size, **contrast_json(found)}

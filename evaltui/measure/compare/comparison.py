@@ -29,7 +29,9 @@ class Comparison:
         self.verdicts, self.broken, self.fixed, self.fell = regression(pairs, base, new, alpha)
         scores = {name: measured(pairs, name, scales, alpha) for name in scales}
         self.scores = {name: found for name, found in scores.items() if found.size or name == score}
-        self.main = self.scores[score] if score else _deciding(self.verdicts, self.scores)
+        self.undirected = {name for name in scales if not any(s.directed for s in scales[name])}
+        directed = {n: found for n, found in self.scores.items() if n not in self.undirected}
+        self.main = self.scores[score] if score else _deciding(self.verdicts, directed)
 
         before, after = pairs.base.mean(base), pairs.new.mean(new)
         failing = pairs.where((before < 1) & (after < 1))

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from evaltui.checks.registry import check_of
-from evaltui.measure import examples
+from evaltui.measure import examples, grades
 from evaltui.measure.cells import TONES, pair_count, paired, tally
 from evaltui.measure.compare.changes import retrieval_change
 from evaltui.measure.compare.compare import (
@@ -53,6 +53,7 @@ def document(compared: Compared, listed: int = LISTED, door: Door = OPEN) -> Doc
     ]
     sections = [
         _measures(compared),
+        *(grades.change_section(name, *sides) for name, sides in compared.grades.items()),
         _by_group(compared, door),
         _regressions(compared, listed, door),
         _settings(compared, door),
@@ -211,6 +212,10 @@ def _measures(compared: Compared) -> Section:
     measures = [comparison.verdicts, *comparison.scores.values(), compared.votes]
     measures += [judged.contrast for judged in compared.judges.values()]
     rows = [_measure_row(m, len(comparison.pairs)) for m in measures if m and m.size]
+    for row, found in zip(rows, (m for m in measures if m and m.size), strict=True):
+        if found.name in comparison.undirected:  # it can move, but not win or lose
+            row[3] = replace(row[3], tone="")
+            row[5:7] = [Cell(MISSING, "dim")] * 2
     lower = any(not found.higher_is_better for found in comparison.scores.values())
     heading = ["", "base", "new", "change", "range", "won", "lost", "p"]
     partly = any(found and 0 < found.size < len(comparison.pairs) for found in measures)

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from evaltui.checks.registry import check_named
-from evaltui.measure import examples, kpis
+from evaltui.measure import examples, grades, kpis
 from evaltui.measure.cells import figure, found_later, mean_of, rate_of, tally
 from evaltui.measure.measures import Bin, Measure
 from evaltui.measure.report.labels import NO_LABEL, Classification
@@ -106,6 +106,7 @@ def _sections(report: Report) -> Iterator[Section]:
         yield _findings(whole)
     if whole.scores:
         yield _scores(whole, report.scales)
+    yield from (grades.section(name, counts) for name, counts in report.grades.items())
     if report.groups:
         yield _groups(report)
     for name, found in list(whole.scores.items())[:_MOST_CHARTS]:

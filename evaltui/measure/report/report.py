@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from evaltui.ingest import checking, selecting
-from evaltui.measure import groups, kpis, systems
+from evaltui.measure import grades, groups, kpis, systems
 from evaltui.measure.measures import Measure, measure, pass_rate
 from evaltui.measure.report.labels import (
     Classification,
@@ -52,7 +52,9 @@ class Report:
         table = load(ws, view, people=True)
         table.fetch(*COLUMNS, "checks", "length_ratio", "reference_label", "time", "thumbs_up")
         results = table.all()
-        self.scales = systems.System(runs, table).scales
+        system = systems.System(runs, table)
+        self.scales = system.scales
+        self.grades = {name: grades.count_grades(results, name) for name in system.named_grades}
         mixed = _drop_mixed_versions(ws, runs, self.scales)
         labels = labelling(ws, table, door) if is_classification(table) else None
         self.whole = Summary(results, self.scales, labels)
@@ -106,6 +108,7 @@ def as_json(report: Report) -> dict[str, Any]:
         **_summary(report.whole, report.scales),
         "by": report.by,
         "groups": [{"value": name, **_summary(s, report.scales)} for name, s in report.groups],
+        "grades": {name: grades.as_json(counts) for name, counts in report.grades.items()},
         "kpis": [result.as_json() for result in report.kpis],
         "log": report.log and report.log.as_json(),
         "feedback": report.feedback and report.feedback.as_json(),
@@ -144,7 +147,7 @@ def _score(found: Measure, scale: Scale, size: int) -> dict[str, Any]:
         "scored": found.size,
         "unscored": size - found.size,
         "interval": found.interval,
-        "higher_is_better": scale.higher_is_better,
+        "higher_is_better": scale.higher_is_better if scale.directed else None,
         "histogram": [{"low": b.low, "high": b.high, "cases": b.size} for b in bins],
     }
 

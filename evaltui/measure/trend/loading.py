@@ -40,6 +40,8 @@ def usual_measures(ws: Workspace, runs: Sequence[Run]) -> list[Charted]:
     for run in runs:
         versions = columns.judge_versions(ws.db, run)
         for name, scale in run.scales.items():
+            if scale.named:
+                continue
             kinds[name][scale.higher_is_better, scale.high > 1, versions.get(name)].append(run)
     pass_rate, *others = (Charted(indicator, runs) for indicator in BUILT_IN.values())
     scores: list[Charted] = []

@@ -91,6 +91,12 @@ class Authored:
                     break
         return rest
 
+    def drop_context(self, case: Case) -> None:
+        """What the model was never sent is no context, unless a person says so."""
+        if "context" not in self._mapping:
+            case.context = []
+            self._taken.pop("context", None)
+
     def question(self, case: Case, value: Any, place: str) -> None:
         """Set the input from whatever an application was called with."""
         value = _arguments(value)

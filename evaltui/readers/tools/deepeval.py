@@ -98,6 +98,7 @@ def _judged(result: Record, **fields: Any) -> Score:
 def _expectations(result: Record) -> Score:
     """One score for all of a case's conditions, which its explanation lists."""
     score = _judged(result, value=to_number(result.get("score")), higher_is_better=True)
+    score.low, score.high = 0.0, 1.0
     verdicts = result.get("verdicts") or ()
     lines = [
         f"{each['status']}: {each['kind']} {each['condition']}. {each.get('reason') or ''}".strip()

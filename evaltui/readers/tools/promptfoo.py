@@ -131,7 +131,7 @@ def _case(row: Record, authored: Authored) -> tuple[Case, str]:
     case.input_tokens, case.output_tokens = tokens(response.get("tokenUsage"))
     authored.question(case, variables, "vars")
     if prompt := response.get("prompt") or first_of(row.get("prompt"), "raw"):
-        _set_prompt(case, shapes.prompt_of(prompt), row)
+        _set_prompt(case, shapes.prompt_of(prompt), row, authored)
     case.meta = authored.sources(case, test.get("metadata") or None, "metadata")
     if not case.context and len(about := response.get("metadata") or {}) > ("http" in about):
         authored.sources(case, about, "response.metadata")
@@ -149,7 +149,7 @@ def _case(row: Record, authored: Authored) -> tuple[Case, str]:
     return keep_tool_verdict(case), vars_fingerprint(variables or {"": first_of(test, "assert")})
 
 
-def _set_prompt(case: Case, prompt: str | list[Message], row: Record) -> None:
+def _set_prompt(case: Case, prompt: str | list[Message], row: Record, authored: Authored) -> None:
     """A provider that reads the variables itself may have a placeholder for a prompt."""
     if isinstance(prompt, str) and len(prompt) < _PLACEHOLDER:
         values = [text for value in case.variables.values() for text in to_texts(value)]
@@ -158,7 +158,7 @@ def _set_prompt(case: Case, prompt: str | list[Message], row: Record) -> None:
             is_quoted = prompt in to_text(first_of(row.get("response"), "output") or "")
             if not (is_model or is_quoted):
                 return
-            case.context = []  # a model is sent the prompt alone
+            authored.drop_context(case)
     case.input = prompt
 
 

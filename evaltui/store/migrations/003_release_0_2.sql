@@ -23,3 +23,6 @@ CREATE INDEX results_breaches ON results (digest) WHERE breaches IS NOT NULL;
 
 -- The answer declines, or says that it lacks the information.
 ALTER TABLE results ADD COLUMN refused INTEGER NOT NULL DEFAULT 0;
+
+-- The scores that are words, by name.
+ALTER TABLE results ADD COLUMN grades TEXT NOT NULL DEFAULT '{}';

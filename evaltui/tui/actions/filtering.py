@@ -43,6 +43,14 @@ def choose_sort(screen: ReviewScreen) -> None:
     choices = [Choice("severity", "worst first", "")]
     scales = {name: scale for run in screen.runs for name, scale in run.scales.items()}
     for name, scale in scales.items():
+        if scale.named:
+            continue
+        if not scale.directed:
+            choices += [
+                Choice(name, "lowest first", name),
+                Choice(name, "highest first", f"-{name}"),
+            ]
+            continue
         worst, best = (name, f"-{name}") if scale.higher_is_better else (f"-{name}", name)
         choices += [Choice(name, "worst first", worst), Choice(name, "best first", best)]
     choices += [Choice(sort.removeprefix("-"), about, sort) for sort, about in _SORTS.items()]

@@ -171,3 +171,12 @@ def test_promptfoo_shows_what_was_sent(tmp_path, provider, asked, passages):
     row |= {"prompt": {"raw": "shop_v3"}, "response": {"output": "Pardon?"}}
     case = load(tmp_path, lines(row)).case
     assert (case.input, len(case.context), case.variables) == (asked, passages, named)
+
+
+def test_named_values_survive_promotion_and_fill_a_template(cli, write):
+    inputs = {"question": "When do you open?", "plan": "gold"}
+    run = queried("p", "top", "CHAIN", inputs=inputs, outputs={"answer": "At 8."})
+    cli("import", write("runs.jsonl", [run | {"reference_example_id": "e1"}]))
+    cli("golden", "add", "runs", "e1")
+    said = cli("run", "--model", "m", "--template", "[{{plan}}] {{question}}", "--dry-run")
+    assert "[gold] When do you open?" in said.out
