@@ -76,6 +76,7 @@ class CaseRecord(Struct):
     error: str | None
     meta: dict[str, Any]
     scores: dict[str, float | None]
+    grades: dict[str, str]  # the scores that are words
     explanations: dict[str, str]
     source_failed: bool | None
     verdict: str  # people's, where they gave one
@@ -131,6 +132,7 @@ def _case(stored: StoredCase, run: str, said: InForce) -> CaseRecord:
         transcript=list(map(_message, shown.messages(case))),
         reference_calls=None if case.reference_calls is None else _calls(case.reference_calls),
         scores={name: score.value for name, score in scores.items()},
+        grades={name: score.label for name, score in scores.items() if score.label},
         explanations={name: why for name, s in scores.items() if (why := s.explanation or s.error)},
         verdict=said.verdict or assessment.verdict,
         auto_verdict=assessment.verdict,

@@ -22,6 +22,7 @@ def test_grades_are_counted_and_filtered_but_decide_nothing(cli, write):
     said = cli("import", write("run.jsonl", graded(*WORDS)))
     assert "grade=Correct Answer" in said.out + said.err
     assert set(verdicts(cli)) == {"unchecked"}
+    assert cli("cases", "--json", "--filter", "id:q1").rows[0]["grades"] == {"grade": "Refusal"}
     report = cli("report", "--json").json
     assert report["grades"]["grade"][0] == {"grade": "Correct Answer", "cases": 2, "share": 0.4}
     assert "grade" not in report["scores"]
