@@ -1,25 +1,32 @@
 """Set prose, JSON, code and Markdown tables in rows of a given width.
 
-A row only points into its text, and no character is ever changed, so marks keep their offsets.
+A row only points into its text. It may leave out syntax, but changes no character, so marks keep
+their offsets.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate, groupby
+from operator import add
 from typing import Literal, NamedTuple
 
-from evaltui.render import layout
+from evaltui.render import emphasis, layout
+from evaltui.render.emphasis import Stretch
+from evaltui.render.json_lists import Cell, Path, Range, RecordList, record_list
 from evaltui.render.layout import Piece
 
-Kind = Literal["prose", "json", "code", "table", "line"]
-Range = tuple[int, int]
+Kind = Literal["prose", "json", "code", "table", "line", "raw"]
+Part = Stretch | Piece
 
 
 class Row(NamedTuple):
     start: int
     end: int
     indent: int = 0
-    parts: tuple[Range | Piece, ...] = ()  # in place of start to end: ranges, and what lies between
+    parts: tuple[Part, ...] = ()  # in place of start to end: stretches, and what lies between
     style: str = ""
+    head: tuple["Row", ...] = ()  # of its table, which stays in view above it
 
 
 _QUOTED = r""""(?:[^"\\]++|\\.)*+"?|(?<!\w)'(?:[^'\\]++|\\.)*+'?"""
@@ -39,25 +46,26 @@ _LEAD = re.compile(r" *(?:(?:[-*•+]|\d{1,3}[.)]) +)?")
 _HAS_LEAD = re.compile(r"^(?: |[-*•+] |\d{1,3}[.)] )", re.MULTILINE)
 _SYNTAX: dict[Kind, re.Pattern[str]] = {
     "prose": re.compile(
-        r"(?P<bold>^#{1,6} .*|\*\*[^*\n]{1,200}\*\*)|(?P<code>`[^`\n]{1,200}`)"
-        r"|(?P<second>\[(?:image|audio|video|file)(?:, [\d,]+ KB)?\](?: #[a-z]{10}\b)?"
+        r"(?P<second>\[(?:image|audio|video|file)(?:, [\d,]+ KB)?\](?: #[a-z]{10}\b)?"
         r"|^[\w.-]+(?=\(\{\}?\)?$))"
         r'|(?P<accent>(?<=  )"[^"\n]{1,80}"(?=: ))',
         re.MULTILINE,
     ),
     "json": re.compile(r"""(?P<accent>(?<!\\)(["'])[^"'\n\\]{1,80}\2(?=\s*:))"""),
-    "table": re.compile(r"(?P<bold>\*\*[^*|\n]{1,200}\*\*)"),
 }
-_HAS_SYNTAX = re.compile(r"""[*`#[{]|["']:""")
+_HAS_SYNTAX = re.compile(r"""[\[{]|["']:""")
 _SYNTAX_REACH = 200
 _TAB = 4
 _RULE = " │ "
 _NARROWEST_COLUMN = 8
+_LONGEST_UNBROKEN = 24  # cells; a longer word, such as a link, may break in a table
+_RECORDS = re.compile(r'\[\s*\{\s*"')
 
 
 def sections(text: str) -> Iterator[tuple[Kind, int, int]]:
     """The stretches of a text that are set in different ways."""
-    if _JSON_START.match(text) and "\n" not in text.strip():
+    listed = text.rstrip().endswith(("]", "}")) and _RECORDS.search(text)
+    if _JSON_START.match(text) and (listed or "\n" not in text.strip()):
         yield "json", 0, len(text)
         return
     position = 0
@@ -100,23 +108,133 @@ def _wrapped(text: str, start: int, end: int, width: int, indent: int, hang: int
         yield Row(start + a, start + b, indent)
 
 
+def _plain(text: str, width: int) -> Iterator[Row]:
+    return (Row(start, end) for start, end in layout.row_spans(text, width))
+
+
 def _prose(text: str, width: int) -> Iterator[Row]:
-    if not _HAS_LEAD.search(text):
-        yield from (Row(start, end) for start, end in layout.row_spans(text, width))
+    if not (_HAS_LEAD.search(text) or has_markdown(text)):
+        yield from _plain(text, width)
         return
     for line in _LINE.finditer(text.removesuffix("\n")):
         lead = _LEAD.match(line[0])
         hang = lead.end() + 2 * line[0].startswith('"', lead.end()) if lead and lead[0] else 0
-        yield from _wrapped(text, *line.span(), width, 0, hang)
+        if not has_markdown(line[0]):
+            yield from _wrapped(text, *line.span(), width, 0, hang)
+        elif emphasis.RULE.fullmatch(line[0]):
+            yield Row(*line.span(), parts=(("─" * width, "faint"),))
+        else:
+            sign, start, style = emphasis.opening(text, *line.span())
+            parts: list[Part] = [(sign, "dim")]
+            parts += emphasis.stretches(text, start, line.end(), style)
+            yield from _flowed(text, parts, width, len(sign) or hang)
+
+
+def has_markdown(text: str) -> bool:
+    """Whether it may have. Most text is ruled out at a glance."""
+    return any(sign in text for sign in "*`_#>-+") and bool(emphasis.MAY_HOLD.search(text))
+
+
+def _flowed(text: str, parts: Sequence[Part], width: int, hang: int) -> Iterator[Row]:
+    """Wrap what is drawn of these parts, which may leave out characters between them."""
+    drawn = [text[p.start : p.end] if isinstance(p, Stretch) else p[0] for p in parts]
+    edges = list(accumulate(map(len, drawn), initial=0))
+    reached = next((part.start for part in parts if isinstance(part, Stretch)), 0)
+    for row in _wrapped("".join(drawn), 0, edges[-1], width, 0, hang):
+        inside: list[Part] = []
+        start = reached
+        for number in range(bisect_right(edges, row.start) - 1, bisect_left(edges, row.end)):
+            part, at = parts[number], edges[number]
+            first, last = max(row.start, at) - at, min(row.end, edges[number + 1]) - at
+            if isinstance(part, Stretch):
+                inside.append(Stretch(part.start + first, part.start + last, part.style))
+                reached = max(reached, part.start + last)
+            else:
+                inside.append((part[0][first:last], part[1]))
+        yield Row(start, reached, row.indent, tuple(inside) or (("", ""),))
 
 
 def _json(text: str, width: int) -> Iterator[Row]:
-    depth = 0
-    for found in _JSON_LINE.finditer(text):
-        if line := found[1]:
+    depth = position = 0
+    while position < len(text) and (found := _JSON_LINE.match(text, position)):
+        position = max(found.end(), position + 1)
+        if line := found[1].rstrip():
             depth = max(0, depth - (line[0] in "}]"))
-            yield from _wrapped(text, *found.span(1), width, 2 * depth, 2)
+            start = found.start(1)
+            yield from _wrapped(text, start, start + len(line), width, 2 * depth, 2)
             depth += line[-1] in "{["
+            if line[-1] == "[" and (listed := record_list(text, position)):
+                yield from _record_rows(text, listed, width, min(2 * depth, width // 4))
+                position = listed.end
+
+
+def _record_rows(text: str, listed: RecordList, width: int, indent: int) -> Iterator[Row]:
+    """A table or, where its columns do not fit, a paragraph for each record."""
+    grid = [
+        [record[path].value if path in record else (0, 0) for path in listed.columns]
+        for record in listed.records
+    ]
+    values = [{text[a:b] for a, b in column} for column in zip(*grid, strict=True)]
+    names = [text[slice(*names[-1])] for names in listed.columns.values()]
+    full = [max(map(layout.cells, column)) for column in values]
+    roomy = [max(size, layout.cells(name)) for size, name in zip(full, names, strict=True)]
+    words = [max(map(layout.cells, " ".join(column).split()), default=0) for column in values]
+    least = [min(max(size, 3), _LONGEST_UNBROKEN) for size in words]
+    for floor, rule, margin in (
+        (list(map(min, roomy, [_LONGEST_UNBROKEN] * len(roomy))), _RULE, indent),
+        (least, "│", 0),
+    ):
+        widths, room = floor, width - margin - len(rule) * (len(floor) - 1)
+        if sum(floor) > room:
+            continue
+        for wish in full, roomy:  # whole values come before whole names
+            wants = [max(0, a - b) for a, b in zip(wish, widths, strict=True)]
+            widths = list(map(add, widths, layout.share(wants, room - sum(widths))))
+        head = tuple(row._replace(indent=margin) for row in _head(text, listed, widths, rule))
+        yield from head
+        for number, cells in enumerate(grid):
+            filled = [cell for cell in cells if cell[1]]
+            start, end = min(filled)[0], max(filled)[1]
+            for row in _table_row(
+                text, cells, widths, "code" * (number % 2 and len(widths) > 2), rule
+            ):
+                yield row._replace(start=start, end=end, indent=margin, head=head)
+        return
+    for record in listed.records:
+        yield from _flowed(text, _record_parts(record), width, 2)
+
+
+def _head(text: str, listed: RecordList, widths: list[int], rule: str) -> Iterator[Row]:
+    """The columns' names, under those of the objects that hold them."""
+    columns = list(listed.columns.items())
+    at = columns[0][1][0][0]
+    for depth in range(max(len(path) for path, _ in columns) - 1):
+        cells, rooms = [], []
+        groups = [path[:-1][: depth + 1] for path, _ in columns]
+        for group, members in groupby(range(len(columns)), groups.__getitem__):
+            numbers = list(members)
+            cells.append(columns[numbers[0]][1][depth] if len(group) > depth else (0, 0))
+            rooms.append(sum(widths[n] + len(rule) for n in numbers) - len(rule))
+        for row in _table_row(text, cells, rooms, "dim", rule):
+            yield row._replace(start=at, end=at)
+    for row in _table_row(text, [names[-1] for _, names in columns], widths, "accent", rule):
+        yield row._replace(start=at, end=at)
+    cross = rule.replace(" ", "─").replace("│", "┼")
+    yield Row(at, at, parts=((cross.join("─" * room for room in widths), "faint"),))
+
+
+def _record_parts(record: Mapping[Path, Cell]) -> list[Part]:
+    parts: list[Part] = []
+    before: Path = ()
+    for path, (names, value) in record.items():
+        between = ", " if len(path) > 1 and path[0] in before[:1] else " · "
+        parts.append((between if parts else "• ", "dim"))
+        for depth, name in enumerate(names, 1):
+            if path[:depth] != before[:depth]:
+                parts += [Stretch(*name, "accent" if depth == 1 else "dim"), layout.SPACE]
+        parts.append(Stretch(*value, ""))
+        before = path
+    return parts
 
 
 def _code(text: str, width: int) -> Iterator[Row]:
@@ -126,10 +244,7 @@ def _code(text: str, width: int) -> Iterator[Row]:
         if code.lstrip().startswith(("```", "~~~")):
             yield from (r._replace(style="dim") for r in _wrapped(text, *line.span(), width, 0, 0))
         elif _JSON_START.match(code) and len(code) > width:
-            yield from (
-                r._replace(start=start + r.start, end=start + r.end)
-                for r in _json(text[start : line.end()], width)
-            )
+            yield from (_moved(row, start) for row in _json(text[start : line.end()], width))
         else:
             lead = code[: len(code) - len(code.lstrip(" \t"))]
             tabs = lead.count("\t") * (_TAB - 1)
@@ -137,7 +252,7 @@ def _code(text: str, width: int) -> Iterator[Row]:
             yield first
             for row in others:
                 mark = (" " * max(0, row.indent - 2) + "↪ ", "faint")
-                yield Row(row.start, row.end, parts=(mark, (row.start, row.end)))
+                yield Row(row.start, row.end, parts=(mark, Stretch(row.start, row.end, "")))
 
 
 def _line(text: str, width: int) -> Iterator[Row]:
@@ -150,7 +265,9 @@ def _table(text: str, width: int) -> Iterator[Row]:
     sizes = [1] * max(map(len, grid))
     for cells in grid:
         for column, (start, end) in enumerate(cells):
-            sizes[column] = max(sizes[column], layout.cells(text[start:end]))
+            sizes[column] = max(
+                sizes[column], _drawn_width(text, emphasis.stretches(text, start, end))
+            )
     widths = layout.share(sizes, width - len(_RULE) * (len(sizes) - 1))
     if any(room < min(size, _NARROWEST_COLUMN) for room, size in zip(widths, sizes, strict=True)):
         yield from _records(text, header, body, width)
@@ -173,19 +290,38 @@ def _cells(text: str, start: int, end: int) -> list[Range]:
     return [cell for n, cell in enumerate(cells) if n not in outer]
 
 
-def _table_row(text: str, cells: list[Range], widths: list[int], style: str) -> Iterator[Row]:
-    columns = [
-        [(row.start, row.end) for row in _wrapped(text, *cell, room, 0, 0)]
-        for cell, room in zip(cells, widths, strict=False)
-    ]
+def _table_row(
+    text: str, cells: list[Range], widths: list[int], style: str, rule: str = _RULE
+) -> Iterator[Row]:
+    columns = [_cell_rows(text, cell, room) for cell, room in zip(cells, widths, strict=False)]
     for depth in range(max(map(len, columns), default=0)):
-        parts: list[Range | Piece] = []
+        parts: list[Part] = []
         for column, room in enumerate(widths):
             shown = columns[column][depth:] if column < len(columns) else []
-            start, end = shown[0] if shown else (0, 0)
-            gap = " " * (room - layout.cells(text[start:end]))
-            parts += [(start, end), (gap + _RULE, "faint")]
+            inside, size = shown[0] if shown else ((), 0)
+            parts += [*inside, (" " * (room - size), style), (rule, f"{style} faint")]
         yield Row(cells[0][0], cells[-1][1], parts=tuple(parts[:-1]), style=style)
+
+
+def _cell_rows(text: str, cell: Range, room: int) -> list[tuple[Sequence[Part], int]]:
+    """The parts and the width of each."""
+    held = text[cell[0] : cell[1]]
+    if "*" not in held and "`" not in held and (size := layout.cells(held)) <= room:
+        return [([Stretch(*cell, "")], size)]
+    rows = _flowed(text, list(emphasis.stretches(text, *cell)), room, 0)
+    return [(row.parts, _drawn_width(text, row.parts)) for row in rows]
+
+
+def _drawn_width(text: str, parts: Iterable[Part]) -> int:
+    return sum(layout.cells(text[p.start : p.end]) for p in parts if isinstance(p, Stretch))
+
+
+def _moved(row: Row, by: int) -> Row:
+    parts = tuple(
+        Stretch(p.start + by, p.end + by, p.style) if isinstance(p, Stretch) else p
+        for p in row.parts
+    )
+    return row._replace(start=row.start + by, end=row.end + by, parts=parts, head=())
 
 
 def _records(text: str, header: list[Range], body: list[list[Range]], width: int) -> Iterator[Row]:
@@ -208,4 +344,5 @@ _SETTERS: dict[Kind, Callable[[str, int], Iterator[Row]]] = {
     "code": _code,
     "table": _table,
     "line": _line,
+    "raw": _plain,
 }

@@ -92,7 +92,7 @@ class ReviewApp(BaseApp):
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         if isinstance(screen, ReviewScreen):
-            for action in ACTIONS.values():
+            for action in filter(screen.allows, ACTIONS.values()):
                 keys = self.keymap.label(action.id, every=True)
                 yield SystemCommand(action.does, keys, partial(_perform, screen, action))
         yield SystemCommand("Choose a theme", "", self.action_change_theme)

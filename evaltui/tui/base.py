@@ -250,6 +250,8 @@ class BaseScreen(Screen[Any], inherit_bindings=False):
         before = prompt.text
         if isinstance(event, events.Paste):
             prompt.paste(event.text)
+        elif event.key in prompt.keys:
+            prompt.keys[event.key]()
         elif event.key in ("enter", "escape", "ctrl+c"):
             callback = prompt.accept if event.key == "enter" else prompt.cancel
             if self._agrees(prompt, callback) and self.prompt is prompt:

@@ -6,11 +6,16 @@ from evaltui.model import Rubric
 from evaltui.render import layout
 from evaltui.render.layout import Line
 from evaltui.review.case_list import FILTER_STATES
-from evaltui.tui.keys import GROUPS, Keymap
+from evaltui.tui.keys import GROUPS
 from evaltui.tui.review.screen import ReviewScreen
 from evaltui.tui.widgets.picker import TextPage
 
 _COLUMN = 52
+_READING_SIGNS = [
+    (("refund", "cursor shared"), "in the sentence and in its passage"),
+    (("always", "cursor own"), "only in the sentence"),
+    (("for free", "marked"), "marked by a person; a mouse drag marks too"),
+]
 _SIGNS = [
     (("90 days", "fault"), "a fault, such as a number in no source"),
     (("60 days", "evidence"), "its nearest evidence"),
@@ -31,7 +36,7 @@ _FILTERS = [
 
 
 def open_help(screen: ReviewScreen) -> None:
-    page = partial(_page, screen.app.keymap, screen.app.rubric)
+    page = partial(_page, screen)
     screen.app.push_screen(TextPage("Help", page, closes="?"))
 
 
@@ -43,14 +48,17 @@ def _digits(rubric: Rubric) -> tuple[layout.Piece, str]:
     return keys, f"Score, and go on; {rubric.criteria[0].passing} and up pass"
 
 
-def _page(keymap: Keymap, rubric: Rubric, width: int) -> list[Line]:
+def _page(screen: ReviewScreen, width: int) -> list[Line]:
+    keymap, rubric, blind = screen.app.keymap, screen.app.rubric, screen.view.blind
     sections: list[list[Line]] = []
-    for title, actions in GROUPS.items():
+    for title, group in GROUPS.items():
+        if not (actions := [action for action in group if screen.allows(action)]):
+            continue
         entries = [((keymap.label(a.id, every=True) or "palette", "key"), a.does) for a in actions]
         if not sections:
             entries.insert(0, _digits(rubric))
         sections.append(_section(title, entries))
-    sections.append(_section("Marks", _SIGNS))
+    sections.append(_section("Marks", _READING_SIGNS + ([] if blind else _SIGNS)))
     columns: list[list[Line]] = [[] for _ in range(max(1, width // _COLUMN))]
     for section in sections:
         min(columns, key=len).extend(section)
@@ -58,6 +66,8 @@ def _page(keymap: Keymap, rubric: Rubric, width: int) -> list[Line]:
     height = max(map(len, columns))
     padded = (column + [[]] * (height - len(column)) for column in columns)
     lines = layout.side_by_side([layout.clip(line, size) for line in column] for column in padded)
+    if blind:
+        return lines
     lines.append([(" Filter", "heading")])
     lines += [[(f" {term:25}", "accent"), (does, "")] for term, does in _FILTERS]
     return lines + layout.flow([(" is:", "accent"), (" ".join(FILTER_STATES), "")], width, indent=4)

@@ -44,6 +44,7 @@ GROUPS: dict[str, list[Action]] = {
         _on_case("promote", "g", "Promote to the golden set", "golden", blind=False),
         _on_case("edit_golden", "G", "Edit its golden case first", "golden", blind=False),
         _on_case("keep_word", "w", "Put back a word taken for a name", "golden", blind=False),
+        _on_case("mark", "m", "Mark the sentence as the fault", "marking"),
         _on_case("note", "n", "Write a note", "annotating"),
         _on_case("tag", "t", "Tag it", "annotating"),
         _on_case("tag_again", ".", "Give it the last tag again", "annotating"),
@@ -71,19 +72,23 @@ GROUPS: dict[str, list[Action]] = {
         _on_case("select_all", "V", "Select the whole list", "moving", blind=False),
     ],
     "Read": [
+        _on_case("next_sentence", "}", "Next sentence, beside its support", "reading:walk", 1),
+        _on_case("previous_sentence", "{", "Previous sentence", "reading:walk", -1),
+        _on_case("find", "ctrl+f", "Find in this case", "reading"),
         _on_case("next_finding", "]", "Next finding", "reading:next_finding", 1, blind=False),
         _on_case(
             "previous_finding", "[", "Previous finding", "reading:next_finding", -1, blind=False
         ),
         _on_case("next_pane", "tab", "Next pane", "reading:next_pane", 1),
         _on_case("previous_pane", "shift+tab", "Previous pane", "reading:next_pane", -1),
-        _on_case("pane_down", "space", "Page the pane down", "reading:page", 1),
-        _on_case("pane_up", "b", "Page the pane up", "reading:page", -1),
+        _on_case("pane_down", "space", "Page down, wherever there is more", "reading:page", 1),
+        _on_case("pane_up", "b", "Page back up", "reading:page", -1),
         _on_case("line_down", "shift+down", "Scroll the pane a line down", "reading:scroll", 1),
         _on_case("line_up", "shift+up", "Scroll the pane a line up", "reading:scroll", -1),
         _on_case("zoom", "z", "Zoom the pane", "reading"),
         _on_case("diff", "d", "Diff output against reference", "reading"),
         _on_case("unfold", "e", "Unfold loops, prompts and long text", "reading"),
+        _on_case("raw", "o", "Raw text, or formatted", "reading"),
         Action("details", ("i",), "Scores, metadata and history", "review.details:show", True),
         _on_case("copy_pane", "y", "Copy the pane", "reading"),
         _on_case("copy_case", "Y", "Copy the case as Markdown", "reading", blind=False),
@@ -119,8 +124,13 @@ GROUPS: dict[str, list[Action]] = {
 }
 ACTIONS = {action.id: action for group in GROUPS.values() for action in group}
 SCORE = _on_case("score", "", "Score", "verdicts")  # every digit
-# Newer than some teams' [keys], so these give way to them, and stay in the palette.
-_GIVE_WAY = {"keep_word"}
+# The first release's defaults. Any other is newer than some team's [keys], so it gives way to
+# them, and its action stays in the palette.
+_FIRST_KEYS = {
+    *"pfgGnt.xuajkvV][bzdeiyY/scrPRCSTBLJKAM?:q",
+    *("backspace", "down", "up", "pagedown", "pageup", "home", "end", "enter", "escape", "space"),
+    *("tab", "shift+tab", "shift+down", "shift+up", "ctrl+p"),
+}
 _LABELS = {"escape": "esc", "pagedown": "pgdn", "pageup": "pgup", "down": "↓", "up": "↑"}
 
 
@@ -138,8 +148,9 @@ class Keymap:
                 raise _refusal(f"there is no action {name}. Nearest: {near}.")
             self.keys[name] = tuple(map(_checked, [given] if isinstance(given, str) else given))
         taken = {key for name in chosen for key in self.keys[name]}
-        for name in _GIVE_WAY - chosen.keys():
-            self.keys[name] = tuple(key for key in self.keys[name] if key not in taken)
+        displaced = taken - _FIRST_KEYS
+        for name in ACTIONS.keys() - chosen.keys():
+            self.keys[name] = tuple(key for key in self.keys[name] if key not in displaced)
         self.actions: dict[str, Action] = {}
         for name, keys in self.keys.items():
             for key in keys:

@@ -81,6 +81,10 @@ class Palette(dict[str, Style]):
             "hint": style(warn, words="italic"),
             "evidence": style(good, back.blend(good, 0.16), "bold underline"),
             "match": style(colour("accent"), back, "reverse"),
+            "found": style(primary, back, "bold reverse"),
+            "shared": style(primary, words="bold"),
+            "own": style(colour("accent"), words="bold italic"),
+            "marked": style(paper=back.blend(bad, 0.26), words="underline"),
             "added": style(bad, back.blend(bad, 0.14), "bold underline"),
             "missing": style(good, back.blend(good, 0.14), "bold underline"),
         }

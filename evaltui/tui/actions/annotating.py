@@ -3,9 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from evaltui.checks.registry import REVIEWER_MARK
 from evaltui.review import reviewing
 from evaltui.review.events import CaseRef, ReviewMode
 from evaltui.text.safe import one_line
+from evaltui.tui.actions import marking
 from evaltui.tui.actions.verdicts import apply, recheck_copies
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.review.screen import ReviewScreen
@@ -13,6 +15,9 @@ from evaltui.tui.widgets.prompt import Prompt
 
 
 def note(screen: ReviewScreen) -> None:
+    if not screen.selecting and (mark := marking.own_mark(screen, screen.case_view.chosen)):
+        marking.note_on(screen, mark)
+        return
     ws, drafts, digest = screen.ws, screen.app.drafts, screen.case.digest
     rows, mode = screen.targets(), screen.mode
     own = next((e.text or "" for e in screen.reviews.notes if e.reviewer == ws.reviewer), "")
@@ -125,6 +130,9 @@ def _tag_changes(
 def dismiss(screen: ReviewScreen) -> None:
     if not (finding := screen.case_view.current):
         screen.say("Nothing is marked in this case.", "warn")
+        return
+    if finding.check == REVIEWER_MARK.name:
+        marking.remove(screen, finding)
         return
     screen.finish_saving_first()
     ref = CaseRef.of(screen.case)

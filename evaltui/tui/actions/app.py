@@ -10,7 +10,9 @@ from evaltui.tui.theme import DARK, LIGHT
 def back(screen: ReviewScreen) -> None:
     """Undoes the innermost thing, one for each press."""
     panes, app = screen.case_view, screen.app
-    if panes.zoomed:
+    if panes.stop_reading():
+        screen.make_room(False)
+    elif panes.zoomed:
         screen.zoom(False)
     elif screen.selecting:
         app.selected.clear()

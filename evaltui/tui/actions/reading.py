@@ -1,6 +1,11 @@
 """Getting about within one case."""
 
+from functools import partial
+
+from evaltui.errors import EvaltuiError
+from evaltui.render.layout import Line
 from evaltui.text import shown
+from evaltui.tui.review.finder import MOST_MATCHES, Finder
 from evaltui.tui.review.screen import ReviewScreen
 
 
@@ -10,7 +15,7 @@ def next_finding(screen: ReviewScreen, by: int) -> None:
         screen.say("Nothing is marked in this case.", "warn")
         return
     view.finding = (view.finding + by) % len(view.findings)
-    view.diffing = False
+    view.diffing, view.walked, view.chosen = False, None, None
     view.mark()
     view.scroll_to_finding()
 
@@ -25,8 +30,60 @@ def scroll(screen: ReviewScreen, by: int) -> None:
 
 
 def page(screen: ReviewScreen, by: int) -> None:
-    if pane := screen.case_view.pane:
-        scroll(screen, by * pane.page)
+    screen.case_view.page(by)
+
+
+def walk(screen: ReviewScreen, by: int) -> None:
+    try:
+        screen.case_view.walk(by)
+    except EvaltuiError as end:  # which is no failure
+        screen.say(str(end), "warn")
+    screen.make_room()
+
+
+def find(screen: ReviewScreen) -> None:
+    from evaltui.tui.widgets.prompt import Prompt
+
+    view = screen.case_view
+    finder = Finder(view.searched())
+
+    def show() -> None:
+        view.finder = finder
+        prompt.status = _matches(finder)
+        if found := finder.current:
+            view.go_to(found)
+        else:
+            view.chosen = view.walked.sentence if view.walked else None
+            view.mark()
+
+    def search(text: str) -> None:
+        finder.search(text)
+        show()
+
+    def move(by: int) -> None:
+        finder.move(by)
+        show()
+
+    keys = {key: partial(move, 1) for key in ("enter", "down", "ctrl+f")}
+    keys |= {key: partial(move, -1) for key in ("up", "shift+enter")}
+    hint = "Enter next · ↑ previous · Esc closes"
+    prompt = Prompt("Find in this case", search, hint=hint, changed=search, keys=keys)
+    screen.ask(prompt)
+    screen.make_room()
+
+
+def _matches(finder: Finder) -> Line:
+    if not finder:
+        return [(" No matches  ", "warn")] if finder.pattern else []
+    capped = len(finder) == MOST_MATCHES
+    count = f" {finder.at + 1:,} of {len(finder):,}{'+' * capped} "
+    places = ", ".join(f"{field} {n:,}" for field, n in finder.by_field().items() if not capped)
+    return [(count, "heading"), (f" {places}  ", "")]
+
+
+def raw(screen: ReviewScreen) -> None:
+    screen.case_view.toggle_raw()
+    screen.say("Raw text, as the file has it" if screen.case_view.raw else "")
 
 
 def zoom(screen: ReviewScreen) -> None:

@@ -45,9 +45,11 @@ class PairView(CaseView):
             return
         named = {pane.name: pane for pane in self.panes}
         named["base"] = next(
-            pane for pane in blocks.panes(beside.case, [], self.unfolded) if pane.name == "output"
+            pane
+            for pane in blocks.panes(beside.case, [], self.unfolded, raw=self.raw)
+            if pane.name == "output"
         )
-        named["base"].name = "base"
+        named["base"].name, named["base"].is_own = "base", False
         named["base"].title, named["output"].title = beside.titles
         if beside.lost:
             named["lost"] = Pane("lost", "Passages lost", list(_passages(beside.lost)))

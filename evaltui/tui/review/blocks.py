@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
+from msgspec.structs import replace
+
 from evaltui.checks.scales import describe
 from evaltui.model import Case, Field, Finding, Message, Score, Span
 from evaltui.records.values import to_text, without_media
@@ -18,6 +20,8 @@ _TYPESET_UP_TO = 200_000
 _MOST_PARTS = 200  # passages, turns or steps
 _LONG_RESULT = 1_500
 _SHORT_VALUE, _LONG_VALUE = 12, 80  # a short one may stand in the input by chance
+# What a pane shows beside its field has an index below zero, so that it can be found.
+_REASONING, _ERROR, _JUDGED = -1, -2, -3
 _ROLE_STYLES = {"user": "accent bold", "tool": "gold bold"}
 
 
@@ -26,12 +30,15 @@ def panes(
     findings: Sequence[Finding],
     unfolded: bool,
     scores: Mapping[str, Score] | None = None,
+    opened: Sequence[Span] = (),
+    raw: bool = False,
 ) -> list[Pane]:
     """Those of input, context, output and reference that have anything to show.
 
     What a judge said among `scores` follows the output. A blind view gives none.
+    Nothing is folded over a finding, or over what is `opened`.
     """
-    builder = _Builder(case, findings, unfolded)
+    builder = _Builder(case, findings, unfolded, opened, raw)
     found = (
         ("input", "Input", chain(builder.input(), builder.named_values())),
         ("context", builder.sources_title(), chain(builder.steps(), builder.context())),
@@ -42,11 +49,37 @@ def panes(
     return [Pane(name, title, blocks) for name, title, blocks in built if blocks]
 
 
+def texts(case: Case, scores: Mapping[str, Score]) -> Iterator[tuple[Span, str]]:
+    """All that the panes can show, in their order, each text with where it starts."""
+    builder, asked = _Builder(case, [], True, [], True), shown.input_text(case)
+    turns = [(start, end) for _, start, end in shown.input_turns(case)] or [(0, len(asked))]
+    yield from ((Span("input", start, end), asked[start:end]) for start, end in turns)
+    fields: list[tuple[Field, int, str]] = [
+        *(("input", block.index, block.text) for block in builder.named_values() if block.field),
+        *(("steps", n, shown.message_text(step)) for n, step in enumerate(builder.working)),
+        *(("context", n, passage.text) for n, passage in enumerate(case.context)),
+        ("output", _REASONING, shown.reasoning_text(case)),
+        ("output", _ERROR, (case.error or "")[:_WHOLE_UP_TO]),
+        ("output", 0, builder.answer),
+        *(("output", block.index, block.text) for block in _judgements(scores) if block.field),
+        ("reference", 0, shown.reference_text(case)),
+    ]
+    yield from ((Span(field, 0, len(text), index), text) for field, index, text in fields)
+
+
 class _Builder:
-    def __init__(self, case: Case, findings: Sequence[Finding], unfolded: bool) -> None:
+    def __init__(
+        self,
+        case: Case,
+        findings: Sequence[Finding],
+        unfolded: bool,
+        opened: Sequence[Span],
+        raw: bool,
+    ) -> None:
+        self.opened, self.raw = opened, raw
         self.case, self.findings, self.unfolded = case, findings, unfolded
         self.spans = [Span(f.field, f.start, f.end, f.index) for f in findings if f.field]
-        self.spans += [finding.evidence for finding in findings if finding.evidence]
+        self.spans += [finding.evidence for finding in findings if finding.evidence] + [*opened]
         self.answer = shown.output_text(case)
         # A last tool call that stands for the answer is shown as the output.
         last = case.steps[-1:] if not case.output and self.answer else []
@@ -99,10 +132,11 @@ class _Builder:
             and text != value
         ]
         yield from [GAP] if apart and text else ()
-        for name, value in apart:
+        for number, (name, value) in enumerate(apart, 1):
+            is_open = any((s.field, s.index) == ("input", -number) for s in self.opened)
             said = f"{one_line(name)}: {without_media(value)[:_WHOLE_UP_TO]}"
-            if self.unfolded or len(value) <= _LONG_VALUE:
-                yield Block(said, "dim")
+            if self.unfolded or is_open or len(value) <= _LONG_VALUE:
+                yield Block(said, "dim", "input", -number)
             else:
                 yield Block(f"{FOLD} {one_line(said)}", "dim", kind="line")
 
@@ -166,14 +200,18 @@ class _Builder:
 
     def output(self) -> Iterator[Block]:
         case, text = self.case, self.answer
-        if (reasoning := shown.reasoning_text(case)) and self.unfolded:
-            yield from (Block("reasoning", "second bold"), Block(reasoning, "dim"), GAP)
-            yield Block("answer", "second bold")
+        is_open = self.unfolded or any(
+            (s.field, s.index) == ("output", _REASONING) for s in self.opened
+        )
+        if (reasoning := shown.reasoning_text(case)) and is_open:
+            yield Block("reasoning", "second bold")
+            yield from (replace(b, style="dim") for b in self.text(reasoning, "output", _REASONING))
+            yield from (GAP, Block("answer", "second bold"))
         elif reasoning:
             yield from (Block(f"{FOLD} reasoning: {one_line(reasoning)}", "dim", kind="line"), GAP)
         if case.error:
             yield Block("The call failed", "bad bold")
-            yield Block(case.error[:_WHOLE_UP_TO], "bad")
+            yield Block(case.error[:_WHOLE_UP_TO], "bad", "output", _ERROR, kind="raw")
             yield from [GAP] if text.strip() else ()
         elif not text.strip():
             yield Block("(empty)", "bad italic")
@@ -181,7 +219,8 @@ class _Builder:
         loops = [f for f in self.findings if f.field == "output" and f.times > 2]
         for loop in [] if self.unfolded else sorted(loops, key=lambda f: f.start):
             first = loop.start + (loop.end - loop.start) // loop.times
-            if loop.start >= position and loop.end - first > 120:
+            is_open = any(s.field == "output" and first < s.end <= loop.end for s in self.opened)
+            if loop.start >= position and loop.end - first > 120 and not is_open:
                 yield from self.text(text[position:first], "output", offset=position)
                 yield _fold(f"{loop.times - 1:,} more times")
                 position = loop.end
@@ -198,12 +237,14 @@ class _Builder:
             offset += len(text) + len("\n")
 
     def marked(self, field: Field, start: int, end: int) -> bool:
-        return any(s.field == field and s.start < end and start < s.end for s in self.spans)
+        return any(
+            (s.field, s.index) == (field, 0) and s.start < end and start < s.end for s in self.spans
+        )
 
     def text(self, text: str, field: Field, index: int = 0, offset: int = 0) -> Iterator[Block]:
         """A field's text. Of a huge one: its start, its end, and what lies around each mark."""
         if self.unfolded or len(text) <= _WHOLE_UP_TO:
-            yield from _typeset(text, field, index, offset)
+            yield from _typeset(text, field, index, offset, self.raw)
             return
         marks = [s.start - offset for s in self.spans if s.field == field and s.index == index]
         parts = [(0, _WHOLE_UP_TO // 2), (len(text) - _AROUND_A_MARK, len(text))]
@@ -214,22 +255,22 @@ class _Builder:
             if start < min(end, len(text)):
                 if start > position:
                     yield _fold(f"{start - position:,} more characters")
-                yield from _typeset(text[start:end], field, index, offset + start)
+                yield from _typeset(text[start:end], field, index, offset + start, self.raw)
                 position = end
 
 
 def _judgements(scores: Mapping[str, Score]) -> Iterator[Block]:
-    for name, score in scores.items():
+    for number, (name, score) in enumerate(scores.items()):
         # A name with `@` is that of an earlier judge.
         if score.version and "@" not in name and (said := score.error or score.explanation):
             yield GAP
             yield Block(f"judge · {describe(name, score, {})}", "second bold", kind="line")
-            yield Block(said[:_WHOLE_UP_TO], "dim")
+            yield Block(said[:_WHOLE_UP_TO], "dim", "output", _JUDGED - number)
 
 
-def _typeset(text: str, field: Field, index: int, offset: int) -> Iterator[Block]:
-    if len(text) > _TYPESET_UP_TO:
-        yield Block(text, "", field, index, offset)
+def _typeset(text: str, field: Field, index: int, offset: int, raw: bool) -> Iterator[Block]:
+    if raw or len(text) > _TYPESET_UP_TO:
+        yield Block(text, "", field, index, offset, "raw")
         return
     for kind, start, end in typeset.sections(text):
         yield Block(text[start:end], "", field, index, offset + start, kind)

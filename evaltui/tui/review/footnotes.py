@@ -33,6 +33,11 @@ def finding_lines(
     return lines[:_FINDING_ROWS]
 
 
+def chosen_line(finding: Finding) -> Line:
+    """For a fault within the sentence that is being read."""
+    return [(" ▲ ", "bad bold"), (one_line(finding.message, 400), "")]
+
+
 def _without_findings(stored: StoredCase) -> layout.Piece:
     failed = (s for s in stored.scores.values() if s.passed is False and s.explanation)
     if score := next(failed, None):

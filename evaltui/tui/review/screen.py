@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import loader
-from evaltui.model import Criterion
+from evaltui.model import Criterion, Finding
 from evaltui.render.layout import Line
 from evaltui.review import events
 from evaltui.review.case_list import CaseList
@@ -15,7 +15,8 @@ from evaltui.stored import InForce, Listing, Run, StoredCase, View, position_of,
 from evaltui.tui.base import BaseApp, BaseScreen
 from evaltui.tui.keys import ACTIONS, SCORE, Action
 from evaltui.tui.review import case_rows, footnotes
-from evaltui.tui.review.case_view import WIDE, CaseView
+from evaltui.tui.review.arrangement import WIDE
+from evaltui.tui.review.case_view import CaseView
 from evaltui.tui.review.earlier import EarlierLine
 from evaltui.tui.review.header import Header
 from evaltui.tui.review.queue import Queue
@@ -23,6 +24,9 @@ from evaltui.tui.review.scoring import RubricProgress, Scoring
 from evaltui.tui.widgets.rows import Rows
 
 _SAVE_PLACE_AFTER = 0.4  # seconds
+_TALL = 36  # rows
+_AROUND_PANES = 5  # rows of bars and footnotes, as a rule
+_SHORT_CASES = 5  # in a row, before the list grows again. Any sooner and it would keep jumping
 
 
 class ReviewScreen(BaseScreen, inherit_bindings=False):
@@ -42,6 +46,8 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         self.scoring = Scoring()
         self.earlier = EarlierLine(self, lambda: self.case_view.redraw())
         self.opening_filter = ""  # part of what this screen is, so Esc does not clear it
+        self._crowded_for = 0  # how many more short cases the list stays small for
+        self._reading = False  # the reviewer is going through cases' text, and not through the list
         self._start_at: int | None = None
         self._opening = False  # a large view's first rows are on their way
         self._acted = False  # on the case on screen, since that view was asked for
@@ -89,6 +95,7 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         yield self.case_view
 
     def on_mount(self) -> None:
+        self.case_view.key_for, self.case_view.dragged = self.app.keymap.label, self._dragged
         self._size_list()
         if self.view.runs:
             with self.explaining():
@@ -102,10 +109,32 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         if self.stored:
             self.changed()
 
-    def _size_list(self) -> None:
+    def _usual_list_rows(self) -> int:
         width, height = self.app.size
         rows = max(3, min(height * 3 // 10, len(self.queue) if self.queue.listing.whole else 99))
-        self.case_list.styles.height = rows if width >= WIDE else 3 if height < 36 else 6
+        return rows if width >= WIDE else 3 if height < _TALL else 6
+
+    def _fit_list_to_case(self) -> None:
+        width, height = self.app.size
+        was = bool(self._crowded_for)
+        crowded = self.case_view.overflows(width, height - self._usual_list_rows() - _AROUND_PANES)
+        self._crowded_for = _SHORT_CASES if crowded else max(0, self._crowded_for - 1)
+        if was != bool(self._crowded_for):
+            self._size_list()
+
+    def make_room(self, reading: bool = True) -> None:
+        """While long cases are being read, the list keeps little more than the row of this one."""
+        if reading != self._reading:
+            self._reading = reading
+            self._size_list()
+
+    def _size_list(self) -> None:
+        height, rows = self.app.size.height, self._usual_list_rows()
+        if self._crowded_for and self._reading:
+            rows = 3 if height >= _TALL else 1
+        elif self._crowded_for:
+            rows = min(rows, 6 if height >= _TALL else 3)
+        self.case_list.styles.height = rows
         self.case_list.display = not self.case_view.zoomed and height >= 12
 
     def zoom(self, zoomed: bool) -> None:
@@ -123,8 +152,18 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
             return False
         return True
 
+    def allows(self, action: Action) -> bool:
+        return action.blind or not self.view.blind
+
+    def _dragged(self) -> None:
+        from evaltui.tui.actions.marking import own_mark
+
+        with self.explaining():
+            if not (self.prompt or own_mark(self, self.case_view.chosen)):
+                self.perform(ACTIONS["mark"])
+
     def perform(self, action: Action) -> None:
-        if self.view.blind and not action.blind:
+        if not self.allows(action):
             self.say("Not while reviewing blind: it would give something away.", "warn")
         elif action.needs_case and not self.stored:
             self.say("There is no case on screen.", "warn")
@@ -217,6 +256,7 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
 
     def move_to(self, index: int) -> None:
         self.queue.cursor = max(0, min(index, len(self.queue) - 1))
+        self.make_room(False)
         self.show()
 
     def go_to(self, row: int) -> None:
@@ -265,12 +305,26 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
             agreed = stored.assessment.agreed if stored.assessment else []
             self.case_view.agreed = [] if self.view.blind else agreed
             self.case_view.scores = {} if self.view.blind else stored.scores
-            self.case_view.show(stored.case, [] if self.view.blind else findings, same)
+            self.case_view.show(
+                stored.case, self._own_marks() if self.view.blind else findings, same
+            )
+            if not same:
+                self._fit_list_to_case()
+        elif self.view.blind and (own := self._own_marks()) != self.case_view.findings:
+            self.case_view.show(stored.case, own, same)
         else:
             self.case_view.redraw()
         self._measure_columns()
         self.case_list.set(len(self.queue), self.queue.cursor)
         self.update_bars()
+
+    def _own_marks(self) -> list[Finding]:
+        """All that a blind reviewer sees marked."""
+        if not (own := [e for e in self.reviews.marks if e.reviewer == self.ws.reviewer]):
+            return []
+        from evaltui.checks import reviewer_marks
+
+        return reviewer_marks.findings(self.case.case, own)
 
     def save_place(self) -> None:
         if self.is_home:
@@ -313,12 +367,16 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         if not (stored := self.stored):
             return []
         lines, me, panes = [], self.ws.reviewer, self.case_view
+        if panes.walked:
+            lines.append(panes.walked.line())
+        if panes.chosen and (inside := panes.findings_in(panes.chosen)):
+            lines.append(footnotes.chosen_line(inside[0]))
         if self.view.blind:
             notes = [event for event in self.reviews.notes if event.reviewer == me]
             own = InForce(notes=notes, tags=[e for e in self.reviews.tags if e.reviewer == me])
             lines.append([(" ", ""), *footnotes.people_line(own, me)])
         else:
-            lines += footnotes.finding_lines(stored, panes.findings, panes.finding, width)
+            lines = lines or footnotes.finding_lines(stored, panes.findings, panes.finding, width)
             scales = next((run.scales for run in self.runs if run.id == stored.run_id), {})
             lines.append(footnotes.facts_line(stored, self.reviews, scales, me))
             lines += self.earlier.lines
@@ -349,6 +407,11 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
                 names.insert(0, ("open_fold", "open"))
             names.append(("next_finding", "finding"))
             names += [(name, name) for name in ("note", "tag", "causes", "runs", "report", "audit")]
+        if self.case_view.chosen and not self.selecting:
+            names = [("next_sentence", "next"), ("mark", "mark"), ("find", "find"), *names]
+        elif self._crowded_for and not self.selecting:
+            names.insert(1, ("next_sentence", "sentence"))
+            names.insert(4, ("find", "find"))
         named = [(label(name), does) for name, does in [*names, ("help", "help")] if label(name)]
         digits = f"{criterion.levels[0].score}-{criterion.levels[-1].score}"
         verdict = (f"{label('pass_case')}/{label('fail_case')}", "pass/fail")

@@ -1,6 +1,6 @@
 """A question at the foot of a screen, answered in Textual's `Input` or `TextArea`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from textual.binding import Binding
 from textual.containers import Horizontal
@@ -17,7 +17,8 @@ class Prompt(Horizontal):
     """Open it with `BaseScreen.ask`, which hands it the keys.
 
     `accept` gets the text on Enter. If it raises an `EvaltuiError`, the prompt stays open and
-    shows that. `complete` offers whole words for the word being typed.
+    shows that. `complete` offers whole words for the word being typed. `keys` come before
+    all others, and leave it open.
     """
 
     def __init__(
@@ -30,12 +31,15 @@ class Prompt(Horizontal):
         cancel: Callable[[str], object] = lambda _: None,
         complete: Callable[[str], Sequence[str]] = lambda _: (),
         multiline: bool = False,
+        keys: Mapping[str, Callable[[], object]] | None = None,
     ) -> None:
         self.multiline = multiline or "\n" in text
         self.field = WrappedField(text) if self.multiline else LineField(text)
         super().__init__(Static(one_line(label), markup=False), self.field)
         self.accept, self.changed, self.cancel, self._complete = accept, changed, cancel, complete
         self.hint = f"{hint} Ctrl+J starts a new line." if self.multiline else hint
+        self.keys = keys or {}
+        self.status: Line = []  # stands before the hint
         self.problem = ""
         self._given, self._untouched = text, self.field.text
         self._cycle: list[str] = []  # the completions that Tab goes round, the present one first
@@ -69,7 +73,9 @@ class Prompt(Horizontal):
         """For the line above the prompt."""
         if isinstance(self.field, LineField) and (options := self._completions(self.field)):
             return [(" tab ", "key"), ("  ".join(options[:30]), "dim")]
-        return [(f" {self.problem}", "warn") if self.problem else (f" {self.hint}", "dim")]
+        if self.problem:
+            return [(f" {self.problem}", "warn")]
+        return [*self.status, (f" {self.hint}", "dim")]
 
     def _completions(self, field: LineField) -> list[str]:
         word = field.value[field.word_start : field.cursor_position]

@@ -141,3 +141,43 @@ def test_no_letter_is_ever_hidden(start, text, width):
     assert {layout.width_of(line) for line in lines} == {width}
     for letter in "w日本g":
         assert seen.count(letter) >= (start + text).count(letter), json.dumps(start + text)
+
+
+MARKDOWN = "## Fees\n* **Post** costs *90* pence, or `free` with **a _gold_ card**\n> Mind it.\n---"
+RECORDS = json.dumps(
+    [{"way": "Shop", "fee": {"days": 60, "note": None}}, {"way": "Post", "fee": {"days": 90}}]
+)
+
+
+def test_markdown_is_drawn():
+    assert shown({"output": MARKDOWN}, width=26) == [
+        "Fees",
+        "• Post costs 90 pence, or",
+        "  free with a gold card",
+        "▎ Mind it.",
+        "─" * 26,
+    ]
+
+
+@pytest.mark.parametrize(
+    "text", ["2*3*4 and 2 * 3 * 4", "x**2 + y**2", "__init__ of a_b_c", "*.py, */*.js", "(a)*b*(c)"]
+)
+def test_stars_that_are_no_emphasis_stay(text):
+    assert shown({"output": text}) == [text]
+
+
+def test_a_list_of_like_records_is_a_table_or_else_paragraphs():
+    assert shown({"output": RECORDS})[1:-1] == [
+        "       │ fee",
+        "  way  │ days │ note",
+        "  ─────┼──────┼─────",
+        "  Shop │ 60   │ null",
+        "  Post │ 90   │",
+    ]
+    assert shown({"output": RECORDS}, width=12)[1:3] == ["• way Shop ·", "  fee days"]
+
+
+@pytest.mark.parametrize("text", [MARKDOWN, RECORDS, json.dumps(json.loads(RECORDS), indent=2)])
+@pytest.mark.parametrize("width", [12, 18, 60])
+def test_marks_stay_on_their_characters_where_syntax_is_hidden(text, width):
+    test_marks_stay_on_their_characters(text, width)

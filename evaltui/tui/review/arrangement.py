@@ -1,0 +1,82 @@
+"""Where each of a case's panes goes."""
+
+from collections.abc import Mapping, Sequence
+
+from textual.geometry import Region
+
+from evaltui.model import Span
+from evaltui.tui.widgets.pane import Pane
+
+WIDE = 100
+Places = list[tuple[Pane, Region]]
+_SHORT = 24  # rows, below which a walk needs those of the question too
+_NARROWEST_ANSWER = 46
+_BRIEF = 26  # rows of an answer
+_LEAST_ANSWER = 6
+
+
+def wide(panes: Mapping[str, Pane], room: Region) -> Places:
+    columns = _columns(panes, [["input", "context"], ["output"], ["reference"]])
+    answer = max(_NARROWEST_ANSWER, room.width * 3 // 10)
+    # By the width alone, so that the columns stay put when the list shrinks.
+    is_brief = _length(panes["output"]) < answer * _BRIEF
+    if (
+        len(columns) == 2
+        and is_brief
+        and "context" in panes
+        and _holds_data(panes["context"], room)
+    ):
+        left, right = room.split_vertical(room.width - answer)
+        return _side_by_side(columns[:1], left) + _side_by_side(columns[1:], right)
+    return _side_by_side(columns, room)
+
+
+def narrow(
+    panes: Mapping[str, Pane], room: Region, sentence: Span | None, needs_input: bool
+) -> Places:
+    """The question goes on top. `sentence` is the one being walked, if any."""
+    places: Places = []
+    asked, output = panes.get("input"), panes["output"]
+    beside = ["reference", "context"]
+    if asked and sentence and needs_input and "context" not in panes:
+        beside.append("input")  # it holds the document
+    elif asked and (needs_input or not sentence or room.height >= _SHORT or len(panes) < 3):
+        height = min(len(asked.rows(room.width)) + 2, max(3, room.height // 3))
+        above, room = room.split_horizontal(height)
+        places.append((asked, above))
+    others = [panes[name] for name in beside if name in panes]
+    if sum(map(_length, others)) < room.area // 3 or room.height < 2 * _LEAST_ANSWER - 1:
+        return places + _side_by_side([[output], others] if others else [[output]], room)
+    # Long text reads better, and tables fit, at the full width.
+    needed, most = len(output.rows(room.width)) + 2, room.height // 2
+    if sentence:
+        most = min(most, max(_LEAST_ANSWER, room.height // 3, len(output.rows_of(sentence)) + 2))
+    above, room = room.split_horizontal(min(needed, most))
+    return [*places, (output, above), *_side_by_side([[pane] for pane in others], room)]
+
+
+def _columns(panes: Mapping[str, Pane], names: Sequence[Sequence[str]]) -> list[list[Pane]]:
+    return [found for column in names if (found := [panes[n] for n in column if n in panes])]
+
+
+def _side_by_side(columns: Sequence[Sequence[Pane]], room: Region) -> Places:
+    places = []
+    for left, column in zip(range(len(columns), 0, -1), columns, strict=True):
+        place, room = room.split_vertical(room.width // left)
+        if len(column) == 2:
+            first, second = (len(pane.rows(place.width)) + 2 for pane in column)
+            height = min(first, max(3, place.height * 2 // 5, place.height - second))
+            above, place = place.split_horizontal(height)
+            places.append((column[0], above))
+        places.append((column[-1], place))
+    return places
+
+
+def _length(pane: Pane) -> int:
+    return sum(len(block.text) for block in pane.blocks)
+
+
+def _holds_data(pane: Pane, room: Region) -> bool:
+    """So much of it that its tables need the room more than the answer does."""
+    data = (block for block in pane.blocks if block.kind in ("json", "table"))
+    return sum(len(block.text) for block in data) > room.width * 8
