@@ -58,9 +58,10 @@ def draw(
     skip: int = 0,
     rubric: str | None = None,
 ) -> tuple[Assignment, list[list[Replaced]]]:
-    """The audit's own order, but for answers that this person has reviewed before."""
+    """The audit's own order, but for answers that this person has reviewed blind before."""
     chosen = reviewing.rubric(ws, rubric)
     found = {run.id: run for run in listing.runs_of(ws.db, view)}
+    audit.remember_sizes(ws, list(found.values()))
     order = audit.order(ws, list(found.values()))
     total = sum(run.cases for run in found.values())
     if view.filter:

@@ -33,14 +33,14 @@ class CaseList(NamedTuple):
 
     def rows(self, wanted: Sequence[int]) -> dict[int, ListRow]:
         """What the list shows for those of `wanted` that are checked."""
-        return listing.rows(self.ws.db, wanted, self.ws.reviewer)
+        return listing.rows(self.ws.db, wanted, self.ws.reviewer, self.view.blind)
 
     def counts(self) -> Counts:
         return listing.counts(self.ws.db, self.view, self.ws.reviewer)
 
     def first_unreviewed(self, among: Sequence[int]) -> int | None:
         """The index of the first of `among` that this reviewer has not finished."""
-        return listing.first_unreviewed(self.ws.db, among, self.ws.reviewer)
+        return listing.first_unreviewed(self.ws.db, among, self.ws.reviewer, self.view.blind)
 
     def reviewed_before(self, here: int | None) -> int | None:
         """The case that this reviewer gave a verdict on before `here`, or else last of all."""

@@ -19,6 +19,8 @@ class ReviewMode(NamedTuple):
 
     drawn: Drawn = "worst"
     blind: bool = False
+    sitting: int | None = None  # tells one stay on a blind screen from the next
+    drawn_from: tuple[Run, ...] = ()  # the runs as they were at the draw, since a log grows
 
 
 class CaseRef(NamedTuple):
@@ -56,6 +58,7 @@ def save(ws: Workspace, new: Sequence[NewEvent], mode: ReviewMode, reviewer: str
     """Save several events as one action: this reviewer's, unless another is named."""
     action, rows = new_uid(), [each.case.row for each in new]
     runs = {run_id: ws.run(run_id) for run_id in set(map(run_of, rows))}
+    runs |= {run.id: run for run in mode.drawn_from}
     uids = {run_id: run_uid(ws, run) for run_id, run in runs.items()}
     with ws.db.write():
         at = timestamp(ws, {each.case.digest for each in new})
@@ -78,6 +81,10 @@ def save(ws: Workspace, new: Sequence[NewEvent], mode: ReviewMode, reviewer: str
         ]
         breaches = results.breaches(ws.db, rows)
         for event, row in zip(events, rows, strict=True):
+            if mode.sitting is not None:
+                event.data = event.data | {"sitting": mode.sitting}
+            if mode.drawn == "random" and event.kind == "verdict":
+                event.data = event.data | {"run_cases": runs[run_of(row)].cases}
             if event.verdict == "pass" and row in breaches:
                 event.data = event.data | {"breaches": breaches[row]}
         reviews.append(ws.db, events, rows)

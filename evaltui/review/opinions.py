@@ -44,12 +44,21 @@ def scale_of(ws: Workspace, name: str | None) -> Criterion:
 
 
 def ratings_in(ws: Workspace, view: View) -> list[Rating]:
+    return _on_todays_scales(ws, people.ratings(ws.db, view, ws.reviewer))
+
+
+def first_ratings(ws: Workspace, view: View) -> list[Rating]:
+    """Each person's first blind verdict. Where they gave none, the one in force, as not blind."""
+    return _on_todays_scales(ws, people.first_ratings(ws.db, view, ws.reviewer))
+
+
+def _on_todays_scales(ws: Workspace, ratings: Sequence[Rating]) -> list[Rating]:
     """A score on a scale that has changed since is left out. Its verdict still counts."""
     return [
         rating
         if rating.scale in (None, scale_of(ws, rating.criterion).scale)
         else rating._replace(score=None)
-        for rating in people.ratings(ws.db, view, ws.reviewer)
+        for rating in ratings
     ]
 
 

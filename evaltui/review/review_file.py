@@ -15,6 +15,7 @@ from evaltui.text.safe import safe_json
 MARK, VERSION = "evaltui_review", 2
 DIGEST = re.compile(r"\d{1,4}:[0-9a-f]{8,128}")
 _NAME = re.compile(r"[\w.-]{1,100}", re.ASCII)
+_ANY_KIND = {"sitting": int, "run_cases": int}
 _DATA: dict[str, dict[str, Any]] = {
     "verdict": {"partial": bool, "scale": str, "sheet": str, "breaches": list},
     "note": {"sheet": str},
@@ -59,7 +60,7 @@ def _moment(given: str) -> str:
 
 def _fault(event: Event) -> str | None:
     kind, data = event.kind, event.data
-    known = _DATA.get(kind, {})
+    known = _DATA.get(kind, {}) | _ANY_KIND
     if kind == "golden":
         return "changes to the golden set travel in golden.jsonl"
     if not (_NAME.fullmatch(event.uid) and _NAME.fullmatch(event.action)):

@@ -150,7 +150,7 @@ def tags_in_use(ws: Workspace, only_own: bool = False) -> list[str]:
     return reviews.tags_in_use(ws.db, ws.reviewer if only_own else None)
 
 
-def undo(ws: Workspace) -> Undone | None:
+def undo(ws: Workspace, sitting: int | None = None) -> Undone | None:
     with ws.db.write():
         last = reviews.last_action(ws.db, ws.reviewer)
         if not last:
@@ -166,6 +166,7 @@ def undo(ws: Workspace) -> Undone | None:
         at = timestamp(ws, {event.digest for event in events})
         event = Event(uid=uid, action=uid, kind="undo", reviewer=ws.reviewer, at=at)
         event.text = first.action
+        event.data = {} if sitting is None else {"sitting": sitting}
         reviews.append(ws.db, [event], rows[:1])
         if first.kind in ("dismiss", "mark"):
             _recheck(ws, [stored.row for stored in cases.load(ws.db, rows)])

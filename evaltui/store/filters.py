@@ -30,6 +30,12 @@ VERDICT = "coalesce(s.verdict, r.verdict)"
 _RATED = "EXISTS (SELECT 1 FROM verdicts v WHERE v.digest = r.digest)"
 REVIEWED = """(s.digest IS NOT NULL AND EXISTS (SELECT 1 FROM verdicts v
     WHERE v.digest = r.digest AND v.reviewer = :me AND NOT v.partial))"""
+# An audit asks again what was scored with the marks and the judge's grade in view.
+BLIND = (
+    "(json_extract(e.body, '$.blind') OR json_extract(e.body, '$.drawn') IN ('imported', 'random'))"
+)
+REVIEWED_BLIND = f"""({REVIEWED} AND EXISTS (SELECT 1 FROM live_events e
+    WHERE e.digest = r.digest AND e.reviewer = :me AND e.kind = 'verdict' AND {BLIND}))"""
 CARRIED = """(s.digest IS NOT NULL AND (SELECT min(v.run != r.run) FROM verdicts v
     WHERE v.digest = r.digest AND v.reviewer = :me AND NOT v.partial))"""
 _MARKS = "EXISTS (SELECT 1 FROM marks m WHERE m.digest = r.digest AND m.kind = '{}' AND {})"

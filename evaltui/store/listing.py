@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from evaltui.store import runs as run_store
 from evaltui.store.db import Db, json_text
-from evaltui.store.filters import CARRIED, FROM, REVIEWED, STANDING, VERDICT, Where
+from evaltui.store.filters import CARRIED, FROM, REVIEWED, REVIEWED_BLIND, STANDING, VERDICT, Where
 from evaltui.stored import Counts, Listing, ListRow, Run, View, span
 
 FOLD_FROM = 3  # fewer identical errors than this bury nothing
@@ -98,12 +98,16 @@ def _folds(db: Db, view: View, rows: "array[int]") -> "dict[int, array[int]]":
     return {group[0]: group for group in groups.values() if len(group) >= FOLD_FROM}
 
 
-def rows(db: Db, wanted: Sequence[int], reviewer: str) -> dict[int, ListRow]:
+def _reviewed(blind: bool) -> str:
+    return REVIEWED_BLIND if blind else REVIEWED
+
+
+def rows(db: Db, wanted: Sequence[int], reviewer: str, blind: bool = False) -> dict[int, ListRow]:
     """What the list shows for those of `wanted` that are checked."""
     mine = "FROM verdicts v WHERE v.digest = s.digest AND v.reviewer = :me"
     marks = "FROM marks m WHERE m.digest = r.digest AND m.kind"
     sql = f"""SELECT r.row, r.severity, {VERDICT}, r.case_id, r.repeat, r.title, r.reason, r.digest,
-            s.verdict, s.score, {REVIEWED}, (SELECT min(v.verdict) {mine}),
+            s.verdict, s.score, {_reviewed(blind)}, (SELECT min(v.verdict) {mine}),
             (SELECT CASE WHEN count(DISTINCT v.scale) < 2 THEN avg(v.score) END {mine}),
             {CARRIED},
             r.row IN (SELECT row FROM golden_marks), EXISTS (SELECT 1 {marks} = 'note'),
@@ -113,12 +117,14 @@ def rows(db: Db, wanted: Sequence[int], reviewer: str) -> dict[int, ListRow]:
     return {row[0]: ListRow(*row) for row in found}
 
 
-def first_unreviewed(db: Db, among: Sequence[int], reviewer: str) -> int | None:
+def first_unreviewed(
+    db: Db, among: Sequence[int], reviewer: str, blind: bool = False
+) -> int | None:
     """The index of the first of `among` that this reviewer has not finished."""
     start, size = 0, 16
     while some := list(among[start : start + size]):
         sql = f"""SELECT j.key FROM json_each(:rows) j LEFT JOIN results r ON r.row = j.value
-                  LEFT JOIN {STANDING} WHERE NOT {REVIEWED} LIMIT 1"""
+                  LEFT JOIN {STANDING} WHERE NOT {_reviewed(blind)} LIMIT 1"""
         found = db.value(sql, {"me": reviewer, "rows": json_text(some)})
         if found is not None:
             return start + int(found)
@@ -130,7 +136,7 @@ def counts(db: Db, view: View, reviewer: str) -> Counts:
     """Of all the view's cases, whatever its filter."""
     where = Where(db, "", [], reviewer)
     sql = f"""SELECT total({VERDICT} = 'fail'), total({VERDICT} = 'pass'),
-        total({VERDICT} = 'unchecked'), total({REVIEWED}), total({CARRIED}),
+        total({VERDICT} = 'unchecked'), total({_reviewed(view.blind)}), total({CARRIED}),
         total(r.missing IS NOT NULL AND s.verdict IS NULL),
         CASE WHEN min(r.missing) = max(r.missing) THEN min(r.missing) ELSE '' END
         FROM {FROM} WHERE {scope(view, where)}"""

@@ -3,12 +3,17 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import msgspec
+
+from evaltui.model import Event
 from evaltui.store import listing
 from evaltui.store.db import Db, json_text
-from evaltui.store.filters import FROM, Where
+from evaltui.store.filters import BLIND, FROM, Where
+from evaltui.store.reviews import is_plain
 from evaltui.stored import View
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
+_decode = msgspec.json.Decoder(Event).decode
 
 
 class Rating(NamedTuple):
@@ -45,15 +50,87 @@ def ratings(db: Db, view: View, reviewer: str) -> list[Rating]:
     return list(map(Rating._make, db.execute(sql, where.params)))
 
 
-def drawn_at_random(db: Db, run_uid: str) -> set[str]:
-    """The answers that an audit of this run has reviewed. A later change of mind keeps them in."""
-    sql = """SELECT digest FROM live_events WHERE kind = 'verdict' AND instr(body, :uid)
-        AND json_extract(body, '$.drawn') = 'random' AND json_extract(body, '$.run_uid') = :uid"""
-    return {digest for (digest,) in db.execute(sql, {"uid": run_uid})}
+def first_ratings(db: Db, view: View, reviewer: str) -> list[Rating]:
+    """Each person's first blind verdict. Where they gave none, the one in force, as not blind."""
+    first = first_blind(db)
+    said: dict[str, list[Event]] = {}
+    for (digest, _), events in first.items():
+        said.setdefault(digest, []).extend(events)
+    where = Where(db, view.filter, listing.runs_of(db, view), reviewer)
+    sql = f"""SELECT r.row, r.digest FROM {FROM} WHERE {listing.scope(view, where)}
+        AND r.digest IN (SELECT value FROM json_each({where.bind(json_text(list(said)))}))"""
+    places = db.execute(sql, where.params).fetchall() if said else []
+    blind = [_rating(row, event) for row, digest in places for event in said[digest]]
+    others = [
+        rating._replace(blind=False)
+        for rating in ratings(db, view, reviewer)
+        if (rating.digest, rating.reviewer) not in first
+    ]
+    return sorted(blind + others, key=lambda rating: rating.row)
+
+
+def first_blind(db: Db) -> dict[tuple[str, str], list[Event]]:
+    """By digest and reviewer, with an event for each criterion. Imported verdicts count as blind.
+
+    A slip can be mended or undone in the sitting in which it was made. After that the reviewer may
+    have seen the judge's grade or a teammate's, so nothing that they do changes it.
+    """
+    sql = """SELECT e.body, u.uid IS NOT NULL, json_extract(u.body, '$.data.sitting')
+        FROM events e LEFT JOIN events u ON u.undoes = e.action WHERE e.kind = 'verdict'
+        ORDER BY e.at, e.uid"""
+    found: dict[tuple[str, str], dict[tuple[str | None, int | None], Event]] = {}
+    for body, undone, undone_in in db.execute(sql):
+        event = _decode(body)
+        sitting = event.data.get("sitting")
+        if (
+            not is_blind(event)
+            or event.verdict is None
+            or (undone and sitting in (None, undone_in))
+        ):
+            continue
+        own = found.setdefault((event.digest, event.reviewer), {})
+        step = event.criterion, event.item
+        mends = sitting is not None and all(e.data.get("sitting") == sitting for e in own.values())
+        if is_plain(event) or any(map(is_plain, own.values())):
+            if mends or not own:
+                own.clear()
+                own[step] = event
+        elif mends or step not in own:
+            own[step] = event
+    return {key: list(own.values()) for key, own in found.items()}
+
+
+def is_blind(event: Event) -> bool:
+    return event.blind or event.drawn in ("imported", "random")
+
+
+def _rating(row: int, e: Event) -> Rating:
+    said = e.criterion, e.item, e.score, e.verdict == "pass", bool(e.data.get("partial"))
+    return Rating(row, e.digest, e.reviewer, *said, True, e.drawn, e.data.get("scale"))
+
+
+def drawn_at_random(db: Db, run_uid: str) -> dict[str, bool]:
+    """The answers that an audit of this run has reviewed, whatever was said of them later.
+
+    With each, whether the audit's own order drew it. Else its importer vouched for the draw.
+    """
+    sql = """SELECT digest, max(json_extract(body, '$.blind')) FROM events
+        WHERE kind = 'verdict' AND instr(body, :uid) AND json_extract(body, '$.drawn') = 'random'
+        AND json_extract(body, '$.run_uid') = :uid GROUP BY digest"""
+    return {digest: bool(blind) for digest, blind in db.execute(sql, {"uid": run_uid})}
+
+
+def audited_sizes(db: Db) -> set[int]:
+    """How many cases the runs had from which audits were drawn."""
+    sql = """SELECT DISTINCT json_extract(body, '$.data.run_cases') FROM events
+        WHERE kind = 'verdict' AND instr(body, '"run_cases"')"""
+    return {size for (size,) in db.execute(sql) if isinstance(size, int)}
 
 
 def reviewed_by(db: Db, reviewer: str) -> set[str]:
-    sql = "SELECT digest FROM verdicts WHERE reviewer = ? AND NOT partial"
+    """The answers that this person has finished, and scored blind."""
+    sql = f"""SELECT v.digest FROM verdicts v JOIN live_events e USING (digest, reviewer)
+        WHERE reviewer = ? AND NOT v.partial AND e.kind = 'verdict' AND {BLIND}"""
     return {digest for (digest,) in db.execute(sql, [reviewer])}
 
 

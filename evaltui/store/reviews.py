@@ -47,7 +47,7 @@ def in_force(db: Db, digest: str) -> InForce:
         if event.kind == "verdict":
             own = verdicts.setdefault(event.reviewer, {})
             # A plain pass or fail is about the whole answer: it replaces scores, and they it.
-            if _plain(event) or any(map(_plain, own.values())):
+            if is_plain(event) or any(map(is_plain, own.values())):
                 own.clear()
             own[event.criterion, event.item] = event
         elif event.kind == "note":
@@ -78,7 +78,7 @@ def on_case(db: Db, stored: StoredCase) -> InForce:
     return said
 
 
-def _plain(event: Event) -> bool:
+def is_plain(event: Event) -> bool:
     return event.score is None and event.criterion is None
 
 

@@ -147,8 +147,10 @@ def _random_sample(
 ) -> tuple[set[int], int]:
     """Empty where a run lacks its part of it: one run's audit says nothing of another."""
     parts = [
-        audit.sample(ws, run, {row: d for row, d in reviewed.items() if run_of(row) == run.id})
+        (some.rows, len(some.skipped))
         for run in found
+        for own in [{row: d for row, d in reviewed.items() if run_of(row) == run.id}]
+        for some in [audit.sample(ws, run, own, own)]
     ]
     sizes = [(len(rows), run.cases) for (rows, _), run in zip(parts, found, strict=True)]
     share = sum(n for n, _ in sizes) / max(1, sum(total for _, total in sizes))

@@ -130,7 +130,8 @@ def _go_on(screen: ReviewScreen) -> str:
 def undo(screen: ReviewScreen) -> None:
     ws, then = screen.ws, partial(_undone, screen, screen.queue.current)
     quick = reviewing.events_to_undo(ws) <= _SAVED_AT_ONCE
-    screen.saving(lambda: reviewing.undo(ws), then, quick, "Undoing…")
+    sitting = screen.mode.sitting
+    screen.saving(lambda: reviewing.undo(ws, sitting), then, quick, "Undoing…")
 
 
 def _undone(screen: ReviewScreen, start: int | None, undone: Undone | None) -> None:

@@ -8,7 +8,7 @@ from evaltui.judge.calibration.confusion import FIRST_AUDIT
 from evaltui.render import layout
 from evaltui.render.layout import Line
 from evaltui.review import audit, reviewing
-from evaltui.review.events import ReviewMode
+from evaltui.review.events import ReviewMode, last_saved
 from evaltui.stored import Run, View
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.keys import Action
@@ -23,19 +23,18 @@ _LIST_ROWS = 5  # a random order has little to say, so the panes get the room
 class AuditScreen(ReviewScreen):
     """`finished` says what comes next once every case is reviewed."""
 
-    def __init__(self, queue: Queue, finished: str, note: str = "") -> None:
+    def __init__(
+        self, queue: Queue, finished: str, note: str = "", drawn_from: Sequence[Run] = ()
+    ) -> None:
         super().__init__(queue)
         self._finished, self._note = finished, note
-        self._drawn_from = self._sizes()
+        self._drawn_from = tuple(drawn_from)
+        self._sitting = last_saved(queue.cases.ws)
         self.case_list.styles.max_height = _LIST_ROWS
 
     @property
     def mode(self) -> ReviewMode:
-        """Once a followed log has grown, a sample of its start is no longer a sample of it."""
-        return super().mode if self._sizes() == self._drawn_from else ReviewMode("filter", True)
-
-    def _sizes(self) -> list[int]:
-        return [run.cases for run in self.queue.cases.runs()]
+        return super().mode._replace(sitting=self._sitting, drawn_from=self._drawn_from)
 
     def perform(self, action: Action) -> None:
         # Undo returns to its case, which would then be reviewed as if it had been drawn.
@@ -74,13 +73,14 @@ def when_checked(
 
 def open_audit(screen: BaseScreen, found: Sequence[Run]) -> None:
     ws, label = screen.ws, screen.app.keymap.label
+    found = audit.under_way(ws, found)
 
     def show(view: View) -> None:
         finished = (
             f"The audit is done. Leave it, then {label('calibrate')} shows the true pass rate, "
             f"{label('agreement')} how far reviewers agree, and {label('audit')} draws more."
         )
-        screen.app.push_screen(AuditScreen(Queue(ws, view), finished))
+        screen.app.push_screen(AuditScreen(Queue(ws, view), finished, drawn_from=found))
 
     if begun := audit.resume(ws, found):
         show(begun)
