@@ -36,7 +36,7 @@ def run_checks(case: Case, rules: Rules, added: Sequence[Finding] = ()) -> Subje
     subject = Subject(case, rules)
     off = [check.name for check in CHECKS if check.name in rules.off and not _asked(check, subject)]
     for check in [FAILED_CALL] if case.error else CHECKS:
-        if check.find is None or check.name in off:
+        if check.find is None or check.name in off or (check.on_steps and not subject.is_agent_run):
             continue
         try:
             found = list(check.find(subject))

@@ -29,6 +29,7 @@ class Check(Struct, frozen=True):
     guard: Guard | None = None
     optional: bool = False  # `[checks] off` can hold it
     explains_failure: bool = False  # its findings are dropped from a case that passes
+    on_steps: bool = False  # it reads an agent's run, and is spared every other case
     # What a marked passage is, which decides whether and how promoting forbids it.
     marks: Literal["number", "claim", "leak", "whole_answer", "passage"] | None = None
 
@@ -49,13 +50,23 @@ def _built_in(module: str, function: str) -> Find:
     return lambda subject: load()(subject)
 
 
+def _on_steps(name: str, version: int, module: str, function: str) -> Check:
+    return Check(name, version, _built_in(module, function), optional=True, on_steps=True)
+
+
 # They run in this order, and each can read the findings of those before it.
 CHECKS = [
     FAILED_CALL := Check("error", 1, _built_in("setup_faults", "failed_call"), fails="always"),
+    _on_steps("unexpected_call", 1, "wrong_calls", "unexpected"),
+    _on_steps("wrong_arguments", 1, "wrong_calls", "wrong_arguments"),
+    _on_steps("missing_call", 1, "wrong_calls", "missing"),
+    _on_steps("tool_error", 1, "step_faults", "tool_errors"),
+    _on_steps("repeated_call", 1, "step_faults", "repeated_calls"),
+    _on_steps("unsupported_argument", 1, "step_support", "unsupported_arguments"),
     Check(
         "unsupported_number",
-        3,
-        _built_in("numbers", "find"),
+        4,
+        _built_in("step_support", "unsupported_numbers"),
         guard=Guard("grounded_numbers", "Every number has to be in the sources"),
         optional=True,
         marks="number",

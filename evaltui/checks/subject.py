@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
+from evaltui.checks.alignment import CallPair, align
 from evaltui.checks.rules import Rules
 from evaltui.checks.source_cache import cached_by_source
 from evaltui.model import Case, Finding, Missing, Score, Span
@@ -111,6 +112,10 @@ class Subject:
     @cached_property
     def run(self) -> Transcript:
         return Transcript(self.case)
+
+    @cached_property
+    def call_pairs(self) -> list[CallPair]:
+        return [] if self.case.reference_calls is None else align(self.run, self.rules.tools)
 
     @cached_property
     def excuses(self) -> list[sources.SourceText]:
