@@ -16,7 +16,9 @@ from evaltui.text.safe import one_line
 from evaltui.text.transcript import Path, Step, Transcript, arguments, leaves, path_text
 
 Kind = Literal["id", "amount", "address"]
-_IDS = frozenset(("id", "ids", "number", "numbers", "no", "code", "ref", "reference", "sku", "iban"))
+_IDS = frozenset(
+    ("id", "ids", "number", "numbers", "no", "code", "ref", "reference", "sku", "iban")
+)
 _IDS |= {"account", "phone", "zip", "zipcode", "postcode"}
 # The caller makes these up by design.
 _FRESH = frozenset(("new", "idempotency", "request", "trace", "call", "line", "page", "thought"))
@@ -145,7 +147,9 @@ def _is_given(said: str, supplied: _Supplied, whole: bool) -> bool:
     # A prefix that the tool asks for, such as a country's code, may be the agent's own.
     digits = re.sub(r"\A[^\W\d]{0,12}[#_-]?|\A#[A-Z]?", "", said)
     bare = _squeeze(said)[-9:] if said.startswith("+") else digits
-    return supplied.has_text(said) or (len(bare) >= 4 and bare.isdigit() and supplied.has_text(bare))
+    return supplied.has_text(said) or (
+        len(bare) >= 4 and bare.isdigit() and supplied.has_text(bare)
+    )
 
 
 def _follows(amount: float, values: list[float]) -> bool:

@@ -17,9 +17,9 @@ from evaltui.readers.paths import ancestors, split, unwrap
 from evaltui.readers.plan import ColumnPlan
 from evaltui.readers.roles import words
 from evaltui.readers.source import Record
-from evaltui.records import from_record, split_exchange, to_number, to_text, to_verdict
+from evaltui.records import from_record, to_number, to_text, to_verdict
 from evaltui.records.fields import LOOSE_EXPECTATIONS, OWN_KEYS
-from evaltui.records.messages import to_history
+from evaltui.records.messages import fill_run, to_history
 from evaltui.records.replies import is_reply, reasoning_in, turns_of
 from evaltui.records.values import first_of, to_milliseconds
 
@@ -261,11 +261,12 @@ class Converter:
 def _take_exchange(record: Record, conversation: Any) -> None:
     """A conversation's last reply is its answer, and what led to it is the input."""
     if turns := turns_of(conversation := parsed(conversation)):
-        asked, steps, answer = split_exchange(turns)
+        run = fill_run(Case(), turns)
         if type(said := first_of(conversation[-1], "content")) is dict and list(said) == ["answer"]:
-            answer = said["answer"]
-        if asked and (answer or steps):
-            record |= msgspec.to_builtins({"input": asked, "steps": steps, "output": answer})
+            run.output = said["answer"]
+        if run.input and (run.output or run.steps):
+            ended = record.get("finish_reason") or run.finish_reason
+            record |= {"steps": []} | msgspec.to_builtins(run) | {"finish_reason": ended}
             thought = next(filter(None, map(reasoning_in, _last_exchange(conversation))), None)
             record["reasoning"] = record.get("reasoning") or thought
 

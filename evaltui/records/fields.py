@@ -44,6 +44,11 @@ LOOSE_EXPECTATIONS = {
     "forbidden_keywords": "must_not_include",
     "forbiddenKeywords": "must_not_include",
 }
+_EXPECTED_CALLS = re.compile(
+    r"(?:^|\.)(?:expected|reference|gold(?:en)?|ground.?truth)[_ ]?"
+    r"(?:tools?(?:[_ ]?(?:calls?|uses?|names?))?|(?:function.?)?calls|trajectory)$",
+    re.IGNORECASE,
+)
 _THUMBS = dict.fromkeys(("up", "like", "liked", "positive", "helpful", "👍"), 1) | dict.fromkeys(
     ("down", "dislike", "disliked", "negative", "unhelpful", "nothelpful", "👎"), -1
 )
@@ -74,9 +79,20 @@ def from_record(record: dict[str, Any]) -> Case:
         case.passed = _worded_verdict(record, case.scores)
     if type(case.output) is not str and is_reply(case.output):
         _unwrap(case)
+    if meta and (case.steps or "steps" in fields):  # else the file may not record calls at all
+        find_reference_calls(case)
     if type(record.get("input")) is dict and isinstance(case.input, str) and not case.variables:
         case.variables = record["input"]
     return case
+
+
+def find_reference_calls(case: Case) -> None:
+    """Take the expected calls from where a file keeps them under another name."""
+    for key, value in case.meta.items() if case.reference_calls is None else ():
+        if value not in (None, "") and _EXPECTED_CALLS.search(key):
+            with suppress(TypeError, ValueError):
+                case.reference_calls = to_reference_calls(value)
+                return
 
 
 def _worded_verdict(record: dict[str, Any], scores: dict[str, Score]) -> bool | None:

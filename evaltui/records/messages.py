@@ -152,8 +152,11 @@ def to_tool_call(call: Any) -> ToolCall:
 
 def to_reference_calls(value: Any) -> list[ToolCall]:
     """Expected calls, each a name or a call in any usual shape."""
-    if isinstance(value, str) and value.startswith(("[", "{")):
-        value = loads(value.encode())
+    if isinstance(value, str):
+        is_json = value.startswith(("[", "{"))
+        value = loads(value.encode()) if is_json else [name.strip() for name in value.split(",")]
+        if not is_json and any(" " in name for name in value):
+            raise TypeError("words, and no names of tools")
     calls = []
     for item in value if isinstance(value, list) else [value]:
         call = ToolCall(item) if isinstance(item, str) else to_tool_call(item)

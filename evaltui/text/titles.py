@@ -6,6 +6,7 @@ from os.path import commonprefix
 from evaltui.model import Case
 from evaltui.text import shown
 from evaltui.text.safe import one_line
+from evaltui.text.transcript import is_agent_run
 
 TITLE_CHARS = 120
 _TEMPLATE_CASES = 5
@@ -14,7 +15,7 @@ _TEMPLATE_CHARS = 25
 
 def title(case: Case, opening: str) -> str:
     """How the question starts, past the `opening` that it shares with all the others."""
-    asked = shown.question(case)
+    asked = _task(case)
     if not opening or not asked.startswith(opening):
         return one_line(asked, TITLE_CHARS)
     rest = asked[len(opening) :].strip()
@@ -24,9 +25,17 @@ def title(case: Case, opening: str) -> str:
     return "… " + one_line(rest, TITLE_CHARS)
 
 
+def _task(case: Case) -> str:
+    """An agent's run is known by its first request. Its last may be "Yes, go ahead"."""
+    if case.whole_run and not isinstance(case.input, str) and is_agent_run(case):
+        asked = (shown.said_text(turn) for turn in case.input if turn.role == "user")
+        return next(asked, None) or shown.question(case)
+    return shown.question(case)
+
+
 def shared_opening(sample: Sequence[Case]) -> str:
     """A prompt's template, or the whole instruction where only the context varies."""
-    asked = [shown.question(case) for case in sample if case.input]
+    asked = [_task(case) for case in sample if case.input]
     if len(asked) < _TEMPLATE_CASES:
         return ""
     shared = commonprefix(asked)  # noqa: RUF071  these are no paths

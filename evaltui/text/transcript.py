@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
-from evaltui.model import Case, Field, Span, ToolCall
+from evaltui.model import Case, Field, Message, Span, ToolCall
 from evaltui.text import shown
 
 Path = tuple[str | int, ...]  # the keys and positions that lead to one argument's value
@@ -121,9 +121,9 @@ class Transcript:
 
 def is_agent_run(case: Case) -> bool:
     """Whether it is read step by step: it calls tools, or should have."""
-    if case.reference_calls is not None or any(step.tool_calls for step in case.steps):
+    if case.reference_calls is not None or (case.steps and any(s.tool_calls for s in case.steps)):
         return True
-    return case.whole_run and any(turn.tool_calls for turn in shown.messages(case))
+    return case.whole_run and any(turn.tool_calls for turn in case.input if type(turn) is Message)
 
 
 def arguments(call: ToolCall) -> list[Argument]:

@@ -46,6 +46,8 @@ FORMATS = (
     Format("Langfuse", detect.langfuse),
     Format("LangSmith", detect.langsmith),
     Format("Ragas", detect.ragas),
+    Format("tau-bench", detect.tau_bench),
+    Format("ADK", detect.adk),
     Format("coding agent", detect.coding_agents),
     Format("chat fine-tuning", detect.fine_tuning),
 )

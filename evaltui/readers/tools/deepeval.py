@@ -9,7 +9,8 @@ from evaltui.readers.source import Record, Source
 from evaltui.readers.tools import shapes
 from evaltui.readers.tools.authored import Authored
 from evaltui.readers.tools.runs import Found, Runs, each, fingerprint, identify, keep_tool_verdict
-from evaltui.records import split_exchange, to_number, to_text
+from evaltui.records import to_number, to_text
+from evaltui.records.messages import fill_run, to_reference_calls
 from evaltui.records.values import (
     first_of,
     text_or_none,
@@ -20,7 +21,7 @@ from evaltui.records.values import (
 )
 
 _UNNAMED = re.compile(r"(conversational_)?test_case_\w+")
-_KEPT = ("scenario", "userDescription", "expectedTools", "comments")
+_KEPT = ("scenario", "userDescription", "comments")
 
 
 def read(source: Source, runs: Runs) -> Iterator[Found]:
@@ -48,10 +49,12 @@ def _case(test: Record, authored: Authored, directions: dict[str, bool]) -> Case
     turns = first_of(test, "turns", "testCases", "messages") or []
     if turns:
         said = [message for turn in turns for message in _turn(turn)]
-        case.input, case.steps, case.output = split_exchange(said)
+        fill_run(case, said)
     else:
         case.input, case.steps = to_text(test["input"]), _tool_steps(test)
         case.output = test.get("actualOutput")
+    if (expected := test.get("expectedTools")) is not None:
+        case.reference_calls = to_reference_calls(expected)
     for part in (*turns, test):
         case.context += to_passages(part.get("retrievalContext")) + to_passages(part.get("context"))
     case.context = list({passage.text: passage for passage in case.context}.values())

@@ -164,10 +164,25 @@ def _is_metric(name: str) -> bool:
     return role_of(name) == "score" or any(stem in name for stem in stems)
 
 
+def tau_bench(source: Source) -> bool:
+    first = source.first
+    if _has(first, "task_id", "reward", "info", "traj"):
+        return True
+    # The simulations come last, and may lie beyond the beginning.
+    simulated = _has(first.get("info"), "agent_info", "user_info") and "tasks" in first
+    return simulated or _has(first_row(source, "simulations"), "termination_reason", "messages")
+
+
+def adk(source: Source) -> bool:
+    return not source.first.keys().isdisjoint(("eval_case_results", "evalCaseResults"))
+
+
 def coding_agents(source: Source) -> bool:
     first = source.first
     if isinstance(steps := first.get("trajectory"), list):
         return "environment" in first and _has(steps[0], "action", "observation")
+    if _has(first, "instance_id", "history", "instruction"):
+        return "agent_class" in (first.get("metadata") or {})
     events = (row.keys() & {"action", "observation"} for row in source.sample)
     return _has(first, "id", "timestamp", "source", "message") and all(events)
 

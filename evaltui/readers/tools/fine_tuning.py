@@ -6,7 +6,8 @@ from evaltui.errors import BadRecord
 from evaltui.model import Case, RunInfo
 from evaltui.readers.source import Record, Source
 from evaltui.readers.tools.runs import Found, Runs, each
-from evaltui.records import split_exchange, to_messages
+from evaltui.records import to_messages
+from evaltui.records.messages import fill_run
 from evaltui.records.replies import reasoning_in
 
 
@@ -25,7 +26,7 @@ def _case(record: Record, need_output: bool) -> Case:
         messages = record["messages"]
         case.meta = {key: record[key] for key in record if key not in ("messages", "tools")}
     turns = to_messages(messages)
-    case.input, case.steps, case.output = split_exchange(turns)
+    fill_run(case, turns)
     if not any(turn.role == "assistant" for turn in turns):
         if need_output:
             raise BadRecord("it has no assistant message")

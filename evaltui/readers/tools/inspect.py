@@ -169,7 +169,7 @@ def _fill_conversation(case: Case, sample: Record, files: Record, answer: str) -
     case.input = simplest(asked)
     case.reasoning = joined_thoughts(reasoning_in(messages[n]) for n in made[:-1])
     while steps and steps[-1].role in ("user", "system"):
-        steps.pop()  # a prompt that a limit left unanswered
+        case.afterwards.insert(0, steps.pop())  # a prompt that a limit left unanswered
     spoke = steps and steps[-1].role == "assistant" and not steps[-1].tool_calls
     if spoke and steps[-1].content.strip() == answer.strip():
         steps.pop()

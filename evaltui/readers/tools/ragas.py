@@ -11,7 +11,8 @@ from evaltui.readers.source import Record, Source
 from evaltui.readers.tools.detect import RAGAS_FIELDS
 from evaltui.readers.tools.runs import Found, Runs, each
 from evaltui.readers.tools.shapes import parsed
-from evaltui.records import is_missing, split_exchange, to_number, to_text
+from evaltui.records import is_missing, to_number, to_text
+from evaltui.records.messages import fill_run, to_reference_calls
 from evaltui.records.replies import turns_of
 from evaltui.records.values import to_passages, to_texts
 
@@ -75,5 +76,7 @@ def _case(parts: Record, row: Record) -> Case:
         for passage, name in zip(case.context, ids, strict=True):
             passage.id = to_text(name)
     if not case.output and (turns := turns_of(parsed(asked))):
-        case.input, case.steps, case.output = split_exchange(turns)
+        fill_run(case, turns)
+        if isinstance(expected := parsed(row.get("reference_tool_calls")), list):
+            case.reference_calls = to_reference_calls(expected)
     return case

@@ -13,6 +13,7 @@ from evaltui.model import Case, RunInfo
 from evaltui.readers.options import ReadOptions
 from evaltui.readers.source import Source
 from evaltui.readers.tools.authored import Authored
+from evaltui.records.fields import find_reference_calls
 
 T = TypeVar("T")
 Found = tuple[RunInfo, Case]
@@ -57,6 +58,8 @@ class Runs:
                 current = used[id(info)] = info
                 yield self._described(info)
             case.model = case.model or info.model
+            if case.steps:
+                find_reference_calls(case)
             case.prompt_version = case.prompt_version or info.prompt_version
             if case.model and not info.model:
                 models[id(info)].add(case.model)
