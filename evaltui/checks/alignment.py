@@ -14,8 +14,12 @@ from evaltui.text.transcript import Path, Step, Transcript
 
 ABSENT: Any = object()  # in place of an argument that one side does not have
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?")
-_PROSE = re.compile(r"(?:[^\W\d_][\w'’-]*[,.;:!?]? ){4}")
-_CODE = re.compile(r"[=<>{}|*\\]| --?\w|\b(?:FROM|WHERE|INTO|SET)\b")
+_PROSE = re.compile(r"(?<!\S)(?:[^\W\d_][\w'’-]*[,.;:!?]? ){3}\w")
+_CODE = re.compile(
+    r"(?is)[=<>{}|*\\]| --?\w|\A\s*(?:select\b.*\bfrom|delete from|insert into|update \S+ set)\b"
+    r"|\A\s*(?:drop|alter|create) table\b"
+)
+_FIGURE = re.compile(r"\d+(?:\.\d+)?")
 _MOST_RIVALS = 50  # calls to one tool that are weighed against each expected one
 
 
@@ -120,7 +124,7 @@ def _compare(given: Any, expected: Any, path: Path) -> Iterator[Mismatch]:
         for n in range(max(len(given), len(expected))):
             ours, theirs = (side[n] if n < len(side) else ABSENT for side in (given, expected))
             yield from _compare(ours, theirs, (*path, n))
-    elif not (same_json(_plain(given), _plain(expected)) or all(map(is_prose, (given, expected)))):
+    elif not (same_json(_plain(given), _plain(expected)) or _says_the_same(given, expected)):
         yield Mismatch(path, given, expected)
 
 
@@ -130,6 +134,19 @@ def _plain(value: Any) -> Any:
     return float(value) if _NUMBER.fullmatch(value) else value.strip()
 
 
-def is_prose(value: Any) -> bool:
+def _says_the_same(given: Any, expected: Any) -> bool:
+    """Two messages do, as far as can be told, unless each has a figure that the other lacks."""
+    if not (_is_prose(given) and _is_prose(expected)):
+        return False
+    ours, theirs = (set(_FIGURE.findall(text)) for text in (given, expected))
+    return ours <= theirs or theirs <= ours
+
+
+def _is_prose(value: Any) -> bool:
     """A message or a summary, which no two runs word alike. A query or a command is none."""
-    return isinstance(value, str) and bool(_PROSE.search(value[:400])) and not _CODE.search(value)
+    return (
+        isinstance(value, str)
+        and value.count(" ") >= 4
+        and bool(_PROSE.search(value[:400]))
+        and not _CODE.search(value)
+    )

@@ -11,6 +11,7 @@ from operator import mul
 from evaltui.checks.registry import check_of
 from evaltui.checks.rules import Rules
 from evaltui.checks.scales import badness, describe
+from evaltui.checks.verdict import FAILED_IN_FILE
 from evaltui.model import Assessment, Case, Finding
 
 ERROR = 70.0  # a failed call shows nothing of the model, so it comes after the other failures
@@ -44,7 +45,9 @@ def rank(
     badnesses = _badnesses(case, rules)
 
     reasons = _reasons(case, assessment, findings)
-    if badnesses:
+    if reasons[:1] == [FAILED_IN_FILE] and any(f.tool and not f.quiet for f in findings):
+        del reasons[0]  # a marked call says why, and a low score would only say it again
+    elif badnesses:
         worst = max(badnesses, key=badnesses.__getitem__)
         if worst not in failed_scores and (badnesses[worst] >= _POOR or not reasons):
             reasons.append(describe(worst, case.scores[worst], rules.scales))

@@ -25,9 +25,10 @@ _FRESH = frozenset(("new", "idempotency", "request", "trace", "call", "line", "p
 _FRESH |= {"step", "exit", "status", "country", "language", "currency", "error", "task", "todos"}
 _AMOUNTS = frozenset(("amount", "price", "total", "cost", "fee", "refund", "balance", "payment"))
 _STREETS = frozenset(("address", "street"))
-_TOKEN = re.compile(r"#?(?=\D*\d)[\w./:+-]{2,80}|\+?[\d() -]{7,20}")
+_TOKEN = re.compile(r"#?(?=\D*\d)[\w./:+-]{2,80}|\+?[\d() -]{7,20}|[A-Z]{6,12}")
 _EMAIL = re.compile(r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+")
 _FIGURE = re.compile(r"\d+(?:\.\d+)?")
+_GROUPING = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _UNSEEN = re.compile(r"\[(?:image|audio|video|file|document)\]")
 _MOST_TERMS = 12  # amounts whose every sum is tried
@@ -40,9 +41,9 @@ class _Supplied:
     def __init__(self, case: Case) -> None:
         self.texts: list[str] = []
         self.is_complete = bool(case.input)  # nothing that it saw is left out of the log
-        self._squeezed = ""
+        self._figures: set[float] = set()  # plain digits, which are quick to find
         self._values: set[float] = set()
-        self._squeezed_count = self._read_count = 0
+        self._scanned_count = self._read_count = 0
         for passage in case.context:
             self.add(passage.text)
         if case.variables:
@@ -53,22 +54,28 @@ class _Supplied:
         self.is_complete &= not _UNSEEN.search(text)
 
     def has_text(self, text: str) -> bool:
-        """In any case or grouping."""
-        if any(text in each for each in reversed(self.texts)):
+        """In any case or grouping, but not as the start of a longer number."""
+        if any(_holds(each, text) for each in reversed(self.texts)):
             return True
-        self._squeezed += " ".join(["", *map(_squeeze, self.texts[self._squeezed_count :])])
-        self._squeezed_count = len(self.texts)
-        return _squeeze(text) in self._squeezed
+        spread = re.compile(r"[\W_]{0,2}".join(map(re.escape, _squeeze(text))) + r"(?!\d)", re.I)
+        return any(map(spread.search, self.texts))
 
     def has_figure(self, figure: str) -> bool:
-        alone = re.compile(rf"{re.escape(figure)}(?!\d|[.,]\d*[1-9])(?<![\d.]{re.escape(figure)})")
-        return any(figure in text and alone.search(text) for text in reversed(self.texts))
+        for text in self.texts[self._scanned_count :]:
+            self._figures.update(map(float, _FIGURE.findall(_GROUPING.sub("", text))))
+        self._scanned_count = len(self.texts)
+        return float(figure.lstrip("-")) in self._figures
 
     def values(self) -> list[float]:
         for text in self.texts[self._read_count :]:
             self._values.update(abs(number.value) for number in find_numbers(text))
         self._read_count = len(self.texts)
         return sorted(self._values)
+
+
+def _holds(text: str, part: str) -> bool:
+    at = text.find(part)
+    return at >= 0 and not text[at + len(part) : at + len(part) + 1].isdigit()
 
 
 def _squeeze(text: str) -> str:

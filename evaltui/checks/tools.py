@@ -34,7 +34,7 @@ _TAKERS = frozenset(("agent", "agents", "human", "operator", "assistant", "staff
 _ENDINGS = frozenset(("finish", "done", "submit", "respond", "final answer", "end conversation"))
 _ERROR = re.compile(
     r"""\W{0,3}(?:
-      (?:tool[ _])?(?:error|exception|fatal|failed|failure)\b
+      (?:tool[ _])?(?:error\b|failed\ to\b|(?:exception|fatal|failed|failure)(?=:|\W*\Z))
         (?!\ (?:rates?|codes?|handling|messages?|logs?|counts?|budget)\b|["']\s*:)
       | [\w.]*(?-i:[a-z]Error|[a-z]Exception)\b(?::|\() | traceback\ \(most\ recent
       | an?\ (?:\w+\ )?error\ (?:has\ )?occurred | tool_use_error>

@@ -15,6 +15,8 @@ from evaltui.checks.subject import Subject
 from evaltui.model import NOT_ASKED, Assessment, Missing, Score
 from evaltui.text.safe import one_line
 
+FAILED_IN_FILE = "marked as failed in the file"
+
 
 def decide(subject: Subject, by_scores: Sequence[tuple[str, str]]) -> Assessment:
     """`by_scores` is what `score_failures` gives."""
@@ -22,7 +24,7 @@ def decide(subject: Subject, by_scores: Sequence[tuple[str, str]]) -> Assessment
     failures = [finding.label for finding in findings if finding.fails]
     failures += [words for _, words in by_scores]
     if subject.tool_passed is False and not failures:
-        failures.append("marked as failed in the file")
+        failures.append(FAILED_IN_FILE)
 
     assessment = Assessment(findings=findings, scores=subject.scores)
     assessment.missing = [] if subject.case.error else [*subject.missing, *_missing(subject)]

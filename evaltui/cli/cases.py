@@ -92,7 +92,7 @@ def _print_cases(ws: Workspace, view: View, runs: Sequence[Run], limit: int) -> 
     "--by",
     default="check",
     metavar="FIELD",
-    help="check, tag, error, model, a score, meta.FIELD, output or input.",
+    help="check, call, tool, tag, error, model, a score, meta.FIELD, output or input.",
 )
 @filter_option
 @json_option

@@ -14,7 +14,7 @@ from evaltui.checks.refusals import is_about_refusal
 from evaltui.checks.rules import Rules
 from evaltui.checks.verdict import breaches, causes
 from evaltui.measure.identity import pair_keys
-from evaltui.model import Event
+from evaltui.model import Case, Event, Finding
 from evaltui.store import cases
 from evaltui.store.cases import GOLDEN
 from evaltui.store.db import json_text
@@ -24,6 +24,7 @@ from evaltui.text import shown
 from evaltui.text.safe import one_line
 from evaltui.text.timestamps import to_epoch
 from evaltui.text.titles import title
+from evaltui.text.transcript import Transcript, is_agent_run
 
 if TYPE_CHECKING:
     from evaltui.golden import GoldenSet
@@ -82,6 +83,7 @@ class Assessor(msgspec.Struct):
         judged, contradicted = self._judge_says(stored)
         author_id, question_hash, context_hash = pair_keys(case)
         label, reference_label = labels(case, output)
+        steps, tools, marked_calls = _of_run(case, live) if is_agent_run(case) else (None,) * 3
         return ResultRow(
             row=stored.row,
             run=stored.run_id,
@@ -117,6 +119,9 @@ class Assessor(msgspec.Struct):
             title=title(case, self.opening),
             reason=assessment.reason,
             assessment=json_text(assessment),
+            steps=steps,
+            tools=tools,
+            marked_calls=marked_calls,
             missing=causes(assessment) or None,
             breaches=json_text(keys) if (keys := breaches(assessment)) else None,
         )
@@ -131,6 +136,13 @@ class Assessor(msgspec.Struct):
         unjudged = replace(stored.case, scores=others)
         alone = assess(unjudged, replace(self.rules, required=())).verdict
         return judged, alone not in (judged, "unchecked")
+
+
+def _of_run(case: Case, findings: list[Finding]) -> tuple[int, str, str | None]:
+    run = Transcript(case)
+    tools = {step.call.name for step in run.own if step.call}
+    marked = {f"{f.check} {one_line(f.tool, 80)}" for f in findings if f.tool and not f.quiet}
+    return len(run.steps), json_text(sorted(tools)), json_text(sorted(marked)) if marked else None
 
 
 def _clamped(number: int) -> int:

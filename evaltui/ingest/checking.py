@@ -25,7 +25,7 @@ if TYPE_CHECKING:  # loading the checks is a third of a quick command's time
     from evaltui.ingest.assessing import Assessor
 
 # Raise it when the verdict rule, severity or `Assessor.result` changes: stored rows then refresh.
-ROWS_VERSION = 4
+ROWS_VERSION = 5
 _SAMPLE = 1000
 _SAMPLE_BYTES = 8 << 20
 _WORTH_A_POOL = 0.3  # seconds of work left

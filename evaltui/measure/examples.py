@@ -17,6 +17,7 @@ from evaltui.stored import StoredCase
 from evaltui.text import shown
 from evaltui.text.diff import word_diff
 from evaltui.text.safe import one_line
+from evaltui.text.transcript import Transcript, is_agent_run
 from evaltui.workspace import Workspace
 
 _EXCERPT = 1500  # characters
@@ -25,7 +26,12 @@ _LONGEST_MESSAGE = 400
 _MOST_FINDINGS = 6
 _MOST_SOURCES = 2
 _CANDIDATES = 20  # for each case shown, so that one repeated error does not fill the page
-_TITLES: dict[Field, str] = {"context": "Context", "steps": "Step"}
+_TITLES: dict[Field, str] = {
+    "context": "Context",
+    "steps": "Step",
+    "transcript": "Step",
+    "reference_calls": "Expected call",
+}
 
 
 def worst_cases(ws: Workspace, results: Results, limit: int, door: Door) -> list[Example]:
@@ -132,7 +138,11 @@ def _excerpt(original: Case, case: Case, field: Field, index: int, spans: list[S
     marks = [(s.start, s.end) for s in spans if (s.field, s.index) == (field, index)]
     if marks and case is not original:
         marks = moved(marks, shown.field_text(original, field, index), text)
-    title = f"{_TITLES[field]} {index + 1}" if field in _TITLES else field.capitalize()
+    number = index + 1
+    if is_agent_run(case) and field in ("steps", "transcript"):
+        place = Transcript(case).place(field, index, marks[0][0] if marks else 0)
+        number = place[0].number if place else number
+    title = f"{_TITLES[field]} {number}" if field in _TITLES else field.capitalize()
     return _cut(Excerpt(title, text, marks, field == "output"), keep_end=field == "input")
 
 

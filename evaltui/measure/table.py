@@ -29,7 +29,7 @@ _PART = 10_000
 _POINTS = np.array([0.0, np.nan, 1.0])  # for each of the verdicts
 _NUMBERS = frozenset(
     {"verdict", "severity", "weight", "repeat", "time", "cost", "latency_ms", "length_ratio"}
-    | {"findings", "errors", "thumbs_up"}
+    | {"findings", "errors", "thumbs_up", "steps"}
 )
 
 

@@ -95,7 +95,8 @@ def _result(part: dict[str, Any]) -> Message:
     said = next((part[k] for k in ("content", "output", "response", "result") if k in part), "")
     call = part.get("tool_use_id") or part.get("call_id") or part.get("id")
     text, failed = content_text(said), _marks_error(part)
-    return Message("tool", text, tool_call_id=text_or_none(call), is_error=failed)
+    name = text_or_none(part.get("name"))
+    return Message("tool", text, tool_call_id=text_or_none(call), name=name, is_error=failed)
 
 
 def _marks_error(result: dict[str, Any]) -> bool:

@@ -98,7 +98,10 @@ def _seen(case: Case) -> Case:
         steps=case.steps,
         reasoning=case.reasoning,
         output=case.output,
+        afterwards=case.afterwards,
+        whole_run=case.whole_run,
         reference=case.reference,
+        reference_calls=case.reference_calls,
         context=case.context,
         error=case.error,
     )

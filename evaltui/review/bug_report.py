@@ -35,8 +35,10 @@ def bug_report(ws: Workspace, stored: StoredCase) -> str:
         "Context": "\n\n".join(passage.text for passage in case.context),
         "Steps": "\n\n".join(map(shown.message_text, case.steps)),
         "Output": shown.output_text(case),
+        "Afterwards": "\n\n".join(map(shown.message_text, case.afterwards)),
         "Error": case.error or "",
         "Reference": shown.reference_text(case),
+        "Expected calls": "\n\n".join(map(shown.call_text, case.reference_calls or ())),
         "Findings": "\n".join(messages),
         "Notes": "\n".join(notes),
     }

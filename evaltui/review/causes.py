@@ -47,13 +47,16 @@ def groupings(ws: Workspace, view: View) -> list[str]:
     """What is worth counting this view by."""
     values = tallies.vocabulary(ws.db, view)
     varied = [
-        key for key, found in values.items() if len(found) > 1 and key not in ("check", "tag")
+        key
+        for key, found in values.items()
+        if len(found) > 1 and key not in ("check", "tool", "tag")
     ]
     # A field that differs in every case, such as an id, groups nothing, so it comes last.
     fields = sorted(varied, key=lambda key: len(values[key]))[:_MOST_FIELDS]
     scores = score_names(listing.runs_of(ws.db, view))
     own = [name for name in scores if name not in COMPUTED]
-    return ["check", "tag", "error", "output", "input", *own, *fields]
+    calls = ["call", "tool"] if values["tool"] else []
+    return ["check", *calls, "tag", "error", "output", "input", *own, *fields]
 
 
 def groups(ws: Workspace, view: View, by: str) -> Causes:
@@ -76,7 +79,7 @@ def _counted(ws: Workspace, view: View, by: str) -> Causes:
         named = [Cause(_band(t.key, scale), *t[1:], t.key is None) for t in worst_first]
         note = f"Assumed: {scale.assumed}." if scale.assumed else ""
     else:
-        none = f"(no {by.removeprefix('meta.')})"
+        none = f"(no {by.removeprefix('meta.')}{' marked' * (by in tallies.MARKED)})"
         named = [Cause(none if t.key is None else str(t.key), *t[1:], t.key is None) for t in found]
     return Causes(sorted(named, key=lambda group: group.rest), note)
 

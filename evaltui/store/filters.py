@@ -79,7 +79,10 @@ NUMBERS = {
 }
 FIELDS: dict[str, Callable[[Any], Iterable[str]]] = {
     "input": lambda case: [shown.input_text(case)],
-    "output": lambda case: [shown.output_text(case), *map(shown.message_text, case.steps)],
+    "output": lambda case: [
+        shown.output_text(case),
+        *map(shown.message_text, [*case.steps, *case.afterwards]),
+    ],
     "reasoning": lambda case: [shown.reasoning_text(case)],
     "reference": lambda case: case.reference,
     "context": lambda case: [passage.text for passage in case.context],
@@ -93,7 +96,7 @@ _COLUMNS = {
     "auto": "r.verdict",
 }
 KEYS = (
-    *("is", "check", "tag", "note", "reviewer", "run", "has", "after", "before"),
+    *("is", "check", "tool", "tag", "note", "reviewer", "run", "has", "after", "before"),
     *_COLUMNS,
     *FIELDS,
 )
@@ -199,6 +202,7 @@ class Where:
         conditions: dict[str, Callable[[str], str]] = {
             "is": _state,
             "check": self._check,
+            "tool": self._tool,
             "tag": self._tag,
             "note": self._note,
             "reviewer": lambda name: _VERDICTS.format(self._same("v.reviewer", name)),
@@ -217,6 +221,10 @@ class Where:
             return self._same(column, value)
         pattern = re.sub(r"[\\%_]", r"\\\g<0>", value[:200]).replace("*", "%")
         return f"{column} LIKE {self.bind(pattern)} ESCAPE '\\'"
+
+    def _tool(self, name: str) -> str:
+        called = self._column("value", name)
+        return f"r.tools IS NOT NULL AND EXISTS (SELECT 1 FROM json_each(r.tools) WHERE {called})"
 
     def _tag(self, tag: str) -> str:
         own = f"EXISTS (SELECT 1 FROM json_each(r.tags) WHERE {self._same('value', tag)})"

@@ -19,6 +19,8 @@ _KEYS = {
     "model": "r.model",
     "prompt": "r.prompt_version",
 }
+# A run counts under each of its marked calls, or under each of their tools.
+MARKED = {"call": "c.value", "tool": "substr(c.value, instr(c.value, ' ') + 1)"}
 
 
 class Tally(NamedTuple):
@@ -29,7 +31,7 @@ class Tally(NamedTuple):
 
 
 def tally(db: Db, view: View, reviewer: str, by: str) -> list[Tally]:
-    """`by` is one of `_KEYS`, `tag`, `meta.FIELD`, or a score, which is counted by band."""
+    """`by` is in `_KEYS` or `MARKED`, or is `tag`, `meta.FIELD`, or a score, counted by band."""
     runs = runs_of(db, view)
     where = Where(db, view.filter, runs, reviewer)
     within = scope(view, where)
@@ -40,6 +42,9 @@ def tally(db: Db, view: View, reviewer: str, by: str) -> list[Tally]:
         own = select.format("t.value", ", json_each(r.tags) t") + " AND r.tags != '[]'"
         given = select.format("m.text", "JOIN marks m ON m.digest = r.digest AND m.kind = 'tag'")
         source = f"{own} UNION {given}"
+    elif by in MARKED:
+        each = select.format(MARKED[by], "LEFT JOIN json_each(r.marked_calls) c")
+        source = f"SELECT DISTINCT * FROM ({each})"
     elif by in _KEYS:
         source = select.format(_KEYS[by], "")
     elif by.startswith("meta."):
@@ -59,14 +64,17 @@ def tally(db: Db, view: View, reviewer: str, by: str) -> list[Tally]:
 
 
 def vocabulary(db: Db, view: View) -> dict[str, list[str]]:
-    """Values in use, by filter key: `check`, `tag`, `model`, `prompt` and each `meta.FIELD`."""
-    found: dict[str, dict[str, None]] = {"check": {}, "tag": {}, "model": {}, "prompt": {}}
-    sql = """SELECT DISTINCT checks, tags, model, prompt_version, substr(meta, 1, 4000) FROM (
-             SELECT * FROM results WHERE run = ? ORDER BY severity DESC LIMIT ?)"""
+    """Values in use, by filter key: `check`, `tool`, `tag`, `model`, `prompt`, `meta.FIELD`."""
+    found: dict[str, dict[str, None]] = {
+        key: {} for key in ("check", "tool", "tag", "model", "prompt")
+    }
+    sql = """SELECT DISTINCT checks, tools, tags, model, prompt_version, substr(meta, 1, 4000)
+             FROM (SELECT * FROM results WHERE run = ? ORDER BY severity DESC LIMIT ?)"""
     for run_id in view.runs:
         each = max(50, _VOCABULARY_FROM // len(view.runs))
-        for checks, tags, model, prompt, meta in db.execute(sql, [run_id, each]):
+        for checks, tools, tags, model, prompt, meta in db.execute(sql, [run_id, each]):
             found["check"] |= dict.fromkeys(checks.split("+"))
+            found["tool"] |= dict.fromkeys(msgspec.json.decode(tools or "[]"))
             found["tag"] |= dict.fromkeys(msgspec.json.decode(tags))
             found["model"][model] = found["prompt"][prompt] = None
             for key, value in msgspec.json.decode(meta).items() if len(meta) < 4000 else ():

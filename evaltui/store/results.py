@@ -47,6 +47,9 @@ class ResultRow(NamedTuple):
     assessment: str
     missing: str | None
     breaches: str | None
+    steps: int | None
+    tools: str | None
+    marked_calls: str | None
 
 
 COLUMNS = ResultRow._fields

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from evaltui.model import Case, Field, Span
 from evaltui.text import shown
+from evaltui.text.transcript import Transcript, is_agent_run
 
 # An input this long may hold material of its own, such as a document to summarise.
 SOURCE_WORDS = 40
@@ -15,6 +16,7 @@ class SourceText(Struct, gc=False):
     index: int = 0
     offset: int = 0  # where `text` starts in the field's shown text
     from_tool: bool = False  # a tool's result among the turns of the input
+    step: int = 0  # its number in an agent's run
 
     def span(self, start: int, end: int) -> Span:
         return Span(self.field, self.offset + start, self.offset + end, self.index)
@@ -23,11 +25,26 @@ class SourceText(Struct, gc=False):
     def name(self) -> str:
         if self.field == "context":
             return f"context {self.index + 1}"
-        return f"step {self.index + 1}" if self.field == "steps" else f"the {self.field}"
+        if self.step or self.field == "steps":
+            return f"step {self.step or self.index + 1}"
+        return f"the {self.field}"
 
 
 def sources(case: Case) -> list[SourceText]:
     """The context, tool results, and an input of about 40 words or more."""
+    found = _sources(case)
+    if is_agent_run(case):
+        numbers = {step.message: step.number for step in reversed(Transcript(case).steps)}
+        turns = {start: n for n, (_, start, _) in enumerate(shown.input_turns(case))}
+        for source in found:
+            if source.field == "steps":
+                source.step = numbers[shown.asked_count(case) + source.index]
+            elif source.field == "input":
+                source.step = numbers[turns.get(source.offset, 0)]
+    return found
+
+
+def _sources(case: Case) -> list[SourceText]:
     found = [SourceText(p.text, "context", n) for n, p in enumerate(case.context) if p.text.strip()]
     for index, step in enumerate(case.steps):
         if step.role == "tool" and step.content.strip():

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
@@ -12,6 +13,7 @@ from evaltui.text import shown
 Path = tuple[str | int, ...]  # the keys and positions that lead to one argument's value
 StepKind = Literal["system", "user", "agent", "call", "result"]
 _KINDS: dict[str, StepKind] = {"system": "system", "assistant": "agent", "tool": "result"}
+_MOST_OPEN = 200  # calls that wait for a result
 
 
 class Argument(NamedTuple):
@@ -102,7 +104,7 @@ class Transcript:
         waiting: list[Step] = []
         for step in self.steps:
             if step.kind == "call":
-                waiting.append(step)
+                waiting = [*waiting[-_MOST_OPEN:], step]
             elif step.kind == "user":
                 waiting = [call for call in waiting if call.call and call.call.id]
             elif step.kind == "result" and (call := self._answered(step, waiting)):
@@ -114,9 +116,12 @@ class Transcript:
         calls = [(step, step.call) for step in waiting if step.call]
         by_id = [s for s, call in calls if call.id and call.id == message.tool_call_id]
         by_name = [s for s, call in calls if call.name == message.name]
-        found = by_id or by_name or waiting
-        latest = (step for step in found if step.message == found[-1].message)
-        return next(latest, None) if by_id else next(iter(found), None)
+        if by_id:
+            return next(step for step in by_id if step.message == by_id[-1].message)
+        # With fewer results than open calls, they answer the latest ones.
+        ahead = self.steps[result.number - 1 : result.number - 1 + len(waiting)]
+        count = len(list(takewhile(lambda step: step.kind == "result", ahead)))
+        return next(iter((by_name or waiting)[-count:]), None)
 
 
 def is_agent_run(case: Case) -> bool:

@@ -16,6 +16,7 @@ from evaltui.measure.compare.changes import Retrieval, differences, retrieval_ch
 from evaltui.measure.compare.comparison import (
     Comparison,
     measured,
+    pass_k_changes,
     rescaled,
     shared_scales,
     spending,
@@ -79,7 +80,7 @@ class Compared:
         # Pairing comes first, so that its memory is free again for the columns.
         self.matched = systems.match(ws, base, new, options.key)
         for side in (base, new):
-            side.table.fetch(*COLUMNS)
+            side.table.fetch("steps", *COLUMNS)
         scales = shared_scales(base, new)
         if options.score in base.named_grades + new.named_grades:
             raise EvaltuiError(
@@ -108,6 +109,7 @@ class Compared:
         self.votes, self.judges = votes.preferences(ws, base, new, pairs)
         comparison.main = _deciding(comparison.main, options, self.votes, self.judges)
         self.cost, self.latency = spending(pairs, "cost"), spending(pairs, "latency_ms")
+        self.steps, self.pass_k = spending(pairs, "steps"), pass_k_changes(pairs, base, new)
         self.people_differ = pairs.touching(_people_differ(base), _people_differ(new))
 
         failing = comparison.broken + comparison.newly_failing
@@ -257,6 +259,8 @@ def as_json(compared: Compared, door: Door = OPEN) -> dict[str, Any]:
         "latency_ratio": compared.latency.ratio,
         "cost": _means(compared.cost),
         "latency_ms": _means(compared.latency),
+        "steps": _means(compared.steps),
+        "pass_k": {str(k): contrast_json(found) for k, found in compared.pass_k.items()},
         "broken": comparison.broken.ids(),
         "fixed": comparison.fixed.ids(),
         "run_broken": comparison.fell,

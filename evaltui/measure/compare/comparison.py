@@ -13,6 +13,7 @@ from evaltui.measure.pairs import Pairs
 from evaltui.measure.regression import regression
 from evaltui.measure.stats import ALPHA
 from evaltui.measure.systems import System
+from evaltui.measure.trials import pass_k_columns
 from evaltui.model import Scale
 
 Scales = Mapping[str, tuple[Scale, Scale]]  # of the scores that both runs have
@@ -106,6 +107,13 @@ def _deciding(verdicts: Contrast, scores: Mapping[str, Contrast]) -> Contrast:
     return scores[best] if nothing_passes or covers_far_more else verdicts
 
 
+def pass_k_changes(pairs: Pairs, base: System, new: System) -> dict[int, Contrast]:
+    """From 2 on, since pass^1 is the pass rate."""
+    before, after = pass_k_columns(base.table.all()), pass_k_columns(new.table.all())
+    shared = [k for k in after if k in before and k > 1]
+    return {k: contrast(pairs, before[k], after[k], f"pass^{k}") for k in shared}
+
+
 def spending(pairs: Pairs, name: str) -> Contrast:
-    """Of `cost` or `latency_ms`, where a rise counts as a gain."""
+    """Of `cost`, `latency_ms` or `steps`, where a rise counts as a gain."""
     return contrast(pairs, pairs.base.table.number(name), pairs.new.table.number(name), name)

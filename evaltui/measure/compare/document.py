@@ -168,6 +168,8 @@ def _tiles(compared: Compared) -> Iterator[Tile]:
         yield _ratio("Cost", compared.cost, amounts.money)
     if compared.latency.size:
         yield _ratio("Latency", compared.latency, amounts.duration)
+    if compared.steps.size:
+        yield _ratio("Steps per run", compared.steps, lambda steps: f"{steps:,.1f}")
 
 
 def _ratio(title: str, found: Contrast, spell: Callable[[float | None], str]) -> Tile:
@@ -209,7 +211,12 @@ def _measure_row(found: Contrast, pairs: int) -> list[Cell]:
 
 def _measures(compared: Compared) -> Section:
     comparison = compared.comparison
-    measures = [comparison.verdicts, *comparison.scores.values(), compared.votes]
+    measures = [
+        comparison.verdicts,
+        *compared.pass_k.values(),
+        *comparison.scores.values(),
+        compared.votes,
+    ]
     measures += [judged.contrast for judged in compared.judges.values()]
     rows = [_measure_row(m, len(comparison.pairs)) for m in measures if m and m.size]
     for row, found in zip(rows, (m for m in measures if m and m.size), strict=True):

@@ -73,6 +73,7 @@ def _tiles(report: Report) -> Iterator[Tile]:
     if rate.interval and rate.unchecked:
         note += f" of {len(rate.passed) + len(rate.failed):,} checked"
     yield Tile("Pass rate", rate_of(rate), note)
+    yield from report.agents.tiles()
     if labels := whole.labels:
         cell = figure(percent(labels.accuracy), labels.results)
         yield Tile("Accuracy", cell, f"macro F1 {labels.macro_f1:.2f}")
@@ -104,6 +105,7 @@ def _sections(report: Report) -> Iterator[Section]:
         yield _mistakes(whole.labels) if many else _confusion(whole.labels)
     if whole.findings:
         yield _findings(whole)
+    yield from report.agents.sections()
     if whole.scores:
         yield _scores(whole, report.scales)
     yield from (grades.section(name, counts) for name, counts in report.grades.items())

@@ -6,6 +6,7 @@ from typing import Any
 from evaltui.ingest import checking, selecting
 from evaltui.measure import grades, groups, kpis, systems
 from evaltui.measure.measures import Measure, measure, pass_rate
+from evaltui.measure.report.agents import AgentFigures
 from evaltui.measure.report.labels import (
     Classification,
     Labelling,
@@ -50,7 +51,16 @@ class Report:
         self.runs = runs = runs_of(ws.db, view)
         selecting.prepare(ws, view)
         table = load(ws, view, people=True)
-        table.fetch(*COLUMNS, "checks", "length_ratio", "reference_label", "time", "thumbs_up")
+        table.fetch(
+            *COLUMNS,
+            "checks",
+            "length_ratio",
+            "reference_label",
+            "time",
+            "thumbs_up",
+            "steps",
+            "marked_calls",
+        )
         results = table.all()
         system = systems.System(runs, table)
         self.scales = system.scales
@@ -58,6 +68,7 @@ class Report:
         mixed = _drop_mixed_versions(ws, runs, self.scales)
         labels = labelling(ws, table, door) if is_classification(table) else None
         self.whole = Summary(results, self.scales, labels)
+        self.agents = AgentFigures(results)
         self.notes = _notes(ws, runs, self.whole) + mixed
 
         one_system = len(systems.by_system(ws, runs)) == 1
@@ -106,6 +117,7 @@ def as_json(report: Report) -> dict[str, Any]:
     return {
         "runs": [run.name for run in report.runs],
         **_summary(report.whole, report.scales),
+        **report.agents.as_json(),
         "by": report.by,
         "groups": [{"value": name, **_summary(s, report.scales)} for name, s in report.groups],
         "grades": {name: grades.as_json(counts) for name, counts in report.grades.items()},

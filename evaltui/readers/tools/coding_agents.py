@@ -83,12 +83,13 @@ def _openhands(events: Iterable[Record]) -> Case:
             call.content = to_text(thought or "")
             turns.append(call)
             acted.add(event.get("id"))
-        elif (kind := event.get("observation")) not in (None, "null", "agent_state_changed"):
-            if event.get("source") == "agent" or event.get("cause") in acted:
-                extras = event.get("extras") or {}
-                code = first_of(extras.get("metadata") or extras, "exit_code")
-                result = Message("tool", event.get("content") or event.get("message") or "")
-                result.tool_call_id = about.get("tool_call_id")
-                result.is_error = kind == "error" or (type(code) is int and code > 0)
-                turns.append(result)
+        elif event.get("source") == "agent" or event.get("cause", -1) in acted:
+            if (kind := event.get("observation")) in (None, "null", "agent_state_changed"):
+                continue
+            extras = event.get("extras") or {}
+            code = first_of(extras.get("metadata") or extras, "exit_code")
+            result = Message("tool", event.get("content") or event.get("message") or "")
+            result.tool_call_id = about.get("tool_call_id")
+            result.is_error = kind == "error" or (type(code) is int and code > 0)
+            turns.append(result)
     return fill_run(Case(), turns)

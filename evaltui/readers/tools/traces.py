@@ -219,7 +219,9 @@ def _tool_steps(span: TraceSpan) -> list[Message]:
         result = result["output"]
     if turns := turns_of([result]):
         result = turns[-1].content
-    return shapes.tool_steps(span.name, span.input, span.error or result)
+    steps = shapes.tool_steps(span.name, span.input, span.error or result)
+    steps[-1].is_error = bool(span.error)
+    return steps
 
 
 def add_thumb(case: Case) -> None:

@@ -26,3 +26,9 @@ ALTER TABLE results ADD COLUMN refused INTEGER NOT NULL DEFAULT 0;
 
 -- The scores that are words, by name.
 ALTER TABLE results ADD COLUMN grades TEXT NOT NULL DEFAULT '{}';
+
+-- Of an agent's run, and else null: how many steps it has, and JSON lists of the tools that it
+-- called and of its marked calls. A marked call is a check, a space and a tool.
+ALTER TABLE results ADD COLUMN steps INTEGER;
+ALTER TABLE results ADD COLUMN tools TEXT;
+ALTER TABLE results ADD COLUMN marked_calls TEXT;
