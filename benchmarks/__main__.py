@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from benchmarks import (
+    agents,
     check_time,
     formats,
     golden,
@@ -33,6 +34,7 @@ real = [Path(name).absolute() for name in sys.argv[1:]]
 table("Beside VisiData and a script", peers.measure())
 table("By size", scale.measure(), "100 | 100,000 | 1,000,000")
 table("Other shapes", shapes.measure(real))
+table("Agents' runs", agents.measure())
 table("Checks", check_time.measure(real))
 table("Report and compare", report.measure())
 table("Trend and following", trend.measure())

@@ -35,7 +35,7 @@ for _, path in r.expand([pathlib.Path(sys.argv[1])]):
 """
 
 
-def _run(argv: list[str], folder: str) -> tuple[float, float]:
+def cost_of(argv: list[str], folder: str) -> tuple[float, float]:
     """CPU seconds, and peak megabytes."""
     process = subprocess.Popen(argv, cwd=folder, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
@@ -49,7 +49,7 @@ def _run(argv: list[str], folder: str) -> tuple[float, float]:
 
 def _write(name: str, count: int, folder: str) -> str:
     # In a process of its own, since a child starts with its parent's peak memory.
-    _run([sys.executable, "-c", _WRITE, name, str(count)], folder)
+    cost_of([sys.executable, "-c", _WRITE, name, str(count)], folder)
     return "results"
 
 
@@ -66,8 +66,8 @@ def _import(name: str, count: int) -> tuple[float, int, float]:
     """CPU seconds of the import, the size of the file, and the peak megabytes of reading it."""
     with tempfile.TemporaryDirectory() as folder:
         path = _write(name, count, folder)
-        _, peak = _run([sys.executable, "-c", _READ, path], folder)
-        seconds, _ = _run([*_COMMAND, "import", path], folder)
+        _, peak = cost_of([sys.executable, "-c", _READ, path], folder)
+        seconds, _ = cost_of([*_COMMAND, "import", path], folder)
         listed = subprocess.check_output([*_COMMAND, "runs", "--json"], cwd=folder)
         if (stored := sum(json.loads(run)["cases"] for run in listed.splitlines())) != count:
             raise RuntimeError(f"{name}: {stored} cases, not {count}")
@@ -76,7 +76,7 @@ def _import(name: str, count: int) -> tuple[float, int, float]:
 
 def _quarter_peak(name: str, count: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
-        return _run([sys.executable, "-c", _READ, _write(name, count // 4, folder)], folder)[1]
+        return cost_of([sys.executable, "-c", _READ, _write(name, count // 4, folder)], folder)[1]
 
 
 def measure(count: int = CASES, only: str = "") -> Iterator[tuple[str, str]]:

@@ -79,7 +79,7 @@ def from_record(record: dict[str, Any]) -> Case:
         case.passed = _worded_verdict(record, case.scores)
     if type(case.output) is not str and is_reply(case.output):
         _unwrap(case)
-    if meta and (case.steps or "steps" in fields):  # else the file may not record calls at all
+    if "steps" in fields or case.steps:  # else the file may not record calls at all
         find_reference_calls(case)
     if type(record.get("input")) is dict and isinstance(case.input, str) and not case.variables:
         case.variables = record["input"]

@@ -56,7 +56,7 @@ LOCAL |= {"runs", "runs rename", "runs remove", "reviews import", "reviews agree
 LOCAL |= {f"golden {name}" for name in ("add", "import", "edit", "remove", "redact")}
 WRITES = {"--out", "--junit", "--markdown"}
 HOLD_NO_TEXT = {"auto_id", "repeat", "error_inferred", "max_tokens", "sample_weight"}
-HOLD_NO_TEXT |= {"input_tokens", "output_tokens"}
+HOLD_NO_TEXT |= {"input_tokens", "output_tokens", "whole_run"}
 
 
 def commands(group, path=""):
@@ -114,6 +114,11 @@ class Planter:
             ],
             "reasoning": f"{last} wants {detail()}",
             "output": f"{first} {last} gets it in 90 days. {detail()}",
+            "afterwards": [{"role": "user", "content": f"Thanks from {last}. {detail()}"}],
+            "reference_calls": [
+                {"name": "find", "arguments": {"q": detail(), "who": last}},
+                {"name": "send", "arguments": {"to": email()}},
+            ],
             "reference": [f"It goes to {email()} within the next three days"],
             "context": [{"id": email(), "text": f"customer_name: {first} {last}\n{detail()}"}],
             "scores": {
@@ -123,7 +128,12 @@ class Planter:
             },
             "passed": False,
             "error": f"No account for {last}, {detail()}" if number == 2 else None,
-            "expect": {"must_include": [email()], "matches": re.escape(email())},
+            "expect": {
+                "must_include": [email()],
+                "matches": re.escape(email()),
+                "tool_calls": [{"name": "find", "arguments": {"q": email()}}],
+                "must_not_call": [{"name": "send", "arguments": {"to": email()}}],
+            },
             "known_bad": [f"Ask {first}, {detail()}"],
             "model": f"tuned-for-{owners[number % 2]}",
             "prompt_version": owners[number % 2],
