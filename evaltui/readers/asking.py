@@ -110,6 +110,7 @@ def _by_values(table: Candidates) -> dict[str, Column]:
     topics = {(table.mark(column),) for column in table.roles.get("reference", [])}
     alike = [c for c in table.unused() if c not in table.hints and c.values]
     alike = [c for c in alike if c.distinct & labels or (c.words[-1:] in topics and not c.numbers)]
+    alike.sort(key=lambda column: -len(column.distinct & labels))
     answers = alike or sorted(prose, key=lambda column: -median(map(len, column.texts)))
     if answers := [column for column in answers if column is not found.get("input")]:
         found["output"] = answers[0]

@@ -16,6 +16,7 @@ class Candidates:
 
     def __init__(self, columns: dict[str, Column], chosen: Mapping, own: bool) -> None:
         self.columns = columns
+        self.place = {column: n for n, column in enumerate(columns.values())}.__getitem__
         self.own = own
         self.chosen = chosen
         self.roles = {
@@ -67,13 +68,13 @@ class Candidates:
     def free(self, role: str, rank: int | None = None) -> list[Column]:
         """The columns that could still take `role`, the surest and least nested first."""
         free = self._unused(c for c, found in self.hints.items() if found.role == role)
-        return sorted((c for c in free if rank in (None, self.hints[c].rank)), key=self._place)
+        return sorted((c for c in free if rank in (None, self.hints[c].rank)), key=self._sureness)
 
     def best(self, role: str) -> list[Column]:
         free = self.free(role)
-        return [column for column in free if self._place(column) == self._place(free[0])]
+        return [column for column in free if self._sureness(column) == self._sureness(free[0])]
 
-    def _place(self, column: Column) -> tuple[int, int]:
+    def _sureness(self, column: Column) -> tuple[int, int]:
         return self.hints[column].rank, len(_holders(column.name))
 
     def mark(self, column: Column) -> str:

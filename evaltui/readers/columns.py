@@ -26,7 +26,9 @@ _HOLDERS |= {"row", "record", "result", "testcase", "variable", "run", "payload"
 _SETTINGS = {"temperature", "temp", "top", "p", "penalty", "weight", "cost", "price", "time"}
 _SETTINGS |= {"confidence", "prob", "probability", "threshold", "expected", "min", "max"}
 _JUDGING = {"result", "eval", "evaluation", "check", "judge", "grader", "verdict", "pass"}
-_FILE_NAME = re.compile(r"\.(pdf|txt|md|docx?|html?|csv|json|pptx|xlsx)\s*$", re.IGNORECASE)
+_WANTED = {"expected", "expect", "should", "must", "gold"}  # what a verdict was meant to be
+# A file, and at most a few words on where in it.
+_FILE_NAME = re.compile(r"\.(pdf|txt|md|docx?|html?|csv|json|pptx|xlsx)\b.{0,30}$", re.IGNORECASE)
 _ENOUGH = 40  # values to tell a column's kind by
 
 
@@ -68,6 +70,10 @@ class Column:
     def is_share(self) -> bool:
         """Whether these are numbers from 0 to 1, and not just flags."""
         return all(0 <= n <= 1 for n in self.numbers) and any(0 < n < 1 for n in self.numbers)
+
+    @property
+    def has_sentences(self) -> bool:
+        return any(map(_is_passage, self.values[:_ENOUGH]))
 
     @property
     def is_setting(self) -> bool:
@@ -139,7 +145,7 @@ class Column:
         return found if self.can_be(found.role) and self._bears_out(found, parts) else None
 
     def _is_named_verdict(self, parts: tuple[str, ...], found: Hint | None) -> bool:
-        if found and found.role == "passed":
+        if (found and found.role == "passed") or _WANTED.intersection(parts):
             return False
         if _JUDGING & set(parts) and "predicted" not in parts and self.is_verdicts(worded=True):
             return True
@@ -172,7 +178,7 @@ class Column:
             return not self.is_share and not any(type(value) is bool for value in self.values)
         if found.role == "context" and found.rank > 1:
             # `source: wiki` and `document: faq.pdf` name a source; they do not hold one.
-            return any(map(_is_passage, self.values)) or bool(found.qualifier)
+            return self.has_sentences or bool(found.qualifier)
         if (found.role, found.rank) in (("input", 3), ("input", 4), ("system", 1)):
             return any(_is_prose(value, 2) for value in self.values)
         if found.role == "timestamp" and found.rank > 1:
@@ -279,13 +285,21 @@ def _is_prose(value: Any, least: int) -> bool:
     return spaceless_script or len(text.split()) >= least
 
 
-def _is_passage(value: Any, least: int = 5) -> bool:
-    """Whether it holds text besides the names of files."""
-    if isinstance(items := parsed(value), list | dict):
-        return any(_is_passage(i, 2) for i in (items.values() if type(items) is dict else items))
-    parts = re.split(r"[;|\n]|, ", str(value)[:400])
-    text = " ".join(part for part in parts if not _FILE_NAME.search(part))
-    return _is_prose(text, 2 if text.endswith(".") else least)
+def _is_passage(value: Any, least: int = 4) -> bool:
+    """Whether it says something, and does not only name files, titles or sections."""
+    if isinstance(items := parsed(value), dict):
+        items = [item for key, item in items.items() if not describes(str(key))]
+    if isinstance(items, list):
+        return any(_is_passage(item, 2) for item in items)
+    parts = [p for p in re.split(r"[;|\n]|, ", str(value)[:400]) if not _FILE_NAME.search(p)]
+    text = " ".join(parts).strip()
+    if (len(text.encode()) > 80 and _is_prose(text, 5)) or (
+        text.endswith((".", "。", "!")) and _is_prose(text, 2)
+    ):
+        return True
+    said = [word for word in text.split() if word[0].isalpha()]
+    titled = sum(word[0].isupper() for word in said) > len(said) / 2 or ":" in text
+    return _is_prose(text, least) and not titled
 
 
 def median(numbers: Iterable[float]) -> float:

@@ -11,7 +11,7 @@ _GRADES = {"label", "grade", "verdict", "judgement", "judgment", "assessment", "
 _WHOLE = (
     word_set(
         "pass passed correct is result verdict check answer response output final overall"
-        " llm model ai human auto test prediction pred"
+        " llm model ai human auto test prediction pred reward"
     )
     | JUDGES
 )
@@ -35,7 +35,8 @@ def _verdict(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPl
     named = [column for column in table.free("passed") if column in free]
     labels = [c for c in free if c not in named and _is_label(c) and c not in roles["score"]]
     named += [column for column in labels if column.is_verdicts(worded=True)]
-    named += [c for c in free if c.words == ("result",) and c.values and c.is_verdicts()]
+    results = [c for c in free if c.words == ("result",) and c.values]
+    named += [c for c in results if c.is_verdicts(worded=c.kind == "words")]
     if not roles["output"]:  # an agent's run
         named += [c for c in roles["score"] if c.name == "reward" and c.is_verdicts()]
     calls = [c for c in named if words(c.leaf) in (("success",), ("ok",))]
@@ -51,16 +52,16 @@ def _verdict(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPl
     ]
     aspects = [column for column in named if column not in wholes and column not in roles["score"]]
     worded = [c for c in roles["score"] if c not in named and c.is_verdicts(worded=True)]
-    roles["passed"] = (wholes or named)[:1]
+    roles["passed"] = wholes[:1]
     if "score" in table.chosen or (wholes and is_exact(heading(wholes[0].leaf))):
         return
     if len(named + worded) > 1:  # each passes or fails one aspect, and all have to pass
         plan.criteria = [column.name for column in named]
         roles["passed"], roles["score"] = [], roles["score"] + named
-    elif (
-        aspects and roles["score"] and not wholes
-    ):  # `citation_correct` is one metric among several
-        roles["passed"], roles["score"] = [], roles["score"] + aspects
+    elif aspects and not roles["score"] and aspects[0].is_verdicts(worded=True):
+        roles["passed"] = aspects
+    else:  # `citation_correct` is a metric, and no verdict on the whole answer
+        roles["score"] = roles["score"] + aspects
 
 
 def _is_label(column: Column) -> bool:
@@ -71,8 +72,9 @@ def _is_label(column: Column) -> bool:
 
 
 def _is_status(column: Column, roles: Roles) -> bool:
-    """Whether `success` stands among facts about the call, and never fails an answer."""
-    if not (roles["error"] or roles["latency_ms"]) or not roles["output"]:
+    """Whether `success` stands among other facts, and never fails an answer."""
+    beside = ("error", "latency_ms", "output_tokens", "score", "reference")
+    if not any(roles[role] for role in beside) or not roles["output"]:
         return False
     errors = roles["error"][0].texts if roles["error"] else [""] * len(column.cells)
     rows = zip(column.texts, roles["output"][0].texts, errors, strict=False)
@@ -124,7 +126,7 @@ def _is_judges(table: Candidates, column: Column, graded: list[Column], roles: R
         return True
     if table.own and all(c.name in ("score", "passed") for c in graded):
         return False  # the case format says whose they are
-    place = list(table.columns.values()).index
+    place = table.place
     answered = min(map(place, roles["output"]), default=-1)
     if place(column) < answered:  # then only with a grade between them
         return any(place(column) < place(grade) < answered for grade in graded)

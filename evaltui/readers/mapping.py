@@ -4,19 +4,21 @@ from evaltui.readers import asking
 from evaltui.readers.candidates import Candidates
 from evaltui.readers.columns import TEXT, Column, median
 from evaltui.readers.roles import (
+    GIVEN,
     REMARKS,
     Hint,
     describes,
     is_model_name,
     is_setup_name,
+    leaning,
     pair_among,
+    topic,
     word_set,
     words,
 )
 from evaltui.records.fields import OWN_KEYS
 
 _VARIABLES = {"input", "inputs", "vars", "variables"}
-_GIVEN = ("expected", "gold", "golden", "reference", "ref", "correct", "true", "ground", "gt")
 _ANSWER_LIKE = word_set(
     "label class category summary translation sql query code solution value sentence caption"
     " result option choice letter intent"
@@ -170,14 +172,19 @@ def _weak_outputs(table: Candidates) -> list[Column]:
         rivals = [c for c in table.free("output", 2) if not table.mark(c)]
         rivals += asking.texts(table) if table.free("input") else []
         best = [column for column in rivals if _may_have_answered(column, answers[0])] + best
-    elif [c.words for c in best] == [("result",)] and not table.free("reference"):
-        # With nothing to compare it with, a bare `result` may be any other fact about the case.
-        unnamed = [column for column in asking.texts(table) if column.kind == "prose"]
-        best = best + unnamed if table.free("input") else best
+    elif best and not answers and table.free("input") and not _is_borne_out(table, best[0]):
+        # A weak name, such as `result`, is no surer than any other prose beside it.
+        best = best + [column for column in asking.texts(table) if column.kind == "prose"]
     found = best or _by_counterpart(table)
     if len(found) > 1 and not all(map(table.mark, found)):
         raise asking.either("output", found)
     return found
+
+
+def _is_borne_out(table: Candidates, column: Column) -> bool:
+    """Whether its name says that it is an answer, or its values are like the right answers."""
+    rights = table.roles.get("reference") or table.free("reference")
+    return leaning(column.leaf) == "output" or any(c.kind == column.kind for c in rights)
 
 
 def _may_have_answered(column: Column, answer: Column) -> bool:
@@ -210,7 +217,8 @@ def _by_counterpart(table: Candidates) -> list[Column]:
 def _is_plausible(table: Candidates, column: Column) -> bool:
     """Numbers, flags and lists of records are answers only under a name that leaves no doubt."""
     found = table.hints.get(column, Hint("output", 2))
-    if column.kind == "objects" and words(column.leaf) == ("result",):  # they may be all figures
+    unsure = words(column.leaf) == ("result",) or not table.free("input")
+    if column.kind == "objects" and unsure:  # they may be totals
         return any(type(v) is not dict or str in map(type, v.values()) for v in column.values)
     if column.kind not in ("numbers", "flags", "lists of records"):
         return True
@@ -246,6 +254,8 @@ def _reference(table: Candidates) -> list[Column]:
         if others := _counterparts(table, "output") or table.free("output", 1):
             return others[:1]
         best = [column for column in best if _is_about_answers(table, column)]
+    if not table.own:
+        best = [column for column in best if not _is_for_something_else(table, column)]
     if paired := [c for output in outputs for c in table.own_reference(output) if c in best]:
         return paired[:1]
     marks = [table.mark(column) for column in best]
@@ -262,15 +272,36 @@ def _is_about_answers(table: Candidates, column: Column) -> bool:
     """`target_audience` is no right answer, and a `label` is one only where answers are labels."""
     outputs, mark = table.roles["output"], table.mark(column)
     said = [text for output in outputs for text in output.texts if text]
-    if any(word.startswith("pred") for output in outputs for word in output.words) or not said:
-        return True
     if column.distinct.intersection(said) or any(column in table.own_reference(o) for o in outputs):
         return True
-    if not {"label", "human"}.issuperset(words(column.leaf)):
-        return not mark or column.words[0] in _GIVEN or mark.split()[-1] in _ANSWER_LIKE
-    if column.is_verdicts(worded=True):
+    if mark and any(topic(c.leaf) == mark for c in table.unused() if c is not column):
+        return False  # `gold_intent` is the right answer to `pred_intent`
+    short = median(len(text.split()) for text in said) <= 5
+    predicted = any(word.startswith("pred") for output in outputs for word in output.words)
+    if {"label", "human"}.issuperset(words(column.leaf)):
+        graded = column.is_verdicts(worded=True)
+        return predicted or not said or (not graded and (column.kind == "prose" or short))
+    if not mark or (said and predicted and short):
+        return True
+    if mark.split()[-1] in _ANSWER_LIKE and column.kind != "lists":
+        return short or mark.split()[-1] not in ("category", "intent")
+    quoted = column.kind != "lists" and any(column.is_inside(output) for output in outputs)
+    return column.words[0] in GIVEN and (bool(said and short) or column.has_sentences or quoted)
+
+
+def _is_for_something_else(table: Candidates, column: Column) -> bool:
+    """`expected` may hold the route that another column took, or the settings of a check."""
+    outputs = [output for output in table.roles["output"] if output.kind != "nothing"]
+    if not outputs or any(column.is_inside(output) for output in outputs):
         return False
-    return column.kind == "prose" or median(len(text.split()) for text in said) <= 5
+    if column.kind == "objects" and type(first := column.values[0]) is dict and len(first) > 2:
+        said = " ".join(outputs[0].distinct)
+        return not column.mostly(lambda key: str(key).lower() in said, list(first))
+    if column.kind != "words" or any(output.kind != "prose" for output in outputs):
+        return False
+    twins = [c for c in table.unused() if c is not column and c.distinct & column.distinct]
+    twins = [c for c in twins if c not in table.free("reference")]
+    return any(not twin.is_inside(outputs[0]) for twin in twins)
 
 
 def _input(table: Candidates) -> list[Column]:
@@ -313,10 +344,8 @@ def _unnamed_input(table: Candidates, texts: list[Column]) -> list[Column]:
     outputs = table.roles["output"]
     if not outputs or any(column.kind == "conversations" for column in outputs):
         return []
-    # A later text that holds a short answer is what that was extracted from.
-    place = list(table.columns.values()).index
-    short = [output for output in outputs if output.kind != "prose"]
-    texts = [c for c in texts if not any(place(c) > place(o) and o.is_inside(c) for o in short)]
+    # What follows the answer is seldom what was asked, unless it asks.
+    texts = [c for c in texts if table.place(c) < table.place(outputs[0]) or _holds_questions(c)]
     if len(texts) == 1:
         return texts
     # User text that is in no plain column, such as a list of turns, is not passed over in silence.

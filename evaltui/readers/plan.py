@@ -17,6 +17,13 @@ ROLES = (
     *("reasoning", "steps", "system", "history", "choices", "keywords", "failed"),
 )
 _MAY_REPEAT = (*MAIN_ROLES[:4], "score", "tags", "choices", "system", "history")
+_INSTEAD = {
+    "output": "makes one the answer",
+    "reference": "makes one the right answer",
+    "input": "makes one the question",
+    "score": "makes one a score",
+    "context": "checks answers against it",
+}
 
 
 class ColumnPlan(Struct):
@@ -27,8 +34,7 @@ class ColumnPlan(Struct):
     mark: str = ""  # what the names of its columns have in common: `b` in `answer_b` and `score_b`
     rest: list[str] = []  # kept under their own names
     variables: list[str] = []  # among those, the named values that went with the input
-    figures: list[str] = []  # among those, numbers and flags
-    unused: list[str] = []  # among those, prose that may be the sources
+    unused: Mapping = {}  # a role → those among them that could play it
     reasons: Mapping = {}  # a score's or verdict's column → the columns that explain it
     criteria: list[str] = []  # the score columns that each pass or fail
     call_status: str = ""  # says whether the call worked, so it can fail a case and not pass it
@@ -60,12 +66,9 @@ class ColumnPlan(Struct):
                 f"{self.call_status} taken to say only that the call worked "
                 f"(--map passed={self.call_status} makes it the verdict)"
             )
-        if figures := [name for name in self.figures if name != self.call_status]:
-            parts.append(f"not used: {listed(figures)} (--map score=COLUMN makes one a score)")
-        if self.unused:
-            parts.append(
-                f"not used: {listed(self.unused)} (--map context=COLUMN checks answers against it)"
-            )
+        for role, advice in _INSTEAD.items():
+            if names := [name for name in self.unused.get(role, []) if name != self.call_status]:
+                parts.append(f"not used: {listed(names)} (--map {role}=COLUMN {advice})")
         return "; ".join(filter(None, parts))
 
 

@@ -1,20 +1,14 @@
 """With the main roles settled, give each configuration the other columns, and say what is left."""
 
-from evaltui.readers import asking, grading
+from evaltui.readers import grading, leftovers
 from evaltui.readers.candidates import Candidates
 from evaltui.readers.columns import Column, heading, median
-from evaltui.readers.grading import Roles
 from evaltui.readers.paths import WHOLE, ancestors
 from evaltui.readers.plan import ROLES, ColumnPlan
-from evaltui.readers.roles import as_written, describes, word_set, words
-from evaltui.records.fields import OWN_KEYS
+from evaltui.readers.roles import as_written, words
 
 _PER_RUN = ("score", "passed", "error", "model", "latency_ms", "cost", "output_tokens")
 _WINNERS = (("preference",), ("preferred",), ("winner",))
-_OF_THE_RUN = word_set(
-    "run experiment method variant strategy pipeline provider mode condition setup retriever"
-    " framework approach technique model prompt"
-)
 
 
 def plans(table: Candidates) -> list[ColumnPlan]:
@@ -79,7 +73,7 @@ def _plan(table: Candidates, output: list[Column], label: str, foreign: set[Colu
         plan.unwraps = any(value not in column.cells for value in column.values[:3])
     used = {column.name for column in foreign} | plan.columns
     plan.rest = _rest(table, None, used)
-    _sort_the_rest(table, roles, used, plan)
+    leftovers.account_for(table, roles, used, plan)
     return plan
 
 
@@ -93,40 +87,6 @@ def _rest(table: Candidates, parent: str | None, used: set[str]) -> list[str]:
         opened = keyed and any(name in ancestors(other) for other in used)
         rest += _rest(table, name, used) if opened and name not in WHOLE - {"output"} else [name]
     return rest
-
-
-def _sort_the_rest(table: Candidates, roles: Roles, used: set[str], plan: ColumnPlan) -> None:
-    """Among the columns with no role, find the prompt's values and what may have been missed."""
-    left = [
-        column
-        for name, column in table.columns.items()
-        if used.isdisjoint([name, *ancestors(name)]) and name not in OWN_KEYS
-    ]
-    plan.figures = [c.name for c in left if c.kind in ("numbers", "flags") and not _is_index(c)]
-    if table.own:
-        return
-    order = list(table.columns.values())
-    answered = min(map(order.index, roles["output"]), default=0)
-    given = [c for c in asking.texts(table) if c in left and order.index(c) < answered]
-    if len(roles["input"]) == 1 and roles["input"][0].kind in ("words", "prose"):
-        plan.variables = [column.name for column in given if _is_variable(column)]
-    if not roles["context"]:
-        prose = [c for c in asking.texts(table) if c in left and c.kind == "prose"]
-        plan.unused = [column.name for column in prose][:3]
-
-
-def _is_variable(column: Column) -> bool:
-    """A test is known by its variables, so one that may change from run to run is none."""
-    constant = len(column.values) > 4 and len(column.distinct) == 1
-    named = column.name.isidentifier() and not describes(column.name)
-    return named and not constant and _OF_THE_RUN.isdisjoint(column.words)
-
-
-def _is_index(column: Column) -> bool:
-    steps = {
-        after - before for before, after in zip(column.numbers, column.numbers[1:], strict=False)
-    }
-    return len(column.numbers) > 2 and steps == {1} and column.numbers[0] in (0, 1)
 
 
 def _in_seconds(column: Column) -> bool:

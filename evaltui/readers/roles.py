@@ -32,7 +32,7 @@ _NAMES = {
     "history": "history chathistory conversationhistory previousmessage previousturn",
     "output": "output response prediction completion generation pred predict predicted generated"
     " actual reply ypred resp"
-    " | answer | hypothesis hyp mt candidate assistant bot ai result searchresult a",
+    " | answer | hypothesis hyp mt candidate assistant bot ai result searchresult got a",
     "reference": "reference | expected groundtruth gold golden target ideal truth gt ref ytrue tgt"
     " expectation goldstandard standardanswer answerkey referencesolution"
     " | label solution highlight bestanswer",
@@ -57,7 +57,8 @@ _NAMES = {
     "feedback": "feedback | userfeedback thumb thumbup userthumb vote",
     "comment": "comment | usercomment feedbackcomment feedbacktext",
     "reasoning": "reasoning | reasoningcontent thinking chainofthought thought think"
-    " modelreasoning modelthinking reasoningtrace thinkingcontent thinkingtrace thoughtprocess",
+    " modelreasoning modelthinking reasoningtrace thinkingcontent thinkingtrace thoughtprocess"
+    " thinkingprocess reasoningprocess thinkingtext reasoningtext",
     "steps": "step | toolcall",
     "keywords": "mustinclude expectedkeyword requiredkeyword mustcontain shouldcontain",
 }
@@ -100,6 +101,8 @@ CRITERIA = word_set(
 JUDGES = word_set("judge grader evaluation eval grading review annotation")
 REASONS = word_set("reason reasoning explanation rationale justification")
 REMARKS = REASONS | word_set("note comment remark feedback critique analysis")
+GIVEN = word_set("expected gold golden reference ref correct true ground gt")
+_GRADING = METRICS | JUDGES | word_set("verdict judgment judgement status outcome result")
 _UNSCORED = word_set("n num number count has confidence expected min max threshold passing")
 _DRAFTS = word_set("raw full extracted parsed normalized normalised clean cleaned")
 _SETUPS = word_set(
@@ -120,10 +123,13 @@ _EXACT = {
 }
 _KNOWN = _RIGHT | _MADE | _ANSWERS | _PASSAGES | _RETRIEVED
 _KNOWN |= word_set("summary text label score solution")
+_MOST_NAMES = 20_000  # a sheet may have 16,384 columns
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 
 
 def _plain(text: str) -> str:
+    if text.isascii():
+        return text
     letters = unicodedata.normalize("NFKD", text)
     return "".join(letter for letter in letters if not unicodedata.category(letter).startswith("M"))
 
@@ -141,7 +147,7 @@ _ENGLISH = {
 }
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_MOST_NAMES)
 def words(name: str) -> tuple[str, ...]:
     """`goldAnswers`, `Gold answer` and `GOLDANSWER` all give `gold`, `answer`, in English."""
     plain = _plain(re.sub(r"['’]s\b|\(s\)(?<=[a-z]{3}...)", "", name)).replace("の", " ")
@@ -159,7 +165,7 @@ def _parts(word: str) -> tuple[str, ...]:
     return (_ENGLISH.get(word, word),)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_MOST_NAMES)
 def hint(name: str) -> Hint | None:
     parts = words(name)
     if exact := _EXACT.get("".join(parts)):
@@ -186,6 +192,8 @@ def _compound(name: str, parts: tuple[str, ...]) -> Hint | None:
     if found & _PASSAGES and not (found & _ANSWERS and found & {"with", "without", "no"}):
         others = {word for word in found - _PASSAGES - _RETRIEVED if not word.isdigit()}
         return Hint("context", 4 if others else 2, "".join(filter(str.isdigit, parts)))
+    if parts[:1] == ("retrieved",) and not found & _ANSWERS:
+        return Hint("context", 2 if found <= _RETRIEVED else 4)
     if found & _RIGHT:
         # `answer_correct` may be a verdict, but `respuesta correcta` is the right answer.
         if found & _QUESTIONS - {"query"} or parts[-1] in ("right", "true"):
@@ -206,6 +214,27 @@ def _compound(name: str, parts: tuple[str, ...]) -> Hint | None:
     if parts and parts[-1] in _QUESTIONS | {"message"}:
         return Hint("input", 3)
     return None
+
+
+def leaning(name: str) -> str | None:
+    """The role that one word of a name points to, where the whole name says too little."""
+    parts = words(name)
+    if parts and parts[0] in GIVEN:
+        return "reference"
+    if not _GRADING.isdisjoint(parts[-1:]):
+        return "score"
+    made = _ANSWERS.intersection(parts[-1:]) or _MADE.intersection(parts[:1]) - {
+        "final",
+        "system",
+        "model",
+    }
+    return "output" if made and not describes(name) else None
+
+
+def topic(name: str) -> str:
+    """What a column is about, whoever gave it: `intent` in `gold_intent` and `detected_intent`."""
+    sides = _RIGHT | _MADE | word_set("detected selected chosen got observed returned used")
+    return " ".join(word for word in words(name) if word not in sides)
 
 
 def pair_among(names: Collection[str]) -> tuple[str, str] | None:

@@ -17,7 +17,7 @@ _EXTENT = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
 _CELL = re.compile(rb'(<(?:\w+:)?c [^<>]*?\br=")([A-Z]{1,3})(\d{1,7})"')
 # All that reading a damaged archive raises, besides the BadZipFile of the module that read it.
 DAMAGED_ZIP = (zlib.error, EOFError, RuntimeError, ValueError, struct.error)
-_WIDEST_GAP = 1000  # rows
+_WIDEST_GAP = 1000  # rows or columns
 _SMALL_SHEET = 1_000_000  # cells
 
 
@@ -80,7 +80,7 @@ def _is_sparse(book: zipfile.ZipFile, member: zipfile.ZipInfo) -> bool:
     if extent is None:
         return False
     width = sum(26**n * (letter - ord("@")) for n, letter in enumerate(reversed(extent[1])))
-    return bool(width * int(extent[2]) > max(member.file_size, _SMALL_SHEET))
+    return width > _WIDEST_GAP or bool(width * int(extent[2]) > max(member.file_size, _SMALL_SHEET))
 
 
 def _closed(sheet: bytes) -> bytes:

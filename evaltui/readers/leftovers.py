@@ -1,0 +1,70 @@
+"""The columns that a reading gave no role: the prompt's values, and what may have been missed."""
+
+from evaltui.readers import asking
+from evaltui.readers.candidates import Candidates
+from evaltui.readers.columns import TEXT, Column
+from evaltui.readers.grading import Roles
+from evaltui.readers.paths import ancestors
+from evaltui.readers.plan import ColumnPlan
+from evaltui.readers.roles import REMARKS, describes, leaning, role_of, word_set
+from evaltui.records.fields import OWN_KEYS
+
+_OF_THE_RUN = word_set(
+    "run experiment method variant strategy pipeline provider mode condition setup retriever"
+    " framework approach technique model prompt"
+)
+
+
+def account_for(table: Candidates, roles: Roles, used: set[str], plan: ColumnPlan) -> None:
+    """Fill the plan's `variables` and `unused`."""
+    holders = {holder for name in used for holder in ancestors(name)}
+    left = [
+        column
+        for name, column in table.columns.items()
+        if column.values and name not in OWN_KEYS and used.isdisjoint([name, *ancestors(name)])
+    ]
+    if not table.own and len(roles["input"]) == 1 and roles["input"][0].kind in TEXT:
+        answered = min(map(table.place, roles["output"]), default=0)
+        given = [c for c in asking.texts(table) if table.place(c) < answered]
+        plan.variables = [
+            column.name for column in given if column.name not in used and _is_variable(column)
+        ]
+    for column in left:
+        if column.name not in holders and (role := _could_be(table, column, roles)):
+            plan.unused.setdefault(role, []).append(column.name)
+
+
+def _could_be(table: Candidates, column: Column, roles: Roles) -> str | None:
+    """The role that a person may have meant it to have."""
+    if column.kind in ("numbers", "flags"):
+        return None if _is_index(column) else "score"
+    if REMARKS.intersection(column.words):
+        return None
+    role = role_of(column.leaf) or leaning(column.leaf)
+    if role in ("output", "reference", "context") and column.kind != "nothing":
+        return role
+    if column.kind == "words":
+        if role in ("score", "passed") or column.is_verdicts():
+            return "score"
+        return "reference" if any(column.distinct & o.distinct for o in roles["output"]) else None
+    if table.own or describes(column.leaf) or column.kind == "objects" or not column.has_sentences:
+        return None
+    if column.kind == "prose" and any(output.is_inside(column) for output in roles["output"]):
+        return "output"
+    return "input" if role == "input" or not roles["input"] else "context"
+
+
+def _is_variable(column: Column) -> bool:
+    """A test is known by its variables, so one that may change from run to run is none."""
+    constant = len(column.values) > 4 and len(column.distinct) == 1
+    named = (
+        column.name.isidentifier() and column.name not in OWN_KEYS and not describes(column.name)
+    )
+    return named and not constant and _OF_THE_RUN.isdisjoint(column.words)
+
+
+def _is_index(column: Column) -> bool:
+    steps = {
+        after - before for before, after in zip(column.numbers, column.numbers[1:], strict=False)
+    }
+    return len(column.numbers) > 2 and steps == {1} and column.numbers[0] in (0, 1)

@@ -1,0 +1,82 @@
+"""A role is given only where the values bear it out, and what is left out is named."""
+
+import pytest
+
+from evaltui.errors import AmbiguousColumns
+from tests.readers.reading import lines, load
+
+ASKED = "Can I return worn boots?"
+SAID = "Yes, you can send them back within 90 days."
+POLICY = "Unworn footwear may be returned within 60 days."
+PAIR = {"question": ASKED, "reply": SAID}
+
+
+def read(tmp_path, *rows):
+    result = load(tmp_path, lines(*rows))
+    return result.cases[0], result.infos[""].mapping
+
+
+@pytest.mark.parametrize(
+    ("more", "name"),
+    [
+        ({"gold_intent": "refund", "pred_intent": "refund"}, "gold_intent"),
+        ({"expected": "escalate", "taken": "escalate"}, "expected"),
+        ({"expected_route": "billing"}, "expected_route"),
+        ({"expected_codes": ["R1", "R2"]}, "expected_codes"),
+        ({"expected": {"kind": "text", "covered": True, "sections": [4]}}, "expected"),
+    ],
+)
+def test_what_is_expected_of_something_else_is_no_reference(tmp_path, more, name):
+    case, mapping = read(tmp_path, PAIR | more, PAIR | more)
+    assert (case.output, case.reference) == (SAID, [])
+    assert f"not used: {name} (--map reference=" in mapping
+
+
+def test_an_extracted_answer_leaves_the_reference_alone(tmp_path):
+    row = PAIR | {"gold": "yes", "parsed": "yes"}
+    assert read(tmp_path, row, row)[0].reference == ["yes"]
+
+
+@pytest.mark.parametrize(
+    "sources",
+    [
+        "returns policy.pdf p.1 ; returns policy.pdf p.4 (chart)",
+        ["4. Returns and Refunds", "7. Shoes and Boots"],
+        [{"title": "How to send back a pair of boots", "page": 3}],
+    ],
+)
+def test_titles_are_no_context(tmp_path, sources):
+    case, mapping = read(tmp_path, *[PAIR | {"sources": sources}] * 2)
+    assert not case.context
+    assert "not used: sources (--map context=" in mapping
+
+
+@pytest.mark.parametrize("name", ["retrieved_text", "retrieved_content", "retrieved_policy"])
+def test_what_was_retrieved_is_context(tmp_path, name):
+    assert len(read(tmp_path, *[PAIR | {name: POLICY}] * 2)[0].context) == 1
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"should_pass": True},
+        {"citation_correct": True},
+        {"success": True, "expected": "No, only unworn ones."},
+        {"result": "yes"},
+    ],
+)
+def test_no_verdict_from_a_guess(tmp_path, more):
+    case, mapping = read(tmp_path, PAIR | more, PAIR | more)
+    assert case.passed is None
+    assert next(iter(more)) in mapping
+
+
+def test_text_after_the_answer_is_not_taken_for_the_question(tmp_path):
+    case, mapping = read(tmp_path, *[{"reply": SAID, "live_data": POLICY}] * 2)
+    assert not case.input
+    assert "not used: live_data (--map input=" in mapping
+
+
+def test_totals_are_no_answer(tmp_path):
+    with pytest.raises(AmbiguousColumns, match="seems to hold no answers"):
+        load(tmp_path, lines({"generation": {"accuracy": 0.9, "total": 10}}))
