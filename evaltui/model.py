@@ -270,7 +270,20 @@ class Rubric(Data):
     criteria: list[Criterion]
 
 
-EventKind = Literal["verdict", "note", "tag", "untag", "dismiss", "mark", "vote", "golden", "undo"]
+EventKind = Literal[
+    "verdict",
+    "unsure",
+    "ruling",
+    "correction",
+    "note",
+    "tag",
+    "untag",
+    "dismiss",
+    "mark",
+    "vote",
+    "golden",
+    "undo",
+]
 Drawn = Literal["worst", "filter", "random", "imported"]
 
 

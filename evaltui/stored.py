@@ -165,6 +165,7 @@ class ListRow(NamedTuple):
     golden: bool
     noted: bool
     tags: str | None  # people's, joined by spaces
+    ruled: bool = False
 
 
 class Counts(NamedTuple):
@@ -185,6 +186,9 @@ class InForce(msgspec.Struct):
     tags: list[Event] = []
     dismissals: list[Event] = []
     marks: list[Event] = []  # each reviewer's latest on each span
+    unsure: list[Event] = []  # of those who can't tell, and so have no verdict
+    corrections: list[Event] = []  # each reviewer's latest, the latest last
+    ruling: Event | None = None  # the latest, whoever gave it
 
     @property
     def verdict(self) -> str | None:
@@ -192,7 +196,8 @@ class InForce(msgspec.Struct):
         said = self.verdicts
         failing = {event.reviewer for event in said if event.verdict == "fail"}
         done = {e.reviewer for e in said if e.verdict == "pass" and not e.data.get("partial")}
-        return team_verdict(passes=len(done - failing), fails=len(failing))
+        ruled = self.ruling.verdict if self.ruling else None
+        return team_verdict(passes=len(done - failing), fails=len(failing), ruled=ruled)
 
     @property
     def score(self) -> float | None:
@@ -202,8 +207,10 @@ class InForce(msgspec.Struct):
         return fmean(scores) if scores and len(scales) <= 1 else None
 
 
-def team_verdict(passes: int, fails: int) -> str | None:
-    """People's verdict, from each reviewer's own: the majority's, and a tie fails."""
+def team_verdict(passes: int, fails: int, ruled: str | None = None) -> str | None:
+    """People's verdict: the ruling, else that of most reviewers. A tie fails."""
+    if ruled:
+        return ruled
     if not passes + fails:
         return None
     return "pass" if passes > fails else "fail"

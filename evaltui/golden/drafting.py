@@ -31,6 +31,7 @@ from evaltui.golden.record_edits import merge_expect, union, without
 from evaltui.golden.redacting import depends_on, doubtful
 from evaltui.model import Case, Finding
 from evaltui.redact import stand_ins
+from evaltui.redact.door import Door
 from evaltui.redact.origin import is_written
 from evaltui.redact.redactor import Redactor, Replaced, restore
 from evaltui.text import shown
@@ -53,6 +54,8 @@ class Candidate(msgspec.Struct):
     findings: Sequence[Finding] = ()
     notes: Sequence[str] = ()
     tags: Sequence[str] = ()
+    correction: str = ""  # a reviewer's answer, which serves where there is no reference
+    correction_chosen: bool = False  # it replaces any reference
 
     @property
     def final_verdict(self) -> str:
@@ -105,6 +108,9 @@ class Promoter:
         if not (old and candidate.case.meta.get(MARK) == old.id):
             _add_expected(record, new)
             kept_reference = bool(new["reference"]) and new["reference"] != _reference(record)
+        if new["correction"] and (candidate.correction_chosen or not _reference(record)):
+            record["reference"], kept_reference = new["correction"], False
+            record["origin"].pop("reference_from", None)
         _add_labels(record, new, held.note if held else "")
         if candidate.digest:
             _update_guards(record, candidate, new)
@@ -169,6 +175,15 @@ class Promoter:
         record = tidy(record)
         return None if record == tidy(old.record) else Draft(old, record, replaced)
 
+    def _with_details(self, text: str, case: Case) -> str:
+        """A reviewer of a redacted case writes its stand-ins, which entries number otherwise."""
+        if not stand_ins.find(text):
+            return text
+        door = Door(self.redactor)
+        door.case(case)
+        values = {item.stand_in: item.value for item in door.replaced}
+        return str(restore({"text": text}, values)["text"])
+
     def _redacted(
         self,
         candidate: Candidate,
@@ -180,6 +195,7 @@ class Promoter:
         case = candidate.case
         output = "" if case.error else _answer(case)
         note = "\n".join(candidate.notes)
+        correction = self._with_details(candidate.correction, case)
         earlier = case.meta.get("origin")  # it may come from another golden file
         if old:
             held = old.case()
@@ -202,13 +218,14 @@ class Promoter:
             "own_tags": case.tags,
             "tags": list(candidate.tags),
             "note": note,
+            "correction": correction,
             "meta": {name: case.meta[name] for name in self.meta if name in case.meta},
             "origin": {"run": candidate.run, "model": case.model},
             "phrases": [wording(case, finding) for finding in guarding(candidate.findings)],
         }
         document = self.redactor.document(known=known)
         document.learn_case(case)
-        document.learn(note, guess=not is_written(case))
+        document.learn([note, correction], guess=not is_written(case))
         new, replaced = document.redact(data), document.replaced
         new["possible"] = document.possible
         return new, replaced, known | {item.stand_in: item.value for item in replaced}

@@ -61,10 +61,12 @@ def promote(
     mode: ReviewMode | None = None,
     meta: Sequence[str] = (),
     keep: Sequence[str] = (),
+    reference: str | None = None,
 ) -> list[Promoted]:
     """One step to undo, however many rows. `meta` names metadata fields to copy.
 
     The project remembers the words to `keep`, and these rows' entries get them back.
+    `reference` is the corrected answer that was chosen, or empty to use none.
     """
     if keep:
         golden.load(ws.golden_path)  # a broken file stops it before a word is kept
@@ -76,6 +78,8 @@ def promote(
     done, changes = [], []
     with editing(ws.golden_path) as edit:
         for ref, candidate in found:
+            if reference is not None:
+                candidate.correction, candidate.correction_chosen = reference, True
             draft = promoter.draft(edit, candidate)
             entry = edit.remember(edit.put(draft.old, draft.record), draft.original)
             entry = _borrow_reference(ws, edit, promoter, entry, passed.get(ref.row, []))
@@ -144,6 +148,7 @@ def candidates(ws: Workspace, rows: Sequence[int]) -> Iterator[tuple[CaseRef, Ca
             stored = _without_entry(ws, stored)
         case = stored.case
         dismissed = {event.text for event in said.dismissals}
+        corrections = {event.text for event in said.corrections}
         findings = stored.assessment.findings if stored.assessment else []
         yield (
             CaseRef.of(stored),
@@ -156,6 +161,7 @@ def candidates(ws: Workspace, rows: Sequence[int]) -> Iterator[tuple[CaseRef, Ca
                 [finding for finding in findings if finding.key not in dismissed],
                 [event.text for event in said.notes if event.text],
                 [event.text for event in said.tags if event.text],
+                (corrections.pop() or "") if len(corrections) == 1 else "",
             ),
         )
 

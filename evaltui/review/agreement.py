@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from evaltui.ingest import selecting
 from evaltui.measure import agreement
 from evaltui.review import opinions
@@ -86,7 +88,7 @@ class Agreement:
     def __init__(self, ws: Workspace, view: View, criterion: str | None = None) -> None:
         selecting.prepare(ws, view)
         self.name = opinions.title(listing.runs_of(ws.db, view), view)
-        every = opinions.ratings_in(ws, view)
+        every = opinions.first_ratings(ws, view)
         self.criteria = opinions.criteria_in(every)
         ratings = opinions.on_criterion(every, criterion)
         answers = opinions.answers(ws, ratings)
@@ -104,8 +106,17 @@ class Agreement:
         ]
         self.verdicts = RatingAgreement(None, verdicts)
         # Shared answers with a review that was made with others' verdicts on screen.
-        sighted = {r.digest for r in ratings if not r.blind and r.drawn in ("worst", "filter")}
+        sighted = {r.digest for r in ratings if not r.blind}
         self.not_blind = sum(len(answers[digest].each) > 1 for digest in sighted)
+        self.ruled = _rows(ws, view, "is:ruled")
+        self.unsure = _rows(ws, view, "is:unsure")
+
+
+def _rows(ws: Workspace, view: View, term: str) -> list[int]:
+    """One case for each answer."""
+    query = f"({view.filter}) {term}" if view.filter else term
+    refs = case_refs(ws, selecting.rows(ws, replace(view, filter=query)))
+    return list({ref.digest: ref.row for ref in refs}.values())
 
 
 def as_json(ws: Workspace, found: Agreement) -> dict[str, Any]:
@@ -116,4 +127,6 @@ def as_json(ws: Workspace, found: Agreement) -> dict[str, Any]:
         "verdicts": found.verdicts.as_json(),
         "criteria": {asked.name: asked.as_json() for asked in found.scores},
         "disagreements": [ref.case_id for ref in case_refs(ws, found.verdicts.apart(1))],
+        "ruled": [ref.case_id for ref in case_refs(ws, found.ruled)],
+        "unsure": [ref.case_id for ref in case_refs(ws, found.unsure)],
     }

@@ -34,9 +34,11 @@ def opening(rows: Sequence[int], tone: Tone = "", about: str = "") -> Cell:
 
 
 def disagreements(found: Agreement) -> list[int]:
-    """Splits on pass or fail, and scores far apart, the widest first."""
+    """Splits on pass or fail, and scores far apart, the widest first and the ruled ones last."""
     far = [row for question in found.scores for row in question.apart(FAR_APART)]
-    return list(dict.fromkeys([*far, *found.verdicts.apart(1)]))
+    return sorted(
+        dict.fromkeys([*far, *found.verdicts.apart(1)]), key=set(found.ruled).__contains__
+    )
 
 
 def document(found: Agreement) -> Document:
@@ -47,6 +49,7 @@ def document(found: Agreement) -> Document:
             "No answer has been reviewed by two people yet. Let each do the blind audit (A in the "
             "app, or `evaltui assign`), and merge the results with `evaltui reviews import`."
         )
+        page.tiles = _apart(found)
         page.sections = [_reviewers(found)] if found.answers else []
         return page
     questions = [*found.scores, found.verdicts]
@@ -56,6 +59,7 @@ def document(found: Agreement) -> Document:
     page.tiles = [
         Tile("Reviewed twice", opening([u.row for u in found.verdicts.units]), "or more often"),
         Tile("Disagreements", opening(disagreements(found), "warn"), split),
+        *_apart(found),
         *(
             Tile(f"Alpha, {_name(q)}", Cell(coefficient(q.alpha), _tone(q.alpha)), _kind(q))
             for q in questions
@@ -68,10 +72,16 @@ def document(found: Agreement) -> Document:
         )
     page.sections = [*map(_pairs, questions), _reviewers(found)]
     page.footer = (
+        "Each person's first blind score counts, whatever was ruled or rescored since. "
         "Alpha is Krippendorff's, over all reviewers. Kappa is Cohen's, with quadratic weights on "
         "scores. For both, 1 is full agreement and 0 is what chance gives. Intervals are 95%."
     )
     return page
+
+
+def _apart(found: Agreement) -> list[Tile]:
+    counted = (("Ruled", found.ruled, "settled"), ("Can't tell", found.unsure, "counted apart"))
+    return [Tile(name, opening(rows), about) for name, rows, about in counted if rows]
 
 
 def _name(question: RatingAgreement) -> str:

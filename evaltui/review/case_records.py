@@ -51,6 +51,12 @@ class NoteRecord(Struct):
     text: str
 
 
+class RulingRecord(Struct):
+    reviewer: str
+    verdict: str | None
+    reason: str
+
+
 class CallRecord(Struct):
     name: str
     arguments: Any
@@ -89,6 +95,9 @@ class CaseRecord(Struct):
     reviews: list[ReviewRecord]
     tags: list[str]
     notes: list[NoteRecord]
+    ruling: RulingRecord | None
+    unsure: list[str]  # the reviewers who can't tell
+    corrections: list[NoteRecord]
     digest: str
     model: str | None
     prompt_version: str | None
@@ -120,7 +129,7 @@ def case_records(ws: Workspace, found: Iterable[StoredCase]) -> Iterator[CaseRec
 
 
 def _case(stored: StoredCase, run: str, said: InForce) -> CaseRecord:
-    case, scores = stored.case, stored.scores
+    case, scores, ruling = stored.case, stored.scores, said.ruling
     assessment = stored.assessment or Assessment()
     findings = [finding for finding in assessment.findings if not finding.dismissed]
     return CaseRecord(
@@ -144,6 +153,9 @@ def _case(stored: StoredCase, run: str, said: InForce) -> CaseRecord:
         reviews=[_review(event) for event in said.verdicts],
         tags=list(dict.fromkeys([*case.tags, *(event.text or "" for event in said.tags)])),
         notes=[NoteRecord(event.reviewer, event.text or "") for event in said.notes],
+        ruling=RulingRecord(ruling.reviewer, ruling.verdict, ruling.text or "") if ruling else None,
+        unsure=[event.reviewer for event in said.unsure],
+        corrections=[NoteRecord(event.reviewer, event.text or "") for event in said.corrections],
         digest=stored.digest,
         **{name: getattr(case, name) for name in _FROM_CASE},
     )

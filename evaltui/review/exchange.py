@@ -22,7 +22,7 @@ from evaltui.workspace import Workspace
 ASSIGNMENT_MARK = "evaltui_assignment"
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx")
 _GIT_MARKS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
-_TYPED = ("note", "mark", "tag", "untag")
+_TYPED = ("note", "mark", "tag", "untag", "ruling", "correction")
 # What such a file holds is read, and kept, by `events_in`.
 _EVENTS = outputs.FileKind("a file of reviews", (".jsonl", ".ndjson", ""), lambda _: True)
 _BATCH = 2000  # events; a reviewer's key may wait for one such transaction
@@ -76,9 +76,12 @@ def redacted(ws: Workspace, events: Sequence[Event], door: Door) -> list[Event]:
             said.setdefault(event.digest, []).append(event.text)
         if "quote" in event.data:
             said.setdefault(event.digest, []).append(event.data["quote"])
+    corrected = {event.digest for event in events if event.kind == "correction"}
     clean: dict[tuple[str, str | None], str] = {}
     for digest, texts in said.items():
         own, stored = door.apart(), ws.case(rows[digest]) if digest in rows else None
+        if stored and digest in corrected:
+            own.case(stored.case)  # numbers the stand-ins as `g` expects them
         own.learn(stored.case if stored else None, notes=texts)
         clean |= {(digest, old): new for old, new in zip(texts, own.out(texts), strict=True)}
     events = [

@@ -90,10 +90,17 @@ def answers(ws: Workspace, ratings: Sequence[Rating]) -> dict[str, Answer]:
         same = grouped[rating.digest]
         if not same or same[0].row == rating.row:
             same.append(rating)
-    return {digest: _answer(ws, own) for digest, own in grouped.items()}
+    ruled = {
+        d: verdict for d, by in people.said(ws.db, "ruling").items() for verdict in by.values()
+    }
+    criteria = {rating.criterion for rating in ratings}
+    if len(criteria) == 1 < len(reviewing.rubric(ws).criteria) and None not in criteria:
+        # That an answer fails does not say on which of its criteria.
+        ruled = {digest: verdict for digest, verdict in ruled.items() if verdict == "pass"}
+    return {digest: _answer(ws, own, ruled.get(digest)) for digest, own in grouped.items()}
 
 
-def _answer(ws: Workspace, ratings: Sequence[Rating]) -> Answer:
+def _answer(ws: Workspace, ratings: Sequence[Rating], ruled: str | None) -> Answer:
     by_reviewer = defaultdict(list)
     for rating in ratings:
         by_reviewer[rating.reviewer].append(rating)
@@ -107,7 +114,7 @@ def _answer(ws: Workspace, ratings: Sequence[Rating]) -> Answer:
         for name, own in by_reviewer.items()
     }
     passes = sum(opinion.passed for opinion in each.values())
-    passed = team_verdict(passes, len(each) - passes) == "pass"
+    passed = team_verdict(passes, len(each) - passes, ruled) == "pass"
     return Answer(ratings[0].row, Opinion(_mean(o.score for o in each.values()), passed), each)
 
 

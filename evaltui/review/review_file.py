@@ -18,7 +18,8 @@ _NAME = re.compile(r"[\w.-]{1,100}", re.ASCII)
 _ANY_KIND = {"sitting": int, "run_cases": int}
 _DATA: dict[str, dict[str, Any]] = {
     "verdict": {"partial": bool, "scale": str, "sheet": str, "breaches": list},
-    "note": {"sheet": str},
+    "ruling": {"sheet": str, "breaches": list},
+    **{kind: {"sheet": str} for kind in ("note", "tag", "unsure", "correction")},
     "mark": {"field": str, "index": int, "start": int, "end": int, "quote": str, "removed": bool},
     "vote": {"against": str, "winner": str | None},
 }
@@ -77,6 +78,8 @@ def _fault(event: Event) -> str | None:
         return "`item` is no place in a list"
     if kind == "verdict":
         return None if event.verdict else "it has no `verdict`"
+    if kind == "ruling":
+        return "the ruling has no reason" if event.verdict and not event.text else None
     if kind == "mark":
         placed = data.get("field") in get_args(Field) and data.get("index", -1) >= 0
         fair = placed and 0 <= data.get("start", -1) <= data.get("end", -1)
@@ -84,4 +87,5 @@ def _fault(event: Event) -> str | None:
     if kind == "vote":
         fair = "against" in data and data.get("winner") in (None, event.digest, data["against"])
         return None if fair else "the vote is for neither of its answers"
-    return None if event.text or kind == "note" else f"the {kind} has no `text`"
+    may_be_empty = kind in ("note", "correction", "unsure")
+    return None if event.text or may_be_empty else f"the {kind} has no `text`"

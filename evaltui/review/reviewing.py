@@ -96,6 +96,27 @@ def decide(
     return follow_golden(ws, refs)
 
 
+def cannot_tell(ws: Workspace, refs: Sequence[CaseRef], mode: ReviewMode) -> str:
+    """An answer that takes the place of this reviewer's verdict. Returns as `decide` does."""
+    record(ws, "unsure", refs, mode)
+    return follow_golden(ws, refs)
+
+
+def rule(
+    ws: Workspace, refs: Sequence[CaseRef], verdict: str | None, reason: str, mode: ReviewMode
+) -> str:
+    """Settle the team's verdict, or with None withdraw the ruling. Returns as `decide` does."""
+    if verdict and not reason.strip():
+        raise EvaltuiError("A ruling needs a reason, for those whom it overrules.")
+    record(ws, "ruling", refs, mode, verdict=verdict, text=reason.strip())
+    return follow_golden(ws, refs)
+
+
+def correct(ws: Workspace, ref: CaseRef, answer: str, mode: ReviewMode) -> None:
+    """Replaces this reviewer's earlier corrected answer; an empty one takes it away."""
+    record(ws, "correction", [ref], mode, text=answer.strip())
+
+
 def note(ws: Workspace, refs: Sequence[CaseRef], text: str, mode: ReviewMode) -> None:
     """Replaces this reviewer's earlier note; an empty one takes it away."""
     record(ws, "note", refs, mode, text=text.strip())
@@ -170,7 +191,7 @@ def undo(ws: Workspace, sitting: int | None = None) -> Undone | None:
         reviews.append(ws.db, [event], rows[:1])
         if first.kind in ("dismiss", "mark"):
             _recheck(ws, [stored.row for stored in cases.load(ws.db, rows)])
-    if first.kind == "verdict":
+    if first.kind in ("verdict", "unsure", "ruling"):
         follow_golden(ws, [CaseRef(row, event.digest, event.case_id) for event, row in last])
     return Undone(events, rows, kept)
 

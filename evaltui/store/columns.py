@@ -104,7 +104,7 @@ def people(db: Db, view: View) -> list[tuple[int, Verdict | None, str, str, floa
     """A row and people's verdict, with a criterion, its scale and their mean score on it."""
     sql = f"""SELECT r.row, s.verdict, v.criterion, v.scale, avg(v.score)
         FROM results r CROSS JOIN {STANDING}
-        CROSS JOIN verdicts v ON v.digest = s.digest WHERE {{}}
+        LEFT JOIN verdicts v ON v.digest = s.digest WHERE {{}}
         GROUP BY r.row, v.criterion, v.scale"""
     return _of_reviewed(db, view, "standing", sql)
 

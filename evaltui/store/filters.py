@@ -21,25 +21,30 @@ _SEEN = """coalesce(json_extract(e.body, '$.data.breaches'),
 # Equal answers share their reviews, but a pass does not reach a case that breaches anything more.
 STANDING = f"""standing s ON s.digest = r.digest AND (
     r.breaches IS NULL OR s.verdict IS NOT 'pass' OR EXISTS (
-        SELECT 1 FROM live_events e WHERE e.digest = r.digest AND e.kind = 'verdict'
+        SELECT 1 FROM live_events e WHERE e.digest = r.digest AND e.kind IN ('verdict', 'ruling')
         AND json_extract(e.body, '$.verdict') = 'pass' AND NOT EXISTS (
             SELECT value FROM json_each(r.breaches)
             EXCEPT SELECT value FROM json_each({_SEEN}))))"""
 FROM = f"results r LEFT JOIN {STANDING}"
 VERDICT = "coalesce(s.verdict, r.verdict)"
-_RATED = "EXISTS (SELECT 1 FROM verdicts v WHERE v.digest = r.digest)"
+_RATED = """(EXISTS (SELECT 1 FROM verdicts v WHERE v.digest = r.digest)
+    OR r.digest IN (SELECT digest FROM marks WHERE kind IN ('unsure', 'ruling')))"""
 REVIEWED = """(s.digest IS NOT NULL AND EXISTS (SELECT 1 FROM verdicts v
-    WHERE v.digest = r.digest AND v.reviewer = :me AND NOT v.partial))"""
+    WHERE v.digest = r.digest AND v.reviewer = :me AND NOT v.partial)
+    OR r.digest IS NOT NULL AND r.digest IN (
+        SELECT digest FROM marks WHERE kind = 'unsure' AND reviewer = :me))"""
 # An audit asks again what was scored with the marks and the judge's grade in view.
 BLIND = (
     "(json_extract(e.body, '$.blind') OR json_extract(e.body, '$.drawn') IN ('imported', 'random'))"
 )
 REVIEWED_BLIND = f"""({REVIEWED} AND EXISTS (SELECT 1 FROM live_events e
-    WHERE e.digest = r.digest AND e.reviewer = :me AND e.kind = 'verdict' AND {BLIND}))"""
+    WHERE e.digest = r.digest AND e.reviewer = :me AND e.kind IN ('verdict', 'unsure')
+    AND {BLIND}))"""
 CARRIED = """(s.digest IS NOT NULL AND (SELECT min(v.run != r.run) FROM verdicts v
     WHERE v.digest = r.digest AND v.reviewer = :me AND NOT v.partial))"""
 _MARKS = "EXISTS (SELECT 1 FROM marks m WHERE m.digest = r.digest AND m.kind = '{}' AND {})"
 _VERDICTS = "EXISTS (SELECT 1 FROM verdicts v WHERE v.digest = s.digest AND {})"
+RULED = f"(s.digest IS NOT NULL AND {_MARKS.format('ruling', '1')})"
 
 STATES = {
     "fail": f"{VERDICT} = 'fail'",
@@ -63,9 +68,12 @@ STATES = {
         AND json_valid(c.body) AND json_extract(c.body, '$.comment') != '')""",
     "judged": "r.judged IS NOT NULL",
     "overruled": "s.verdict != r.verdict AND r.verdict != 'unchecked'",
-    "disputed": """s.verdict = 'fail' AND 2 = (SELECT count(DISTINCT failed) FROM (
+    "disputed": f"""s.verdict IS NOT NULL AND 2 = (SELECT count(DISTINCT failed) FROM (
         SELECT max(verdict = 'fail') AS failed FROM verdicts WHERE digest = s.digest
-        GROUP BY reviewer))""",
+        GROUP BY reviewer HAVING failed OR NOT min(partial))) AND NOT {RULED}""",
+    "ruled": RULED,
+    "unsure": _MARKS.format("unsure", "1"),
+    "corrected": _MARKS.format("correction", "1"),
     "surprising": """CASE WHEN s.verdict IS NOT NULL THEN r.judged != s.verdict
         ELSE r.contradicted OR (r.judged = 'pass' AND r.flagged) END""",
 }

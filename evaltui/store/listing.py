@@ -8,7 +8,16 @@ from msgspec.structs import replace
 
 from evaltui.store import runs as run_store
 from evaltui.store.db import Db, json_text
-from evaltui.store.filters import CARRIED, FROM, REVIEWED, REVIEWED_BLIND, STANDING, VERDICT, Where
+from evaltui.store.filters import (
+    CARRIED,
+    FROM,
+    REVIEWED,
+    REVIEWED_BLIND,
+    RULED,
+    STANDING,
+    VERDICT,
+    Where,
+)
 from evaltui.stored import Counts, Listing, ListRow, Run, View, span
 
 FOLD_FROM = 3  # fewer identical errors than this bury nothing
@@ -111,7 +120,7 @@ def rows(db: Db, wanted: Sequence[int], reviewer: str, blind: bool = False) -> d
             (SELECT CASE WHEN count(DISTINCT v.scale) < 2 THEN avg(v.score) END {mine}),
             {CARRIED},
             r.row IN (SELECT row FROM golden_marks), EXISTS (SELECT 1 {marks} = 'note'),
-            (SELECT group_concat(m.text, ' ') {marks} = 'tag')
+            (SELECT group_concat(m.text, ' ') {marks} = 'tag'), {RULED}
         FROM {FROM} WHERE r.row IN (SELECT value FROM json_each(:rows))"""
     found = db.execute(sql, {"me": reviewer, "rows": json_text(list(wanted))})
     return {row[0]: ListRow(*row) for row in found}

@@ -76,17 +76,13 @@ def first_blind(db: Db) -> dict[tuple[str, str], list[Event]]:
     have seen the judge's grade or a teammate's, so nothing that they do changes it.
     """
     sql = """SELECT e.body, u.uid IS NOT NULL, json_extract(u.body, '$.data.sitting')
-        FROM events e LEFT JOIN events u ON u.undoes = e.action WHERE e.kind = 'verdict'
-        ORDER BY e.at, e.uid"""
+        FROM events e LEFT JOIN events u ON u.undoes = e.action
+        WHERE e.kind IN ('verdict', 'unsure') ORDER BY e.at, e.uid"""
     found: dict[tuple[str, str], dict[tuple[str | None, int | None], Event]] = {}
     for body, undone, undone_in in db.execute(sql):
         event = _decode(body)
         sitting = event.data.get("sitting")
-        if (
-            not is_blind(event)
-            or event.verdict is None
-            or (undone and sitting in (None, undone_in))
-        ):
+        if not is_blind(event) or (undone and sitting in (None, undone_in)):
             continue
         own = found.setdefault((event.digest, event.reviewer), {})
         step = event.criterion, event.item
@@ -97,7 +93,10 @@ def first_blind(db: Db) -> dict[tuple[str, str], list[Event]]:
                 own[step] = event
         elif mends or step not in own:
             own[step] = event
-    return {key: list(own.values()) for key, own in found.items()}
+    # One who could not tell gave no verdict.
+    return {
+        key: [*own.values()] for key, own in found.items() if all(e.verdict for e in own.values())
+    }
 
 
 def is_blind(event: Event) -> bool:
@@ -131,7 +130,17 @@ def reviewed_by(db: Db, reviewer: str) -> set[str]:
     """The answers that this person has finished, and scored blind."""
     sql = f"""SELECT v.digest FROM verdicts v JOIN live_events e USING (digest, reviewer)
         WHERE reviewer = ? AND NOT v.partial AND e.kind = 'verdict' AND {BLIND}"""
-    return {digest for (digest,) in db.execute(sql, [reviewer])}
+    unsure = {digest for digest, who in said(db, "unsure").items() if reviewer in who}
+    return unsure | {digest for (digest,) in db.execute(sql, [reviewer])}
+
+
+def said(db: Db, kind: str) -> dict[str, dict[str, str]]:
+    """What is in force of one kind, by digest and reviewer. Of a ruling, it is the verdict."""
+    found: dict[str, dict[str, str]] = {}
+    sql = "SELECT digest, reviewer, text FROM marks WHERE kind = ?"
+    for digest, reviewer, text in db.execute(sql, [kind]):
+        found.setdefault(digest, {})[reviewer] = text
+    return found
 
 
 def names_in_use(db: Db) -> list[tuple[str, str | None]]:

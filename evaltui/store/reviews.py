@@ -43,6 +43,9 @@ def digests_touched(db: Db, events: Sequence[Event]) -> set[str]:
 def in_force(db: Db, digest: str) -> InForce:
     verdicts: dict[str, dict[tuple[str | None, int | None], Event]] = {}
     notes, tags, dismissals, marks = {}, {}, {}, {}
+    unsure: dict[str, Event] = {}
+    corrections: dict[str, Event] = {}
+    ruling = None
     for event in _events(db, "live_events WHERE digest = ?", digest):
         if event.kind == "verdict":
             own = verdicts.setdefault(event.reviewer, {})
@@ -50,6 +53,15 @@ def in_force(db: Db, digest: str) -> InForce:
             if is_plain(event) or any(map(is_plain, own.values())):
                 own.clear()
             own[event.criterion, event.item] = event
+            unsure.pop(event.reviewer, None)
+        elif event.kind == "unsure":
+            unsure[event.reviewer] = event
+            verdicts.pop(event.reviewer, None)
+        elif event.kind == "ruling":
+            ruling = event if event.verdict else None  # one without a verdict withdraws it
+        elif event.kind == "correction":
+            corrections.pop(event.reviewer, None)
+            corrections[event.reviewer] = event
         elif event.kind == "note":
             notes[event.reviewer] = event
         elif event.kind == "tag":
@@ -66,6 +78,9 @@ def in_force(db: Db, digest: str) -> InForce:
         list(tags.values()),
         list(dismissals.values()),
         [mark for mark in marks.values() if not mark.data.get("removed")],
+        list(unsure.values()),
+        [correction for correction in corrections.values() if correction.text],
+        ruling,
     )
 
 
@@ -74,7 +89,7 @@ def on_case(db: Db, stored: StoredCase) -> InForce:
     said = in_force(db, stored.digest)
     unreached = f"SELECT s.digest IS NULL FROM {FROM} WHERE r.row = ?"
     if said.verdict == "pass" and db.value(unreached, [stored.row]):
-        said.verdicts = []
+        said.verdicts, said.ruling = [], None
     return said
 
 
@@ -96,8 +111,11 @@ def _rebuild(db: Db, digest: str) -> None:
         )
     marks = [(digest, e.kind, e.text, e.reviewer) for e in now.notes + now.tags + now.dismissals]
     marks += [(digest, e.kind, json_text(e), e.reviewer) for e in now.marks]
+    ruling = [now.ruling] if now.ruling else []
+    marks += [(digest, e.kind, e.verdict or "", e.reviewer) for e in now.unsure + ruling]
+    marks += [(digest, e.kind, e.text, e.reviewer) for e in now.corrections]
     db.many("INSERT INTO marks VALUES (?, ?, ?, ?)", marks)
-    if now.verdicts:
+    if now.verdicts or ruling:
         db.execute("INSERT INTO standing VALUES (?, ?, ?)", [digest, now.verdict, now.score])
 
 
@@ -164,8 +182,9 @@ def last_action_size(db: Db, reviewer: str) -> int:
 
 def reviewed_rows(db: Db, reviewer: str) -> Iterator[int]:
     """The rows that this reviewer gave verdicts on, latest first."""
-    sql = """SELECT min(row) FROM live_events WHERE reviewer = ? AND kind = 'verdict'
-             AND row IS NOT NULL GROUP BY action ORDER BY max(seq) DESC"""
+    sql = """SELECT min(row) FROM live_events WHERE reviewer = ?
+             AND kind IN ('verdict', 'unsure', 'ruling') AND row IS NOT NULL
+             GROUP BY action ORDER BY max(seq) DESC"""
     return iter(dict.fromkeys(row for (row,) in db.execute(sql, [reviewer])))
 
 

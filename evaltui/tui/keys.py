@@ -41,6 +41,9 @@ GROUPS: dict[str, list[Action]] = {
     "Review": [
         _on_case("pass_case", "p", "Pass, and go on", "verdicts:decide", "pass"),
         _on_case("fail_case", "f", "Fail, and go on", "verdicts:decide", "fail"),
+        _on_case("cannot_tell", "=", "Can't tell, and go on", "verdicts"),
+        _on_case("correct", "E", "Type the corrected answer", "settling"),
+        _on_case("rule", "!", "Rule on it, with a reason", "settling", blind=False),
         _on_case("promote", "g", "Promote to the golden set", "golden", blind=False),
         _on_case("edit_golden", "G", "Edit its golden case first", "golden", blind=False),
         _on_case("keep_word", "w", "Put back a word taken for a name", "golden", blind=False),
@@ -97,6 +100,7 @@ GROUPS: dict[str, list[Action]] = {
         _opens("filter", "/", "Filter", "actions.filtering:start_filter"),
         _opens("sort", "s", "Sort", "actions.filtering:choose_sort"),
         _opens("causes", "c", "Failures by cause", "causes:open_causes"),
+        _opens("disputed", "D", "Cases that reviewers dispute", "actions.settling:open_disputed"),
         _opens("runs", "r", "Switch, rename or remove runs", "runs:open_runs"),
         _opens("bars", "P", "Set a pass bar on a score", "bars:open_bars"),
     ],

@@ -9,6 +9,8 @@ from evaltui.golden import promote as promoting
 from evaltui.golden.promote import Promoted
 from evaltui.golden.redacting import listed
 from evaltui.render.amounts import count
+from evaltui.text import shown
+from evaltui.text.safe import one_line
 from evaltui.tui.base import BaseScreen
 from evaltui.tui.review.screen import ReviewScreen
 
@@ -18,7 +20,23 @@ _AT_ONCE = 20_000  # bytes of a case; redacting more takes longer than a key may
 
 def promote(screen: ReviewScreen) -> None:
     ws, rows, mode = screen.ws, screen.targets(), screen.mode
-    _work(screen, rows, lambda: promoting.promote(ws, rows, mode), partial(_promoted, screen, rows))
+
+    def with_reference(reference: str | None) -> None:
+        work = partial(promoting.promote, ws, rows, mode, reference=reference)
+        _work(screen, rows, work, partial(_promoted, screen, rows))
+
+    if screen.selecting or not screen.reviews.corrections:
+        with_reference(None)
+        return
+    from evaltui.tui.widgets.picker import Choice, pick
+
+    choices = [
+        Choice(f"Corrected by {one_line(e.reviewer, 20)}", one_line(e.text or "", 400), e.text)
+        for e in reversed(screen.reviews.corrections)
+    ]
+    own = one_line(shown.reference_text(screen.case.case), 400)
+    choices.append(Choice("Leave it as it is", own, ""))
+    pick(screen, "The golden case's reference", choices, with_reference)
 
 
 def keep_word(screen: ReviewScreen) -> None:
@@ -36,7 +54,12 @@ def keep_word(screen: ReviewScreen) -> None:
             screen.say(f"{word} is back, and evaltui.toml now keeps it. {undo} undoes both.")
             screen.app.after_saving()
 
-        _work(screen, holding, lambda: promoting.promote(ws, holding, mode, keep=[word]), kept)
+        _work(
+            screen,
+            holding,
+            lambda: promoting.promote(ws, holding, mode, keep=[word], reference=""),
+            kept,
+        )
 
     def choose(words: dict[str, list[int]]) -> None:
         screen.say("")

@@ -56,8 +56,16 @@ def decide(screen: ReviewScreen, verdict: Literal["pass", "fail"]) -> None:
         )
 
 
+def cannot_tell(screen: ReviewScreen) -> None:
+    if not screen.ignores_held("unsure"):
+        save = partial(reviewing.cannot_tell, screen.ws, mode=screen.mode)
+        screen.scoring.step = None
+        _give(screen, save, "can't tell", stay=_reviewed(screen))
+
+
 def _reviewed(screen: ReviewScreen) -> bool:
-    own = [event for event in screen.reviews.verdicts if event.reviewer == screen.ws.reviewer]
+    answers = screen.reviews.verdicts + screen.reviews.unsure
+    own = [event for event in answers if event.reviewer == screen.ws.reviewer]
     return any(not event.data.get("partial") for event in own)
 
 
@@ -168,6 +176,9 @@ def describe(event: Event) -> str:
         return _scored(event.criterion, event.item, event.score)
     return {
         "verdict": f"{event.verdict}ed",
+        "unsure": "can't tell",
+        "ruling": f"ruled {event.verdict}" if event.verdict else "ruling withdrawn",
+        "correction": "corrected" if event.text else "correction removed",
         "note": "note",
         "tag": f"tagged {event.text}",
         "untag": f"untagged {event.text}",

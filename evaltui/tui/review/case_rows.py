@@ -65,15 +65,21 @@ def _people(row: ListRow, width: int) -> Line:
         line.append((" ✎", "second"))
     if row.carried:
         line.append((" ↻", "dim"))
-    if row.own_verdict:
+    if row.ruled:
+        line += [(" ruled", "dim"), *_review(row.people, None)]
+    elif row.own_verdict:
         line += [(" ≠", "warn bold")] if row.people not in (None, row.own_verdict) else []
         line += _review(row.own_verdict, row.own_score)
+    elif row.reviewed:
+        line += _review(None, None)
     elif row.people:
         line += [(" team", "dim"), *_review(row.people, row.score)]
     return [*line, (" ★ " if row.golden else "   ", "gold")]
 
 
 def _review(verdict: str | None, score: float | None) -> Line:
+    if verdict is None:
+        return [(" can't tell", "warn")]
     said = verdict if score is None else f"{round(score, 1):g}"
     return [(f" {said}", "good bold" if verdict == "pass" else "bad bold")]
 

@@ -80,7 +80,9 @@ def _scores(screen: ReviewScreen) -> Iterator[Entry]:
 
 def _history(screen: ReviewScreen) -> Iterator[Entry]:
     for event, undone in reversed(events.history(screen.ws, screen.case.digest)):
-        what = f"note: {event.text}" if event.kind == "note" else verdicts.describe(event)
+        what = verdicts.describe(event)
+        if event.text and event.kind in ("note", "ruling", "correction"):
+            what += f": {event.text}"
         how = f"in {event.run}, {'blind, ' * event.blind}drawn: {event.drawn}"
         yield (
             event.at[:16].replace("T", " "),

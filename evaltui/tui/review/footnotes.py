@@ -60,6 +60,9 @@ def facts_line(stored: StoredCase, said: InForce, scales: Mapping[str, Scale], m
     automatic = stored.assessment.verdict if stored.assessment else "unchecked"
     sign, style = VERDICT_SIGNS[said.verdict or automatic]
     verdict = [(f"{sign} {said.verdict or automatic}", f"{style} bold")]
+    if ruling := said.ruling:
+        who = "you" if ruling.reviewer == me else one_line(ruling.reviewer, 20)
+        verdict.append((f" ruled by {who}: “{one_line(ruling.text or '', 60)}”", "second"))
     parts = [verdict, *_each_reviewer(said, me), people_line(said, me)]
     if case.feedback:
         parts.append([("thumbs up", "good") if case.feedback > 0 else ("thumbs down", "bad")])
@@ -87,6 +90,9 @@ def _each_reviewer(said: InForce, me: str) -> list[Line]:
         given = event.verdict if event.score is None else f"{event.score:g}"
         line = found.setdefault(event.reviewer, [(name, "dim")])
         line.append((f" {given}", "good" if event.verdict == "pass" else "bad"))
+    for event in said.unsure:
+        name = "you" if event.reviewer == me else one_line(event.reviewer, 20)
+        found[event.reviewer] = [(name, "dim"), (" can't tell", "warn")]
     return list(found.values())
 
 
@@ -95,6 +101,9 @@ def people_line(said: InForce, me: str) -> Line:
     for note in said.notes:
         who = "" if note.reviewer == me else f"{note.reviewer}: "
         parts.append([(f"✎ {who}{one_line(note.text or '', 100)}", "second")])
+    for event in said.corrections:
+        who = "" if event.reviewer == me else f" by {one_line(event.reviewer, 20)}"
+        parts.append([(f"corrected{who}: ", "dim"), (one_line(event.text or "", 100), "second")])
     return layout.joined(parts)
 
 

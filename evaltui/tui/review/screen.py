@@ -374,6 +374,7 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         if self.view.blind:
             notes = [event for event in self.reviews.notes if event.reviewer == me]
             own = InForce(notes=notes, tags=[e for e in self.reviews.tags if e.reviewer == me])
+            own.corrections = [e for e in self.reviews.corrections if e.reviewer == me]
             lines.append([(" ", ""), *footnotes.people_line(own, me)])
         else:
             lines = lines or footnotes.finding_lines(stored, panes.findings, panes.finding, width)
@@ -396,7 +397,7 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
             score += "" if criterion.name else f" ({criterion.passing} and up pass)"
             names = [("quit", "save and quit") if self.is_home else ("back", "leave")]
             names += [("undo", "undo"), ("note", "note"), ("next_pane", "pane")]
-            names += [("pane_down", "page")]
+            names += [("pane_down", "page"), ("cannot_tell", "can't tell"), ("correct", "correct")]
         else:
             names = [("promote", "golden"), ("undo", "undo"), ("filter", "filter")]
             if self.view.filter != self.opening_filter:
@@ -405,6 +406,8 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
                 names.append(("back", "back"))
             if self.queue.current in self.queue.listing.folds:
                 names.insert(0, ("open_fold", "open"))
+            if len({event.verdict for event in self.reviews.verdicts}) > 1:
+                names.insert(0, ("rule", "rule"))
             names.append(("next_finding", "finding"))
             names += [(name, name) for name in ("note", "tag", "causes", "runs", "report", "audit")]
         if self.case_view.chosen and not self.selecting:
