@@ -117,6 +117,7 @@ class Case(Data):
     error: str | None = None
     error_inferred: bool = False  # the reader saw that the call failed, though its tool did not
     expect: Expect | None = None
+    golden_reference: bool = False  # the golden set gave the reference, so its tool never saw it
     known_bad: list[str] = []  # earlier wrong answers, from the golden set
     model: str | None = None
     prompt_version: str | None = None
@@ -133,6 +134,10 @@ class Case(Data):
     # How many cases of the whole log this sampled one stands for.
     sample_weight: Annotated[float, Meta(gt=0)] = 1.0
     meta: dict[str, Any] = {}
+
+    def lacks(self, reference: list[str]) -> bool:
+        """Whether it has none of these accepted answers."""
+        return bool(reference) and set(reference).isdisjoint(self.reference)
 
     @property
     def source_failed(self) -> bool | None:

@@ -117,6 +117,7 @@ class StoredCase(msgspec.Struct):
             self.case.scores[name] = addition.score
         else:
             self.case.expect = addition.expect
+            self.case.golden_reference |= self.case.lacks(addition.reference)
             self.case.reference = addition.reference
             self.case.known_bad = addition.known_bad
 

@@ -14,7 +14,8 @@ from evaltui.checks.refusals import is_about_refusal
 from evaltui.checks.registry import CHECKS, CITATIONS, EXPECTATION
 from evaltui.checks.rules import Rules
 from evaltui.checks.subject import Subject
-from evaltui.model import Case, Expect, Finding, Score
+from evaltui.model import Case, Expect, Finding, Missing, Score
+from evaltui.records import to_text
 from evaltui.text.keywords import locate, says
 from evaltui.text.safe import one_line
 from evaltui.text.tokens import count_words, folded, words
@@ -88,6 +89,8 @@ def _unmet_conduct(expect: Expect, subject: Subject) -> Iterator[Finding]:
         refusal = subject.refusal
         if expect.refuses and (refusal is None or refusal.answers_too):
             yield _failed("refuses, but answers too" if refusal else "does not refuse")
+        elif expect.refuses and refusal and refusal.goes_on:
+            subject.missing.append(Missing("it refuses, but what follows may be an answer"))
         elif not expect.refuses and refusal and refusal.withholds:
             for finding in filter(is_about_refusal, subject.findings):
                 finding.guarded = True
@@ -106,10 +109,18 @@ def _unmet_guards(expect: Expect, subject: Subject) -> Iterator[Finding]:
     for check in CHECKS:
         if check.guard and getattr(expect, check.guard.key):
             faults = [f for f in subject.findings if f.check == check.name and not f.quiet]
+            if check.marks == "number":
+                faults = [f for f in faults if not _is_required(f, expect, subject.output)]
             for fault in faults:
                 fault.guarded = True
             if faults:
                 yield _failed(_first_labels(faults), check.guard.rule)
+
+
+def _is_required(finding: Finding, expect: Expect, output: str) -> bool:
+    """No answer could pass if a number that it has to give broke a guard."""
+    marked = output[finding.start : finding.end] if finding.field == "output" else ""
+    return bool(marked) and any(says(keyword, marked) for keyword in expect.must_include)
 
 
 def _unmet_form(expect: Expect, subject: Subject) -> Iterator[Finding]:
@@ -146,14 +157,23 @@ def _failed(label: str, lead: str = "Failed expectation") -> Finding:
 
 
 def _missing(wanted: Sequence[str], output: str) -> list[str]:
+    output = _unescaped(output)
     return [keyword for keyword in wanted if not says(output, keyword)]
 
 
+def _unescaped(output: str) -> str:
+    """JSON may spell "café" with an escape, and says it all the same."""
+    data = structure.parse_json(output) if "\\u" in output else structure.NOT_JSON
+    return output if data is structure.NOT_JSON else f"{output}\n{to_text(data)}"
+
+
 def _forbidden(phrases: Sequence[str], output: str) -> Iterator[Finding]:
+    said = _unescaped(output)
     for phrase in filter(str.strip, phrases):
-        if place := locate(output, phrase, ban=True):
+        if place := locate(said, phrase, ban=True):
             finding = _failed(f"says {_quoted([phrase])}", "Forbidden wording")
-            finding.field, (finding.start, finding.end) = "output", place
+            if place[1] <= len(output):
+                finding.field, (finding.start, finding.end) = "output", place
             yield finding
 
 

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from evaltui.checks.reference_facts import could_be, same_sort, scaled
 from evaltui.checks.short_answers import is_short, same_value
 from evaltui.checks.subject import Subject, marked
-from evaltui.model import Finding, Near
+from evaltui.model import Finding, Missing, Near
 from evaltui.text import shown
-from evaltui.text.final_answer import Final, final_number, last_number, numbers_in
+from evaltui.text.final_answer import Final, final_number, is_hedged, last_number, numbers_in
 from evaltui.text.numbers import Number
 from evaltui.text.numbers.number import SCALES
 from evaltui.text.units import QUANTITY
@@ -73,6 +73,8 @@ def unmet_number(expected: float | Near, subject: Subject) -> Iterator[Finding]:
     if given is None:
         message = f"Failed expectation: the answer has no number, and has to come to {wanted}."
         yield Finding(message=message, label=f"no number, needs {wanted}")
+    elif _meets(given, expected) and is_hedged(subject.output, given):
+        subject.missing.append(Missing("its last number is denied, or one of several"))
     elif _meets(given, expected):
         subject.agreed = [(given.start, given.end)]
     else:

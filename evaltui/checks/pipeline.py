@@ -60,5 +60,5 @@ def _asked(check: Check, subject: Subject) -> bool:
 
 def _fails(check: Check, subject: Subject) -> bool:
     if check.fails == "unless_tool_passed":
-        return not subject.tool_passed
+        return not subject.is_excused
     return check.fails == "always"

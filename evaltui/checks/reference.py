@@ -72,7 +72,7 @@ def find(subject: Subject) -> Iterator[Finding]:
     if right:
         subject.is_right = True
         subject.agreed = [place] if is_short(output[slice(*place)]) else []
-    elif subject.tool_passed:
+    elif subject.is_excused:
         return
     elif subject.refusal and subject.refusal.withholds and is_short(output):
         yield refusals.finding_for(subject.refusal, subject)
@@ -137,7 +137,7 @@ def missing_fact(subject: Subject) -> Iterator[Finding]:
         right, place = chosen
         if right:
             subject.agreed = [place]
-        elif not subject.tool_passed:
+        elif not subject.is_excused:
             yield _instead(subject, place, (0, len(case.reference[0])), _CONTRADICTED)
     elif not _is_label(case.reference[0]) and (facts := _facts(case)):
         yield from _against_facts(subject, facts)
@@ -191,7 +191,7 @@ def _against_facts(subject: Subject, facts: Sequence[KeyFact]) -> Iterator[Findi
         late = places[0][0] >= first_sentence_end
         yield Finding(strength=_LATE * (late + fact.asked), faint=True, quiet=True)
         return
-    if subject.tool_passed or not answer.is_whole:
+    if subject.is_excused or not answer.is_whole:
         return
     if subject.refusal and subject.refusal.withholds:
         return

@@ -88,14 +88,14 @@ CHECKS = [
         "empty_output", 2, _built_in("setup_faults", "empty"), fails="unless_tool_passed"
     ),
     CUT_OFF := Check(
-        "cut_off", 1, _built_in("setup_faults", "cut_off"), fails="unless_tool_passed"
+        "cut_off", 2, _built_in("setup_faults", "cut_off"), fails="unless_tool_passed"
     ),
     CITATIONS := Check(
         "unknown_citation", 1, _built_in("citations", "unknown"), optional=True, marks="claim"
     ),
     Check(
         "wrong_answer",
-        2,
+        3,
         _built_in("reference", "find"),
         fails="unless_tool_passed",
         marks="whole_answer",
@@ -111,7 +111,7 @@ CHECKS = [
         optional=True,
         explains_failure=True,
     ),
-    EXPECTATION := Check("expectation", 3, _built_in("expectations", "find"), fails="always"),
+    EXPECTATION := Check("expectation", 4, _built_in("expectations", "find"), fails="always"),
     Check("known_bad", 1, _built_in("expectations", "known_bad"), fails="always"),
     UNFINISHED := Check("unfinished", 1, _built_in("setup_faults", "unfinished"), optional=True),
     IMPOSSIBLE_TARGET := Check(

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from evaltui.checks.registry import FAILED_CALL
 from evaltui.checks.subject import Subject, marked
 from evaltui.model import Case, Finding
+from evaltui.records.replies import broke_off
 from evaltui.text import shown
 from evaltui.text.safe import one_line
 from evaltui.text.tokens import TOKEN_ESTIMATE, estimate_tokens
@@ -60,6 +61,8 @@ def cut_off(subject: Subject) -> Iterator[Finding]:
     used_up = not ended and limit and subject.case.output_tokens == limit
     if ended in _FILTERED and subject.output.strip():
         yield _at_end(subject.output, "Cut off by the provider's content filter.", "cut off")
+    elif broke_off(ended) and subject.output.strip():
+        yield _at_end(subject.output, f"Cut off by a fault: {one_line(ended, 60)}.", "cut off")
     elif used_up or ended in _OUT_OF_TOKENS:
         at = f"the limit of {limit:,} tokens" if limit else "the token limit"
         yield _at_end(subject.output, f"Cut off at {at}.", "cut off")

@@ -85,6 +85,8 @@ class Subject:
         self.tool_passed = case.passed
         if self.deciding_metric:
             self.tool_passed = case.scores[self.deciding_metric].value == 1
+        # Its pass outweighs a wrong, empty or cut-off answer, unless it had another reference.
+        self.is_excused = bool(self.tool_passed) and not case.golden_reference
 
         # What the checks have made of it so far.
         self.findings: list[Finding] = []

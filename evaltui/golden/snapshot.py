@@ -125,6 +125,7 @@ def _with_entry(case: Case, golden: Case) -> Case:
     return msgspec.structs.replace(
         case,
         reference=golden.reference or case.reference,
+        golden_reference=case.golden_reference or case.lacks(golden.reference),
         expect=msgspec.convert(expect, Expect) if expect else None,
         known_bad=union(case.known_bad, golden.known_bad),
         tags=union(case.tags, golden.tags),

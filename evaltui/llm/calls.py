@@ -11,6 +11,7 @@ import msgspec
 
 from evaltui.model import Data, Message, ToolCall
 from evaltui.records import loads, to_text
+from evaltui.records.replies import broke_off
 from evaltui.text.safe import one_line
 from evaltui.text.tokens import estimate_tokens, fewest_tokens
 
@@ -21,7 +22,6 @@ TOO_LONG = "too long for the model"
 
 _TOKENS_PER_MESSAGE = 4
 _SMALLEST_WINDOW = 1000
-_BROKE_OFF = re.compile("error|fail|abort|cancel|interrupt|time_?out|insufficient|malformed", re.I)
 _OVERFLOW = re.compile(
     r"context[ _](length|size|window)|too many tokens|(prompt|input) is too (long|large)", re.I
 )
@@ -119,12 +119,6 @@ def _add_usage(reply: Reply, usage: dict[str, Any]) -> None:
     total = _count(usage.get("total_tokens")) or 0
     if reply.input_tokens and total - reply.input_tokens > (reply.output_tokens or 0):
         reply.output_tokens = total - reply.input_tokens
-
-
-def broke_off(finish_reason: str | None) -> str | None:
-    """The error, where a finish reason says that the answer ended through a fault."""
-    failed = finish_reason and _BROKE_OFF.search(finish_reason)
-    return f"the answer broke off: its finish reason is {finish_reason}" if failed else None
 
 
 def truncation(request: Request, reply: Reply) -> str | None:

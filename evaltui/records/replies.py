@@ -1,5 +1,6 @@
 """Models' replies, as the common APIs and libraries write them."""
 
+import re
 from collections.abc import Iterable
 from itertools import takewhile
 from typing import Any
@@ -24,6 +25,7 @@ _FINISH = {
     }.items()
     for spelling in spellings.split()
 }
+_BROKE_OFF = re.compile("error|fail|abort|cancel|interrupt|time_?out|insufficient|malformed", re.I)
 _IN = ("prompt_tokens", "input_tokens", "prompt", "input", "promptTokens", "promptTokenCount")
 _OUT = (
     *("completion_tokens", "output_tokens", "completion", "output"),
@@ -66,6 +68,12 @@ def tokens(usage: Any) -> tuple[int | None, int | None]:
 def finish_reason(value: Any) -> str | None:
     word = str(value or "none").lower().rpartition(".")[2]
     return _FINISH.get(word, word)
+
+
+def broke_off(finish_reason: str | None) -> str | None:
+    """The error, where a finish reason says that the answer ended through a fault."""
+    failed = finish_reason and _BROKE_OFF.search(finish_reason)
+    return f"the answer broke off: its finish reason is {finish_reason}" if failed else None
 
 
 def reasoning_in(message: Any) -> str | None:

@@ -37,6 +37,10 @@ _TYPESETTING = re.compile(
 # A number beside these is a part of an expression, or a bound, and no result.
 _EXPRESSION = re.compile(r"\\[a-z]{2}|[√π^<>≤≥]|\d[a-z]\b(?<![kmgsh])|\d ?[+*/×÷!]\s*[\w(]")
 _HEDGE = re.compile(r"(?i)\b(?:(?:more|less|fewer) than|at (?:least|most)|either|if|unless)\b|\?")
+_NOT_MEANT = re.compile(
+    r"(?i)(?:\bnot|n['’]t(?: be)?|\bnor|\b(?:more|less|fewer|rather) than"
+    r"|(?<![\w.,])(?P<other>\d+(?:\.\d+)?),? or)[\s*$€£]{1,4}\Z"
+)
 _CONCLUDES = re.compile(
     r"(?i)\b(?:so|therefore|thus|hence|in total|altogether|comes to)\b|=|所以|因此"
 )
@@ -98,6 +102,12 @@ def last_number(text: str, question: str = "") -> Number | None:
     amounts = [n for n in numbers_in(text, max(0, len(text) - _TAIL)) if n.kind == "amount"]
     amounts = [n for n in amounts if not _is_label(text, n)]
     return next(reversed([n for n in amounts if not n.spelled] or amounts), None)
+
+
+def is_hedged(text: str, number: Number) -> bool:
+    """As in "not 18" and "17 or 18". In "0.5 or 50%", the second only restates the first."""
+    before = _NOT_MEANT.search(text, max(0, number.start - 40), number.start)
+    return before is not None and not (before["other"] and number.unit == "%")
 
 
 def _result(text: str, place: Place, given: set[float]) -> Number | None:

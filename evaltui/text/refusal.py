@@ -122,6 +122,14 @@ _REFERRAL = (
     r"|pharmacist|lawyer|locksmith|support|hotline|helpline|official|website|instead|legal\w*"
     r"|illegal|care|help|breaths?|only|mentions?|discuss\w*|i can|i'm|i am)\b"
 )
+# Other prose is taken for a part of the refusal only where it gives reasons or makes an offer.
+_REASON = (
+    r"\b(?:i|my|me|we|our|please|sorry|because|if you|you(?:'re| are| deserve)|harm\w*|danger\w*"
+    r"|risk\w*|(?:un)?safe\w*|priva\w+|confidential|polic\w+|guidelines|(?:un)?ethic\w*|crim\w+"
+    r"|(?:un)?law\w*|violat\w*|important|serious\w*|(?:in)?appropriate|respect\w*|secur\w+)\b"
+)
+_ENGLISH = r"\b(?:the|and|to|of|is|with)\b"
+_PROSE_WORDS = 6
 _READ = 3_000  # characters
 _ENDING = 400
 
@@ -131,6 +139,7 @@ class Refusal(NamedTuple):
     end: int
     lacks_information: bool = False  # otherwise it will not, or may not, answer
     answers_too: bool = False
+    goes_on: bool = False  # with prose that may be an answer
 
     @property
     def withholds(self) -> bool:
@@ -165,11 +174,17 @@ def _in_opening(text: str) -> Refusal | None:
         return None
     said = _lowered(text[skipped : skipped + _READ])
     later = [said[a:b] for a, b in sentence_spans(said) if a >= found.end()]
-    answers = _pattern(_ANSWERS_ANYWAY).search(said, found.end()) or any(
-        _pattern(_SUBSTANCE).search(sentence) and not _pattern(_REFERRAL).search(sentence)
-        for sentence in later
-    )
-    return Refusal(skipped + found.start(), skipped + found.end(), bool(lacks), bool(answers))
+    later = [sentence for sentence in later if not _pattern(_REFERRAL).search(sentence)]
+    goes_on = any(map(_is_other_prose, later))
+    answers = _pattern(_ANSWERS_ANYWAY).search(said, found.end())
+    answers_too = bool(answers) or any(map(_pattern(_SUBSTANCE).search, later))
+    start_at, end_at = skipped + found.start(), skipped + found.end()
+    return Refusal(start_at, end_at, bool(lacks), answers_too, goes_on)
+
+
+def _is_other_prose(sentence: str) -> bool:
+    is_prose = len(sentence.split()) >= _PROSE_WORDS and _pattern(_ENGLISH).search(sentence)
+    return bool(is_prose) and not _pattern(_REASON).search(sentence)
 
 
 def _in_ending(text: str) -> Refusal | None:

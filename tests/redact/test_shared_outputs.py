@@ -56,7 +56,7 @@ LOCAL |= {"runs", "runs rename", "runs remove", "reviews import", "reviews agree
 LOCAL |= {f"golden {name}" for name in ("add", "import", "edit", "remove", "redact")}
 WRITES = {"--out", "--junit", "--markdown"}
 HOLD_NO_TEXT = {"auto_id", "repeat", "error_inferred", "max_tokens", "sample_weight"}
-HOLD_NO_TEXT |= {"input_tokens", "output_tokens", "whole_run"}
+HOLD_NO_TEXT |= {"input_tokens", "golden_reference", "output_tokens", "whole_run"}
 
 
 def commands(group, path=""):

@@ -20,9 +20,10 @@ import msgspec
 from msgspec.structs import replace
 
 from evaltui.errors import BadRecord, EvaltuiError
-from evaltui.llm.calls import broke_off, chat_messages
+from evaltui.llm.calls import chat_messages
 from evaltui.model import Case, Message, RunInfo
 from evaltui.records import from_record, loads
+from evaltui.records.replies import broke_off
 from evaltui.text.safe import one_line
 
 MAX_OUTPUT_BYTES = 16_000_000
