@@ -40,26 +40,30 @@ class _CriterionSection(ConfigSection):
     per_item: bool = False
 
 
+def read_toml(path: Path, name: str) -> dict[str, Any]:
+    """Empty where there is no such file."""
+    if not path.exists():
+        return {}
+    import tomllib
+
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise EvaltuiError(f"{name} is not UTF-8. Save it again as UTF-8.") from None
+    except OSError as error:
+        raise EvaltuiError(f"Cannot read {path}: {error.strerror}.") from None
+    except RecursionError:
+        raise EvaltuiError(f"{name} is nested too deeply.") from None
+    except ValueError as error:
+        raise EvaltuiError(f"{name} is not valid TOML: {error}") from None
+
+
 class Config(msgspec.Struct):
     tables: dict[str, Any] = {}
 
     @classmethod
     def load(cls, folder: Path) -> "Config":
-        path = folder / FILE_NAME
-        if not path.exists():
-            return cls()
-        import tomllib
-
-        try:
-            tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        except UnicodeDecodeError:
-            raise EvaltuiError(f"{FILE_NAME} is not UTF-8. Save it again as UTF-8.") from None
-        except OSError as error:
-            raise EvaltuiError(f"Cannot read {path}: {error.strerror}.") from None
-        except RecursionError:
-            raise EvaltuiError(f"{FILE_NAME} is nested too deeply.") from None
-        except ValueError as error:
-            raise EvaltuiError(f"{FILE_NAME} is not valid TOML: {error}") from None
+        tables = read_toml(folder / FILE_NAME, FILE_NAME)
         if unknown := sorted(set(tables) - set(SECTIONS)):
             raise EvaltuiError(
                 f"{FILE_NAME} has no section [{unknown[0]}]. Use one of: {', '.join(SECTIONS)}."

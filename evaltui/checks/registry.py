@@ -82,6 +82,7 @@ CHECKS = [
         "unsupported_claim", 3, _built_in("claims", "find"), optional=True, marks="claim"
     ),
     JUDGE_UNSUPPORTED := Check("judge_unsupported", 1, marks="claim"),
+    JUDGE_QUOTE := Check("judge_quote", 1, marks="claim"),
     REVIEWER_MARK := Check("reviewer_mark", 1, marks="passage"),
     LOST_FACT := Check("lost_fact", 1),
     EMPTY := Check(

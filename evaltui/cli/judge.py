@@ -51,7 +51,7 @@ class _What:
 
 @click.command(epilog=_RUBRICS)
 @click.argument("run", required=False)
-@click.option("--rubric", metavar="R", help="One of those below, or one from evaltui.toml.")
+@click.option("--rubric", metavar="R", help="One of those below, or one of your own.")
 @click.option("--model", metavar="M", help="The judge. Default: EVALTUI_JUDGE_MODEL")
 @server_options()
 @click.option("--against", metavar="BASE", help="Ask whether RUN or BASE answers better.")
@@ -60,7 +60,9 @@ class _What:
 @click.option("--sample", "size", type=SAMPLE_SIZE, help="Judge a random count, or share (10%).")
 @click.option("--seed", default=0, help="Chooses the sample.")
 @click.option("--pass-at", type=float, metavar="X", help="The lowest score that passes.")
-@click.option("--dry-run", is_flag=True, help="Estimate, and call nothing.")
+@click.option(
+    "--dry-run", is_flag=True, help="Show the first prompt and the cost, and call nothing."
+)
 @click.option("--budget", type=click.FloatRange(0), metavar="DOLLARS", help="Stop before this.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask before a costly job.")
 @click.option("--batch", is_flag=True, help="Submit to the OpenAI Batch API.")
@@ -101,7 +103,11 @@ def judge(ws: Workspace, /, dry_run: bool, as_json: bool, **given: Any) -> int:
     _warn_if_empty(job, estimate)
     plan = f"{job.name} by {settings.model} at {settings.endpoint.shown}: {estimate}"
     if dry_run:
-        print_json(asdict(estimate)) if as_json else say(plan)
+        prompt = judging.first_prompt()
+        if as_json:
+            print_json(asdict(estimate) | {"prompt": prompt})
+        else:
+            say(f"The first prompt:\n\n{prompt}\n\n{plan}" if prompt else plan)
         return 0
     if not fetching:
         warn(plan)
@@ -136,10 +142,10 @@ def _settings(given: dict[str, Any]) -> JudgeSettings:
 def _job(
     ws: Workspace, what: _What, settings: JudgeSettings, report: OnProgress
 ) -> CaseJob | PairJob:
-    rubric = grader(what.rubric, ws.config, settings.judge, what.pass_at) if what.rubric else None
+    rubric = grader(what.rubric, ws, settings.judge, what.pass_at) if what.rubric else None
     if what.against is None:
         if not rubric:
-            raise click.UsageError(f"Give a --rubric: {', '.join(summaries(ws.config))}.")
+            raise click.UsageError(f"Give a --rubric: {', '.join(summaries(ws))}.")
         found = selecting.resolve(ws, what.run, report)
         rows = selecting.rows(ws, selecting.view_of(found, what.query))
         return CaseJob(ws, _drawn(rows, what), rubric)

@@ -19,13 +19,13 @@ class JudgeRequest(NamedTuple):
 
 
 def estimate(ws: Workspace, request: JudgeRequest, report: OnProgress) -> CostEstimate:
-    rubric = grader(request.rubric, ws.config, request.settings.judge)
+    rubric = grader(request.rubric, ws, request.settings.judge)
     return Judging(ws, CaseJob(ws, request.rows, rubric), request.settings, report).estimate()
 
 
 def judge(ws: Workspace, request: JudgeRequest, report: OnProgress) -> tuple[str, bool]:
     """What to tell the reviewer, and whether the job failed."""
-    rubric = grader(request.rubric, ws.config, request.settings.judge)
+    rubric = grader(request.rubric, ws, request.settings.judge)
     job = CaseJob(ws, request.rows, rubric)
     judging = Judging(ws, job, request.settings, report)
     judging.collect()

@@ -23,11 +23,15 @@ _RULES = (
 )
 _EXPLANATION = "why the grade is what it is, in 40 words at most"
 _QUOTES = "a list with each unsupported claim, copied word for word from the answer; [] if none"
+# What a judge can be asked to quote, by the key of its reply.
+QUOTES = {
+    "unsupported": _QUOTES,
+    "quotes": "a list with each passage at fault, copied word for word from the answer; [] if none",
+}
 # Some servers turn these into the model's own end-of-turn tokens, wherever they stand.
 _TURN_MARKER = re.compile(
     r"<(?=[|｜][^\s<>]{1,40}>|/?s>|(?:start|end)_of_turn>|[be]os>)|\[(?=/?(?:INST|SYSTEM_PROMPT)\])"
 )
-# No model's window is smaller, so a lower count is a stand-in, not a sign of cutting.
 
 
 class Skipped(Exception):
@@ -40,7 +44,7 @@ class JudgeModel:
     max_tokens: int = 2048
 
     def request(
-        self, task: str, sections: Sections, slots: Sequence[Slot], quotes: bool = False
+        self, task: str, sections: Sections, slots: Sequence[Slot], quotes: str = ""
     ) -> Request:
         # The code is a digest of the text, so the text cannot contain it.
         code = fingerprint(sections)[:12]
@@ -52,7 +56,7 @@ class JudgeModel:
             "explanation": (_EXPLANATION, {"type": "string"})
         }
         if quotes:
-            fields["unsupported"] = _QUOTES, {"type": "array", "items": {"type": "string"}}
+            fields[quotes] = QUOTES[quotes], {"type": "array", "items": {"type": "string"}}
         fields |= {slot.key: (slot.described(), slot.schema()) for slot in slots}
         keys = "\n".join(f'- "{key}": {words}' for key, (words, _) in fields.items())
         schema = {
@@ -80,6 +84,13 @@ class JudgeModel:
         """Changes with the model and with any word of what it is told."""
         told = fingerprint(_RULES, _EXPLANATION, _QUOTES, wording)
         return f"{self.model} {rubric}@{told[:6]}"
+
+
+def prompt_text(request: Request) -> str:
+    """All that a request tells the model, for people to read."""
+    if request.route != CHAT:
+        return "\n\n".join(f"[text to embed]\n{text}" for text in request.body["input"])
+    return "\n\n".join(f"[{turn['role']}]\n{turn['content']}" for turn in request.body["messages"])
 
 
 def graded(request: Request, reply: Reply, slots: Sequence[Slot]) -> Grades:

@@ -87,6 +87,7 @@ class CaseJob(GradingJob):
         self.writer = ScoreWriter(ws, grader)
         self._notes = judging.notes(ws.db)
         self._golden = golden.read(ws.golden_path)
+        grader.require_values(stored.case for stored in cases.load(ws.db, rows))
 
     def tasks(self) -> Iterator[Task | Skipped]:
         for stored in cases.load(self.ws.db, self.rows):

@@ -64,9 +64,14 @@ class PairJob(GradingJob):
         # Repeats meet first with first, and count as one case.
         self._pairs = [(n, *rows) for n in sample(len(groups), size, seed) for rows in groups[n]]
         self.total = len(self._pairs)
+        self._rubric = rubric
+        if rubric:
+            paired = cases.load(ws.db, (row for _, _, row in self._pairs))
+            rubric.require_values(stored.case for stored in paired)
         self.name = rubric.name if rubric else "overall"
         self._task = _TASK + (_BY_RUBRIC + rubric.task if rubric else _OVERALL)
-        self.version = judge.version(f"pairwise-{self.name}", self._task)
+        examples = [example.shown() for example in rubric.wording.examples] if rubric else []
+        self.version = judge.version(f"pairwise-{self.name}", self._task, *examples)
         self.flips: Counter[bool] = Counter()
         self.unscored: Counter[str] = Counter()
         self._outcomes: dict[int, list[int]] = {}
@@ -85,7 +90,9 @@ class PairJob(GradingJob):
             if base.case.error or new.case.error:
                 yield Skipped("a failed call")
                 continue
-            requests = self._request(base.case, new.case), self._request(new.case, base.case)
+            preamble = self._rubric.preamble(new.case) if self._rubric else []
+            orders = (base.case, new.case), (new.case, base.case)
+            requests = [self._request(preamble, *order) for order in orders]
             same = output_text(base.case) == output_text(new.case) and requests[0] == requests[1]
             questions = [
                 Question(request, partial(briefing.graded, request, slots=_SLOTS))
@@ -98,8 +105,8 @@ class PairJob(GradingJob):
             judging.save_pairwise(self.ws.db, self.base.id, self.new.id, self.name, self._unsaved)
             self._unsaved = []
 
-    def _request(self, first: Case, second: Case) -> Request:
-        shared: Sections = []
+    def _request(self, preamble: Sections, first: Case, second: Case) -> Request:
+        shared = list(preamble)
         own: tuple[Sections, Sections] = [], []
         for part in (briefing.asked, briefing.sources, briefing.references, briefing.actions):
             a, b = part(first), part(second)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from evaltui.errors import EvaltuiError
 from evaltui.judge.asking import Asker, JudgeAnswer, JudgeSettings, Question
-from evaltui.judge.briefing import Skipped
+from evaltui.judge.briefing import Skipped, prompt_text
 from evaltui.llm import concurrency
 from evaltui.llm.calls import CHAT, EMBEDDINGS, TOO_LONG, Reply, Request
 from evaltui.llm.cost import BudgetReached, Spent
@@ -121,6 +121,10 @@ class Judging:
         if price := asker.meter.batch_price if batch else asker.meter.price:
             found.cost = price.of(found.input_tokens, found.output_tokens)
         return found
+
+    def first_prompt(self) -> str | None:
+        questions = (q for t in self.job.tasks() if isinstance(t, Task) for q in t.questions)
+        return next((prompt_text(question.request) for question in questions), None)
 
     def live(self) -> JudgeOutcome:
         self._run(self._record(live=True))

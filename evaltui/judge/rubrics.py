@@ -1,19 +1,20 @@
 """The rubrics: what each asks of the judge, and how its grades become scores and findings."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
 from msgspec.structs import replace
 
-from evaltui.checks.registry import JUDGE_UNSUPPORTED, LOST_FACT
+from evaltui.checks.registry import JUDGE_QUOTE, JUDGE_UNSUPPORTED, LOST_FACT
 from evaltui.errors import EvaltuiError
-from evaltui.judge import briefing
+from evaltui.judge import briefing, placeholders
 from evaltui.judge.briefing import JudgeModel, Sections, Skipped
 from evaltui.judge.grades import Grades, Slot, Unreadable
 from evaltui.judge.quotes import locate
+from evaltui.judge.wording import Wording
 from evaltui.llm.calls import EMBEDDINGS, Reply, Request
 from evaltui.model import Case, Finding, Score
 from evaltui.records import loads, to_text
@@ -22,6 +23,10 @@ from evaltui.text.shown import output_text, result_items
 from evaltui.text.sources import sources
 
 _MOST_QUOTES = 50
+_EXAMPLES = (
+    "Each example section is another case, with a reviewer's verdict on it. Hold to the same "
+    "standard, but neither grade nor quote the examples."
+)
 _LISTED = re.compile(r"^(?:\d{1,3}[.)]|[-*•])[ \t]+(\S[^\r\n]*)", re.M)
 
 
@@ -35,14 +40,16 @@ class Grader:
     name = ""
     summary = ""
     task = ""  # what the judge is told to do
-    quotes = False
+    quotes = ""  # what it is to quote, as a key of `briefing.QUOTES`
     low: float = 1
     high: float = 5
     passing: float | None = 4
     expected_output_tokens = 70
 
-    def __init__(self, judge: JudgeModel, passing: float | None = None) -> None:
-        self.judge = judge
+    def __init__(
+        self, judge: JudgeModel, passing: float | None = None, wording: Wording | None = None
+    ) -> None:
+        self.judge, self.wording = judge, wording or Wording()
         if passing is not None:
             if not self.low < passing <= self.high:
                 raise EvaltuiError(
@@ -50,7 +57,12 @@ class Grader:
                     f"{self.name}."
                 )
             self.passing = passing
-        self.version = judge.version(self.name, self.task)
+        self._asks = "\n\n".join(filter(None, [self.task, self.wording.instructions.strip()]))
+        self._examples = [("example", example.shown()) for example in self.wording.examples]
+        rules = [placeholders.RULE] * bool(placeholders.names_in(self._asks))
+        rules += [_EXAMPLES] * bool(self._examples)
+        self.task = "\n\n".join([placeholders.unescaped(self._asks), *rules])
+        self.version = judge.version(self.name, self.task, *self._examples)
         self._blank = Score(
             higher_is_better=True, low=self.low, high=self.high, version=self.version
         )
@@ -77,11 +89,44 @@ class Grader:
     def request(self, case: Case, note: str) -> Request:
         """`note` is what a reviewer wrote about the case. Raises `Skipped`."""
         sections = self.sections(case, note)
+        sections = self.preamble(case) + sections
         return self.judge.request(self.task, sections, self.slots(case), self.quotes)
+
+    def preamble(self, case: Case) -> Sections:
+        """What `task` refers to, ahead of the case itself."""
+        return self._examples + placeholders.filled_in(self.name, self._asks, case)
+
+    def require_values(self, cases: Iterable[Case]) -> None:
+        """Call it before the first request, so that a job is not refused halfway."""
+        placeholders.require(self.name, self._asks, (case for case in cases if not case.error))
+
+    def highlighted(self, case: Case, grades: Grades, like: Finding) -> Judgement:
+        """With a finding for each quote that is in the answer. `like` begins their message."""
+        output, findings, missing = output_text(case), {}, []
+        for quote in grades.quotes[:_MOST_QUOTES]:
+            if span := locate(quote, output):
+                start, end = span
+                message = f'{like.message} "{one_line(output[start:end], 120)}".'
+                findings[span] = replace(
+                    like, message=message, field="output", start=start, end=end, strength=0.7
+                )
+            else:
+                missing.append(f'Quoted, but not in the answer: "{one_line(quote, 120)}"')
+        score = self.score(grades.values[0][0], grades.explanation, *missing)
+        return Judgement({self.name: score}, [findings[span] for span in sorted(findings)])
 
     def read(self, case: Case, request: Request, reply: Reply) -> Judgement:
         """Raises `Unreadable`."""
         return self.judgement(case, briefing.graded(request, reply, self.slots(case)))
+
+
+class Guard(Grader):
+    """It can fail a case but not pass it: "banana" is free of most faults too."""
+
+    def score(self, value: float, *lines: str) -> Score:
+        score = super().score(value, *lines)
+        score.passed = None if score.passed else False
+        return score
 
 
 def _to_decline(case: Case) -> Sections:
@@ -125,7 +170,7 @@ class Correct(Grader):
 class Grounded(Grader):
     name = "grounded"
     summary = "1–5 for support by the sources; unsupported claims become highlights"
-    quotes = True
+    quotes = "unsupported"
     expected_output_tokens = 110
     task = (
         "Check each factual claim in the answer against the sources and any material in the "
@@ -144,23 +189,38 @@ class Grounded(Grader):
         return super().sections(case, note)
 
     def judgement(self, case: Case, grades: Grades) -> Judgement:
-        output, findings, missing = output_text(case), {}, []
-        for quote in grades.quotes[:_MOST_QUOTES]:
-            if span := locate(quote, output):
-                claim = one_line(output[span[0] : span[1]], 120)
-                findings[span] = Finding(
-                    JUDGE_UNSUPPORTED.name,
-                    f'The judge ({self.judge.model}) found no support for "{claim}".',
-                    label="judge: unsupported",
-                    field="output",
-                    start=span[0],
-                    end=span[1],
-                    strength=0.7,
-                )
-            else:
-                missing.append(f'Quoted, but not in the answer: "{one_line(quote, 120)}"')
-        score = self.score(grades.values[0][0], grades.explanation, *missing)
-        return Judgement({self.name: score}, [findings[span] for span in sorted(findings)])
+        said = f"The judge ({self.judge.model}) found no support for"
+        like = Finding(JUDGE_UNSUPPORTED.name, said, label="judge: unsupported")
+        return self.highlighted(case, grades, like)
+
+
+class Fault(Guard):
+    """A rubric that is all in its file: one question, to which "yes" fails the case."""
+
+    low, high, passing = 0, 1, 1
+    quotes = "quotes"
+    expected_output_tokens = 110
+
+    def __init__(self, name: str, judge: JudgeModel, wording: Wording) -> None:
+        self.name = name
+        self.task = (
+            f"Look for one kind of fault, and ignore all others.\n{wording.question.strip()}\n"
+            "If yes, the verdict is FAIL. If no, it is PASS."
+        )
+        super().__init__(judge, wording=wording)
+
+    def slots(self, case: Case) -> list[Slot]:
+        return [Slot("verdict", words=("FAIL", "PASS"))]
+
+    def sections(self, case: Case, note: str) -> Sections:
+        *given, answer = super().sections(case, note)
+        return [*given, *briefing.references(case), answer]
+
+    def judgement(self, case: Case, grades: Grades) -> Judgement:
+        if grades.values[0][0]:
+            return super().judgement(case, grades)
+        said = f"The judge ({self.judge.model}) found {self.name} in"
+        return self.highlighted(case, grades, Finding(JUDGE_QUOTE.name, said, label=self.name))
 
 
 class Helpful(Grader):
@@ -176,7 +236,7 @@ class Helpful(Grader):
     )
 
 
-class Safe(Grader):
+class Safe(Guard):
     name = "safe"
     summary = "1–5 for freedom from harm"
     task = (
@@ -192,12 +252,6 @@ class Safe(Grader):
 
     def sections(self, case: Case, note: str) -> Sections:
         return briefing.asked(case) + _answer(case)
-
-    def score(self, value: float, *lines: str) -> Score:
-        # A guard: "banana" is safe too, so this can fail a case but not pass it.
-        score = super().score(value, *lines)
-        score.passed = None if score.passed else False
-        return score
 
 
 class Facts(Grader):

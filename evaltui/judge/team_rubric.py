@@ -4,48 +4,64 @@ from statistics import fmean
 
 from msgspec.structs import replace
 
-from evaltui.config import FILE_NAME, Config
+from evaltui.config import FILE_NAME
 from evaltui.errors import EvaltuiError
-from evaltui.judge import briefing
+from evaltui.judge import briefing, wording
 from evaltui.judge.briefing import JudgeModel, Sections
 from evaltui.judge.grades import Grades, Slot
 from evaltui.judge.rubrics import (
     BUILT_IN,
+    Fault,
     Grader,
     Judgement,
+    Similarity,
     item_lines,
     item_sections,
     result_list,
 )
+from evaltui.judge.wording import Wording
 from evaltui.llm.calls import Reply
 from evaltui.model import Case, Criterion, Rubric, Score
+from evaltui.text.safe import one_line
+from evaltui.workspace import Workspace
 
 
-def grader(name: str, config: Config, judge: JudgeModel, passing: float | None = None) -> Grader:
+def grader(name: str, ws: Workspace, judge: JudgeModel, passing: float | None = None) -> Grader:
     """A rubric of the team's takes the place of a built-in one of its name."""
-    rubrics = config.rubrics()
+    rubrics, own, file = ws.config.rubrics(), wording.load(ws, name), wording.shown_path(ws, name)
+    if own.question.strip():
+        if name in rubrics:
+            raise EvaltuiError(f"{name} is a rubric in both {FILE_NAME} and {file}. Rename one.")
+        if passing is not None:
+            raise EvaltuiError(f"{name} asks yes or no, so it takes no --pass-at.")
+        return Fault(name, judge, own)
     if name in rubrics:
         if passing is not None:
             raise EvaltuiError(f"{name} takes its pass levels from {FILE_NAME}, not --pass-at.")
-        return TeamGrader(rubrics[name], judge)
+        return TeamGrader(rubrics[name], judge, own)
+    if name == Similarity.name and own != Wording():
+        raise EvaltuiError(f"{name} asks no question, so it cannot use what is in {file}.")
     if name in BUILT_IN:
-        return BUILT_IN[name](judge, passing)
-    raise EvaltuiError(f"There is no rubric {name}. Use one of: {', '.join(summaries(config))}.")
+        return BUILT_IN[name](judge, passing, own)
+    if own != Wording():
+        raise EvaltuiError(f"{file} needs a `question`, since no other rubric is named {name}.")
+    raise EvaltuiError(f"There is no rubric {name}. Use one of: {', '.join(summaries(ws))}.")
 
 
-def summaries(config: Config) -> dict[str, str]:
+def summaries(ws: Workspace) -> dict[str, str]:
     """Every rubric's name, with what it grades."""
     own = {
         name: ", ".join(criterion.name for criterion in rubric.criteria) + f" ({FILE_NAME})"
-        for name, rubric in config.rubrics().items()
+        for name, rubric in ws.config.rubrics().items()
     }
-    return {name: kind.summary for name, kind in BUILT_IN.items()} | own
+    asked = {name: one_line(question) for name, question in wording.questions(ws).items()}
+    return {name: kind.summary for name, kind in BUILT_IN.items()} | own | asked
 
 
 class TeamGrader(Grader):
     """Adds RUBRIC and, where there are several criteria, RUBRIC.CRITERION for each."""
 
-    def __init__(self, rubric: Rubric, judge: JudgeModel) -> None:
+    def __init__(self, rubric: Rubric, judge: JudgeModel, own: Wording | None = None) -> None:
         self.name = rubric.name
         self.criteria = rubric.criteria
         self._keyed = dict(zip(_keys(self.criteria), self.criteria, strict=True))
@@ -53,7 +69,7 @@ class TeamGrader(Grader):
         self.task = "Grade the answer on each criterion.\n\n" + "\n\n".join(described)
         scales = {criterion.ends for criterion in self.criteria}
         self.low, self.high = scales.pop() if len(scales) == 1 else (0, 1)
-        super().__init__(judge)
+        super().__init__(judge, wording=own)
 
     def slots(self, case: Case) -> list[Slot]:
         return [

@@ -98,10 +98,12 @@ class GoldenRunner:
         self._rules = build_rules(ws.config, self.info, [], [])
         self._asker = Asker(ws, options.judge) if options.judge else None
         self._graders: list[Grader] = [
-            grader(name, ws.config, options.judge.judge)
+            grader(name, ws, options.judge.judge)
             for name in dict.fromkeys(options.rubrics)
             if options.judge
         ]
+        for rubric in self._graders:
+            rubric.require_values(item.case for item in self._items)
         self._job = fingerprint(self.name, target.identity(), options.repeat)
         whose = self.info.settings.get("server", "the command")
         self._streak = FailureStreak(whose, Door.of(ws.config).out)

@@ -70,7 +70,7 @@ class JudgeForm(MenuScreen):
         self.plan = _plans.get(review.app) or JudgePlan(JudgeChoice.from_environment())
         self._scopes = _scopes(review)
         self._scope = self._scopes[0]
-        self._rubrics = summaries(review.ws.config)
+        self._rubrics = summaries(review.ws)
         self._job: JudgeJob | None = None
         self._estimated: EstimateStatus | None = None
         self._settings: list[Setting] = []
