@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
 from evaltui.measure import kpi_settings, readings
@@ -29,6 +30,7 @@ class KpiResult(NamedTuple):
     estimate: Estimate
     dates: Dates | None = None  # that it covers, in a log
     undated: int = 0  # cases of that log with no time
+    ungraded: int = 0  # cases whose grading failed, if there are enough to break it
 
     @property
     def covers(self) -> str:
@@ -40,7 +42,9 @@ class KpiResult(NamedTuple):
     def status(self) -> Status:
         if self.estimate.value is None:
             return "unmeasured"
-        return "met" if self.kpi.bar.holds(self.estimate.value) else "missed"
+        if not self.kpi.bar.holds(self.estimate.value):
+            return "missed"
+        return "unmeasured" if self.ungraded else "met"
 
     @property
     def blocks(self) -> bool:
@@ -64,6 +68,8 @@ class KpiResult(NamedTuple):
 
     @property
     def problem(self) -> str | None:
+        if self.status == "unmeasured" and self.ungraded:
+            return f"{count(self.ungraded, 'case')} could not be checked, and could break it"
         if self.status == "unmeasured" and not self.readings.problem:
             return f"no case of these dates has {self.kpi.indicator.measure}"
         return self.readings.problem
@@ -130,7 +136,23 @@ def _evaluated(kpi: Kpi, run: Run, timeline: Timeline) -> KpiResult:
         covered = latest + timeline.undated
     dated = timeline.is_log or len(covered) < len(timeline.dated) + len(timeline.undated)
     dates = timeline.dates(covered) if dated else None
-    return KpiResult(kpi, found, covered, found.estimate(covered), dates, len(timeline.undated))
+    undated, ungraded = len(timeline.undated), _could_break(kpi, found, covered)
+    return KpiResult(kpi, found, covered, found.estimate(covered), dates, undated, ungraded)
+
+
+def _could_break(kpi: Kpi, found: Readings, cases: Results) -> int:
+    """How many cases were left without a grade, if at their worst they would miss the target."""
+    table, indicator = cases.table, found.indicator
+    ends = (0.0, 1.0) if indicator.measure == "pass_rate" else indicator.scale
+    if ends is None or indicator.missing is not None:
+        return 0
+    ungraded = cases.mask() & table.coded("missing").having(bool)
+    ungraded &= np.isnan(table.number(indicator.measure))
+    for end in ends if ungraded.any() else ():
+        value = found._replace(values=np.where(ungraded, end, found.values)).estimate(cases).value
+        if value is not None and not kpi.bar.holds(value):
+            return int(ungraded.sum())
+    return 0
 
 
 def section(results: Sequence[KpiResult]) -> Section | None:

@@ -38,3 +38,26 @@ def test_the_gate_and_the_list_agree_on_the_right_verdict(cli, write, entry, res
     cli("import", run)
     assert [case["verdict"] for case in cli("cases", "--json").rows] == [verdict]
     assert cli("gate", "run").code == (verdict != "pass")
+
+
+def test_a_sample_cannot_show_that_every_case_passes(cli, write, project):
+    rows = [{"input": f"Q{n}?", "output": "Lima", "reference": "Lima"} for n in range(100)]
+    cli("import", write("run.jsonl", rows), "--sample", "20%")
+    ran = cli("gate", "run")
+    assert ran.code == 1 and "only a sample" in ran.out
+    assert cli("gate", "run", "--min-pass", "90%").code == 0
+    (project / "evaltui.toml").write_text('[kpis.q]\nmeasure = "pass_rate"\ntarget = ">= 0.9"\n')
+    assert cli("gate", "run", "--kpis-only").code == 0
+
+
+@pytest.mark.parametrize("measure", ["pass_rate", "scores.judge"])
+@pytest.mark.parametrize(("failed", "code"), [(5, 0), (15, 1)])
+def test_a_kpi_holds_only_if_failed_grades_cannot_break_it(
+    cli, write, project, measure, failed, code
+):
+    (project / "evaltui.toml").write_text(f'[kpis.q]\nmeasure = "{measure}"\ntarget = ">= 0.9"\n')
+    grades = [{"error": "down"}] * failed + [{"value": 1, "passed": True}] * (100 - failed)
+    rows = [{"input": f"Q{n}", "output": "A", "scores": {"judge": g}} for n, g in enumerate(grades)]
+    assert cli("gate", write("run.jsonl", rows), "--kpis-only").code == code
+    (kpi,) = cli("report", "run.jsonl", "--json").json["kpis"]
+    assert kpi["status"] == ("unmeasured" if code else "met")

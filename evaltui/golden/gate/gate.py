@@ -266,6 +266,10 @@ def _completeness(result: Gate, gated: GatedRun) -> Condition:
     wholes = [runs] if are_named_as_shards(runs) else [[run] for run in runs]
     if (planned := sum(map(systems.planned, wholes))) > size and not runs[0].source.sample:
         gaps.append(f"only {size:,} of {planned:,} cases were run")
+    # A sample estimates a rate, but cannot show that no case fails or broke.
+    needs_all = (result.terms.every_case or result.terms.baseline) and not result.terms.kpis_only
+    if needs_all and any(run.source.sample for run in runs):
+        gaps.append("only a sample of its file was imported")
     if result.missing:
         gaps.append(f"no answer for {count(len(result.missing), 'case')}")
     if gaps and not result.terms.allow_missing:
