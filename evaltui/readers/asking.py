@@ -103,8 +103,9 @@ def _by_values(table: Candidates) -> dict[str, Column]:
     """The likeliest input and output where names say nothing: questions ask, and answers vary."""
     free = [c for c in texts(table) if len(c.distinct) > 1 or len(c.values) < 3]
     prose = [column for column in free if column.kind == "prose"]
+    asks = any("?" in text for column in prose for text in column.distinct)
     found = {}
-    if not table.roles.get("input") and len(free) > 1 and prose:
+    if not table.roles.get("input") and len(free) > 1 and (len(prose) > 1 or asks):
         found["input"] = max(prose, key=lambda c: c.mostly(lambda text: "?" in str(text)))
     labels = {text for column in table.roles.get("reference", []) for text in column.distinct}
     topics = {(table.mark(column),) for column in table.roles.get("reference", [])}

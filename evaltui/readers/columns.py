@@ -10,7 +10,17 @@ from typing import Any
 from evaltui.model import Message
 from evaltui.readers.cells import parsed
 from evaltui.readers.paths import Record, split, unwrap
-from evaltui.readers.roles import CRITERIA, JUDGES, Hint, describes, hint, is_exact, role_of, words
+from evaltui.readers.roles import (
+    CRITERIA,
+    JUDGES,
+    Hint,
+    describes,
+    hint,
+    is_exact,
+    is_model_name,
+    role_of,
+    words,
+)
 from evaltui.records import is_missing, to_number, to_text, to_verdict
 from evaltui.records.fields import to_feedback
 from evaltui.records.replies import is_reply, turns_of
@@ -25,6 +35,7 @@ _HOLDERS = {"metadata", "meta", "doc", "sample", "example", "item", "data", "var
 _HOLDERS |= {"row", "record", "result", "testcase", "variable", "run", "payload", "info"}
 _SETTINGS = {"temperature", "temp", "top", "p", "penalty", "weight", "cost", "price", "time"}
 _SETTINGS |= {"confidence", "prob", "probability", "threshold", "expected", "min", "max"}
+_CITING = {"title", "name", "source", "section", "heading", "page", "date", "url", "path", "file"}
 _JUDGING = {"result", "eval", "evaluation", "check", "judge", "grader", "verdict", "pass"}
 _WANTED = {"expected", "expect", "should", "must", "gold"}  # what a verdict was meant to be
 # A file, and at most a few words on where in it.
@@ -138,6 +149,9 @@ class Column:
             return Hint("passed", 2)
         if found is None:
             return self._by_values(parts)
+        chosen = found.role == "output" and "model" in parts and self.kind == "words"
+        if chosen and found.qualifier and self.mostly(lambda value: is_model_name(str(value))):
+            return Hint("model", 2)
         if found.role == "passed" and not self.is_verdicts(worded=self._needs_words(found, parts)):
             return self._instead_of_verdict(parts)
         if found.role == "feedback" and not self.can_be("feedback"):
@@ -176,9 +190,11 @@ class Column:
         """What a name that often means something else needs of its values."""
         if found.role in ("output", "reference") and found.qualifier and "label" not in parts:
             return not self.is_share and not any(type(value) is bool for value in self.values)
-        if found.role == "context" and found.rank > 1:
+        if found.role == "context":
             # `source: wiki` and `document: faq.pdf` name a source; they do not hold one.
-            return self.has_sentences or bool(found.qualifier)
+            sure = found.rank < 2 or (len(parts) == 2 and bool(found.qualifier))
+            files = bool(self.values) and self.mostly(lambda v: bool(_FILE_NAME.search(str(v))))
+            return self.has_sentences or (sure and not files)
         if (found.role, found.rank) in (("input", 3), ("input", 4), ("system", 1)):
             return any(_is_prose(value, 2) for value in self.values)
         if found.role == "timestamp" and found.rank > 1:
@@ -288,18 +304,20 @@ def _is_prose(value: Any, least: int) -> bool:
 def _is_passage(value: Any, least: int = 4) -> bool:
     """Whether it says something, and does not only name files, titles or sections."""
     if isinstance(items := parsed(value), dict):
-        items = [item for key, item in items.items() if not describes(str(key))]
+        items = [item for key, item in items.items() if _CITING.isdisjoint(words(str(key))[-1:])]
     if isinstance(items, list):
         return any(_is_passage(item, 2) for item in items)
-    parts = [p for p in re.split(r"[;|\n]|, ", str(value)[:400]) if not _FILE_NAME.search(p)]
-    text = " ".join(parts).strip()
-    if (len(text.encode()) > 80 and _is_prose(text, 5)) or (
-        text.endswith((".", "。", "!")) and _is_prose(text, 2)
-    ):
-        return True
+    parts = [part.strip() for part in re.split(r"[;|\n]", str(value)[:400])]
+    text = " ".join(part for part in parts if _is_prose(part, 2) and not _FILE_NAME.search(part))
+    if text.endswith((".", "。", "!")) or (len(text.encode()) > 80 and _is_prose(text, 5)):
+        return not _is_listing(text)
     said = [word for word in text.split() if word[0].isalpha()]
     titled = sum(word[0].isupper() for word in said) > len(said) / 2 or ":" in text
-    return _is_prose(text, least) and not titled
+    return _is_prose(text, least) and not titled and not _is_listing(text)
+
+
+def _is_listing(text: str) -> bool:
+    return text.count(", ") > 1 and text.count(", ") == text.count(" ")
 
 
 def median(numbers: Iterable[float]) -> float:

@@ -3,7 +3,7 @@
 from evaltui.readers.candidates import Candidates
 from evaltui.readers.columns import Column, heading
 from evaltui.readers.plan import ColumnPlan
-from evaltui.readers.roles import JUDGES, REASONS, describes, is_exact, word_set, words
+from evaltui.readers.roles import JUDGES, REASONS, describes, is_exact, leaning, word_set, words
 
 Roles = dict[str, list[Column]]
 _GRADES = {"label", "grade", "verdict", "judgement", "judgment", "assessment", "rating"} | JUDGES
@@ -15,6 +15,7 @@ _WHOLE = (
     )
     | JUDGES
 )
+_PASS = {"pass", "passed"}
 _NO_SCORES = word_set(
     "trial turn step round epoch seed fold run repeat sample attempt retry iteration"
     " rank level difficulty label class column unnamed k no"
@@ -43,7 +44,9 @@ def _verdict(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPl
     if calls and (len(named) > len(calls) or labels or _is_status(calls[0], roles)):
         named = [column for column in named if column not in calls]
         plan.call_status = calls[0].name
-    named = list(dict.fromkeys(named))
+    # Beside `expected_status`, a `status` is what the system did, and no grade of it.
+    wanted = {c.words[1:] for c in table.columns.values() if leaning(c.name) == "reference"}
+    named = [column for column in dict.fromkeys(named) if column.words not in wanted]
     mark = words(plan.mark)
     wholes = [
         c
@@ -55,7 +58,10 @@ def _verdict(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPl
     roles["passed"] = wholes[:1]
     if "score" in table.chosen or (wholes and is_exact(heading(wholes[0].leaf))):
         return
-    if len(named + worded) > 1:  # each passes or fails one aspect, and all have to pass
+    tests = [c for c in named if c in wholes or c.is_verdicts(worded=True) or _PASS & set(c.words)]
+    if len(named + worded) > 1 and (
+        tests or worded
+    ):  # each passes or fails one aspect, and all have to pass
         plan.criteria = [column.name for column in named]
         roles["passed"], roles["score"] = [], roles["score"] + named
     elif aspects and not roles["score"] and aspects[0].is_verdicts(worded=True):

@@ -75,10 +75,11 @@ class _Runs:
         self.current = self.key(plan, record)
         if self.current not in self._infos:
             plan = self._usual.get(plan.label, plan)
+            said = [self._group.info.mapping, plan.describe(), self._encoding()]
             self._infos[self.current] = msgspec.structs.replace(
                 self._group.info,
                 label="-".join(filter(None, [self._group.info.label, *self.current])),
-                mapping="; ".join(filter(None, [plan.describe(), self._encoding()])),
+                mapping="; ".join(filter(None, said)),
             )
         return self._infos[self.current]
 

@@ -135,6 +135,8 @@ def _in_document(source: Source, options: ReadOptions) -> list[RecordGroup]:
         label = ".".join(part for part, same in zip(parts, shared, strict=True) if not same)
         labelled = RunInfo(label, info.format, model=info.model, settings=info.settings)
         group = RecordGroup(source, partial(source.objects, path), labelled)
+        if len(paths) == 1 and not _EXCERPTS.isdisjoint(words(path)):
+            labelled.mapping = f"only the cases listed under {path.rpartition('.')[0]}"
         found.append(_unnested(group, lists[path], options))
     return found
 

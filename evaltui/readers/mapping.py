@@ -23,6 +23,10 @@ _ANSWER_LIKE = word_set(
     "label class category summary translation sql query code solution value sentence caption"
     " result option choice letter intent"
 )
+_BEHAVIOURS = word_set(
+    "answer answered answerable unanswerable refuse refused refusal abstain decline comply"
+    " clarify escalate handoff fallback"
+)
 
 
 def settle(table: Candidates, file: str, need_output: bool) -> None:
@@ -116,7 +120,7 @@ def _among(table: Candidates, named: list[Column]) -> list[Column]:
     wholes = [c for c in named if all(other.is_inside(c) for other in named if other is not c)]
     if wholes and (referenced or len({tuple(c.texts) for c in named}) == 1):
         return wholes[:1]  # the others were extracted from it
-    raise asking.either("output", sorted(named, key=lambda c: (c in answers, c.kind != "prose")))
+    raise asking.either("output", sorted(named, key=lambda c: (c.kind != "prose", c in answers)))
 
 
 def _is_sequel(mark: str) -> bool:
@@ -292,16 +296,18 @@ def _is_about_answers(table: Candidates, column: Column) -> bool:
 def _is_for_something_else(table: Candidates, column: Column) -> bool:
     """`expected` may hold the route that another column took, or the settings of a check."""
     outputs = [output for output in table.roles["output"] if output.kind != "nothing"]
-    if not outputs or any(column.is_inside(output) for output in outputs):
+    if not outputs or any(column.distinct & output.distinct for output in outputs):
         return False
     if column.kind == "objects" and type(first := column.values[0]) is dict and len(first) > 2:
         said = " ".join(outputs[0].distinct)
         return not column.mostly(lambda key: str(key).lower() in said, list(first))
     if column.kind != "words" or any(output.kind != "prose" for output in outputs):
         return False
+    if column.mostly(lambda value: not _BEHAVIOURS.isdisjoint(words(str(value)))):
+        return True
     twins = [c for c in table.unused() if c is not column and c.distinct & column.distinct]
     twins = [c for c in twins if c not in table.free("reference")]
-    return any(not twin.is_inside(outputs[0]) for twin in twins)
+    return not column.is_inside(outputs[0]) and any(not c.is_inside(outputs[0]) for c in twins)
 
 
 def _input(table: Candidates) -> list[Column]:

@@ -21,6 +21,7 @@ def read(tmp_path, *rows):
     [
         ({"gold_intent": "refund", "pred_intent": "refund"}, "gold_intent"),
         ({"expected": "escalate", "taken": "escalate"}, "expected"),
+        ({"expected": "refuse"}, "expected"),
         ({"expected_route": "billing"}, "expected_route"),
         ({"expected_codes": ["R1", "R2"]}, "expected_codes"),
         ({"expected": {"kind": "text", "covered": True, "sections": [4]}}, "expected"),
@@ -41,6 +42,7 @@ def test_an_extracted_answer_leaves_the_reference_alone(tmp_path):
     "sources",
     [
         "returns policy.pdf p.1 ; returns policy.pdf p.4 (chart)",
+        "faq_1|faq_2|faq_3|faq_4|faq_5",
         ["4. Returns and Refunds", "7. Shoes and Boots"],
         [{"title": "How to send back a pair of boots", "page": 3}],
     ],
@@ -80,3 +82,28 @@ def test_text_after_the_answer_is_not_taken_for_the_question(tmp_path):
 def test_totals_are_no_answer(tmp_path):
     with pytest.raises(AmbiguousColumns, match="seems to hold no answers"):
         load(tmp_path, lines({"generation": {"accuracy": 0.9, "total": 10}}))
+
+
+def test_parts_that_are_all_correct_make_no_pass(tmp_path):
+    row = PAIR | {"citation_correct": True, "refusal_correct": True}
+    assert read(tmp_path, row, row)[0].passed is None
+
+
+def test_a_status_that_was_expected_is_no_verdict(tmp_path):
+    row = PAIR | {"status": "fail", "expected_status": "fail"}
+    assert read(tmp_path, row, row)[0].passed is None
+
+
+def test_names_of_models_and_times_are_no_answers(tmp_path):
+    row = PAIR | {"model_choice": "gemini-2.0-flash", "response_ts": "2026-09-11T12:49:18Z"}
+    case, _ = read(tmp_path, row, row)
+    assert (case.output, case.model) == (SAID, "gemini-2.0-flash")
+
+
+def test_a_list_of_failures_is_said_to_be_one(tmp_path):
+    assert "only the cases listed under failures" in read(tmp_path, {"failures": [PAIR] * 2})[1]
+
+
+def test_the_only_prose_is_offered_as_the_answer(tmp_path):
+    with pytest.raises(AmbiguousColumns, match="--map output=content"):
+        load(tmp_path, lines(*[{"bin": "B", "content": SAID}] * 2))
