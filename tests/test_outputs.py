@@ -74,7 +74,6 @@ def test_a_workbook_keeps_text_as_text(cli, project):
     assert {(cell.value.strip(), cell.data_type) for cell in cells} == {(t, "s") for t in TEXTS}
     book.save(project / "x.xlsx")
     assert cli("reviews", "export", "--out", "x.xlsx").code == 2
-    assert cli("assign", "--to", "bo", "--out", "y.xlsx").code == 2
 
 
 def test_a_csv_table_comes_back_as_it_went(cli, project):

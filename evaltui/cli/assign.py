@@ -26,7 +26,8 @@ from evaltui.project import Project
 from evaltui.redact.door import Door
 from evaltui.redact.redactor import summary
 from evaltui.render.amounts import count
-from evaltui.review import assignment, exchange
+from evaltui.render.workbook import WORKBOOK
+from evaltui.review import assignment, exchange, form
 
 
 @click.command()
@@ -47,7 +48,9 @@ from evaltui.review import assignment, exchange
 @click.option("--rubric", metavar="NAME", help="Score by this rubric of evaltui.toml.")
 @click.option("--note", default="", metavar="TEXT", help="A line to show above the cases.")
 @click.option(
-    "--out", type=click.Path(dir_okay=False, path_type=Path), help="Default: for-NAME.json"
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A .json file, or an .xlsx workbook. Default: for-NAME.json",
 )
 @keep_option
 @keep_personal_option
@@ -71,13 +74,16 @@ def assign(
 
     They open it with `evaltui FILE`, review it blind, and send back the file that appears beside
     it. `evaltui reviews import` puts those reviews on the original cases.
+
+    With --out FILE.xlsx it is a workbook, which they fill in with any spreadsheet and send back.
     """
     if not (name := (name or "").strip()):
         raise click.UsageError("Say who is to review it, with --to NAME.")
     if out and out.exists():
         raise EvaltuiError(f"{out} exists. Remove it, or choose another name.")
+    is_workbook = bool(out and out.suffix.lower() in WORKBOOK.suffixes)
     if out:
-        outputs.check(out, assignment.FILE)
+        outputs.check(out, WORKBOOK if is_workbook else assignment.FILE)
     ws = project.workspace
     redacting.keep(ws, keep)
     door = Door.of(ws.config, keep_personal)
@@ -85,8 +91,13 @@ def assign(
     made, replaced = assignment.draw(ws, view, name, size, door, skip, rubric)
     made.note = note.strip()
     out = out or _free_name(name)
-    outputs.write(out, assignment.FILE, assignment.encode(made))
-    returned, removed = exchange.returned_path(out).name, summary(*replaced)
+    if is_workbook:
+        with outputs.writing(out, WORKBOOK) as file:
+            form.write(file, made, assignment.tags_to_offer(ws, door))
+    else:
+        outputs.write(out, assignment.FILE, assignment.encode(made))
+    returned = out.name if is_workbook else exchange.returned_path(out).name
+    removed = summary(*replaced)
     if as_json:
         about = {"reviewer": name, "cases": len(made.cases), "drawn": made.drawn}
         print_json({"file": str(out), "returns": returned, **about, "removed": removed})
@@ -99,8 +110,11 @@ def assign(
         say(f"Replaced as possible names: {', '.join(words)}. --keep WORD keeps one.")
     if query:
         say("A filter chose them, so they will not count as a random audit.")
-    say(f"\n  They run:        evaltui {shlex.quote(out.name)}")
-    say(f"  and send back:   {returned}")
+    if is_workbook:
+        say("\n  They fill it in with any spreadsheet, and send it back under any name.")
+    else:
+        say(f"\n  They run:        evaltui {shlex.quote(out.name)}")
+        say(f"  and send back:   {returned}")
     say(f"  Then you run:    evaltui reviews import {shlex.quote(returned)}")
 
 

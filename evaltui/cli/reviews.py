@@ -124,8 +124,9 @@ def import_(
 ) -> int:
     """Merge reviews from files, folders or `-`, in any order and any number of times.
 
-    Takes what `reviews export` or an assignment wrote, and plain rows in JSON Lines, CSV or a
-    workbook: id, reviewer, score or verdict, and optionally criterion and note.
+    Takes what `reviews export` wrote, an assignment's reviews or its workbook, and plain rows
+    in JSON Lines, CSV or a workbook: id, reviewer, score or verdict, and optionally criterion and
+    note.
     """
 
     ws = project.workspace

@@ -1,20 +1,18 @@
 """Put rows of reviews on their cases, or keep them until those cases are imported."""
 
-import hashlib
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
-from evaltui.model import Data, Event, EventKind, Problem
+from evaltui.model import Data, Problem
 from evaltui.render.amounts import count
-from evaltui.review import events, reviewing
-from evaltui.review.events import CaseRef, NewEvent, ReviewMode, case_refs
-from evaltui.review.opinions import scale_of
+from evaltui.review import audit, events, reviewing, row_events
+from evaltui.review.events import CaseRef, ReviewMode, case_refs
 from evaltui.review.review_rows import ReviewRow
-from evaltui.store import people, reviews, state
+from evaltui.store import people, state
 from evaltui.store.people import Named
 from evaltui.stored import Run, run_of
 from evaltui.text.safe import one_line
@@ -22,16 +20,6 @@ from evaltui.workspace import Workspace
 
 WAITING = "waiting reviews"
 _Placed = list[tuple[ReviewRow, CaseRef]]
-
-
-class _Slot(NamedTuple):
-    """What one reviewer can say of one answer. A later row replaces what is there."""
-
-    digest: str
-    reviewer: str
-    kind: EventKind
-    criterion: str | None = None
-    item: int | None = None
 
 
 class Destination(NamedTuple):
@@ -154,38 +142,66 @@ def _is_named(run: Run, names: Sequence[str]) -> bool:
 def _apply(
     ws: Workspace, rows: Sequence[ReviewRow], placed: _Placed, random: bool, merged: Merged
 ) -> list[int]:
-    wanted: dict[_Slot, NewEvent] = {}
-    overruled = []
+    """Each case is saved with the way in which it was drawn."""
+    by_draw = defaultdict(list)
     for row, ref in placed:
-        if row.verdict:
-            said = {name: getattr(row, name) for name in ("criterion", "item", "score", "verdict")}
-            slot = _Slot(ref.digest, row.reviewer, "verdict", row.criterion, row.item)
-            if slot in wanted and wanted[slot].fields != said:
-                overruled.append(row)
-            wanted[slot] = NewEvent("verdict", ref, said)
-        if row.note:
-            note = NewEvent("note", ref, {"text": row.note})
-            wanted[_Slot(ref.digest, row.reviewer, "note")] = note
-    if overruled:
-        merged.notes.append(
-            f"{count(len(overruled), 'row')} rated an answer differently from the same reviewer's "
-            f"earlier row, first at {overruled[0].where}. The last one stands."
-        )
-    content = [msgspec.structs.astuple(row)[1:] for row in rows]
-    sheet = hashlib.sha256(msgspec.json.encode([content, random])).hexdigest()[:16]
-    return _save(ws, wanted, sheet, ReviewMode("random" if random else "imported"), merged)
+        by_draw[row.run_uid, row.random].append((row, ref))
+    sheet, changed = row_events.sheet_id(rows, random), []
+    for (uid, drawn_at_random), some in by_draw.items():
+        mode = ReviewMode("random" if random else "imported")
+        if uid:
+            run = _drawn_from(ws, uid) if drawn_at_random else None
+            mode = ReviewMode("random" if run else "filter", True, drawn_from=(run,) if run else ())
+            if drawn_at_random and not run:
+                merged.notes.append(
+                    "The run that it was drawn from is not here, so it does not count as an audit."
+                )
+        saved = row_events.save(ws, some, sheet, mode)
+        merged.added += len(saved.rows)
+        merged.known += saved.known
+        changed += saved.rows
+        if overruled := saved.overruled:
+            merged.notes.append(
+                f"{count(len(overruled), 'row')} rated an answer differently from the same "
+                f"reviewer's earlier row, first at {overruled[0].where}. The last one stands."
+            )
+    return changed
+
+
+def _drawn_from(ws: Workspace, uid: str) -> Run | None:
+    states = (then for run in reversed(ws.runs()) for then in audit.as_drawn(ws, run))
+    return next((run for run in states if run.cases and events.run_uid(ws, run) == uid), None)
+
+
+def _place_assigned(ws: Workspace, rows: Sequence[ReviewRow]) -> tuple[_Placed, list[Problem]]:
+    """By their digests: in the run that they were drawn from, else in the latest that has them."""
+    places = defaultdict(list)
+    for ref in case_refs(ws, sorted(people.places(ws.db, {row.digest for row in rows}))):
+        places[ref.digest].append(ref)
+    drawn_from = {uid: _drawn_from(ws, uid) for uid in {row.run_uid for row in rows}}
+    placed, lost = [], {}
+    for row in rows:
+        run, refs = drawn_from[row.run_uid], places.get(row.digest, [])
+        if refs:
+            placed.append((row, next((r for r in refs if run and r.row in run.rows), refs[-1])))
+        else:
+            lost[row.where] = "its case is not in this project. Import the run that it is from"
+    return placed, [Problem(*each) for each in lost.items()]
 
 
 def _place(
     ws: Workspace, rows: Sequence[ReviewRow], runs: Sequence[Run]
 ) -> tuple[_Placed, list[ReviewRow], list[Problem]]:
     """Each row with its case. One with no case waits, and one with several is a problem."""
+    assigned = [row for row in rows if row.digest]
+    placed, problems = _place_assigned(ws, assigned) if assigned else ([], [])
+    rows = [row for row in rows if not row.digest]
     by_id = defaultdict(list)
     for run in runs:
         for case in people.named(ws.db, run.span, {row.id for row in rows}):
             by_id[case.case_id].append(case)
     known = {run.id: run for run in runs}
-    placed, waiting, problems = [], [], []
+    waiting = []
     for row in rows:
         matches = [
             case
@@ -208,42 +224,3 @@ def _ambiguity(row: ReviewRow, matches: Sequence[Named], known: Mapping[int, Run
         return f"{row.id} is in {', '.join(names)}. Name one with --run, or add a `run` column"
     advice = "Add a `repeat` column" if matches[0].repeat else "Give them ids of their own"
     return f"{row.id} has {len(matches)} answers. {advice}"
-
-
-def _save(
-    ws: Workspace, wanted: Mapping[_Slot, NewEvent], sheet: str, mode: ReviewMode, merged: Merged
-) -> list[int]:
-    """Only what is new: an old file must not take back what its reviewer has said since."""
-    latest: dict[_Slot, Event] = {}
-    from_this_file = set()
-    scored = defaultdict(set)  # the criteria, by answer and reviewer
-    for event in reviews.live_on(ws.db, {slot.digest for slot in wanted}):
-        slot = _Slot(event.digest, event.reviewer, event.kind, event.criterion, event.item)
-        scored[slot.digest, slot.reviewer].add(slot.criterion)
-        if "sheet" in event.data:
-            latest[slot] = event
-            if event.data["sheet"] == sheet:
-                from_this_file.add(slot)
-    for slot in wanted:
-        scored[slot.digest, slot.reviewer].add(slot.criterion)
-    rubric = {criterion.name for criterion in reviewing.rubric(ws).criteria}
-    by_reviewer: dict[str, list[NewEvent]] = defaultdict(list)
-    for slot, new in wanted.items():
-        if slot in from_this_file or (slot in latest and _says_the_same(latest[slot], new, mode)):
-            merged.known += 1
-            continue
-        data: dict[str, Any] = {"sheet": sheet}
-        if slot.criterion in rubric and not rubric <= scored[slot.digest, slot.reviewer]:
-            data["partial"] = True
-        if slot.criterion and new.fields.get("score") is not None:
-            data["scale"] = scale_of(ws, slot.criterion).scale
-        by_reviewer[slot.reviewer].append(new._replace(fields=new.fields | {"data": data}))
-        merged.added += 1
-    for reviewer, own in by_reviewer.items():
-        events.save(ws, own, mode, reviewer)
-    return [new.case.row for own in by_reviewer.values() for new in own]
-
-
-def _says_the_same(event: Event, new: NewEvent, mode: ReviewMode) -> bool:
-    same = all(getattr(event, name) == value for name, value in new.fields.items())
-    return same and event.drawn == mode.drawn

@@ -16,15 +16,16 @@ from evaltui.model import Case, Data, Rubric
 from evaltui.outputs import FileKind, starts_with
 from evaltui.redact.door import Door
 from evaltui.redact.stand_ins import Replaced
-from evaltui.review import audit, review_file, reviewing
+from evaltui.review import audit, exchange, review_file, reviewing
 from evaltui.review.events import run_uid
-from evaltui.store import cases, listing, people
+from evaltui.store import cases, listing, people, reviews
 from evaltui.stored import View
 from evaltui.text.safe import safe_json
 from evaltui.workspace import Workspace
 
 VERSION = 1
 MOST_CASES = 2000
+_TAGS_OFFERED = 30
 FILE = FileKind("an assignment", (".json",), starts_with(rb'\{\s*"evaltui_assignment"'))
 
 
@@ -89,6 +90,14 @@ def draw(
         evaltui_assignment=VERSION, reviewer=reviewer, drawn=drawn, rubric=chosen, cases=items
     )
     return made, replaced
+
+
+def tags_to_offer(ws: Workspace, door: Door) -> list[str]:
+    """The team's commonest. One that holds a personal detail of its case is left out."""
+    tagged = reviews.live(ws.db, "tag")
+    clean = exchange.redacted(ws, tagged, door)
+    personal = {old.text for old, new in zip(tagged, clean, strict=True) if old.text != new.text}
+    return [tag for tag in reviewing.tags_in_use(ws) if tag not in personal][:_TAGS_OFFERED]
 
 
 def _seen(case: Case) -> Case:

@@ -1,7 +1,8 @@
 """Reviews out to a file and in from one. A merge is the union of events, so its order is free."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec.structs import replace
@@ -15,10 +16,16 @@ from evaltui.redact.door import Door
 from evaltui.review import apply_rows, review_file, review_rows, reviewing
 from evaltui.review.apply_rows import Destination, Merged
 from evaltui.review.events import case_refs
+from evaltui.review.filled_form import FilledForm, is_form
+from evaltui.review.filled_table import FilledTable, is_table
 from evaltui.review.review_rows import ReviewRow
 from evaltui.store import cases, people, reviews
 from evaltui.workspace import Workspace
 
+if TYPE_CHECKING:
+    from evaltui.readers.source import Source
+
+_Record = dict[str, Any]
 ASSIGNMENT_MARK = "evaltui_assignment"
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx")
 _GIT_MARKS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
@@ -174,25 +181,33 @@ def _files_in(folder: Path) -> list[Path]:
 def read(ws: Workspace, path: Path, reviewer: str = "") -> Contents:
     contents = Contents()
     try:
-        for where, record in _records(path, contents.problems):
-            if ASSIGNMENT_MARK in record:
-                return Contents(is_assignment=True)
-            try:
-                if review_file.MARK in record:
-                    contents.events.append((where, review_file.event_of(record)))
-                elif row := review_rows.parse(ws, record, where, reviewer):
-                    contents.rows.append(row)
-                else:
-                    contents.blank += 1
-            except BadRecord as error:
-                contents.problems.append(Problem(where, str(error)))
+        for records, parse in _sheets(ws, path, contents.problems, reviewer):
+            for where, record in records:
+                if ASSIGNMENT_MARK in record:
+                    return Contents(is_assignment=True)
+                try:
+                    if review_file.MARK in record:
+                        contents.events.append((where, review_file.event_of(record)))
+                    elif rows := parse(record, where):
+                        contents.rows += rows
+                    else:
+                        contents.blank += 1
+                except BadRecord as error:
+                    contents.problems.append(Problem(where, str(error)))
     except EvaltuiError as error:
         contents.problems.append(Problem("the file", str(error).rstrip(".")))
     return contents
 
 
-def _records(path: Path, problems: list[Problem]) -> Iterator[tuple[str, dict[str, object]]]:
+def _sheets(
+    ws: Workspace, path: Path, problems: list[Problem], reviewer: str
+) -> Iterator[tuple[Iterable[tuple[str, _Record]], Callable[[_Record, str], list[ReviewRow]]]]:
+    """The records of each, with where they stand, and what reads the reviews in one."""
     from evaltui.readers.source import Source
+
+    def plain(record: _Record, where: str) -> list[ReviewRow]:
+        row = review_rows.parse(ws, record, where, reviewer)
+        return [row] if row else []
 
     source = Source(path)
     source.problems = problems
@@ -201,10 +216,23 @@ def _records(path: Path, problems: list[Problem]) -> Iterator[tuple[str, dict[st
         # Both sides of a conflict in git are wanted.
         kept = (line for line in source.counted(lines, "line") if not line.startswith(_GIT_MARKS))
         records = filter(None, map(source.parse_line, kept))
-        yield from ((source.where, record) for record in records)
-    else:
-        for sheet in source.sheets():
-            yield from ((sheet.where, record) for record in sheet.records())
+        yield _placed(source, records), plain
+        return
+    sheets = source.sheets()
+    # An assignment's other sheets hold its guidelines and long texts.
+    for sheet in [sheet for sheet in sheets if is_form(sheet.header)] or sheets:
+        found = _placed(sheet, sheet.records())
+        if is_form(sheet.header):
+            rows = list(found)
+            yield rows, FilledForm(ws, (record for _, record in rows), reviewer).parse
+        elif is_table(sheet.header):
+            yield found, FilledTable(ws, sheet.header, reviewer).parse
+        else:
+            yield found, plain
+
+
+def _placed(source: "Source", records: Iterable[_Record]) -> Iterator[tuple[str, _Record]]:
+    return ((source.where, record) for record in records)
 
 
 def merge(ws: Workspace, contents: Contents, name: str, destination: Destination) -> Merged:

@@ -5,10 +5,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, Literal
 
+from msgspec.structs import replace
+
 from evaltui import records
 from evaltui.errors import BadRecord
 from evaltui.model import Criterion, Data
 from evaltui.review.opinions import criterion_named
+from evaltui.review.reviewing import Step
 from evaltui.text.safe import one_line
 from evaltui.workspace import Workspace
 
@@ -25,6 +28,7 @@ _COLUMNS = {
 }
 
 
+_UNSURE = re.compile(r"can.{0,3}t tell\.?|unsure|not sure|\?+", re.IGNORECASE)
 _ROLES = {name: role for role, names in _COLUMNS.items() for name in names}
 
 
@@ -39,6 +43,17 @@ class ReviewRow(Data):
     note: str = ""
     run: str = ""
     repeat: int | None = None
+    scale: str = ""  # of the score, where the file says
+    unsure: bool = False
+    tags: list[str] = []
+    correction: str = ""
+    ruling: tuple[str, str] | None = None  # a verdict, and its reason
+    exported: bool = False  # from our own table, most of which is known already
+    # From an assignment's workbook, in place of an id:
+    digest: str = ""
+    run_uid: str = ""
+    random: bool = False
+    partial: bool = False
 
 
 def parse(
@@ -54,8 +69,10 @@ def parse(
         raise BadRecord("a review needs `id`, and `score` or `verdict`")
     if "output" in record and "reviewer" not in cells:
         raise BadRecord("this is a case, not a review: `evaltui import` reads those")
-    name, note = _text(cells.get("criterion")), _text(cells.get("note"))
+    name, note = cell_text(cells.get("criterion")), cell_text(cells.get("note"))
     criterion = criterion_named(ws, name or None)
+    unsure = [role for role in ("score", "verdict") if _is_unsure(cells.get(role))]
+    cells |= dict.fromkeys(unsure)
     score = _score(cells.get("score"), criterion)
     try:
         passed = records.to_verdict(cells.get("verdict"))
@@ -63,9 +80,11 @@ def parse(
         raise BadRecord(
             f"the verdict {_quoted(cells['verdict'])} is neither pass nor fail"
         ) from None
-    if score is None and passed is None and not note:
+    if score is None and passed is None and not note and not unsure:
         return None
-    row = ReviewRow(where, _text(cells["id"]), _text(cells.get("reviewer") or reviewer), score)
+    row = ReviewRow(
+        where, cell_text(cells["id"]), cell_text(cells.get("reviewer") or reviewer), score
+    )
     if not row.id:
         raise BadRecord("it has no id")
     if not row.reviewer:
@@ -74,24 +93,45 @@ def parse(
         passed = score >= criterion.passing
     row.verdict = None if passed is None else "pass" if passed else "fail"
     row.criterion = (criterion.name or name or None) if name or score is not None else None
-    row.note, row.run = note, _text(cells.get("run"))
-    row.item, row.repeat = _place(cells, "item"), _place(cells, "repeat")
+    row.unsure = bool(unsure) and not row.verdict
+    row.note, row.run = note, cell_text(cells.get("run"))
+    row.item, row.repeat = place(cells, "item"), place(cells, "repeat")
     return row
 
 
-def _text(value: Any) -> str:
+def with_rating(row: ReviewRow, given: str, step: Step) -> ReviewRow:
+    """A copy, with what one cell says: a score, pass or fail, or that they can't tell."""
+    if _is_unsure(given):
+        return replace(row, unsure=True)
+    criterion = step.criterion
+    row = replace(row, criterion=criterion.name or None, item=step.item)
+    if given.lower() in ("pass", "fail"):
+        row.verdict = "pass" if given.lower() == "pass" else "fail"
+    elif (score := _score(given, criterion)) is None:
+        row.unsure = True  # "n/a" and its like were typed, so the row was looked at
+    else:
+        row.score, row.scale = score, criterion.scale
+        row.verdict = "pass" if score >= criterion.passing else "fail"
+    return row
+
+
+def _is_unsure(value: Any) -> bool:
+    return bool(_UNSURE.fullmatch(cell_text(value)))
+
+
+def cell_text(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)  # as spreadsheets and data frames write whole numbers
     return "" if value is None or value != value else records.to_text(value).strip()
 
 
 def _quoted(value: Any) -> str:
-    return f"“{one_line(_text(value), 30)}”"
+    return f"“{one_line(cell_text(value), 30)}”"
 
 
 def _score(value: Any, criterion: Criterion) -> float | None:
     low, high = criterion.ends
-    bare = re.sub(rf"\s*(/|out of|of)\s*{high}$", "", _text(value))
+    bare = re.sub(rf"\s*(/|out of|of)\s*{high}$", "", cell_text(value))
     score = None
     with suppress(ValueError):
         score = records.to_number(bare)
@@ -105,8 +145,8 @@ def _score(value: Any, criterion: Criterion) -> float | None:
     return score
 
 
-def _place(cells: Mapping[str, Any], role: str) -> int | None:
-    if not (given := _text(cells.get(role))):
+def place(cells: Mapping[str, Any], role: str) -> int | None:
+    if not (given := cell_text(cells.get(role))):
         return None
     if not re.fullmatch(r"[0-9]{1,6}", given):
         raise BadRecord(f"`{role}` is a number from 1, not {_quoted(given)}")

@@ -1,6 +1,6 @@
 """Cases with their reviews as a table for a spreadsheet: a case a row, a reviewer a column."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import tee
 from typing import Any
 
@@ -8,15 +8,15 @@ from evaltui.ingest import selecting
 from evaltui.model import Case
 from evaltui.outputs import csv_kind
 from evaltui.redact.door import Door
-from evaltui.render.workbook import Value
-from evaltui.review.case_records import CaseRecord, ReviewRecord, case_records
+from evaltui.render.workbook import Value, cell_text
+from evaltui.review.case_records import CaseRecord, case_records
+from evaltui.review.events import case_refs
+from evaltui.review.form_columns import CANNOT_TELL
 from evaltui.store import cases, listing, people
 from evaltui.store.filters import score_names
 from evaltui.stored import View
-from evaltui.text.safe import visible
 from evaltui.workspace import Workspace
 
-_LONGEST = 32_000  # Excel spills a longer cell into the rows below
 _FIRST = ("id", "run", "input", "output", "reference", "context", "error", "model")
 _VERDICTS = ("verdict", "auto_verdict", "severity")
 CSV = csv_kind("a table of reviews", _FIRST)
@@ -28,37 +28,61 @@ def rows(ws: Workspace, view: View, door: Door) -> Iterator[list[Value]]:
     given = people.scores_given(ws.db, wanted)
     scores = [name for name in score_names(listing.runs_of(ws.db, view)) if name in given]
     ratings = people.ratings(ws.db, view, ws.reviewer)
-    steps = sorted({(rating.reviewer, rating.criterion or "") for rating in ratings})
+    refs = case_refs(ws, wanted)
+    kinds = {kind: people.said(ws.db, kind) for kind in ("unsure", "ruling", "correction")}
+    who = {
+        kind: {name for ref in refs for name in said.get(ref.digest, ())}
+        for kind, said in kinds.items()
+    }
+    rated = {(rating.reviewer, rating.criterion or "") for rating in ratings}
+    steps = sorted(rated | {(name, "") for name in who["unsure"] - {name for name, _ in rated}})
+    # These columns are there only where some case has use for them.
+    used = {"ruling": who["ruling"], "corrections": who["correction"]}
+    closing = ["tags", "notes", *filter(used.get, used)]
+    closing += ["repeat"] * people.any_repeated(ws.db, wanted)
     heading = [*_FIRST, *_VERDICTS, "findings", *(f"scores.{name}" for name in scores)]
     heading += [f"review.{reviewer}" + f".{name}" * bool(name) for reviewer, name in steps]
-    yield list(map(_cell, [*heading, "tags", "notes"]))
+    yield list(map(_cell, [*heading, *closing]))
     found, again = tee(cases.load(ws.db, wanted))
     for stored, record in zip(found, case_records(ws, again), strict=True):
         first, last = _texts(stored.case, record, door.apart())
         figures = [record.scores.get(name) for name in scores]
-        reviews = [_given(record.reviews, reviewer, criterion) for reviewer, criterion in steps]
-        yield list(map(_cell, [*first, *figures, *reviews, *last]))
+        reviews = [_given(record, reviewer, criterion) for reviewer, criterion in steps]
+        yield list(map(_cell, [*first, *figures, *reviews, *map(last.get, closing)]))
 
 
-def _texts(case: Case, record: CaseRecord, door: Door) -> tuple[list[Any], list[str]]:
+def _texts(case: Case, record: CaseRecord, door: Door) -> tuple[list[Any], dict[str, Any]]:
     """The cells before the scores and those after the reviews, redacted together."""
     cells: dict[str, Any] = {name: getattr(record, name) for name in (*_FIRST, *_VERDICTS)}
     cells["context"] = "\n\n".join(record.context)
     cells["severity"] = round(record.severity, 1)
     cells["findings"] = "\n".join(finding.message for finding in record.findings)
     cells["tags"] = " ".join(record.tags)
-    cells["notes"] = [note.text for note in record.notes]
-    door.learn(case, notes=cells["notes"])
+    ruling = record.ruling
+    typed = {
+        "notes": [(note.reviewer, note.text) for note in record.notes],
+        "corrections": [(each.reviewer, each.text) for each in record.corrections],
+        "ruling": [(f"{ruling.reviewer}: {ruling.verdict}", ruling.reason)] if ruling else [],
+    }
+    cells["typed"] = [text for said in typed.values() for _, text in said]
+    if record.corrections:
+        door.case(case)  # numbers the stand-ins as `g` expects them
+    door.learn(case, notes=cells["typed"])
     if (redacted := door.out(cells)) != cells:
         # A message may quote half of a phone number, which is not found as one.
         cells = redacted | {"findings": "\n".join(f.check for f in record.findings)}
     *first, tags, texts = cells.values()
-    notes = [f"{note.reviewer}: {text}" for note, text in zip(record.notes, texts, strict=True)]
-    return first, [tags, "\n".join(notes)]
+    clean = iter(texts)
+    last = {
+        name: "\n".join(f"{by}: {next(clean)}" for by, _ in said) for name, said in typed.items()
+    }
+    return first, last | {"tags": tags, "repeat": record.repeat}
 
 
-def _given(reviews: Sequence[ReviewRecord], reviewer: str, criterion: str) -> str | float:
-    own = [r for r in reviews if (r.reviewer, r.criterion or "") == (reviewer, criterion)]
+def _given(record: CaseRecord, reviewer: str, criterion: str) -> str | float:
+    if reviewer in record.unsure:
+        return CANNOT_TELL
+    own = [r for r in record.reviews if (r.reviewer, r.criterion or "") == (reviewer, criterion)]
     if len(own) == 1 and not own[0].item and own[0].score is not None:
         return own[0].score  # a number, which a spreadsheet can average
     return "\n".join(
@@ -72,6 +96,4 @@ def _cell(value: Any) -> Value:
         return None
     if not isinstance(value, str):
         return int(value) if float(value).is_integer() else float(f"{value:.12g}")
-    if len(value) > _LONGEST:
-        value = f"{value[:_LONGEST]}… [{len(value) - _LONGEST:,} more characters]"
-    return visible(value)
+    return cell_text(value)

@@ -143,6 +143,10 @@ def said(db: Db, kind: str) -> dict[str, dict[str, str]]:
     return found
 
 
+def reviewers(db: Db) -> list[str]:
+    return [name for (name,) in db.execute("SELECT DISTINCT reviewer FROM events ORDER BY 1")]
+
+
 def names_in_use(db: Db) -> list[tuple[str, str | None]]:
     """Reviewers with their criteria."""
     return db.execute("SELECT DISTINCT reviewer, criterion FROM verdicts ORDER BY 1, 2").fetchall()
@@ -179,6 +183,11 @@ def scores_given(db: Db, rows: Sequence[int]) -> set[str]:
     """The scores that any of these cases has. A run's scales also list some that none has."""
     sql = f"SELECT DISTINCT j.key FROM results r, json_each(r.scores) j WHERE r.row {_AMONG}"
     return {name for (name,) in db.execute(sql, [json_text(list(rows))])}
+
+
+def any_repeated(db: Db, rows: Sequence[int]) -> bool:
+    sql = f"SELECT 1 FROM results WHERE repeat AND row {_AMONG} LIMIT 1"
+    return bool(db.value(sql, [json_text(list(rows))]))
 
 
 def named(db: Db, span: tuple[int, int], ids: Iterable[str]) -> list[Named]:

@@ -31,7 +31,7 @@ SHARED = {
     "sheet": [f"old new {page}" for page in PAGES],
     "trend": [*(f"old new {page}" for page in PAGES), "--by day old", "--by day old --json"],
     "ab": [f"old --by owner {page}" for page in PAGES],
-    "assign": ["old --to bo --sample 100% --out N.json"],
+    "assign": [f"old --to bo --sample 100% --out N.{kind}" for kind in ("json", "xlsx")],
     "reviews export": [
         "",
         "--out N.jsonl",
