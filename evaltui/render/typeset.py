@@ -35,6 +35,8 @@ _JSON_LINE = re.compile(
     rf"""\s*+([}}\]]\s*,?|(?:{_QUOTED}|(?!\A)(?:{_SHORT})(?:{_QUOTED}|[^]}}])*+[]}}]?"""
     r"""|[^{}\[\],])*+[{\[,]?)"""
 )
+_BRACKET = re.compile(r"[]{}]|, ?")
+_BRACKETS = re.compile(r"(?=\s*[]{}])(?:\s*[]}]\s*+,?)*+(?:\s*\{)?")
 _JSON_START = re.compile(r"""\s*(?:\[\s*)*(?:\{\s*(["'])[^"'\n]*\1\s*:|\[\s*"[^"\n]*",)""")
 _FENCED = r"^[ \t]*(?P<fence>```+|~~~+)[^`\n]*\n(?s:.*?)(?:^[ \t]*(?P=fence)[ \t\r]*$|\Z)"
 _PIPED = r"[^|\n]*+\|.*+"
@@ -59,6 +61,7 @@ _TAB = 4
 _RULE = " │ "
 _NARROWEST_COLUMN = 8
 _LONGEST_UNBROKEN = 24  # cells; a longer word, such as a link, may break in a table
+_PICTURE = re.compile(r"https?://\S*(/[^/\s]+\.(?:png|jpe?g|gif|svg|webp))")
 _RECORDS = re.compile(r'\[\s*\{\s*"')
 
 
@@ -161,7 +164,15 @@ def _json(text: str, width: int) -> Iterator[Row]:
         if line := found[1].rstrip():
             depth = max(0, depth - (line[0] in "}]"))
             start = found.start(1)
-            yield from _wrapped(text, start, start + len(line), width, 2 * depth, 2)
+            if line[0] in "}]" and (more := _BRACKETS.match(text, position)):
+                # Brackets that follow each other share a row, or they would fill the pane.
+                line, position = text[start : more.end()], more.end()
+                depth = max(0, depth - more[0].count("}") - more[0].count("]"))
+                each = _BRACKET.finditer(text, start, position)
+                parts = [Stretch(*bracket.span(), "") for bracket in each]
+                yield from _flowed(text, [(" " * min(2 * depth, width // 2), ""), *parts], width, 0)
+            else:
+                yield from _wrapped(text, start, start + len(line), width, 2 * depth, 2)
             depth += line[-1] in "{["
             if line[-1] == "[" and (listed := record_list(text, position)):
                 yield from _record_rows(text, listed, width, min(2 * depth, width // 4))
@@ -171,7 +182,10 @@ def _json(text: str, width: int) -> Iterator[Row]:
 def _record_rows(text: str, listed: RecordList, width: int, indent: int) -> Iterator[Row]:
     """A table or, where its columns do not fit, a paragraph for each record."""
     grid = [
-        [record[path].value if path in record else (0, 0) for path in listed.columns]
+        [
+            _legible(text, record[path].value) if path in record else (0, 0)
+            for path in listed.columns
+        ]
         for record in listed.records
     ]
     values = [{text[a:b] for a, b in column} for column in zip(*grid, strict=True)]
@@ -179,7 +193,10 @@ def _record_rows(text: str, listed: RecordList, width: int, indent: int) -> Iter
     full = [max(map(layout.cells, column)) for column in values]
     roomy = [max(size, layout.cells(name)) for size, name in zip(full, names, strict=True)]
     words = [max(map(layout.cells, " ".join(column).split()), default=0) for column in values]
-    least = [min(max(size, 3), _LONGEST_UNBROKEN) for size in words]
+    least = [
+        min(max(size, min(len(name), 5), 2), _LONGEST_UNBROKEN)
+        for size, name in zip(words, names, strict=True)
+    ]
     for floor, rule, margin in (
         (list(map(min, roomy, [_LONGEST_UNBROKEN] * len(roomy))), _RULE, indent),
         (least, "│", 0),
@@ -201,7 +218,7 @@ def _record_rows(text: str, listed: RecordList, width: int, indent: int) -> Iter
                 yield row._replace(start=start, end=end, indent=margin, head=head)
         return
     for record in listed.records:
-        yield from _flowed(text, _record_parts(record), width, 2)
+        yield from _flowed(text, _record_parts(text, record), width, 2)
 
 
 def _head(text: str, listed: RecordList, widths: list[int], rule: str) -> Iterator[Row]:
@@ -215,15 +232,29 @@ def _head(text: str, listed: RecordList, widths: list[int], rule: str) -> Iterat
             numbers = list(members)
             cells.append(columns[numbers[0]][1][depth] if len(group) > depth else (0, 0))
             rooms.append(sum(widths[n] + len(rule) for n in numbers) - len(rule))
-        for row in _table_row(text, cells, rooms, "dim", rule):
-            yield row._replace(start=at, end=at)
-    for row in _table_row(text, [names[-1] for _, names in columns], widths, "accent", rule):
-        yield row._replace(start=at, end=at)
-    cross = rule.replace(" ", "─").replace("│", "┼")
-    yield Row(at, at, parts=((cross.join("─" * room for room in widths), "faint"),))
+        yield Row(at, at, parts=_names(text, cells, rooms, rule), style="dim")
+    last = [names[-1] for _, names in columns]
+    yield Row(at, at, parts=_names(text, last, widths, rule), style="accent underline")
 
 
-def _record_parts(record: Mapping[Path, Cell]) -> list[Part]:
+def _names(text: str, names: list[Range], widths: list[int], rule: str) -> tuple[Part, ...]:
+    """One row of them, each cut to its column."""
+    parts: list[Part] = []
+    for (start, end), room in zip(names, widths, strict=True):
+        fitted = layout.fit(text[start:end], room)
+        whole = fitted.startswith(text[start:end])
+        kept = end - start if whole else len(fitted.removesuffix("…").rstrip(" "))
+        parts += [Stretch(start, start + kept, ""), (fitted[kept:], "dim"), (rule, "faint")]
+    return tuple(parts[:-1])
+
+
+def _legible(text: str, value: Range) -> Range:
+    """Of a picture's address, which nobody reads, only the name of its file."""
+    picture = _PICTURE.fullmatch(text, *value)
+    return picture.span(1) if picture else value
+
+
+def _record_parts(text: str, record: Mapping[Path, Cell]) -> list[Part]:
     parts: list[Part] = []
     before: Path = ()
     for path, (names, value) in record.items():
@@ -232,7 +263,7 @@ def _record_parts(record: Mapping[Path, Cell]) -> list[Part]:
         for depth, name in enumerate(names, 1):
             if path[:depth] != before[:depth]:
                 parts += [Stretch(*name, "accent" if depth == 1 else "dim"), layout.SPACE]
-        parts.append(Stretch(*value, ""))
+        parts.append(Stretch(*_legible(text, value), ""))
         before = path
     return parts
 

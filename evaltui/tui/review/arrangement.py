@@ -11,21 +11,16 @@ WIDE = 100
 Places = list[tuple[Pane, Region]]
 _SHORT = 24  # rows, below which a walk needs those of the question too
 _NARROWEST_ANSWER = 46
-_BRIEF = 26  # rows of an answer
+_ANSWER_ROWS = 24
 _LEAST_ANSWER = 6
 
 
 def wide(panes: Mapping[str, Pane], room: Region) -> Places:
     columns = _columns(panes, [["input", "context"], ["output"], ["reference"]])
-    answer = max(_NARROWEST_ANSWER, room.width * 3 // 10)
-    # By the width alone, so that the columns stay put when the list shrinks.
-    is_brief = _length(panes["output"]) < answer * _BRIEF
-    if (
-        len(columns) == 2
-        and is_brief
-        and "context" in panes
-        and _holds_data(panes["context"], room)
-    ):
+    if len(columns) == 2 and "context" in panes and _holds_data(panes["context"], room):
+        # By the width alone, so that the columns stay put when the list shrinks.
+        answer = max(room.width * 3 // 10, _length(panes["output"]) // _ANSWER_ROWS)
+        answer = max(_NARROWEST_ANSWER, min(answer, room.width * 2 // 5))
         left, right = room.split_vertical(room.width - answer)
         return _side_by_side(columns[:1], left) + _side_by_side(columns[1:], right)
     return _side_by_side(columns, room)

@@ -9,7 +9,7 @@ from evaltui.render.layout import Line
 from evaltui.text import shown
 from evaltui.text.sentences import sentence_spans
 from evaltui.text.sources import SourceText, sources
-from evaltui.text.support import Searchable, Support, Word, words
+from evaltui.text.support import Searchable, Support, Word, specifics, words
 from evaltui.tui.widgets.pane import Mark
 
 # A list's sign or number and a heading's marks are not part of what is said.
@@ -49,7 +49,8 @@ class Walk:
 
     @property
     def passages(self) -> list[Span]:
-        return [span for support in self._support.values() for span in support.passages]
+        """What has to be in view. The rest of each passage gets the rows that are left."""
+        return [span for support in self._support.values() for span in support.cores]
 
     def marks(self) -> list[Mark]:
         marks = [Mark(self.sentence, "cursor")]
@@ -85,7 +86,15 @@ class Walk:
         if not self._support:
             return []
         absent = set.intersection(*(support.absent for support in self._support.values()))
-        return [word for word in self._words if word.term in absent - self._asked]
+        # Names and numbers first. A piece of a word, such as the Pa of hPa, would only puzzle.
+        ordered = dict.fromkeys([*specifics(self._text, self._words), *self._words])
+        own = [word for word in ordered if word.term in absent - self._asked]
+        return [word for word in own if not _is_piece(self._text, word)]
+
+
+def _is_piece(text: str, word: Word) -> bool:
+    beside = text[word.start - 1 : word.start] + text[word.end : word.end + 1]
+    return text[word.start].isalpha() and any(c.isascii() and c.isalpha() for c in beside)
 
 
 def _name_of(given: list[SourceText]) -> str:

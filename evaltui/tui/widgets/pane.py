@@ -171,14 +171,16 @@ class Pane:
         room = self.height - head
         parts = goals[:1]
         for goal in goals[1:]:
-            if sum(len(part) + 1 for part in _merged([*parts, goal])) - 1 <= room:
+            # Each needs a row to set it apart, and one more to be understood.
+            if sum(len(part) + 2 for part in _merged([*parts, goal])) - 2 <= room:
                 parts = _merged([*parts, goal])
         start, stop = parts[0].start, parts[-1].stop
+        around = min(2, room // 4)  # rows, so that a sentence is not cut off at the edge
         if len(parts) > 1 and stop - start > room:
             self._apart = self._widened([range(max(0, start - head), parts[0].stop), *parts[1:]])
             self.top = goals[0].start - head - max(0, room - len(goals[0])) // 3
-        elif start < self.top + head or stop > self.top + self.height - (self.height > 3):
-            self.top = start - head - max(0, room - (stop - start)) // 3
+        elif start - around < self.top + head or stop + around > self.top + self.height:
+            self.top = start - head - max(0, room - (stop - start)) // 2
 
     def _widened(self, parts: list[range]) -> list[range]:
         """Give the rows that are left over to what stands around each part, in turn."""

@@ -170,7 +170,6 @@ def test_a_list_of_like_records_is_a_table_or_else_paragraphs():
     assert shown({"output": RECORDS})[1:-1] == [
         "       │ fee",
         "  way  │ days │ note",
-        "  ─────┼──────┼─────",
         "  Shop │ 60   │ null",
         "  Post │ 90   │",
     ]
