@@ -16,6 +16,7 @@ from benchmarks import (
     home_made,
     model_calls,
     peers,
+    reading,
     report,
     scale,
     shapes,
@@ -35,6 +36,7 @@ table("Beside VisiData and a script", peers.measure())
 table("By size", scale.measure(), "100 | 100,000 | 1,000,000")
 table("Other shapes", shapes.measure(real))
 table("Agents' runs", agents.measure())
+table("Reading a long case", reading.measure())
 table("Checks", check_time.measure(real))
 table("Report and compare", report.measure())
 table("Trend and following", trend.measure())

@@ -7,6 +7,7 @@ their offsets.
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import accumulate, groupby
 from operator import add
 from typing import Literal, NamedTuple
@@ -62,6 +63,7 @@ _RULE = " │ "
 _NARROWEST_COLUMN = 8
 _LONGEST_UNBROKEN = 24  # cells; a longer word, such as a link, may break in a table
 _PICTURE = re.compile(r"https?://\S*(/[^/\s]+\.(?:png|jpe?g|gif|svg|webp))")
+_BETWEEN_RECORDS = re.compile(r"\},\s*(?=\{)")
 _RECORDS = re.compile(r'\[\s*\{\s*"')
 
 
@@ -92,8 +94,15 @@ def syntax_styles(kind: Kind, text: str, start: int, end: int) -> list[tuple[int
     return [(max(start, m.start()), min(end, m.end()), m.lastgroup or "") for m in found]
 
 
-def rows(kind: Kind, text: str, width: int) -> Iterator[Row]:
-    return _SETTERS[kind](text, width)
+@lru_cache(32)  # a pane is built again when one of its folds opens
+def rows(kind: Kind, text: str, width: int) -> tuple[Row, ...]:
+    return tuple(_SETTERS[kind](text, width))
+
+
+def record_start(text: str, start: int, end: int) -> int:
+    """Where to cut into long JSON, so that what follows can be set as JSON too."""
+    between = _JSON_START.match(text) and _BETWEEN_RECORDS.search(text, start, end)
+    return between.end() if between else start
 
 
 def _wrapped(text: str, start: int, end: int, width: int, indent: int, hang: int) -> Iterator[Row]:
@@ -159,6 +168,9 @@ def _flowed(text: str, parts: Sequence[Part], width: int, hang: int) -> Iterator
 
 def _json(text: str, width: int) -> Iterator[Row]:
     depth = position = 0
+    if listed := record_list(text, 0):  # from the middle of a list
+        yield from _record_rows(text, listed, width, 0)
+        position = listed.end
     while position < len(text) and (found := _JSON_LINE.match(text, position)):
         position = max(found.end(), position + 1)
         if line := found[1].rstrip():

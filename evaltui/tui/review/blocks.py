@@ -248,7 +248,9 @@ class _Builder:
             return
         marks = [s.start - offset for s in self.spans if s.field == field and s.index == index]
         parts = [(0, _WHOLE_UP_TO // 2), (len(text) - _AROUND_A_MARK, len(text))]
-        parts += [(at - _AROUND_A_MARK // 4, at + _AROUND_A_MARK) for at in marks]
+        for at in marks:
+            start = typeset.record_start(text, max(0, at - _AROUND_A_MARK // 4), at)
+            parts.append((start, at + _AROUND_A_MARK))
         position = 0
         for start, end in sorted(parts):
             start = max(start, position)
