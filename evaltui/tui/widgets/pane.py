@@ -12,7 +12,8 @@ from evaltui.model import Field, Span
 from evaltui.render import layout, typeset
 from evaltui.render.emphasis import Stretch
 from evaltui.render.layout import Line
-from evaltui.render.typeset import Kind, Row
+from evaltui.render.rows import Row
+from evaltui.render.typeset import Kind
 from evaltui.text.safe import visible
 
 FOLD = "▸"
