@@ -1,6 +1,6 @@
 """The plain data that every layer shares."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, Struct
 
@@ -207,6 +207,45 @@ class Missing(Data):
 
     cause: str  # the same for all such cases, so that they can be counted
     detail: str = ""  # the grader's or the check's own error
+
+
+class UserCheck(Data):
+    """A check that a user wrote, as a run remembers it."""
+
+    ENTRY_POINTS: ClassVar[str] = "evaltui.checks"
+    PYTHON: ClassVar[str] = "Python"  # the origin of those that a program passes in
+
+    name: str
+    version: str  # changes with its code
+    origin: str  # a file or an entry point. It is only ever shown and compared, never loaded
+    passes: bool = False
+    batch: int = 1
+    timeout: float = 0.0
+    span: list[float] = []  # its least and greatest score, unless 0 to 1 and "higher" fit it
+
+
+class CheckOutcome(Data):
+    """What a user's check said of one case."""
+
+    passed: bool | None = None
+    score: float | None = None
+    explanation: str = ""
+    marks: list[tuple[int, int]] = []  # in the output
+    error: str | None = None  # how it broke, to follow "the check"
+
+
+class CheckSources(Struct, frozen=True):
+    """Where users' checks come from."""
+
+    files: tuple[str, ...] = ()
+    functions: tuple[Any, ...] = ()
+    installed: bool = True  # packages' entry points
+    forget: bool = False  # runs no longer need the checks that they needed
+    deferred: bool = False  # an import leaves them to the app's background job
+
+    @property
+    def are_named(self) -> bool:
+        return bool(self.files or self.functions or self.forget)
 
 
 class Assessment(Data):

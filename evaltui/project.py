@@ -1,11 +1,11 @@
 """A project as its user sees it: import results, list them, and measure them.
 
-The commands and the app are its callers. Each feature is imported when it is first used, so that
+The commands, the app and `api/` call it. Each feature is imported when it is first used, so that
 opening a project costs nothing.
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,7 @@ from evaltui.stored import Run, View
 from evaltui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from evaltui.golden.gate.report import GateReport, GateResult
+    from evaltui.golden.gate.report import GateReport
     from evaltui.ingest.manage_runs import RunOverview
     from evaltui.ingest.request import Imported
     from evaltui.measure.compare.compare import Compared
@@ -48,22 +48,8 @@ class Project:
         project.workspace = workspace
         return project
 
-    def import_cases(
-        self, source: FileName | Iterable[Mapping[str, Any]], **options: Any
-    ) -> list["Imported"]:
-        """Import and check a file, a folder, or rows as a JSON Lines file would hold them.
-
-        `options` are the fields of `ImportOptions`, such as `name`.
-        """
-        from evaltui.ingest.spool import spooled_rows
-
-        if isinstance(source, str | os.PathLike):
-            return self.import_files([Path(source)], **options)
-        with spooled_rows(source) as path:
-            return self.import_files([path], **options)
-
     def import_files(self, paths: Sequence[Path], **options: Any) -> list["Imported"]:
-        """Several as one import. One that cannot be used has an `error`, and the rest go in."""
+        """As one import. A file that cannot be used has an `error`, and the rest go in."""
         from evaltui.ingest.importing import import_paths
         from evaltui.ingest.request import ImportOptions
 
@@ -126,13 +112,6 @@ class Project:
         most = compare.MOST_EXPLAINED if explained is None else explained
         return compare.Compared(ws, before, after, asked, most)
 
-    def gate(self, run: RunName = None, **flags: Any) -> "GateResult":
-        """Whether a run may ship. `flags` are the fields of `Flags`, such as `min_pass`."""
-        from evaltui.golden.gate.report import result_of
-
-        with self.gate_reports(run, **flags) as reports:
-            return result_of(reports)
-
     @contextmanager
     def gate_reports(self, run: RunName = None, **flags: Any) -> Iterator[list["GateReport"]]:
         """One for each run, to write out in any form. They can be read until the block ends."""
@@ -144,6 +123,10 @@ class Project:
         ws = self.workspace
         with self._progress_bar() as bar, gate(ws, _text(run), Flags(**flags), bar) as gates:
             yield [GateReport(each, Door.of(ws.config)) for each in gates]
+
+    def unload_checks(self) -> None:
+        if process := self.workspace.cache.pop("check process", None):
+            process.close()
 
     def view(self, run: RunName | View = None, filter: str = "", sort: str = "") -> View:
         """The cases that these name. A view is taken as it is."""

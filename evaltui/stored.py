@@ -20,6 +20,7 @@ from evaltui.model import (
     RunInfo,
     Scale,
     Score,
+    UserCheck,
 )
 
 ROW_BITS = 32
@@ -62,6 +63,7 @@ class Run(Data):
     scales: dict[str, Scale]
     skipped: int
     named_bars: list[str] = []  # the scores whose bar was set for this very run
+    checks: list[UserCheck] = []  # the user's own, without which none of its cases passes
 
     @property
     def rows(self) -> range:

@@ -12,6 +12,7 @@ from typing import Any
 from evaltui.config import FILE_NAME, Config
 from evaltui.errors import EvaltuiError
 from evaltui.files import FOLDER, make_folder
+from evaltui.model import CheckSources
 from evaltui.store import cases, runs
 from evaltui.store.db import DatabaseError, Db, damage, explain
 from evaltui.stored import Run, StoredCase
@@ -36,6 +37,14 @@ def is_shared(folder: Path) -> bool:
     return bool(folder.stat().st_mode & stat.S_ISVTX)
 
 
+def check_sources(named: Sequence[str] = ()) -> CheckSources:
+    """The files that `--checks` names, or else those of EVALTUI_CHECKS."""
+    named = named or os.environ.get("EVALTUI_CHECKS", "").split(os.pathsep)
+    files = (os.path.expanduser(name) for name in named if name not in ("", "none"))  # noqa: PTH111
+    paths = tuple(dict.fromkeys(str(Path(file).resolve()) for file in files))
+    return CheckSources(paths, installed="none" not in named, forget="none" in named)
+
+
 def storable(name: str) -> str:
     """A name from the system, with any byte that is not UTF-8 spelled out, as in `caf\\xe9`."""
     return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
@@ -50,6 +59,8 @@ class Workspace:
         self.golden_path = root / GOLDEN_FILE
         self.cache: dict[Any, Any] = {}  # for what is dear to work out and belongs to this project
         self.on_wait: Callable[[str], object] = lambda _: None  # told of a long wait for a lock
+        self.check_sources = CheckSources()
+        self.in_a_program = False  # as opposed to one of our commands
         self._reviewer = reviewer
 
     @classmethod
@@ -60,11 +71,14 @@ class Workspace:
         named = db or (None if root else os.environ.get("EVALTUI_DB"))
         # Path.expanduser would raise for a name such as ~old.db.
         path = Path(os.path.expanduser(named)).absolute() if named else None  # noqa: PTH111
-        return cls(root.absolute() if root else project_root(Path.cwd()), path, reviewer)
+        found = cls(root.absolute() if root else project_root(Path.cwd()), path, reviewer)
+        found.check_sources = check_sources()
+        return found
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Another process opens a connection of its own.
-        return Workspace, (self.root, self.db_path, self._reviewer)
+        state = {"check_sources": self.check_sources}
+        return Workspace, (self.root, self.db_path, self._reviewer), state
 
     @cached_property
     def config(self) -> Config:

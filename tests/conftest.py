@@ -32,7 +32,14 @@ class Ran(NamedTuple):
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     """An empty project as the working directory, with git knowing its user as `ada`."""
-    for name in ("EVALTUI_DB", "OPENAI_API_KEY", "OPENAI_BASE_URL", "NO_COLOR", "COLORFGBG"):
+    for name in (
+        "EVALTUI_DB",
+        "EVALTUI_CHECKS",
+        "OPENAI_API_KEY",
+        "OPENAI_BASE_URL",
+        "NO_COLOR",
+        "COLORFGBG",
+    ):
         monkeypatch.delenv(name, raising=False)
     for name, value in {"COUNT": "1", "KEY_0": "user.name", "VALUE_0": "ada"}.items():
         monkeypatch.setenv(f"GIT_CONFIG_{name}", value)

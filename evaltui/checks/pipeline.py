@@ -1,6 +1,6 @@
 """Runs the checks on a case, then the verdict rule, then the ranking."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -9,15 +9,24 @@ from evaltui.checks.rules import Rules
 from evaltui.checks.severity import rank
 from evaltui.checks.source_cache import make_room
 from evaltui.checks.subject import Subject
+from evaltui.checks.user_findings import add_outcomes
 from evaltui.checks.verdict import causes, decide, score_failures
-from evaltui.model import Assessment, Case, Finding, Missing, Span
+from evaltui.model import Assessment, Case, CheckOutcome, Finding, Missing, Span
 
 
 def assess(
-    case: Case, rules: Rules, dismissed: Collection[str] = (), added: Sequence[Finding] = ()
+    case: Case,
+    rules: Rules,
+    dismissed: Collection[str] = (),
+    added: Sequence[Finding] = (),
+    outcomes: Mapping[str, CheckOutcome] | None = None,
 ) -> Assessment:
-    """`dismissed` holds the keys of false alarms, and `added` the findings of judge and people."""
+    """`dismissed` holds the keys of false alarms, `added` the findings of judge and people,
+    and `outcomes` what the user's checks have said so far.
+    """
     subject = run_checks(case, rules, added)
+    if rules.user_checks and not case.error:
+        add_outcomes(subject, outcomes or {})
     by_scores = score_failures(subject)
     assessment = decide(subject, by_scores)
     assessment.agreed = [Span("output", *place) for place in subject.agreed]

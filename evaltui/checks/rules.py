@@ -20,7 +20,7 @@ from evaltui.checks.structure import unusable
 from evaltui.checks.tools import Tools
 from evaltui.config import FILE_NAME, Config, ConfigSection
 from evaltui.errors import EvaltuiError
-from evaltui.model import Case, Expect, RunInfo, Scale, Score
+from evaltui.model import Case, Expect, RunInfo, Scale, Score, UserCheck
 
 
 class _ChecksSection(ConfigSection):
@@ -46,6 +46,7 @@ class Rules(Struct):
     system_prompt: str | None = None
     max_tokens: int | None = None
     max_total_tokens: int | None = None
+    user_checks: tuple[UserCheck, ...] = ()
 
 
 def build_rules(
@@ -54,6 +55,7 @@ def build_rules(
     sample: Sequence[Case],
     bars: Sequence[str] = (),
     named: Sequence[str] = (),
+    user_checks: Sequence[UserCheck] = (),
 ) -> Rules:
     """`bars` replace those that `evaltui.toml` sets for the same scores.
 
@@ -68,7 +70,8 @@ def build_rules(
             f"Use any of: {', '.join(optional)}."
         )
     found = gather(sample)
-    names = {*found, *COMPUTED}
+    own = {check.name: _scores_like(check) for check in user_checks}
+    names = {*found, *own, *COMPUTED}
     stated = {
         spelled_as(name, names): section
         for name, section in config.section("scores", dict[str, ScoreSection]).items()
@@ -76,16 +79,17 @@ def build_rules(
     chosen = [replace(bar, name=spelled_as(bar.name, names)) for bar in map(parse_pass_bar, bars)]
     given = {bar.name for bar in chosen}
     for name, section in stated.items():
-        if name not in given and (bar := _stated_bar(name, section, found.get(name, []))):
+        if name not in given and (bar := _stated_bar(name, section, (own | found).get(name, []))):
             chosen.append(bar)
-    chosen = [_on_scale(bar, found.get(bar.name, []), stated.get(bar.name)) for bar in chosen]
+    known = own | found
+    chosen = [_on_scale(bar, known.get(bar.name, []), stated.get(bar.name)) for bar in chosen]
     barred = {bar.name: bar for bar in chosen}
     scales = {
         name: infer_scale(
-            name, found.get(name, []), stated.get(name, ScoreSection()), barred.get(name)
+            name, known.get(name, []), stated.get(name, ScoreSection()), barred.get(name)
         )
         # A score that is yet to come, such as a judge's, brings its own range.
-        for name in [*found, *COMPUTED, *(name for name in stated if stated[name].range)]
+        for name in [*found, *own, *COMPUTED, *(name for name in stated if stated[name].range)]
     }
     in_run = {*found, *_computed_for(sample), *(spelled_as(name, names) for name in named)}
     refusals = [checks.refusal] if isinstance(checks.refusal, str) else checks.refusal
@@ -108,7 +112,13 @@ def build_rules(
         system_prompt=info.prompt,
         max_tokens=info.max_tokens,
         max_total_tokens=info.max_total_tokens,
+        user_checks=tuple(user_checks),
     )
+
+
+def _scores_like(check: UserCheck) -> list[Score]:
+    """To tell its scale by, before it has scored any case."""
+    return [Score(end) for end in check.span] or [Score(1, higher_is_better=True, low=0, high=1)]
 
 
 def stated_passes(config: Config) -> list[str]:

@@ -14,6 +14,7 @@ from evaltui.cli import db_option, reviewer_option
 from evaltui.progress import OnProgress, Progress, silent
 from evaltui.project import Project
 from evaltui.text.safe import one_line, safe_json, visible
+from evaltui.workspace import check_sources
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -48,10 +49,24 @@ def with_project(command: Command) -> Command:
         db, reviewer = db or given.get("db"), reviewer or given.get("reviewer")
         project = Project(db=db, reviewer=reviewer, progress_bar=progress_bar)
         project.workspace.on_wait = warn
+        project.workspace.check_sources = check_sources(options.pop("checks", ()))
         with project.workspace.plain_errors(besides=_CLICKS_OWN):
-            return command(project, *args, **options)
+            try:
+                return command(project, *args, **options)
+            finally:
+                project.unload_checks()
 
     return wrapper
+
+
+def checks_option(command: Command) -> Command:
+    """For a command that also has `with_project`, which takes it."""
+    return click.option(
+        "--checks",
+        multiple=True,
+        metavar="FILE.py",
+        help="Run your own checks too. Default: EVALTUI_CHECKS. `none` drops a run's checks.",
+    )(command)
 
 
 def with_workspace(command: Command) -> Command:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from evaltui import outputs
-from evaltui.cli.common import filter_option, json_option, print_json, with_project
+from evaltui.cli.common import checks_option, filter_option, json_option, print_json, with_project
 from evaltui.cli.options import map_option
 from evaltui.golden.gate import junit
 from evaltui.golden.gate.report import GateReport, headline, result_of
@@ -36,6 +36,7 @@ _COLOURS = {"good": "green", "bad": "red", "warn": "yellow"}
 @click.option("--unrelated", is_flag=True, help="Accept a run that is not of the golden set.")
 @click.option("--pass", "bars", multiple=True, metavar="'SCORE>=X'", help="A bar for each case.")
 @map_option
+@checks_option
 @click.option("--golden", type=_FILE, help="Another golden file than golden.jsonl.")
 @click.option("--junit", "junit_path", type=_FILE, help="Write JUnit XML.")
 @click.option("--markdown", "markdown_path", type=_FILE, help="Write a summary in Markdown.")

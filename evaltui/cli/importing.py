@@ -7,7 +7,7 @@ from shlex import quote
 import click
 from msgspec.structs import asdict
 
-from evaltui.cli.common import json_option, print_json_lines, say, warn, with_project
+from evaltui.cli.common import checks_option, json_option, print_json_lines, say, warn, with_project
 from evaltui.cli.options import import_options
 from evaltui.ingest.manage_runs import ImportOverview, import_overview
 from evaltui.ingest.request import Imported, ImportOptions
@@ -22,6 +22,7 @@ _BARS_SHOWN = 5
 @click.command("import")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @import_options
+@checks_option
 @json_option
 @with_project
 def import_(

@@ -7,8 +7,9 @@ from contextlib import closing
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
-from evaltui.cli.common import filter_option, say, with_workspace
+from evaltui.cli.common import checks_option, filter_option, say, with_workspace
 from evaltui.cli.options import import_options
 from evaltui.errors import EvaltuiError, sentence
 from evaltui.ingest import loader
@@ -25,6 +26,7 @@ _NO_TERMINAL = (
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH...]")
 @import_options
+@checks_option
 @filter_option
 @click.option("--rubric", metavar="NAME", help="Score by this rubric of evaltui.toml.")
 @with_workspace
@@ -61,6 +63,7 @@ def review(
             raise EvaltuiError(_unknown(run_name))
         take_terminal()
         ws.config  # noqa: B018  a bad file is refused before anything starts
+        ws.check_sources = replace(ws.check_sources, deferred=True)
         # The import starts first, so that it reads the file while Textual is being imported.
         with closing(Runner(ws)) as runner:
             job = None

@@ -12,13 +12,22 @@ import msgspec
 
 from evaltui import records
 from evaltui.cli.call_options import call_options, server_options
-from evaltui.cli.common import json_option, print_json, progress_bar, say, warn, with_workspace
+from evaltui.cli.common import (
+    checks_option,
+    json_option,
+    print_json,
+    progress_bar,
+    say,
+    warn,
+    with_workspace,
+)
 from evaltui.errors import EvaltuiError
 from evaltui.golden.run.command import Command
 from evaltui.golden.run.prompt import PromptTemplate, read_tools
 from evaltui.golden.run.run_summary import RunSummary
 from evaltui.golden.run.running import GoldenRunner, RunOptions
 from evaltui.golden.run.targets import Model, Target
+from evaltui.ingest import user_checks
 from evaltui.judge.asking import JudgeChoice, JudgeSettings
 from evaltui.llm.cost import price_of
 from evaltui.llm.endpoint import resolve
@@ -64,6 +73,7 @@ _WARNINGS_SHOWN = 5
 @click.option("--dry-run", is_flag=True, help="Show the first request, and send nothing.")
 @call_options
 @json_option
+@checks_option
 @with_workspace
 def run(ws: Workspace, /, dry_run: bool, as_json: bool, **given: Any) -> None:
     """Answer every case of the golden set, or of FILE, and import the answers as a run.
@@ -76,6 +86,8 @@ def run(ws: Workspace, /, dry_run: bool, as_json: bool, **given: Any) -> None:
     chosen = ("file", "name", "out", "repeat", "concurrency", "fresh", "rubrics")
     target = _target(ws, given)
     options = RunOptions(**{name: given[name] for name in chosen}, judge=_judge(given))
+    if not dry_run:
+        user_checks.loaded(ws)  # before any answer is paid for
     runner = GoldenRunner(ws, target, options)
     _warn_of_impossible(runner)
     if dry_run:

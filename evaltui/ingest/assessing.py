@@ -13,11 +13,13 @@ from evaltui.checks.reference import labels
 from evaltui.checks.refusals import is_about_refusal
 from evaltui.checks.rules import Rules
 from evaltui.checks.verdict import breaches, causes
+from evaltui.ingest.user_checks import Encoded, decoded
 from evaltui.measure.identity import pair_keys
-from evaltui.model import Case, Event, Finding
+from evaltui.model import Case, CheckOutcome, Event, Finding
 from evaltui.store import cases
 from evaltui.store.cases import GOLDEN
 from evaltui.store.db import json_text
+from evaltui.store.outcomes import BROKE, NOT_RUN
 from evaltui.store.results import ResultRow
 from evaltui.stored import Addition, StoredCase
 from evaltui.text import shown
@@ -40,6 +42,7 @@ class CaseBatch(msgspec.Struct):
     rows: range
     bodies: list[bytes]
     added: dict[int, dict[str, Addition]]
+    outcomes: Encoded = {}
 
 
 class Assessor(msgspec.Struct):
@@ -53,12 +56,15 @@ class Assessor(msgspec.Struct):
     def __call__(self, batch: CaseBatch) -> tuple[list[ResultRow], list[tuple[int, str, Addition]]]:
         """The batch's results, and what the golden set newly adds to its cases."""
         results, additions = [], []
-        for row, body in zip(batch.rows, batch.bodies, strict=True):
+        for at, (row, body) in enumerate(zip(batch.rows, batch.bodies, strict=True)):
             stored = cases.build(row, body, batch.added.get(row))
             if addition := self.meet_golden(stored):
                 additions.append((row, GOLDEN, addition))
-            results.append(self.result(stored))
+            results.append(self.result(stored, decoded(batch.outcomes, at)))
         return results, additions
+
+    def may_meet_golden(self, row: int, body: bytes) -> bool:
+        return bool(self.golden and row >= self.golden_from and self.golden.concerns(body))
 
     def meet_golden(self, stored: StoredCase) -> Addition | None:
         """A run keeps the expectations of its day, so promoting never moves its measurements."""
@@ -71,16 +77,17 @@ class Assessor(msgspec.Struct):
         stored.add(GOLDEN, addition)
         return addition
 
-    def result(self, stored: StoredCase) -> ResultRow:
+    def result(self, stored: StoredCase, outcomes: Mapping[str, CheckOutcome]) -> ResultRow:
         case, added = stored.case, stored.added.values()
         extra = [finding for addition in added for finding in addition.findings]
         if marks := self.marked.get(stored.digest):
             extra += reviewer_marks.findings(case, marks)
-        assessment = assess(case, self.rules, self.dismissed.get(stored.digest, ()), extra)
+        dismissed = self.dismissed.get(stored.digest, ())
+        assessment = assess(case, self.rules, dismissed, extra, outcomes)
         stored.assessment = assessment
         live = [finding for finding in assessment.findings if not finding.dismissed]
         output = shown.output_text(case)
-        judged, contradicted = self._judge_says(stored)
+        judged, contradicted = self._judge_says(stored, outcomes)
         author_id, question_hash, context_hash = pair_keys(case)
         label, reference_label = labels(case, output)
         steps, tools, marked_calls = _of_run(case, live) if is_agent_run(case) else (None,) * 3
@@ -124,9 +131,17 @@ class Assessor(msgspec.Struct):
             marked_calls=marked_calls,
             missing=causes(assessment) or None,
             breaches=json_text(keys) if (keys := breaches(assessment)) else None,
+            owed=None if case.error else self._owed(outcomes),
         )
 
-    def _judge_says(self, stored: StoredCase) -> tuple[str | None, bool]:
+    def _owed(self, outcomes: Mapping[str, CheckOutcome]) -> int | None:
+        if len(outcomes) < len(self.rules.user_checks):
+            return NOT_RUN
+        return BROKE if outcomes and any(each.error for each in outcomes.values()) else None
+
+    def _judge_says(
+        self, stored: StoredCase, outcomes: Mapping[str, CheckOutcome]
+    ) -> tuple[str | None, bool]:
         """The judge's own verdict, and whether the checks alone give the opposite one."""
         given = [addition.score.passed for addition in stored.added.values() if addition.score]
         if all(passed is None for passed in given):
@@ -134,7 +149,7 @@ class Assessor(msgspec.Struct):
         judged = "fail" if False in given else "pass"
         others = {name: s for name, s in stored.case.scores.items() if name not in stored.added}
         unjudged = replace(stored.case, scores=others)
-        alone = assess(unjudged, replace(self.rules, required=())).verdict
+        alone = assess(unjudged, replace(self.rules, required=()), outcomes=outcomes).verdict
         return judged, alone not in (judged, "unchecked")
 
 

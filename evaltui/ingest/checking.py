@@ -3,7 +3,7 @@
 import hashlib
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,8 @@ from evaltui.checks import registry
 from evaltui.checks.bars import by_score, spelled_as
 from evaltui.checks.rules import Rules, build_rules, require_scores, stated_passes
 from evaltui.checks.run_notes import missing_note, run_notes
+from evaltui.ingest import user_checks
+from evaltui.ingest.user_checks import Outcomes
 from evaltui.model import Case, RunInfo
 from evaltui.progress import OnProgress, Progress, silent
 from evaltui.store import cases, results, reviews, runs, state
@@ -66,7 +68,8 @@ def _learned(ws: Workspace, run: Run) -> tuple[Rules, str]:
 
 def _learn(ws: Workspace, run: Run, some: Sequence[Case]) -> tuple[Rules, str]:
     """The run's rules, and what all its questions start with."""
-    return build_rules(ws.config, run.info, some, run.bars, run.named_bars), shared_opening(some)
+    rules = build_rules(ws.config, run.info, some, run.bars, run.named_bars, run.checks)
+    return rules, shared_opening(some)
 
 
 def set_bars(ws: Workspace, run_ids: Sequence[int], bars: Sequence[str]) -> None:
@@ -115,8 +118,12 @@ def bring_up_to_date(ws: Workspace, run: Run, report: OnProgress = silent) -> Ru
     runs.update(ws.db, run.id, checked=done, checked_with=mark, scales=assessor.rules.scales)
     rows: list[Any] = []
     added: list[tuple[int, str, Addition]] = []
-    with ws.db.bulk():
-        for some_rows, some_added in _assessed(ws, assessor, run.rows[done:]):
+
+    def slowly(row: int) -> None:
+        report(Progress("Checking", run.name, row - run.rows.start, run.cases, run.id))
+
+    with ws.db.bulk(), Outcomes(ws, run.checks, not ws.check_sources.deferred) as outcomes:
+        for some_rows, some_added in _assessed(ws, assessor, run.rows[done:], outcomes, slowly):
             rows += some_rows
             added += some_added
             report(Progress("Checking", run.name, done + len(rows), run.cases, run.id))
@@ -152,18 +159,39 @@ def _save(
         recheck(ws, sorted(changed | set(cases.judged_rows(ws.db, span, each=len(rows)))))
 
 
-def _assessed(ws: Workspace, assessor: "Assessor", rows: range) -> Iterator[Any]:
+def _assessed(
+    ws: Workspace,
+    assessor: "Assessor",
+    rows: range,
+    outcomes: Outcomes,
+    slowly: Callable[[int], None],
+) -> Iterator[Any]:
     """Here at first, and in a pool as soon as what is left looks worth starting one."""
     from evaltui.ingest import process_pool
     from evaltui.ingest.assessing import CaseBatch
 
     def batches(rows: range, size: int) -> Iterator[CaseBatch]:
         for some, bodies in cases.chunks(ws.db, rows, size):
-            yield CaseBatch(some, bodies, cases.additions(ws.db, some))
+            batch = CaseBatch(some, bodies, cases.additions(ws.db, some))
+            if assessor.rules.user_checks:
+                batch.outcomes = outcomes_of(batch)
+            yield batch
+
+    def outcomes_of(batch: CaseBatch) -> user_checks.Encoded:
+        # A case that has yet to meet its golden entry waits, since that may give it a reference.
+        asked = [
+            None
+            if assessor.may_meet_golden(row, body) and GOLDEN not in batch.added.get(row, ())
+            else user_checks.asked_of(body, batch.added.get(row))
+            for row, body in zip(batch.rows, batch.bodies, strict=True)
+        ]
+        return outcomes.of(asked, lambda done: slowly(batch.rows.start + done))
 
     alone = (
         process_pool.processes() == 1 or threading.current_thread() is not threading.main_thread()
     )
+    # A process that is not forked would run the user's script again, from its top.
+    alone = alone or (ws.in_a_program and not process_pool.can_fork())
     started, done = time.process_time(), 0
     for batch in batches(rows, 50):
         yield assessor(batch)
@@ -185,7 +213,8 @@ def recheck(ws: Workspace, rows: Iterable[int]) -> None:
             for stored in cases.load(ws.db, wanted):
                 if stored.assessment is None and (addition := assessor.meet_golden(stored)):
                     cases.save_additions(ws.db, [(stored.row, GOLDEN, addition)])
-                results.save(ws.db, [assessor.result(stored)])
+                kept = Outcomes(ws, assessor.rules.user_checks, run_them=False)
+                results.save(ws.db, [assessor.result(stored, kept.at(stored.row))])
 
 
 def checked(ws: Workspace, stored: StoredCase) -> StoredCase:
@@ -272,7 +301,9 @@ def _stamp(ws: Workspace, run: Run) -> str:
     """Changes with anything but the cases that could change a result, and costs no query."""
     settings = [ws.config.tables.get(name) for name in ("expect", "checks", "scores")]
     limits = run.info.max_tokens, run.info.max_total_tokens, run.info.prompt
-    return _hash([registry.versions(), ROWS_VERSION, settings, run.bars, run.named_bars, limits])
+    own = [(check.version, check.passes, check.span) for check in run.checks]
+    bars = run.bars, run.named_bars
+    return _hash([registry.versions(), own, ROWS_VERSION, settings, bars, limits])
 
 
 def _hash(value: Any) -> str:

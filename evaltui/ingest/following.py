@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from evaltui import records
 from evaltui.errors import EvaltuiError
-from evaltui.ingest import checking, importing
+from evaltui.ingest import catching_up, checking, importing
 from evaltui.ingest.request import ImportOptions
 from evaltui.ingest.run_writer import RunWriter
 from evaltui.ingest.sampling import sampled
@@ -152,7 +152,7 @@ class Follower:
             self._announced = self.run_ids
             importing.conclude(self._ws, self.run_ids, self._options, silent)
         for run_id in self.run_ids:
-            checking.bring_up_to_date(self._ws, self._ws.run(run_id))
+            catching_up.complete(self._ws, self._ws.run(run_id))
         return Arrived(self.run_ids, added, problems)
 
     def _abandoned(self) -> list[Problem]:

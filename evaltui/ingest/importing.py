@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from evaltui.errors import EvaltuiError
-from evaltui.ingest import checking
+from evaltui.ingest import catching_up, checking, user_checks
 from evaltui.ingest.request import Imported, ImportedRun, ImportOptions
 from evaltui.ingest.storing import cut_short, store, with_limits
 from evaltui.progress import OnProgress, silent
@@ -31,6 +31,8 @@ def import_paths(
     from evaltui import readers
 
     checking.validate(ws, options.bars)
+    if ws.check_sources.are_named:
+        user_checks.loaded(ws)  # checks that cannot be loaded are refused before anything is stored
     sources = readers.expand(paths)
     done = []
     for name, path in sources:
@@ -81,7 +83,9 @@ def finish(ws: Workspace, wanted: Sequence[Run], report: OnProgress = silent) ->
     """Complete imports that were cut short, and refresh checks that are out of date."""
     for run in {run.source.name: run for run in wanted if _is_unfinished(run)}.values():
         wanted = _resume(ws, run, wanted, report)
-    return [checking.bring_up_to_date(ws, run, report) for run in wanted]
+    if ws.check_sources.are_named:
+        wanted = [user_checks.adopt(ws, run) for run in wanted]
+    return [catching_up.complete(ws, run, report) for run in wanted]
 
 
 def _is_unfinished(run: Run) -> bool:
@@ -155,9 +159,11 @@ def conclude(
     ws: Workspace, ids: Sequence[int], options: ImportOptions, report: OnProgress = silent
 ) -> None:
     """Make these runs the last import, and check them."""
+    for run_id in ids:
+        user_checks.adopt(ws, ws.run(run_id), retry=True)
     _apply(ws, ids, options.asked)
     for run_id in ids:
-        checking.bring_up_to_date(ws, ws.run(run_id), report)
+        catching_up.complete(ws, ws.run(run_id), report)
     if state.get(ws.db, "waiting reviews", list[object]):
         from evaltui.review.apply_rows import apply_waiting
 

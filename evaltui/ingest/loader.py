@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from evaltui.errors import sentence
 from evaltui.ingest.request import Imported, ImportOptions
 from evaltui.progress import OnProgress, Progress
 from evaltui.workspace import Workspace
@@ -43,14 +44,15 @@ def open_files(
 def refresh(ws: Workspace, run_ids: tuple[int, ...], report: OnProgress) -> tuple[bool, list[str]]:
     """Whether there was anything to finish, and the notes on these runs."""
     from evaltui.golden import matching
-    from evaltui.ingest import checking, importing
+    from evaltui.ingest import checking, importing, user_checks
 
     wanted = [run for run in ws.runs() if run.id in run_ids]
-    finished = importing.finish(ws, wanted, report)
+    finished = importing.finish(ws, [user_checks.adopt(ws, run) for run in wanted], report)
     matching.sync(ws, run_ids)
     notes: dict[str, list[str]] = {}
     for run in finished:
-        for note in checking.notes(ws, run):
+        lack = user_checks.lacking(ws, run.checks)
+        for note in [*([sentence(lack)] if lack else []), *checking.notes(ws, run)]:
             notes.setdefault(note, []).append(run.info.label or run.name)
     return finished != wanted, [
         note if len(names) == len(finished) else f"{', '.join(names)}: {note}"

@@ -1,6 +1,7 @@
 """Cases with all that is known of them, under the names that `cases --json` prints."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from msgspec import Struct, convert
@@ -70,7 +71,8 @@ class MessageRecord(Struct):
     tool_call_id: str | None
 
 
-class CaseRecord(Struct):
+@dataclass(slots=True)  # which a data frame takes as a row
+class CaseRecord:
     id: str
     run: str
     input: str

@@ -15,7 +15,7 @@ from evaltui.errors import EvaltuiError
 from evaltui.store import library, locks, schema
 
 if TYPE_CHECKING:
-    from sqlite_utils.db import Table
+    from sqlite_utils.db import Database, Table
 
 DatabaseError = sqlite3.Error
 _WAIT_SECONDS = 60.0
@@ -110,6 +110,11 @@ class Db:
     def table(self, name: str) -> "Table":
         """Through sqlite-utils. Change it inside `write`, which takes the lock first."""
         return library.database(self.conn).table(name)
+
+    def read_only(self) -> "Database":
+        """A connection of its own, for other people's queries."""
+        self.conn  # noqa: B018  makes or migrates the file
+        return library.database(sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True))
 
     def execute(self, sql: str, params: Sequence[Any] | dict[str, Any] = ()) -> sqlite3.Cursor:
         return self.conn.execute(sql, params)

@@ -50,6 +50,7 @@ class ResultRow(NamedTuple):
     steps: int | None
     tools: str | None
     marked_calls: str | None
+    owed: int | None
 
 
 COLUMNS = ResultRow._fields

@@ -8,10 +8,11 @@ from typing import Any
 
 import msgspec
 
+from evaltui.store import outcomes
 from evaltui.store.db import DatabaseError, Db, json_text
 from evaltui.stored import Run, RunSource, span
 
-_JSON_COLUMNS = ("info", "source", "bars", "named_bars", "scales")
+_JSON_COLUMNS = ("info", "source", "bars", "named_bars", "checks", "scales")
 
 
 def every(db: Db) -> list[Run]:
@@ -40,7 +41,9 @@ def next_batch(db: Db) -> int:
 
 def create(db: Db, name: str, source: RunSource) -> int:
     now = datetime.now(UTC).isoformat(timespec="seconds")
-    sql = "INSERT INTO runs (name, created, batch, source) VALUES (?, ?, ?, ?)"
+    # It needs the checks that the run which it follows needed.
+    sql = """INSERT INTO runs (name, created, batch, source, checks) VALUES (?1, ?2, ?3, ?4,
+             coalesce((SELECT checks FROM runs WHERE name = ?1 ORDER BY id DESC), '[]'))"""
     with db.write():
         return db.execute(sql, [name, now, next_batch(db), json_text(source)]).lastrowid or 0
 
@@ -63,6 +66,7 @@ def remove(db: Db, run_id: int) -> None:
         db.table("pairwise").delete_where("? IN (older, newer)", [run_id])
     with suppress(DatabaseError):  # as on a full disk: the run is gone, and its rows can go later
         sweep(db)
+        outcomes.sweep(db)
 
 
 def sweep(db: Db) -> None:

@@ -18,6 +18,7 @@ from evaltui.checks.rules import Rules, build_rules
 from evaltui.golden import Entry, GoldenSet
 from evaltui.golden.entry import MARK
 from evaltui.ingest import checking
+from evaltui.ingest.user_checks import Outcomes
 from evaltui.measure import systems
 from evaltui.measure.estimate import Mask
 from evaltui.measure.pairing import RunKeys
@@ -100,14 +101,19 @@ class GatedRun:
             if entry or GOLDEN in stored.added:
                 stored = self._against_golden(stored, answers_entry=entry is not None)
             if self._other_bars or stored.assessment is None:
-                stored.assessment = assess(stored.case, self.rules(stored))
+                rules = self.rules(stored)
+                with Outcomes(self.ws, rules.user_checks, run_them=True) as outcomes:
+                    from_golden = entry or GOLDEN in stored.added
+                    said = outcomes.at(stored.row, stored.case.reference if from_golden else None)
+                stored.assessment = assess(stored.case, rules, outcomes=said)
             yield stored, entry
 
     def _rules_for(self, run: Run, given: Sequence[str]) -> Rules:
         if not _has_other_bars(run, given):
             return checking.rules_for(self.ws, run)
         bars, named = _overridden(run.bars, given), [*run.named_bars, *by_score(given)]
-        return build_rules(self.ws.config, run.info, checking.sample(self.ws, run), bars, named)
+        sample = checking.sample(self.ws, run)
+        return build_rules(self.ws.config, run.info, sample, bars, named, run.checks)
 
     def _correct(self) -> None:
         table = self.table

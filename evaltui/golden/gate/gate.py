@@ -24,7 +24,7 @@ from evaltui.golden.gate.conditions import (
     of_cases,
 )
 from evaltui.golden.gate.terms import Flags, Terms, terms_of
-from evaltui.ingest import checking, importing, selecting
+from evaltui.ingest import catching_up, checking, importing, selecting, user_checks
 from evaltui.ingest.request import ImportOptions
 from evaltui.measure import kpis, systems
 from evaltui.measure.compare.compare import filtered
@@ -90,12 +90,16 @@ def gate(
             if ref and Path(ref).exists() and apart and not ws.runs_named(ref):
                 where = stack.enter_context(_scratch(ws))
                 return where, _imported(where, Path(ref), options, report)
-            return ws, selecting.resolve(ws, ref, report)
+            adopted = [user_checks.adopt(ws, run) for run in selecting.resolve(ws, ref, report)]
+            return ws, [catching_up.complete(ws, run, report) for run in adopted]
 
         # A file goes into the project's database only if there is one and no flag would stick.
         apart = bool(flags.mapping or flags.bars) or not ws.db_path.exists()
         options = ImportOptions(mapping=flags.mapping, bars=list(flags.bars))
         where, found = open_runs(ref, apart, options)
+        # A file that is kept apart still needs what its namesake in the project does.
+        alike = [*found, *(same for run in found for same in ws.runs_named(run.name))]
+        lack = user_checks.lacking(where, [check for run in alike for check in run.checks])
         require_scores(flags.bars, [run.scales for run in found])
         runs = [
             GatedRun(where, shards, golden_set, flags.bars, flags.people)
@@ -113,6 +117,8 @@ def gate(
         gates = [_decide(run, _counterpart(run, bases), terms, flags, file) for run in runs]
         nearest = None if flags.golden else choosing.nearest_golden(ws)
         for each, run in zip(gates, runs, strict=True):
+            if lack:
+                each.conditions.insert(0, Condition("Checks", False, lack))
             if why := choosing.overtaken(ws, ref, run.runs, path):
                 each.conditions.insert(0, Condition("Up to date", False, why))
             if nearest and not nearest.samefile(path):
@@ -125,6 +131,7 @@ def gate(
 def _scratch(ws: Workspace) -> Iterator[Workspace]:
     with tempfile.TemporaryDirectory(prefix="evaltui-", ignore_cleanup_errors=True) as folder:
         scratch = Workspace(ws.root, Path(folder, "gate.db"))
+        scratch.check_sources = ws.check_sources
         with closing(scratch.db):
             yield scratch
 

@@ -8,13 +8,14 @@ import numpy as np
 from msgspec import Struct
 
 from evaltui.checks.pipeline import assess
+from evaltui.checks.rules import Rules
 from evaltui.checks.short_answers import is_short
 from evaltui.golden.gate import junit
 from evaltui.golden.gate.cases import GatedRun
 from evaltui.golden.gate.gate import Gate
 from evaltui.measure import sharing
 from evaltui.measure.table import FAIL, PASS, UNCHECKED, VERDICTS, Results
-from evaltui.model import Case
+from evaltui.model import Assessment, Case, CheckOutcome
 from evaltui.redact.door import Door
 from evaltui.render.amounts import count
 from evaltui.render.document import Cell, Document, Section, Tone
@@ -198,23 +199,11 @@ class GateReport:
 
     def _entry(self, at: int, name: str, stored: StoredCase, source: GatedRun) -> ListedCase:
         assert stored.assessment
-        failures = stored.assessment.failures
-        case, (name, *failures), replaced = self._door.case(stored.case, [name, *failures])
-        if replaced and failures:
-            # A failure may quote half of an address, which is no longer found as one. So the
-            # reasons are worked out again, from text that never held it.
-            failures = assess(case, source.rules(stored)).failures or [
-                "failed over a personal detail"
-            ]
-        parts = failures
+        rules, is_golden = source.rules(stored), at in source.entries
+        case, name, parts = reasons(
+            self._door, stored.case, name, stored.assessment, rules, is_golden
+        )
         automatic, people = source.table.automatic[at], source.table.people[at]
-        if automatic == UNCHECKED:
-            parts = [remedy(case, answers_entry=at in source.entries)]
-        if automatic == UNCHECKED and stored.assessment.missing:
-            lacks = [
-                ": ".join(filter(None, (m.cause, m.detail))) for m in stored.assessment.missing
-            ]
-            parts = self._door.case(stored.case, lacks)[1]
         if people not in (UNCHECKED, automatic):
             parts = [f"people {VERDICTS[people]}ed it", *(parts or ["the checks passed it"])]
         return ListedCase(name, one_line(shown.question(case), 80), one_line("; ".join(parts), 500))
@@ -231,6 +220,25 @@ def _batches(results: Results) -> Iterator[Results]:
 
 def _numbered(name: str, repeat: int) -> str:
     return f"{name} #{repeat}" if repeat else name
+
+
+def reasons(
+    door: Door, case: Case, name: str, assessment: Assessment, rules: Rules, answers_entry: bool
+) -> tuple[Case, str, list[str]]:
+    """A case, its name and why it does not pass, all without personal details."""
+    clean, (name, *failures), replaced = door.case(case, [name, *assessment.failures])
+    if assessment.verdict == "unchecked" and assessment.missing:
+        lacks = [": ".join(filter(None, (m.cause, m.detail))) for m in assessment.missing]
+        return clean, name, door.case(case, lacks)[1]
+    if assessment.verdict == "unchecked":
+        return clean, name, [remedy(clean, answers_entry)]
+    if replaced and failures:
+        # A failure may quote half of an address, which is no longer found as one. So the
+        # reasons are worked out again, from text that never held it.
+        failed = {finding.check for finding in assessment.findings if finding.fails}
+        own = {check.name: CheckOutcome(check.name not in failed) for check in rules.user_checks}
+        failures = assess(clean, rules, outcomes=own).failures or ["failed over a personal detail"]
+    return clean, name, failures
 
 
 def remedy(case: Case, answers_entry: bool) -> str:

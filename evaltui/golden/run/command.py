@@ -89,7 +89,7 @@ class Command:
             # In ASCII, it reads the same under any code page.
             record = msgspec.to_builtins(self.preview(case))
             question = json.dumps(record, ensure_ascii=_WINDOWS, separators=(",", ":")).encode()
-            result = _read(case, await self._run(question + b"\n"))
+            result = read_answer(case, await self._run(question + b"\n"))
         except (_Failed, BadRecord) as failure:
             result = replace(case, error=str(failure))
         return replace(result, latency_ms=round((time.perf_counter() - started) * 1000, 1))
@@ -185,7 +185,7 @@ def _last_line(stderr: IO[bytes]) -> str:
     return one_line(lines[-1], 300) if lines else "nothing on standard error"
 
 
-def _read(case: Case, printed: bytes) -> Case:
+def read_answer(case: Case, printed: bytes) -> Case:
     text = _decoded(printed).replace("\r\n", "\n").strip()
     record = _as_case(text)
     if record is None:

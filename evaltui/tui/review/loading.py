@@ -18,6 +18,7 @@ from evaltui.review import position
 from evaltui.stored import View
 from evaltui.tui.base import BaseApp
 from evaltui.tui.review.screen import ReviewScreen, refresh_case
+from evaltui.tui.review.user_checks import BackgroundChecks
 
 if TYPE_CHECKING:
     from evaltui.ingest.request import Imported, ImportOptions
@@ -30,6 +31,7 @@ class Loading:
     def __init__(self, app: BaseApp, home: ReviewScreen) -> None:
         self.app, self.home, self.jobs = app, home, app.jobs
         self.jobs.show = self._take
+        self.checks = BackgroundChecks(app, home)
         self.after_import: list[Callable[[], object]] = []
         self.shown_early = False  # a large run was opened before its import had ended
         self._seen: position.Revision | None = None
@@ -92,6 +94,7 @@ class Loading:
             elif isinstance(message, Finished):
                 home.header.progress = None
                 finished(message)
+                self.checks.resume()
             else:
                 home.header.progress = message
                 if home.runs:
@@ -117,6 +120,7 @@ class Loading:
         if self.jobs.busy or not home.runs:
             return
         with home.explaining():
+            self.checks.resume()
             seen = position.revision(app.ws, home.view)
             before, self._seen = self._seen, seen
             if before is None:

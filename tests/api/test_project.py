@@ -1,11 +1,15 @@
+import dataclasses
+import re
+import sqlite3
 import subprocess
 import sys
+from pathlib import Path
 
 import msgspec
 import pytest
 
-from evaltui.errors import EvaltuiError
-from evaltui.project import Project
+import evaltui
+from evaltui import EvaltuiError, Project
 
 
 def answers(failing):
@@ -43,8 +47,10 @@ def test_results_are_what_the_commands_print(opened, cli):
     failing = list(opened.cases("night", filter="is:fail"))
     assert {case.id for case in failing} == {f"q{n}" for n in range(12)}
     assert msgspec.to_builtins(failing) == cli("cases", "--filter", "is:fail", "--json").rows
+    assert opened.report("night") == cli("report", "night", "--json").json
+    assert opened.compare("day", "night") == cli("compare", "day", "night", "--json").json
     assert msgspec.to_builtins(opened.runs()) == cli("runs", "--json").rows
-    assert msgspec.to_builtins(opened.gate("night")) == cli("gate", "night", "--json").json
+    assert opened.gate("night").runs == cli("gate", "night", "--json").json["runs"]
 
 
 def test_the_gate_takes_the_commands_flags(opened):
@@ -59,10 +65,49 @@ def test_a_file_is_gated_without_a_database(project, write):
     assert not (project / ".evaltui").exists()
 
 
-def test_a_report_and_a_comparison_name_their_runs(opened):
-    assert [run.name for run in opened.report().runs] == ["night"]
-    assert len(opened.compare("day", "night").regressions) == 12
-    assert len(opened.compare("day", "night", filter="id:q3").regressions) == 1
+def test_a_failing_gate_is_false(opened):
+    assert opened.gate("night", min_pass=0.4)
+    assert not opened.gate("night", min_pass=0.41)
+
+
+def test_results_read_well_and_case_text_stays_text(opened):
+    assert "The gate fails.\n" in repr(opened.gate("night"))
+    assert "40" in repr(opened.report()) and "40" in opened.report()._repr_markdown_()
+    assert "WORSE" in repr(opened.compare("day", "night"))
+    opened.import_cases([{"id": "\x1b[2J", "input": "Q?", "output": "<script>x</script>"}])
+    assert "&lt;script&gt;" in opened.cases()._repr_html_()
+    assert "\x1b" not in repr(opened.cases())
+
+
+def test_cases_are_rows_for_a_data_frame(opened, cli):
+    assert list(dataclasses.asdict(opened.cases()[0])) == list(cli("cases", "--json").rows[0])
+
+
+def test_the_environment_names_the_database_under_any_root(project, monkeypatch):
+    monkeypatch.setenv("EVALTUI_DB", str(project / "other.db"))
+    Project(project).import_cases(answers(failing=0))
+    assert (project / "other.db").exists() and not (project / ".evaltui").exists()
+
+
+def test_a_damaged_database_is_explained(project):
+    (project / "bad.db").write_text("no database " * 50)
+    with pytest.raises(EvaltuiError, match="not a SQLite database"):
+        Project(db="bad.db").runs()
+
+
+def test_the_database_is_read_only(opened):
+    assert opened.db["v_cases"].count == 40
+    with pytest.raises(sqlite3.OperationalError, match="readonly"):
+        opened.db.execute("DELETE FROM runs")
+
+
+def test_importing_loads_nothing_and_the_stub_names_the_same():
+    script = "import sys, evaltui; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert [name for name in loaded if name.startswith(("evaltui.", "msgspec"))] == []
+    stub = Path(evaltui.__file__).with_suffix(".pyi").read_text("utf-8")
+    typed = re.findall(r"^from (\S+) import (\w+)", stub, re.M)
+    assert set(typed) == {(getattr(evaltui, name).__module__, name) for name in evaltui.__all__}
 
 
 def test_a_root_names_another_project(opened, tmp_path_factory):
