@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -80,6 +81,13 @@ def examples(page):
     return [command[1:] for command in words if command[:1] == ["evaltui"]]
 
 
+def save_python(project):
+    """Saves each block of the page about Python as the file that it names, or else as a script."""
+    for body in blocks("docs/python.md", "python"):
+        named = re.match(r"# (\w+\.py)\n", body)
+        (project / (named[1] if named else "script.py")).write_text(body, "utf-8")
+
+
 @pytest.fixture
 def server(project, monkeypatch):
     with MockServer() as running:
@@ -90,6 +98,7 @@ def server(project, monkeypatch):
 
 
 def furnish(project, cli, named):
+    save_python(project)
     for name, sample in FILES.items():
         (project / name).parent.mkdir(exist_ok=True)
         shutil.copyfile(sample, project / name)
@@ -126,6 +135,18 @@ def test_a_pages_commands_run_in_order(page, project, cli, server, monkeypatch):
         allowed = (0, 1) if words[:1] == ["gate"] else (0,)
         assert code in allowed, f"evaltui {shlex.join(example)}\n{out}{err}"
         assert out.strip() or err.strip()
+
+
+def test_the_python_page_runs(project, write):
+    def printed(*arguments):
+        return subprocess.check_output([sys.executable, *arguments], text=True, encoding="utf-8")
+
+    save_python(project)
+    assert "peru Cusco [FindingRecord(check='wrong_answer'" in printed("-Xutf8", "script.py")
+    write("golden.jsonl", [{"input": "Boots?", "expect": {"must_include": ["60 days"]}}])
+    (project / "shop.py").write_text("def answer(question): return 'Within 60 days.'")
+    assert "1 passed" in printed("-m", "pytest", "-q")
+    assert len(blocks("docs/python.md", "python")) == 3
 
 
 READERS = {

@@ -16,10 +16,9 @@ from evaltui.project import FileName, RunName
 from evaltui.workspace import check_sources
 
 if TYPE_CHECKING:
-    from sqlite_utils import Database
-
     from evaltui.api.results import Cases, Decision, Figures
     from evaltui.ingest.manage_runs import ImportOverview, RunOverview
+    from evaltui.store.library import Database
 
 Checks = Sequence[CheckFunction[Any, Any] | FileName] | None
 _SHOWN_IN_FULL = 5  # cases, on a page of figures

@@ -59,7 +59,7 @@ JOIN cases c ON c.row = r.row
 -- As STANDING in store/filters.py.
 LEFT JOIN standing s ON s.digest = r.digest AND (
     r.breaches IS NULL OR s.verdict IS NOT 'pass' OR EXISTS (
-        SELECT 1 FROM live_events e WHERE e.digest = r.digest AND e.kind = 'verdict'
+        SELECT 1 FROM live_events e WHERE e.digest = r.digest AND e.kind IN ('verdict', 'ruling')
         AND json_extract(e.body, '$.verdict') = 'pass' AND NOT EXISTS (
             SELECT value FROM json_each(r.breaches)
             EXCEPT SELECT value FROM json_each(coalesce(json_extract(e.body, '$.data.breaches'),
