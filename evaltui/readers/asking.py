@@ -38,6 +38,7 @@ def texts(table: Candidates) -> list[Column]:
         for column in table.unused()
         if column not in table.hints
         and column.kind in TEXT
+        and not column.names_files
         and (REMARKS | JUDGES).isdisjoint(column.words)
         and not (describes(column.leaf) and column.kind == "words")
     ]
@@ -99,23 +100,40 @@ def require_fit(chosen: Mapping, columns: dict[str, Column], file: str) -> None:
                 )
 
 
+def like_references(table: Candidates, references: list[Column]) -> list[Column]:
+    """The columns with no role that hold the same values as these, the most alike first."""
+    labels = {text for column in references if not column.numbers for text in column.distinct}
+    alike = [c for c in table.unused() if c not in table.hints and JUDGES.isdisjoint(c.words)]
+    alike = [column for column in alike if column.distinct & labels]
+    return sorted(alike, key=lambda column: -len(column.distinct & labels))
+
+
 def _by_values(table: Candidates) -> dict[str, Column]:
-    """The likeliest input and output where names say nothing: questions ask, and answers vary."""
+    """The likeliest input and output where names say nothing: questions ask, and answers follow."""
     free = [c for c in texts(table) if len(c.distinct) > 1 or len(c.values) < 3]
     prose = [column for column in free if column.kind == "prose"]
-    asks = any("?" in text for column in prose for text in column.distinct)
+    if len(prose) == 1 and not (prose[0].has_sentences or _length(prose[0]) > 25):
+        prose = []  # the names of the rows in a table of totals
     found = {}
-    if not table.roles.get("input") and len(free) > 1 and (len(prose) > 1 or asks):
-        found["input"] = max(prose, key=lambda c: c.mostly(lambda text: "?" in str(text)))
-    labels = {text for column in table.roles.get("reference", []) for text in column.distinct}
-    topics = {(table.mark(column),) for column in table.roles.get("reference", [])}
-    alike = [c for c in table.unused() if c not in table.hints and c.values]
-    alike = [c for c in alike if c.distinct & labels or (c.words[-1:] in topics and not c.numbers)]
-    alike.sort(key=lambda column: -len(column.distinct & labels))
-    answers = alike or sorted(prose, key=lambda column: -median(map(len, column.texts)))
+    leading = [c for c in prose if len(prose) > 1 or (_asks(c) and c in free[:-1])]
+    if leading and not table.roles.get("input"):
+        found["input"] = max(leading, key=_asks)
+    references = table.roles.get("reference", [])
+    topics = {(table.mark(column),) for column in references}
+    named = [c for c in table.unused() if c not in table.hints and c.values and not c.numbers]
+    answers = like_references(table, references) + [c for c in named if c.words[-1:] in topics]
+    answers += sorted(prose, key=_length, reverse=True)
     if answers := [column for column in answers if column is not found.get("input")]:
         found["output"] = answers[0]
     return found
+
+
+def _asks(column: Column) -> bool:
+    return column.mostly(lambda text: "?" in str(text))
+
+
+def _length(column: Column) -> float:
+    return median(map(len, column.texts))
 
 
 def _leaves(table: Candidates) -> list[Column]:

@@ -35,6 +35,7 @@ _HOLDERS = {"metadata", "meta", "doc", "sample", "example", "item", "data", "var
 _HOLDERS |= {"row", "record", "result", "testcase", "variable", "run", "payload", "info"}
 _SETTINGS = {"temperature", "temp", "top", "p", "penalty", "weight", "cost", "price", "time"}
 _SETTINGS |= {"confidence", "prob", "probability", "threshold", "expected", "min", "max"}
+_TIMES = {"timing", "latency", "duration", "elapsed", "second", "sec", "ms", "usd", "eur"}
 _CITING = {"title", "name", "source", "section", "heading", "page", "date", "url", "path", "file"}
 _JUDGING = {"result", "eval", "evaluation", "check", "judge", "grader", "verdict", "pass"}
 _WANTED = {"expected", "expect", "should", "must", "gold"}  # what a verdict was meant to be
@@ -83,12 +84,17 @@ class Column:
         return all(0 <= n <= 1 for n in self.numbers) and any(0 < n < 1 for n in self.numbers)
 
     @property
+    def names_files(self) -> bool:
+        ends = [bool(_FILE_NAME.search(str(value)[-40:])) for value in self.values[:_ENOUGH]]
+        return bool(ends) and self.mostly(bool, ends) and not self.has_sentences
+
+    @property
     def has_sentences(self) -> bool:
         return any(map(_is_passage, self.values[:_ENOUGH]))
 
     @property
     def is_setting(self) -> bool:
-        return not _SETTINGS.isdisjoint(words(self.leaf))
+        return not (_SETTINGS.isdisjoint(words(self.leaf)) and _TIMES.isdisjoint(self.words))
 
     @property
     def is_answered(self) -> bool:
@@ -132,7 +138,7 @@ class Column:
             return self.mostly(lambda value: isinstance(parsed(value), list))
         if role in ("id", "model"):
             return not any(isinstance(value, dict | list) for value in self.values)
-        if role in ("context", "reasoning"):
+        if role in ("context", "reasoning", "system") or (role, self.kind) == ("keywords", "flags"):
             return self.kind not in ("numbers", "flags")
         return role not in _READERS or self.mostly(_parses(_READERS[role]))
 
@@ -193,8 +199,7 @@ class Column:
         if found.role == "context":
             # `source: wiki` and `document: faq.pdf` name a source; they do not hold one.
             sure = found.rank < 2 or (len(parts) == 2 and bool(found.qualifier))
-            files = bool(self.values) and self.mostly(lambda v: bool(_FILE_NAME.search(str(v))))
-            return self.has_sentences or (sure and not files)
+            return self.has_sentences or (sure and not self.names_files)
         if (found.role, found.rank) in (("input", 3), ("input", 4), ("system", 1)):
             return any(_is_prose(value, 2) for value in self.values)
         if found.role == "timestamp" and found.rank > 1:
@@ -307,7 +312,7 @@ def _is_passage(value: Any, least: int = 4) -> bool:
         items = [item for key, item in items.items() if _CITING.isdisjoint(words(str(key))[-1:])]
     if isinstance(items, list):
         return any(_is_passage(item, 2) for item in items)
-    parts = [part.strip() for part in re.split(r"[;|\n]", str(value)[:400])]
+    parts = [part.strip() for part in re.split(r"[;|\n]", str(value)[:4000])[:10]]
     text = " ".join(part for part in parts if _is_prose(part, 2) and not _FILE_NAME.search(part))
     if text.endswith((".", "。", "!")) or (len(text.encode()) > 80 and _is_prose(text, 5)):
         return not _is_listing(text)

@@ -65,6 +65,10 @@ def _options(table: Candidates) -> list[Column]:
 
 def _outputs(table: Candidates) -> list[Column]:
     """By a sure name, else from a conversation, else by a weaker name. The values have a veto."""
+    if any(column.kind in TEXT for column in table.free("output")):
+        for column in [c for c in table.free("output") if table.mark(c)]:
+            if not _is_plausible(table, column):
+                del table.hints[column]
     found = _sure_outputs(table) or _conversations(table)
     if found is None:
         found = _weak_outputs(table)
@@ -172,6 +176,10 @@ def _ends_or_follows(answer: Column, chat: Column) -> bool:
 def _weak_outputs(table: Candidates) -> list[Column]:
     best = table.best("output") or _counterparts(table, "reference")
     best = [c for c in best if c.words != ("a",) or table.free("input")]
+    if best and best[0] not in table.hints and len(table.free("reference")) > 1:
+        # Where several things were expected, a name that pairs off is no surer than values that do.
+        best = asking.like_references(table, table.free("reference")) + best
+        best = list(dict.fromkeys(best))
     if (answers := table.free("output", 1)) and not _is_referenced(table):
         rivals = [c for c in table.free("output", 2) if not table.mark(c)]
         rivals += asking.texts(table) if table.free("input") else []
@@ -268,7 +276,7 @@ def _reference(table: Candidates) -> list[Column]:
     if marks.count("") == 1:
         return [best[marks.index("")]]
     if any(column.texts != best[0].texts for column in best):
-        raise asking.either("reference", best)
+        raise asking.either("reference", sorted(best, key=lambda column: column.kind != "prose"))
     return best[:1]
 
 
@@ -305,6 +313,9 @@ def _is_for_something_else(table: Candidates, column: Column) -> bool:
         return False
     if column.mostly(lambda value: not _BEHAVIOURS.isdisjoint(words(str(value)))):
         return True
+    sources = [c for c in table.unused() if c.words == ("source",) and c.kind == "words"]
+    if sources and column.words == ("target",):
+        return True  # two languages, or two systems
     twins = [c for c in table.unused() if c is not column and c.distinct & column.distinct]
     twins = [c for c in twins if c not in table.free("reference")]
     return not column.is_inside(outputs[0]) and any(not c.is_inside(outputs[0]) for c in twins)
@@ -345,7 +356,8 @@ def _unnamed_input(table: Candidates, texts: list[Column]) -> list[Column]:
         return pair
     for column in table.free("context"):
         # With no question, an article or a source text is what the model was given.
-        if table.hints[column].rank > 1 and not table.mark(column) and column.kind in TEXT:
+        given = table.hints[column].rank > 1 and not column.words[0].startswith("retriev")
+        if given and not table.mark(column) and column.kind in TEXT:
             return [column]
     outputs = table.roles["output"]
     if not outputs or any(column.kind == "conversations" for column in outputs):
@@ -368,5 +380,8 @@ def _holds_questions(column: Column) -> bool:
 
 
 def _context(table: Candidates) -> list[Column]:
+    grades = {table.place(column) for column in table.free("passed") + table.free("score")}
+    # `evidence` that follows a grade is the grader's.
     best = table.best("context")
+    best = [c for c in best if c.words != ("evidence",) or table.place(c) - 1 not in grades]
     return best if best and table.hints[best[0]].rank < 4 else best[:1]

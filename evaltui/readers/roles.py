@@ -68,7 +68,7 @@ _RIGHT = word_set(
 )
 _MADE = word_set(
     "generated predicted pred model actual llm ai bot assistant chatbot system candidate agent rag"
-    " gen machine final our my"
+    " gen machine final our my submitted"
 )
 _ANSWERS = word_set("answer response output completion reply prediction generation pred")
 _PASSAGES = word_set("context passage chunk document doc source snippet evidence")

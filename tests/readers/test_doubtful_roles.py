@@ -107,3 +107,29 @@ def test_a_list_of_failures_is_said_to_be_one(tmp_path):
 def test_the_only_prose_is_offered_as_the_answer(tmp_path):
     with pytest.raises(AmbiguousColumns, match="--map output=content"):
         load(tmp_path, lines(*[{"bin": "B", "content": SAID}] * 2))
+
+
+def test_a_target_language_is_no_reference(tmp_path):
+    row = PAIR | {"source": "de", "target": "en"}
+    assert read(tmp_path, row, row)[0].reference == []
+
+
+def test_timings_and_flags_keep_to_their_kind(tmp_path):
+    more = {
+        "timings": {"rerank": 0.4},
+        "checks": {"must_include": True},
+        "validate_output": "False",
+    }
+    case, mapping = read(tmp_path, *[{"question": ASKED, "answer": SAID} | more] * 2)
+    assert (case.output, case.scores) == (SAID, {})
+    assert "keywords" not in mapping
+
+
+def test_a_graders_evidence_is_no_context(tmp_path):
+    row = PAIR | {"verdict": "correct", "evidence": "It cites the right clause."}
+    assert not read(tmp_path, row, row)[0].context
+
+
+def test_what_was_retrieved_is_never_the_question(tmp_path):
+    case, _ = read(tmp_path, *[{"retrieved": POLICY, "reply": SAID}] * 2)
+    assert (case.input, len(case.context)) == ("", 1)
