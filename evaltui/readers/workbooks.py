@@ -45,7 +45,7 @@ def sheets(path: Path) -> dict[str, list[list[str]]]:
             for sheet in book.sheets_metadata
             if sheet.visible == calamine.SheetVisibleEnum.Visible
             and sheet.typ == calamine.SheetTypeEnum.WorkSheet
-            and (rows := _cells(_sheet(book, sheet.name)))
+            and (rows := _cells(*_sheet(book, sheet.name)))
         }
     except (calamine.CalamineError, zipfile.BadZipFile, *DAMAGED_ZIP) as error:
         if "Cell limit" in str(error):
@@ -96,16 +96,18 @@ def _closed(sheet: bytes) -> bytes:
     return _CELL.sub(lambda c: b'%s%s%d"' % (c[1], columns.get(c[2], c[2]), rows[int(c[3])]), sheet)
 
 
-def _sheet(book: Any, name: str) -> Any:
+def _sheet(book: Any, name: str) -> tuple[Any, list[Any]]:
+    """With its merged ranges, which calamine cannot read in every format."""
     from python_calamine import MergedCellsNotSupported
 
     try:
-        return book.get_sheet_by_name(name, load_merged_cells=True)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        return sheet, sheet.merged_cell_ranges or []
     except MergedCellsNotSupported:
-        return book.get_sheet_by_name(name, load_merged_cells=False)
+        return book.get_sheet_by_name(name, load_merged_cells=False), []
 
 
-def _cells(sheet: Any) -> list[list[str]]:
+def _cells(sheet: Any, merged: list[Any]) -> list[list[str]]:
     if not sheet.height:
         return []
     blank = [""] * sheet.width
@@ -113,7 +115,7 @@ def _cells(sheet: Any) -> list[list[str]]:
         [] if row == blank else [cell if type(cell) is str else _cell(cell) for cell in row]
         for row in sheet.iter_rows()
     ]
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+    for (top, left), (bottom, _) in merged:
         column = left - sheet.start[1]
         if top < len(rows) and 0 <= column < len(rows[top]):
             for row in filter(None, rows[top + 1 : bottom + 1]):

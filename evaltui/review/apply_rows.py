@@ -1,6 +1,5 @@
 """Put rows of reviews on their cases, or keep them until those cases are imported."""
 
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -11,7 +10,7 @@ from evaltui.model import Data, Problem
 from evaltui.render.amounts import count
 from evaltui.review import audit, events, reviewing, row_events
 from evaltui.review.events import CaseRef, ReviewMode, case_refs
-from evaltui.review.review_rows import ReviewRow
+from evaltui.review.review_rows import ReviewRow, name_key
 from evaltui.store import people, state
 from evaltui.store.people import Named
 from evaltui.stored import Run, run_of
@@ -94,13 +93,10 @@ def _subject(row: ReviewRow) -> tuple[object, ...]:
 def _respell(ws: Workspace, rows: Sequence[ReviewRow]) -> None:
     """`BO` and `Bo.` are the Bo who has reviewed before, or the one that most rows name."""
 
-    def key(name: str) -> str:
-        return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
-
     def usual(known: Sequence[str | None], given: Sequence[str | None]) -> dict[str, str]:
         names = [*known, *(name for name, _ in Counter(given).most_common())]
-        first = {key(name): name for name in reversed(names) if name}
-        return {name: first[key(name)] for name in names if name}
+        first = {name_key(name): name for name in reversed(names) if name}
+        return {name: first[name_key(name)] for name in names if name}
 
     known = people.names_in_use(ws.db)
     reviewers = usual([*(name for name, _ in known), ws.reviewer], [row.reviewer for row in rows])

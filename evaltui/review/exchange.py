@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _Record = dict[str, Any]
 ASSIGNMENT_MARK = "evaltui_assignment"
-_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx")
+_SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".ods")
 _GIT_MARKS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 _TYPED = ("note", "mark", "tag", "untag", "ruling", "correction")
 # What such a file holds is read, and kept, by `events_in`.

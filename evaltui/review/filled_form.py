@@ -49,6 +49,8 @@ class FilledForm:
         )
         if not (tag or note or correction or any(given for _, given in scores)):
             return []
+        if cells.get(columns.ANSWER.casefold()) == "" and not key_of(record):
+            return []  # a total, or a remark under the table
         key = self._key(record)
         reviewer = cells.get(columns.REVIEWER.casefold()) or self.reviewer
         if not reviewer.strip("? "):  # all that a local code page keeps of some names

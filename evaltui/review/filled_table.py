@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from evaltui.errors import BadRecord
 from evaltui.review import review_rows
 from evaltui.review.opinions import criterion_named, scale_of
-from evaltui.review.review_rows import ReviewRow, cell_text, with_rating
+from evaltui.review.review_rows import ReviewRow, cell_text, name_key, with_rating
 from evaltui.review.reviewing import Step
 from evaltui.store import people
 from evaltui.workspace import Workspace
@@ -20,29 +20,32 @@ _RULING = re.compile(r"(pass|fail)\W+(\S.*)", re.IGNORECASE | re.DOTALL)
 
 
 def is_table(headings: Collection[str]) -> bool:
-    return {"id", "auto_verdict"} <= set(headings) and "digest" not in headings
+    names = {name.lower() for name in headings}
+    return {"id", "auto_verdict"} <= names and "digest" not in names
 
 
 class FilledTable:
     def __init__(self, ws: Workspace, headings: Collection[str], reviewer: str) -> None:
         self.ws, self.reviewer = ws, reviewer or ws.reviewer
-        known = people.names_in_use(ws.db) if ws.db_path.exists() else []
+        known = people.names_in_use(ws.db)
         self.criteria = {name for _, name in known if name}
         self.criteria |= {
             c.name for rubric in ws.config.rubrics().values() for c in rubric.criteria
         }
-        self.columns = {name: self._whose(name) for name in headings if name.startswith(_REVIEW)}
-        self.names = {name for name, _ in [*known, *self.columns.values()]} | {self.reviewer}
-        self.names |= set(people.reviewers(ws.db)) if ws.db_path.exists() else set()
+        self.columns = {
+            name.lower(): self._whose(name) for name in headings if name.lower().startswith(_REVIEW)
+        }
+        names = {name for name, _ in [*known, *self.columns.values()]} | {self.reviewer}
+        self.names = set(map(name_key, [*names, *people.reviewers(ws.db)]))
 
     def _whose(self, heading: str) -> tuple[str, str | None]:
         """A reviewer's name can hold a full stop too."""
-        whole = heading.removeprefix(_REVIEW)
+        whole = heading[len(_REVIEW) :]
         name = max((c for c in self.criteria if whole.endswith(f".{c}")), key=len, default=None)
         return (whole.removesuffix(f".{name}") if name else whole).strip(), name
 
     def parse(self, record: Mapping[str, Any], where: str) -> list[ReviewRow]:
-        cells = {name: cell_text(value) for name, value in record.items()}
+        cells = {name.lower(): cell_text(value) for name, value in record.items()}
         me = cells.get("reviewer") or self.reviewer
         base = ReviewRow(where, cells["id"], me, run=cells.get("run", ""), exported=True)
         base.repeat = review_rows.place(cells, "repeat")
@@ -81,8 +84,8 @@ class FilledTable:
         """A cell of “name: text”. What stands before any name is the importer's."""
         lines: dict[str, list[str]] = {}
         for line in cell.splitlines():
-            name, colon, rest = line.partition(": ")
-            if colon and name in self.names:
-                me, line = name, rest
+            name, colon, rest = line.partition(":")
+            if colon and name_key(name) in self.names:
+                me, line = name, rest.lstrip()
             lines.setdefault(me, []).append(line)
         return {name: text for name, own in lines.items() if (text := "\n".join(own).strip())}

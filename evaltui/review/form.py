@@ -1,5 +1,6 @@
 """An assignment as a workbook, for a reviewer who has only a spreadsheet."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -22,6 +23,7 @@ _WIDTHS = {QUESTION: 30, "Sources": 64, "Steps": 44, ANSWER: 46, "Reference": 28
 _TYPED = {columns.TAG: 14, columns.NOTE: 28, columns.CORRECTED: 36}
 _NARROWEST, _PADDING = 18, 2
 _PAGE = 110  # characters, on the other sheets
+_PART = 6 * _PAGE
 _LINE = 13  # points
 _MOST_LINES = 30  # no row can be higher than 409 points
 _MOST_SCORES = 60
@@ -79,7 +81,7 @@ class _Form:
         links = self._long_texts()
         scores = {columns.score_heading(step): 16 for step in self.steps}
         widths = {"No.": 8} | {name: width + _PADDING for name, width in self.widths.items()}
-        widths |= {"More": 12} if links else {}
+        widths |= {"Text goes on": 11} if links else {}
         first_score = len(widths)
         widths |= scores | _TYPED | {columns.REVIEWER: 12, columns.KEY: 22}
         review.set_row(0, 8 + _LINE * max(_height(name, w - 3) for name, w in widths.items()))
@@ -118,7 +120,7 @@ class _Form:
         column = 1 + len(self.widths)
         if row in links:
             target = f"internal:'{LONG_TEXTS}'!A{links[row] + 1}"
-            sheet.write_url(row, column, target, self.looks["link"], "Text goes on: read all")
+            sheet.write_url(row, column, target, self.looks["link"], "Read all")
         elif links:
             self._put(sheet, row, column, "", "text")
         items = max(1, len(shown.result_items(item.case)))
@@ -245,6 +247,12 @@ def _height(text: str, width: int) -> int:
 
 
 def _parts(text: str) -> Iterator[str]:
-    """A few lines each, since a spreadsheet scrolls by whole rows."""
+    """A few sentences each, since a spreadsheet scrolls by whole rows."""
     for line in filter(str.strip, text.split("\n")):
-        yield from textwrap.wrap(line, _PAGE * 6, break_on_hyphens=False)
+        part = ""
+        for sentence in re.split(r"(?<=[.!?])(?= )|(?<=。)", line):
+            if part and len(part) + len(sentence) > _PART:
+                yield from textwrap.wrap(part.strip(), 2 * _PART)
+                part = ""
+            part += sentence
+        yield from textwrap.wrap(part.strip(), 2 * _PART)

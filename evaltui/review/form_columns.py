@@ -15,6 +15,7 @@ TAG, NOTE, CORRECTED = "Failure tag", "Note", "Corrected answer"
 CANNOT_TELL = "can't tell"
 NO_ITEM = "no such item"
 _KEY = re.compile(r"(\d{1,4}:[0-9a-f]{8,128})/([0-9a-f]{16})/([rf])([0-9a-f]{8})")
+_BRACKETS = str.maketrans("（）", "()")
 _SCORE = re.compile(
     r"score(?:: (?P<name>.+?))?(?:, item (?P<item>\d{1,6}))?"
     r" \((?P<low>\d) to (?P<high>\d), pass from (?P<passing>\d)\)",
@@ -53,7 +54,7 @@ def score_heading(step: Step) -> str:
 
 def step_of(heading: str) -> Step | None:
     """With the scale that the reviewer was given, whatever the project's rubric says by now."""
-    if not (found := _SCORE.fullmatch(" ".join(heading.split()))):
+    if not (found := _SCORE.fullmatch(" ".join(heading.translate(_BRACKETS).split()))):
         return None
     levels = [Level(int(found["low"])), Level(int(found["high"]))]
     criterion = Criterion(found["name"] or "", levels, int(found["passing"]))

@@ -1,6 +1,7 @@
 """Read a review given elsewhere: a row of an id, a reviewer, and a score or a verdict."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, Literal
@@ -101,18 +102,23 @@ def parse(
 
 def with_rating(row: ReviewRow, given: str, step: Step) -> ReviewRow:
     """A copy, with what one cell says: a score, pass or fail, or that they can't tell."""
-    if _is_unsure(given):
+    if _is_unsure(given) or given.lower() == "n/a":
         return replace(row, unsure=True)
     criterion = step.criterion
     row = replace(row, criterion=criterion.name or None, item=step.item)
     if given.lower() in ("pass", "fail"):
         row.verdict = "pass" if given.lower() == "pass" else "fail"
     elif (score := _score(given, criterion)) is None:
-        row.unsure = True  # "n/a" and its like were typed, so the row was looked at
+        raise BadRecord(f"the score {_quoted(given)} is not a number")
     else:
         row.score, row.scale = score, criterion.scale
         row.verdict = "pass" if score >= criterion.passing else "fail"
     return row
+
+
+def name_key(name: str) -> str:
+    """The same for every way of typing one name."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
 
 
 def _is_unsure(value: Any) -> bool:

@@ -7,6 +7,7 @@ from evaltui.errors import EvaltuiError
 from evaltui.golden import promote
 from evaltui.review import opinions, reviewing
 from evaltui.review.events import ReviewMode, case_refs
+from evaltui.review.open_assignment import OpenAssignment
 from evaltui.stored import View
 from evaltui.workspace import Workspace
 from tests.team import answers, give
@@ -105,3 +106,30 @@ async def test_the_keys_settle_a_case_and_g_offers_the_correction(project, ws, l
         assert json.loads(ws.golden_path.read_text())["reference"] == "Two."
         await user.press("escape", "home", "=")
         assert "can't tell" in user.text
+
+
+def test_agreement_keeps_the_first_blind_scores(project, ws, run, cli):
+    before = cli("reviews", "agreement", "--json").rows[0]
+    give(Workspace(project, reviewer="cy"), run.rows[:1], 5)
+    reviewing.cannot_tell(ws, case_refs(ws, run.rows[1:2]), ReviewMode("random", True))
+    assert cli("reviews", "agreement", "--json").rows[0] == before | {"unsure": ["q1"]}
+
+
+def test_cannot_tell_mends_a_slip_of_the_same_sitting(ws, run):
+    refs, mode = case_refs(ws, run.rows[1:2]), ReviewMode("random", True, sitting=1)
+    reviewing.decide(ws, refs, "pass", mode)
+    reviewing.cannot_tell(ws, refs, mode)
+    assert {r.row for r in opinions.first_ratings(ws, View((run.id,)))} == {run.rows[0]}
+
+
+def test_an_assignment_brings_back_cannot_tell_and_a_correction(project, run, cli):
+    cli("assign", "--to", "lee", "--out", "lee.json")
+    (project / "scratch").mkdir()
+    opened = OpenAssignment(project / "lee.json", project / "scratch")
+    refs, mode = case_refs(opened.ws, opened.view.rows[:1]), ReviewMode("random", True, sitting=1)
+    reviewing.cannot_tell(opened.ws, refs, mode)
+    reviewing.correct(opened.ws, refs[0], "None.", mode)
+    assert opened.done == 1
+    opened.close()
+    assert cli("reviews", "import", str(opened.returned)).code == 0
+    assert len(ids(cli, "is:unsure is:corrected")) == 1

@@ -1,4 +1,5 @@
 import csv
+import zipfile
 from pathlib import Path
 
 import openpyxl
@@ -67,8 +68,10 @@ def test_it_comes_back_sorted_and_cut_down_as_part_of_the_audit(cli, load, encod
     fill(rows[0], score="2,0", failure="too long, Wrong", note="Déjà vu;\nagain", corrected="No.")
     fill(rows[1], score=5)
     fill(rows[2], score="Can’t tell")
-    name = save(rows[3::-1], encoding=encoding, delimiter=delimiter)
-    assert "7 new, 1 not filled in (Dr Lée)" in cli("reviews", "import", name).out
+    total = dict.fromkeys(rows[0], "")
+    fill(total, score=3.5)
+    name = save([*rows[3::-1], total], encoding=encoding, delimiter=delimiter)
+    assert "7 new, 2 not filled in (Dr Lée)" in cli("reviews", "import", name).out
     assert "0 new" in cli("reviews", "import", name).out
     found = {case["id"]: case for case in cli("cases", "drawn", "--json").rows}
     (review,) = found["q0"]["reviews"]
@@ -169,3 +172,23 @@ def test_what_is_typed_into_the_table_is_imported(cli, ws, load):
     rows[0]["review.ada"], rows[1]["review.j. bo"], rows[2]["verdict"] = 4, "1", "pass"
     assert cli("reviews", "import", save(rows, delimiter=";")).code == 0
     assert scores(cli) == {"q0": {"ada": 4}, "q1": {"j. bo": 1}, "q2": {"ada": "pass"}}
+
+
+def test_an_open_document_spreadsheet_is_read(cli, load):
+    load(answers(1))
+    rows = "".join(
+        "<table:table-row>"
+        + "".join(
+            f'<table:table-cell office:value-type="string"><text:p>{cell}</text:p>'
+            "</table:table-cell>"
+            for cell in row.split()
+        )
+        + "</table:table-row>"
+        for row in ("id reviewer score", "q0 bo 4")
+    )
+    with zipfile.ZipFile("back.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="Review">{rows}</table:table>')
+    assert cli("reviews", "import", "back.ods").code == 0
+    assert scores(cli) == {"q0": {"bo": 4}}

@@ -35,7 +35,7 @@ def promote(screen: ReviewScreen) -> None:
         for e in reversed(screen.reviews.corrections)
     ]
     own = one_line(shown.reference_text(screen.case.case), 400)
-    choices.append(Choice("Leave it as it is", own, ""))
+    choices.append(Choice("Leave it as it is", own or "use no corrected answer", ""))
     pick(screen, "The golden case's reference", choices, with_reference)
 
 

@@ -406,7 +406,7 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
                 names.append(("back", "back"))
             if self.queue.current in self.queue.listing.folds:
                 names.insert(0, ("open_fold", "open"))
-            if len({event.verdict for event in self.reviews.verdicts}) > 1:
+            if len({e.verdict for e in self.reviews.verdicts}) > 1 and not self.reviews.ruling:
                 names.insert(0, ("rule", "rule"))
             names.append(("next_finding", "finding"))
             names += [(name, name) for name in ("note", "tag", "causes", "runs", "report", "audit")]
