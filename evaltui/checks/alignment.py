@@ -117,8 +117,9 @@ def mismatches(given: ToolCall, expected: ToolCall) -> list[Mismatch]:
 
 def _compare(given: Any, expected: Any, path: Path) -> Iterator[Mismatch]:
     if isinstance(given, dict) and isinstance(expected, dict):
+        reordered = _reordered(given, expected)
         for key, value in expected.items():
-            if key in given or value is not None:
+            if key not in reordered and (key in given or value is not None):
                 yield from _compare(given.get(key, ABSENT), value, (*path, key))
     elif isinstance(given, list) and isinstance(expected, list):
         for n in range(max(len(given), len(expected))):
@@ -126,6 +127,25 @@ def _compare(given: Any, expected: Any, path: Path) -> Iterator[Mismatch]:
             yield from _compare(ours, theirs, (*path, n))
     elif not (same_json(_plain(given), _plain(expected)) or _says_the_same(given, expected)):
         yield Mismatch(path, given, expected)
+
+
+def _reordered(given: dict[str, Any], expected: dict[str, Any]) -> set[str]:
+    """The lists of plain values that hold the same in another order.
+
+    Lists of one length may run in parallel, as old and new ids do, so they have to move together.
+    """
+    by_length: dict[int, list[str]] = {}
+    for key, items in expected.items():
+        if isinstance(items, list) and isinstance(given.get(key), list):
+            is_plain = not any(isinstance(item, dict | list) for item in items)
+            if is_plain and len(given[key]) == len(items):
+                by_length.setdefault(len(items), []).append(key)
+
+    def rows(side: dict[str, Any], keys: list[str]) -> list[str]:
+        return sorted(map(repr, zip(*(side[key] for key in keys), strict=True)))
+
+    same = (keys for keys in by_length.values() if rows(given, keys) == rows(expected, keys))
+    return {key for keys in same for key in keys}
 
 
 def _plain(value: Any) -> Any:

@@ -21,7 +21,7 @@ _IDS = frozenset(
 )
 _IDS |= {"account", "phone", "zip", "zipcode", "postcode"}
 # The caller makes these up by design.
-_FRESH = frozenset(("new", "idempotency", "request", "trace", "call", "line", "page", "thought"))
+_FRESH = frozenset(("idempotency", "request", "trace", "call", "line", "page", "thought"))
 _FRESH |= {"step", "exit", "status", "country", "language", "currency", "error", "task", "todos"}
 _AMOUNTS = frozenset(("amount", "price", "total", "cost", "fee", "refund", "balance", "payment"))
 _STREETS = frozenset(("address", "street"))

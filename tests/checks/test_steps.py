@@ -243,3 +243,10 @@ def test_a_history_that_was_given_neither_meets_nor_breaks_an_expectation():
         assert assess(case, Rules()).verdict == given
         case.whole_run = True
         assert assess(case, Rules()).verdict == own
+
+
+def test_parallel_lists_may_be_reordered_together():
+    wanted = [{"name": "swap", "arguments": {"old": ["a", "b"], "new": ["c", "d"]}}]
+    for new, found in (["d", "c"], []), (["c", "d"], [("wrong_arguments", "b", "a")]):
+        case = run(("swap", {"old": ["b", "a"], "new": new}, "ok"), reference_calls=wanted)
+        assert marks(case) == found

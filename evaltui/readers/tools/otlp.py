@@ -34,10 +34,15 @@ _KIND_KEYS = (
     *("openinference.span.kind", "gen_ai.operation.name"),
     *("llm.request.type", "traceloop.span.kind"),
 )
-_INPUTS = ("gen_ai.tool.call.arguments", "input.value", "traceloop.entity.input", "gen_ai.prompt")
+_ADK_REQUEST, _ADK_REPLY = "gcp.vertex.agent.llm_request", "gcp.vertex.agent.llm_response"
+_INPUTS = (
+    *("gen_ai.tool.call.arguments", "input.value", "traceloop.entity.input", "gen_ai.prompt"),
+    "gcp.vertex.agent.tool_call_args",
+)
 _OUTPUTS = (
     *("gen_ai.tool.call.result", "gen_ai.retrieval.documents"),
     *("output.value", "traceloop.entity.output", "gen_ai.completion"),
+    "gcp.vertex.agent.tool_response",
 )
 _USED = ("gen_ai.usage.input_tokens", "llm.token_count.prompt", "gen_ai.usage.prompt_tokens")
 _MADE = (
@@ -146,7 +151,14 @@ def _with_events(sent: list[TraceSpan | LoggedEvent]) -> list[TraceSpan]:
 
 def _case(name: str, sent: list[TraceSpan | LoggedEvent], authored: Authored) -> Case | None:
     spans = _with_events(sent)
+    by_id = {span.id: span for span in spans}
     for span in spans:
+        # Google's ADK keeps a call's messages on the span around it, and elides them within.
+        around = by_id[span.parent].attributes if span.parent in by_id else {}
+        if "gen_ai.request.model" in span.attributes and _ADK_REQUEST in around:
+            span.attributes = {
+                k: around.get(k) for k in (_ADK_REQUEST, _ADK_REPLY)
+            } | span.attributes
         _describe(span)
     if not any(map(_is_asked, spans)):
         return None  # a health check, or documents being embedded
@@ -249,6 +261,8 @@ def _messages(items: list[Record], role: str) -> list[Record]:
 
 
 def _asked(attributes: Record, lists: dict[str, list[Any]], events: Events) -> Any:
+    if first_of(request := parsed(attributes.get(_ADK_REQUEST)), "contents"):
+        return request | {"system": first_of(request.get("config"), "system_instruction")}
     if flat := lists.get("llm.input_messages.") or lists.get("gen_ai.prompt."):
         return _messages(flat, "user")
     if prompts := lists.get("llm.prompts."):
@@ -265,6 +279,8 @@ def _asked(attributes: Record, lists: dict[str, list[Any]], events: Events) -> A
 
 
 def _said(attributes: Record, lists: dict[str, list[Any]], events: Events) -> Any:
+    if content := first_of(parsed(attributes.get(_ADK_REPLY)), "content"):
+        return [content]
     if flat := lists.get("llm.output_messages."):
         return _messages(flat, "assistant")
     if flat := lists.get("gen_ai.completion."):

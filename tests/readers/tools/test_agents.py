@@ -198,3 +198,24 @@ def test_deepeval_and_ragas_give_their_expected_calls(imported):
             {"name": "cancel", "arguments": {"id": "A1"}, "id": None}
         ]
         assert "missing_call" in checks(case)
+
+
+def test_an_adk_trace_is_read_from_the_span_around_the_model_call(imported):
+    def span(name, parent, attributes):
+        listed = [{"key": k, "value": {"stringValue": v}} for k, v in attributes.items()]
+        return {"traceId": "ab" * 16, "spanId": name, "parentSpanId": parent, "attributes": listed}
+
+    parts = [
+        ("user", {"text": "Cancel A1."}),
+        ("model", {"function_call": {"name": "cancel", "args": {"id": "A1"}}}),
+        ("user", {"function_response": {"name": "cancel", "response": {"error": "locked"}}}),
+        ("model", {"text": "It is locked."}),
+    ]
+    *asked, reply = [{"role": role, "parts": [part]} for role, part in parts]
+    model = {"gen_ai.request.model": "tern-1"}
+    held = {"llm_request": {"contents": asked}, "llm_response": {"content": reply}}
+    around = {f"gcp.vertex.agent.{key}": json.dumps(value) for key, value in held.items()}
+    spans = [span("01", "", model | around), span("02", "01", model)]
+    (case,) = imported({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]})
+    assert (case["input"], case["output"]) == ("Cancel A1.", "It is locked.")
+    assert case["reason"] == "cancel failed"
