@@ -44,7 +44,7 @@ def run_checks(case: Case, rules: Rules, added: Sequence[Finding] = ()) -> Subje
     make_room()
     subject = Subject(case, rules)
     off = [check.name for check in CHECKS if check.name in rules.off and not _asked(check, subject)]
-    for check in [FAILED_CALL] if case.error else CHECKS:
+    for check in _of_a_broken_run(subject) if case.error else CHECKS:
         if check.find is None or check.name in off or (check.on_steps and not subject.is_agent_run):
             continue
         try:
@@ -60,6 +60,12 @@ def run_checks(case: Case, rules: Rules, added: Sequence[Finding] = ()) -> Subje
                 subject.findings.append(finding)
     subject.findings += map(replace, added)
     return subject
+
+
+def _of_a_broken_run(subject: Subject) -> list[Check]:
+    """It has no answer to check, but its steps may show how it came to that."""
+    has_steps = subject.is_agent_run and bool(subject.run.calls)
+    return [FAILED_CALL, *(check for check in CHECKS if check.on_steps and has_steps)]
 
 
 def _asked(check: Check, subject: Subject) -> bool:

@@ -7,10 +7,13 @@ from itertools import islice
 from typing import Any, Literal
 
 from evaltui.checks import numbers
+from evaltui.checks.numbers.wording import as_hint
+from evaltui.checks.structure import as_data
 from evaltui.checks.subject import MOST_FINDINGS, Subject, at_step
 from evaltui.checks.tools import name_words
 from evaltui.model import Case, Finding, Span
 from evaltui.records import to_text
+from evaltui.text import shown
 from evaltui.text.numbers import find_numbers
 from evaltui.text.safe import one_line
 from evaltui.text.transcript import Path, Step, Transcript, arguments, leaves, path_text
@@ -184,7 +187,25 @@ def unsupported_numbers(subject: Subject) -> list[Finding]:
     if subject.is_agent_run:
         said = {subject.output[finding.start : finding.end] for finding in found}
         found += islice(_numbers_on_the_way(subject, said), MOST_FINDINGS - len(found))
+        counts = _counts(subject.run) if found else set()
+        for finding in found:
+            text = shown.field_text(subject.case, finding.field or "output", finding.index)
+            if text[finding.start : finding.end] in counts:
+                as_hint(finding)
     return found
+
+
+def _counts(run: Transcript) -> set[str]:
+    """What an agent may have counted: the rows of a result, or some items of a list."""
+    counts: set[int] = set()
+    for step in run.steps:
+        if step.kind == "result":
+            data = as_data(step.text)
+            for path, value in leaves(data):
+                counts.update(key + 1 for key in path if isinstance(key, int))
+                if isinstance(value, str) and (rows := value.strip().count("\n")):
+                    counts.update((rows, rows + 1))  # with a heading, or without
+    return set(map(str, counts))
 
 
 def _numbers_on_the_way(subject: Subject, said: set[str]) -> Iterator[Finding]:

@@ -299,7 +299,7 @@ def _assessor(
 
 def _stamp(ws: Workspace, run: Run) -> str:
     """Changes with anything but the cases that could change a result, and costs no query."""
-    settings = [ws.config.tables.get(name) for name in ("expect", "checks", "scores")]
+    settings = [ws.config.tables.get(name) for name in ("expect", "checks", "tools", "scores")]
     limits = run.info.max_tokens, run.info.max_total_tokens, run.info.prompt
     own = [(check.version, check.passes, check.span) for check in run.checks]
     bars = run.bars, run.named_bars

@@ -25,7 +25,8 @@ def read(path: Path, options: ReadOptions) -> Iterator[Item]:
     try:
         source = Source(path)
         output_is_mapped = flatten(source.first).keys() & set(options.mapping.get("output", []))
-        if not output_is_mapped and (tool := tools.recognise(source)):
+        tool = None if output_is_mapped else tools.recognise(source)
+        if tool and not (tool.is_plain and options.mapping):
             yield from _ordered(source, tool.name, tool.read(source, options))
         else:
             yield from _ordered(source, "", homemade.read(source, options))

@@ -81,6 +81,9 @@ def _outputs(table: Candidates) -> list[Column]:
 
 def _sure_outputs(table: Candidates) -> list[Column]:
     sure = table.free("output", -1) + table.free("output", 0)
+    if any(column.is_answered for column in table.roles.get("input", [])):
+        # The conversation has an answer already, so a grader's nested `outputs` is none.
+        sure = [c for c in sure if not c.parent or c.kind in TEXT]
     if any(c.values for c in table.free("output") + table.free("input", 5)):
         sure = [c for c in sure if c.values or not table.mark(c)]
     made = [c for c in sure if c.words[0].startswith("pred")]

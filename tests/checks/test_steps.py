@@ -250,3 +250,14 @@ def test_parallel_lists_may_be_reordered_together():
     for new, found in (["d", "c"], []), (["c", "d"], [("wrong_arguments", "b", "a")]):
         case = run(("swap", {"old": ["b", "a"], "new": new}, "ok"), reference_calls=wanted)
         assert marks(case) == found
+
+
+def test_a_count_of_a_results_rows_is_not_marked():
+    listed = ("list_ferries", {}, "NAME\n" + "tern\n" * 14)
+    assert marks(run(listed, output="There are 14 ferries.")) == []
+    assert marks(run(listed, output="There are 41 ferries.")) == [("unsupported_number", "41")]
+
+
+def test_the_steps_of_a_run_that_broke_are_still_checked():
+    case = run(*[("get_order", {}, "open")] * 3, error="too many steps")
+    assert marks(case) == [("error",), ("repeated_call", "get_order")]

@@ -27,6 +27,7 @@ SETTINGS = {
         CHECKING,
     ),
     "checks": ("checks", {}, "off bleu refusal", CHECKING),
+    "tools": ("tools", {}, "read_only writes", CHECKING),
     "scores": ("scores.score", {}, "higher_is_better range pass", CHECKING),
     "rubrics": ("rubrics.r.c", {}, "levels scale pass question per_item", ["app", f"{JUDGE} r"]),
     "review": ("review", {}, "rubric", ["app"]),

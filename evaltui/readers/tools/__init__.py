@@ -17,6 +17,7 @@ _TRACES = (detect.otlp, detect.langfuse, detect.langsmith)
 class Format(NamedTuple):
     name: str
     matches: Callable[[Source], bool]  # named after the module that reads the format
+    is_plain: bool = False  # its records can also be read by their columns, which `--map` asks for
 
     def read(self, source: Source, options: ReadOptions) -> Iterator[RunInfo | Case]:
         reader = import_module(f"{__name__}.{self.matches.__name__}")
@@ -46,7 +47,7 @@ FORMATS = (
     Format("Langfuse", detect.langfuse),
     Format("LangSmith", detect.langsmith),
     Format("Ragas", detect.ragas),
-    Format("tau-bench", detect.tau_bench),
+    Format("tau-bench", detect.tau_bench, is_plain=True),
     Format("ADK", detect.adk),
     Format("coding agent", detect.coding_agents),
     Format("chat fine-tuning", detect.fine_tuning),

@@ -219,3 +219,18 @@ def test_an_adk_trace_is_read_from_the_span_around_the_model_call(imported):
     (case,) = imported({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]})
     assert (case["input"], case["output"]) == ("Cancel A1.", "It is locked.")
     assert case["reason"] == "cancel failed"
+
+
+def test_trials_can_still_be_read_by_their_columns(cli, write):
+    trials = [trial(task, 0, 1) for task in "ab"]
+    for each in trials:
+        each["info"] |= {"outputs": {"327": False}, "r_outputs": 0.0}
+    assert cli("import", write("log.jsonl", trials), "--map", "input=traj").code == 0
+    assert {case["output"] for case in cli("cases", "--json").rows} == {"I cannot."}
+
+
+def test_a_run_is_checked_again_when_a_tool_is_said_to_only_read(imported, cli, project):
+    (case,) = imported([trial("a", 0, 0, "refund")])
+    assert checks(case) == {"missing_call", "unexpected_call"}
+    (project / "evaltui.toml").write_text('[tools]\nread_only = ["cancel"]', encoding="utf-8")
+    assert checks(cli("cases", "--json").rows[0]) == {"missing_call"}
