@@ -3,8 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from operator import mul
 from typing import Literal
 
@@ -12,7 +11,7 @@ from msgspec import Struct
 
 from evaltui.checks.numbers.data import wrong_states
 from evaltui.checks.source_cache import cached_by_source
-from evaltui.checks.subject import MOST_FINDINGS, Subject, leaves, wording
+from evaltui.checks.subject import MOST_FINDINGS, Subject, leaves, stems_in, words_in
 from evaltui.model import Finding
 from evaltui.text.general import GENERAL
 from evaltui.text.languages import language
@@ -20,7 +19,7 @@ from evaltui.text.numbers import MONTHS, NUMBER_WORDS
 from evaltui.text.numbers.number import ORDINAL_WORDS
 from evaltui.text.safe import one_line
 from evaltui.text.sentences import sentence_spans
-from evaltui.text.stems import lower_word_parts, stem, vocabulary, word_parts
+from evaltui.text.stems import cached_by_word, lower_word_parts, stem, vocabulary, word_parts
 from evaltui.text.units import SPELLINGS
 
 # Log-odds that a sentence's text is marked by people. `benchmarks/fit_severity.py` fits them.
@@ -111,22 +110,23 @@ def read(subject: Subject) -> list[SentenceDoubt]:
     """How far each sentence in the model's own words departs from the sources."""
     output = subject.output
     excused = vocabulary(" ".join(excuse.text for excuse in subject.excuses))
+    spans = [span for span in subject.own_sentences[:_MOST_SENTENCES] if output[span[1] - 1] != "?"]
+    if not spans:
+        return []
+    sentences = [word_parts(output[start:end]) for start, end in spans]
+    lowered = [" ".join(said).lower().split() for said in sentences]
+    # Only the answer's pairs are kept, and the sources' are struck off as they go by.
+    new_pairs = set(chain.from_iterable(map(pairwise, lowered)))
     known: set[str] = set()
-    pairs: set[tuple[str, str]] = set()
     for source in subject.sources:
-        own_stems, own_pairs = wording(source.text)
-        # Most cases have one source, whose sets then need no copying.
-        known = known | own_stems if known else own_stems
-        pairs = pairs | own_pairs if pairs else own_pairs
+        new_pairs.difference_update(pairwise(words_in(source.text)))
+        # Most cases have one source, whose set then needs no copying.
+        known = known | stems_in(source.text) if known else stems_in(source.text)
     data = [found[-1].end - found[0].start for s in subject.sources if (found := leaves(s.text))]
     from_data = 2 * sum(data) > len(subject.joined_sources)
     text = subject.joined_sources[:_SEARCHED].lower()
     readings = []
-    for start, end in subject.own_sentences[:_MOST_SENTENCES]:
-        if output[end - 1] == "?":
-            continue
-        said = word_parts(output[start:end])
-        lower = " ".join(said).lower().split()
+    for (start, end), said, lower in zip(spans, sentences, lowered, strict=True):
         content = dict(zip(map(_content, said), said, strict=True))
         content.pop("", None)
         missing = [w for root, w in content.items() if root not in known and root not in excused]
@@ -137,8 +137,7 @@ def read(subject: Subject) -> list[SentenceDoubt]:
         features = [
             share,
             share * from_data,
-            (max(len(lower) - 1, 0) - sum(map(pairs.__contains__, pairwise(lower))))
-            / (len(lower) + 2),
+            sum(map(new_pairs.__contains__, pairwise(lower))) / (len(lower) + 2),
             math.log1p(specifics),
             0.0,
             start / len(output),
@@ -152,7 +151,7 @@ def read(subject: Subject) -> list[SentenceDoubt]:
     return readings
 
 
-@lru_cache(maxsize=1 << 15)
+@cached_by_word
 def _content(word: str) -> str:
     """Its stem, if its absence from the sources would say something.
 

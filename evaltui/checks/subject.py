@@ -4,7 +4,6 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
 
 from evaltui.checks.alignment import CallPair, align
 from evaltui.checks.rules import Rules
@@ -30,10 +29,13 @@ leaves = cached_by_source(fields.leaves)
 
 
 @cached_by_source
-def wording(text: str) -> tuple[set[str], set[tuple[str, str]]]:
-    """The stems of a source, and its pairs of neighbouring words."""
-    said = lower_word_parts(text.replace("\\n", " "))
-    return set(map(stem, set(said))), set(pairwise(said))
+def words_in(text: str) -> list[str]:
+    return lower_word_parts(text.replace("\\n", " "))
+
+
+@cached_by_source
+def stems_in(text: str) -> set[str]:
+    return set(map(stem, words_in(text)))
 
 
 def marked(
@@ -178,8 +180,8 @@ def _requests(found: list[sources.SourceText], output: str) -> list[sources.Sour
     if not typed:
         return []
     said = vocabulary(output)
-    shared = set().union(*(said & wording(source.text)[0] for source in typed))
-    others = (wording(source.text)[0] for source in found if source not in typed)
+    shared = set().union(*(said & stems_in(source.text) for source in typed))
+    others = (stems_in(source.text) for source in found if source not in typed)
     new = said.difference(shared, GENERAL, *others)
     if len(shared) >= max(_DRAWN * (len(shared) + len(new)), 2):
         return []

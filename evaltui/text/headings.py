@@ -22,14 +22,15 @@ _SCALES = {word: scale for scale, words in _SPELLINGS.items() for word in words.
 _CURRENCY = r"(?:[$€£¥₹]|(?<![a-z])(?:usd|eur|gbp|chf|jpy|rmb|cny|inr|rs|aud|cad|sek|nok|dkk))"
 _STATED = re.compile(
     rf"""
-    (?<![a-z])(?<!\d[ -])(?<!\d\)\ )
+    (?:(?<![a-z])|(?![a-z]))(?![\s\d,.|])  # rules out most places at once
+    (?:(?<![a-z])(?<!\d[ -])(?<!\d\)\ )
         (thousand|[mb]illion|trillion|lakh|crore|millionen|milliarden|milliards|millones)s?
         (?![a-z])(?!\ of\ (?!(?:u\.?s\.?\ |\w+\ )?(?:dollars|euros|pounds|yen|shares|ton|unit)))
   | (?:{_CURRENCY}[ _]?|\bin\ |\()['’]?(000|k|m[mn]?|mil|[mb]ln|bn?|tn|cr)(?:['’]?s)?(?![\w/²³])
   | (?<![\d,.])['’](000)s?\b
   | (?<![a-z])(?<!\d\ )(?<!\d)(bn|mn|mio|mrd|tsd)(?![a-z])
   | \b(?:in|en)\ (tausend|milliers|miles\ de)\b
-  | (?<![\d百千])(百万|[千万亿億])[元円]
+  | (?<![\d百千])(百万|[千万亿億])[元円])
     """,
     re.IGNORECASE | re.VERBOSE,
 )

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from functools import lru_cache
-from itertools import accumulate, pairwise
+from collections.abc import Callable
+from itertools import pairwise
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 # Splits camelCase, and takes scripts without spaces a character at a time.
@@ -11,7 +11,8 @@ WORD_PART = re.compile(
     rf"[A-Z]{{2,}}(?![a-z]{{2}})|[^\W\d_{_UNSPACED}][^\W\d_A-Z{_UNSPACED}]*|[{_UNSPACED}]"
 )
 _ASCII_WORD_PART = re.compile(r"[A-Z]{2,}(?![a-z]{2})|[A-Za-z][a-z]*")  # the same, twice as quick
-_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]")
+_ASCII = bytes(range(128))
+_HUMP = re.compile(rb"A(?:(?<=aA)|(?<=AA)(?=aa))")  # where camelCase starts a word
 _CASES = bytes(65 if 65 <= c <= 90 else 97 if 97 <= c <= 122 or c > 127 else 32 for c in range(256))
 _LETTERS = bytes(32 if _CASES[c] == 32 else c for c in range(256))
 NEGATION = re.compile(
@@ -37,9 +38,26 @@ would wouldn yes yet you your yours yourself
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 _ENDING = re.compile(r"(?<=...)(?:i?(?:ed|es)|ings?|(?<![su])s|ly|ions?|ers?|est|ment|al|[ey])\Z")
 _STEM_LENGTH = 6
+_MOST_CACHED = 1 << 16
 
 
-@lru_cache(maxsize=1 << 15)
+class _WordCache(dict[str, str]):
+    def __init__(self, function: Callable[[str], str]) -> None:
+        self._function = function
+
+    def __missing__(self, word: str) -> str:
+        if len(self) >= _MOST_CACHED:
+            self.clear()
+        result = self[word] = self._function(word)
+        return result
+
+
+def cached_by_word(function: Callable[[str], str]) -> Callable[[str], str]:
+    """For what is asked of every word of every source, where `lru_cache` takes twice as long."""
+    return _WordCache(function).__getitem__
+
+
+@cached_by_word
 def stem(word: str) -> str:
     """The start that a word shares with its other forms; empty for a function word."""
     word = word.casefold()
@@ -60,19 +78,16 @@ def word_parts(text: str) -> list[str]:
 
 def lower_word_parts(text: str) -> list[str]:
     """The same words in lower case. Most text can be split without a pattern, which is quicker."""
-    others = set() if text.isascii() else set(_BEYOND_ASCII.findall(text))
+    plain = text.encode(errors="replace")
+    others = set() if text.isascii() else set(plain.translate(None, _ASCII).decode())
     marks = [other for other in others if not other.isalpha()]
     if len(marks) > 20 or any(other >= "\u0e00" and other.isalpha() for other in others):
         return " ".join(WORD_PART.findall(text)).lower().split()
     for mark in marks:
         text = text.replace(mark, " ")
-    plain = text.encode()
-    *parts, _ = (
-        plain.translate(_CASES).replace(b"aA", b"a|A").replace(b"AAaa", b"A|Aaa").split(b"|")
-    )
-    if parts:  # camelCase
-        edges = pairwise([0, *accumulate(map(len, parts)), len(plain)])
-        plain = b" ".join([plain[start:end] for start, end in edges])
+    plain = text.encode() if marks else plain
+    if humps := [hump.start() for hump in _HUMP.finditer(plain.translate(_CASES))]:
+        plain = b" ".join([plain[start:end] for start, end in pairwise([0, *humps, len(plain)])])
     return plain.translate(_LETTERS).decode().lower().split()
 
 
