@@ -112,8 +112,8 @@ def _by_values(table: Candidates) -> dict[str, Column]:
     """The likeliest input and output where names say nothing: questions ask, and answers follow."""
     free = [c for c in texts(table) if len(c.distinct) > 1 or len(c.values) < 3]
     prose = [column for column in free if column.kind == "prose"]
-    if len(prose) == 1 and not (prose[0].has_sentences or _length(prose[0]) > 25):
-        prose = []  # the names of the rows in a table of totals
+    if len(prose) == 1 and not table.roles.get("input") and not _is_written_out(prose[0]):
+        prose = []  # topics, or the names of the rows in a table of totals
     found = {}
     leading = [c for c in prose if len(prose) > 1 or (_asks(c) and c in free[:-1])]
     if leading and not table.roles.get("input"):
@@ -126,6 +126,10 @@ def _by_values(table: Candidates) -> dict[str, Column]:
     if answers := [column for column in answers if column is not found.get("input")]:
         found["output"] = answers[0]
     return found
+
+
+def _is_written_out(column: Column) -> bool:
+    return _length(column) > 60 or any(t[-1] in ".!?;}。" or "\n" in t for t in column.distinct)
 
 
 def _asks(column: Column) -> bool:

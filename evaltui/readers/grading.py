@@ -90,7 +90,10 @@ def _is_status(column: Column, roles: Roles) -> bool:
 def _is_score(table: Candidates, column: Column, roles: Roles) -> bool:
     """A grade in words, or small whole numbers that stand next to a score."""
     if _is_label(column) and column.kind in ("words", "prose"):
-        return True
+        # A `label` before the answer came with the question, unless the keys were sorted.
+        early = any(table.place(column) < table.place(output) for output in roles["output"])
+        names = list(table.columns)
+        return column.words != ("label",) or not early or names == sorted(names)
     if column in table.hints or describes(column.leaf) or column.is_setting:
         return False
     if column.kind != "numbers" or not column.words or _NO_SCORES.intersection(column.words):

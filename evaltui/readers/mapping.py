@@ -187,9 +187,12 @@ def _weak_outputs(table: Candidates) -> list[Column]:
         rivals = [c for c in table.free("output", 2) if not table.mark(c)]
         rivals += asking.texts(table) if table.free("input") else []
         best = [column for column in rivals if _may_have_answered(column, answers[0])] + best
-    elif best and not answers and table.free("input") and not _is_borne_out(table, best[0]):
+    elif best and not answers and not _is_borne_out(table, best[0]):
         # A weak name, such as `result`, is no surer than any other prose beside it.
-        best = best + [column for column in asking.texts(table) if column.kind == "prose"]
+        prose = [column for column in asking.texts(table) if column.kind == "prose"]
+        if not table.free("input"):  # then the first may be the input
+            prose = [c for c in prose if table.place(c) > table.place(best[0])]
+        best = best + prose if best[0].kind == "prose" else prose + best
     found = best or _by_counterpart(table)
     if len(found) > 1 and not all(map(table.mark, found)):
         raise asking.either("output", found)
@@ -199,7 +202,8 @@ def _weak_outputs(table: Candidates) -> list[Column]:
 def _is_borne_out(table: Candidates, column: Column) -> bool:
     """Whether its name says that it is an answer, or its values are like the right answers."""
     rights = table.roles.get("reference") or table.free("reference")
-    return leaning(column.leaf) == "output" or any(c.kind == column.kind for c in rights)
+    named = leaning(column.leaf) == "output" and (column.kind != "words" or len(column.words) > 1)
+    return named or any(c.kind == column.kind for c in rights)
 
 
 def _may_have_answered(column: Column, answer: Column) -> bool:
@@ -357,17 +361,17 @@ def _goes_with(column: Column, given: Column) -> bool:
 def _unnamed_input(table: Candidates, texts: list[Column]) -> list[Column]:
     if len(pair := [c for c in table.unused() if c.words in (("premise",), ("hypothesis",))]) == 2:
         return pair
-    for column in table.free("context"):
-        # With no question, an article or a source text is what the model was given.
-        given = table.hints[column].rank > 1 and not column.words[0].startswith("retriev")
-        if given and not table.mark(column) and column.kind in TEXT:
-            return [column]
+    # With no question, an article or a source text is what the model was given.
+    given = [c for c in table.free("context") if table.hints[c].rank > 1 and c.kind in TEXT]
+    given = [c for c in given if not table.mark(c) and not c.words[0].startswith("retriev")][:1]
+    if given and given[0].words != ("source",):
+        return given
     outputs = table.roles["output"]
     if not outputs or any(column.kind == "conversations" for column in outputs):
-        return []
+        return given
     # What follows the answer is seldom what was asked, unless it asks.
     texts = [c for c in texts if table.place(c) < table.place(outputs[0]) or _holds_questions(c)]
-    if len(texts) == 1:
+    if len(texts := texts + given) == 1:
         return texts
     # User text that is in no plain column, such as a list of turns, is not passed over in silence.
     asked = [c for c in table.unused() if c not in table.hints and _holds_questions(c)]

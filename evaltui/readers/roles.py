@@ -48,7 +48,7 @@ _NAMES = {
     "tags": "tag",
     "timestamp": "timestamp | createdat created datetime ts tstamp startedat starttime | date time",
     "latency_ms": "latencyms | durationms responsetimems elapsedms timems | latency duration"
-    " responsetime elapsed elapsedtime",
+    " responsetime elapsed elapsedtime second",
     "cost": "cost | costusd totalcost totalcostusd usd",
     "input_tokens": "inputtoken | prompttoken tokenin",
     "output_tokens": "outputtoken | completiontoken tokenout generatedtoken",
@@ -172,7 +172,7 @@ def hint(name: str) -> Hint | None:
         return exact
     if parts and parts[-1] in _UNITS:
         timed = _EXACT.get("".join(word for word in parts[:-1] if word != "in"))
-        if timed and timed.role in ("latency_ms", "timestamp"):
+        if timed and (timed.role == "latency_ms" or parts[0] == "time"):
             return Hint("latency_ms", 1)
     found = set(parts)
     if found & METRICS:

@@ -133,3 +133,22 @@ def test_a_graders_evidence_is_no_context(tmp_path):
 def test_what_was_retrieved_is_never_the_question(tmp_path):
     case, _ = read(tmp_path, *[{"retrieved": POLICY, "reply": SAID}] * 2)
     assert (case.input, len(case.context)) == ("", 1)
+
+
+@pytest.mark.parametrize(
+    ("row", "flag"),
+    [
+        ({"candidate": "rules", "advice": SAID}, "output=advice"),
+        ({"forward": POLICY, "source": "found in our own records", "reply": SAID}, "input=forward"),
+    ],
+)
+def test_a_weak_name_beside_other_prose_is_asked_about(tmp_path, row, flag):
+    with pytest.raises(AmbiguousColumns, match=f"--map {flag}"):
+        load(tmp_path, lines(row, row))
+
+
+def test_a_label_of_the_question_is_no_grade(tmp_path):
+    row = {"question": ASKED, "label": "vague", "reply": SAID}
+    case, mapping = read(tmp_path, row, row)
+    assert (case.scores, case.reference) == ({}, [])
+    assert "not used: label" in mapping
