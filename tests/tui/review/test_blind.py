@@ -155,3 +155,17 @@ def test_an_assignment_is_the_audits_own_sample_unless_filtered(project, ws, loa
     assert assign("--skip", "4") == ("random", order[4:])
     assert assign("--filter", "tag:t1")[0] == "filter"
     assert cli("assign", "--to", "bo", "--out", "run.jsonl").code == 2
+
+
+async def test_a_mark_in_an_assignment_lands_on_the_same_words(project, ws, load, cli, open_app):
+    wrong = "Then write to kimberley.long@corp.io for cash."
+    run = load([{"input": "Help?", "output": f"Ask maximilian.short@corp.io first. {wrong} Bye."}])
+    assert cli("assign", "--to", "bo").code == 0
+    opened = desk_at(project / "for-bo.json", "scratch")
+    async with open_app(app=assignment_app(opened)) as user:
+        await user.press("}", "}", "m")
+    assert "corp.io" not in opened.returned.read_text()
+    assert cli("reviews", "import", opened.returned).code == 0
+    stored = ws.case(run.rows[0])
+    (mark,) = [f for f in stored.assessment.findings if f.check == "reviewer_mark"]
+    assert stored.case.output[mark.start : mark.end] == wrong
