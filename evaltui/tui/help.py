@@ -14,7 +14,7 @@ _COLUMN = 52
 _READING_SIGNS = [
     (("refund", "cursor shared"), "in the sentence and in its passage"),
     (("always", "cursor own"), "only in the sentence"),
-    (("for free", "marked"), "marked by a person; a mouse drag marks too"),
+    (("for free", "marked"), "marked by a person, by key or by drag"),
 ]
 _SIGNS = [
     (("90 days", "fault"), "a fault, such as a number in no source"),

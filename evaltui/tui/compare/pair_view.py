@@ -1,8 +1,9 @@
 """Two answers to one question, side by side, with the words that differ marked."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
 from textual.geometry import Region
 
 from evaltui.model import Case, Finding, Passage, Span
@@ -15,6 +16,7 @@ from evaltui.tui.widgets.pane import Block, Mark, Pane
 
 _DIFFED = 30_000  # characters
 _LOST_TEXT = 2000
+_BASE = -1000  # the other answer's index, which keeps this one's marks off it
 _ROOMY = 26  # rows, from which the sources have a row of their own
 
 
@@ -49,7 +51,8 @@ class PairView(CaseView):
             for pane in blocks.panes(beside.case, [], self.unfolded, raw=self.raw)
             if pane.name == "output"
         )
-        named["base"].name, named["base"].is_own = "base", False
+        named["base"].name = "base"
+        named["base"].blocks = [replace(b, index=b.index + _BASE) for b in named["base"].blocks]
         named["base"].title, named["output"].title = beside.titles
         if beside.lost:
             named["lost"] = Pane("lost", "Passages lost", list(_passages(beside.lost)))
@@ -57,6 +60,12 @@ class PairView(CaseView):
         self.panes = [named[name] for name in order if name in named]
         named["base"].top = tops.get("base", 0)
         self.mark()
+
+    def searched(self) -> Iterable[tuple[Span, str]]:
+        yield from super().searched()
+        for block in (b for pane in self.panes if pane.name == "base" for b in pane.blocks):
+            if block.field:
+                yield Span(block.field, block.offset, block.offset, block.index), block.text
 
     def _differences(self) -> list[Mark]:
         return self._highlights()  # the diff is against the other answer, and not the reference
@@ -66,12 +75,14 @@ class PairView(CaseView):
         if not (self._beside and self.case):
             return
         named = {pane.name: pane for pane in self.panes}
-        named["base"].marks = []
         if self.diffing:
             texts = (shown.output_text(case)[:_DIFFED] for case in (self._beside.case, self.case))
             sides = zip(("base", "output"), word_diff(*texts), self._beside.looks, strict=True)
             for name, spans, look in sides:
-                changed = [Mark(Span("output", *span), look) for span in spans]
+                changed = [
+                    Mark(Span("output", *span, _BASE if name == "base" else 0), look)
+                    for span in spans
+                ]
                 # Faults are drawn over the diff, and hints under it.
                 marks = [*changed, *named[name].marks]
                 named[name].marks = sorted(marks, key=lambda m: not m.style.startswith("hint"))

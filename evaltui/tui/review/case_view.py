@@ -161,20 +161,19 @@ class CaseView(Canvas):
         """Show a match, even one that is folded away or in a pane that is out of view."""
         self.chosen = span
         self._bring_into_view([span])
-        holder = next((pane for pane in self.panes if pane.is_own and pane.holds(span)), None)
+        holder = next((pane for pane in self.panes if pane.holds(span)), None)
         if holder and not any(pane.name == holder.name for pane, _ in self._places):
             self.active = holder.name
 
     def _bring_into_view(self, spans: Sequence[Span]) -> None:
-        own = [pane for pane in self.panes if pane.is_own]
-        if folded := [span for span in spans if not any(p.has_unfolded(span) for p in own)]:
+        if folded := [span for span in spans if not any(p.has_unfolded(span) for p in self.panes)]:
             for fresh in self._build_panes():
-                old = next((pane for pane in own if pane.name == fresh.name), None)
+                old = next((pane for pane in self.panes if pane.name == fresh.name), None)
                 if old and any(map(fresh.holds, folded)):
                     fresh.title, fresh.top = old.title, old.top
                     self.panes[self.panes.index(old)] = fresh
         for pane in self.panes:
-            if held := [span for span in spans if pane.is_own and pane.holds(span)]:
+            if held := [span for span in spans if pane.holds(span)]:
                 self._keep_in_view(pane, *held)
         self.mark()
 
@@ -356,7 +355,7 @@ class CaseView(Canvas):
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         pane = self._pane_at(event)
-        if self.dragged and event.button == 1 and pane and pane.is_own:
+        if self.dragged and event.button == 1 and pane:
             start = self._character_at(pane, event)
             self._drag_from = (pane, start) if start and start.index >= 0 else None
             self.capture_mouse(self._drag_from is not None)

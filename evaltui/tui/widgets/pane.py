@@ -41,7 +41,6 @@ class Pane:
         self.name, self.title = name, title
         self.blocks = [replace(block, text=_harmless(block)) for block in blocks]
         self.is_folded = any(block.text[:1] == FOLD and not block.field for block in blocks)
-        self.is_own = True  # it shows the case on screen, and not one that stands beside it
         self.marks: Sequence[Mark] = ()
         self.search: re.Pattern[str] | None = None
         self.top = 0

@@ -1,9 +1,11 @@
 import pytest
 
-from evaltui.model import Span
+from evaltui.model import Case, Span
 from evaltui.review import events, reviewing
 from evaltui.review.events import CaseRef, ReviewMode
+from evaltui.tui.compare.pair_view import Beside, PairView
 from evaltui.tui.keys import Keymap
+from evaltui.tui.review.finder import Finder
 from evaltui.workspace import Workspace
 
 FILLER = "".join(f"Paragraph {n} says little of note about anything. " for n in range(100, 220))
@@ -138,3 +140,13 @@ def test_a_users_binding_displaces_a_new_default(project):
     keymap = Keymap(Workspace(project).config)
     assert (keymap.actions["m"].id, keymap.actions["ctrl+f"].id) == ("fail_case", "page_down")
     assert keymap.label("mark") == keymap.label("find") == ""
+
+
+def test_find_counts_both_answers_of_a_comparison():
+    view = PairView(lambda _: [], lambda: Beside(Case(output="Ask in the shop."), ("old", "new")))
+    view.show(Case(input="Where?", output="The shop is shut."))
+    finder = Finder(view.searched())
+    finder.search("shop")
+    finder.move(1)
+    holders = [pane.name for pane in view.panes if pane.holds(finder.current)]
+    assert (len(finder), holders) == (2, ["base"])
