@@ -128,6 +128,7 @@ GROUPS: dict[str, list[Action]] = {
 }
 ACTIONS = {action.id: action for group in GROUPS.values() for action in group}
 SCORE = _on_case("score", "", "Score", "verdicts")  # every digit
+DRAG = _on_case("mark_dragged", "", "Mark", "marking")  # the mouse
 # The first release's defaults. Any other is newer than some team's [keys], so it gives way to
 # them, and its action stays in the palette.
 _FIRST_KEYS = {

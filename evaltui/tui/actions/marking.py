@@ -25,6 +25,12 @@ def mark(screen: ReviewScreen) -> None:
         _save(screen, lambda ref: reviewing.mark(screen.ws, ref, span, screen.mode), said)
 
 
+def mark_dragged(screen: ReviewScreen) -> None:
+    """Over a mark that is there, a drag only chooses it, for `n` or `m`."""
+    if not (screen.prompt or own_mark(screen, screen.case_view.chosen)):
+        mark(screen)
+
+
 def unmark(screen: ReviewScreen, own: Event) -> None:
     ws, mode = screen.ws, screen.mode
     _save(screen, lambda ref: reviewing.unmark(ws, ref, own.span, mode), "mark removed")

@@ -13,7 +13,7 @@ from evaltui.review.case_list import CaseList
 from evaltui.review.events import ReviewMode
 from evaltui.stored import InForce, Listing, Run, StoredCase, View, position_of, run_of
 from evaltui.tui.base import BaseApp, BaseScreen
-from evaltui.tui.keys import ACTIONS, SCORE, Action
+from evaltui.tui.keys import ACTIONS, DRAG, SCORE, Action
 from evaltui.tui.review import case_rows, footnotes
 from evaltui.tui.review.arrangement import WIDE
 from evaltui.tui.review.case_view import CaseView
@@ -156,11 +156,8 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         return action.blind or not self.view.blind
 
     def _dragged(self) -> None:
-        from evaltui.tui.actions.marking import own_mark
-
         with self.explaining():
-            if not (self.prompt or own_mark(self, self.case_view.chosen)):
-                self.perform(ACTIONS["mark"])
+            self.perform(DRAG)
 
     def perform(self, action: Action) -> None:
         if not self.allows(action):
