@@ -225,7 +225,9 @@ class Promoter:
         }
         document = self.redactor.document(known=known)
         document.learn_case(case)
-        document.learn([note, correction], guess=not is_written(case))
+        if correction:
+            document.learn_case(Case(output=correction))
+        document.learn(note, guess=not is_written(case))
         new, replaced = document.redact(data), document.replaced
         new["possible"] = document.possible
         return new, replaced, known | {item.stand_in: item.value for item in replaced}

@@ -133,3 +133,12 @@ def test_an_assignment_brings_back_cannot_tell_and_a_correction(project, run, cl
     opened.close()
     assert cli("reviews", "import", str(opened.returned)).code == 0
     assert len(ids(cli, "is:unsure is:corrected")) == 1
+
+
+def test_a_correction_loses_a_name_and_keeps_a_place(ws, run, cli):
+    typed = "Canberra is the capital, so tell Jennifer."
+    reviewing.correct(ws, case_refs(ws, run.rows[1:2])[0], typed, MODE)
+    wanted = "Canberra is the capital, so tell Person1."
+    assert promote.promote(ws, run.rows[1:2])[0].entry.record["reference"] == wanted
+    assert wanted in cli("reviews", "export").out
+    assert wanted in cli("reviews", "export", "--format", "csv").out
