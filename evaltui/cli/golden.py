@@ -187,7 +187,11 @@ def _table_row(entry: Entry) -> list[str | tuple[str, str]]:
 @click.option("--number", metavar="N", help="The final number: 18, 5.4% or 3.14+-0.01.")
 @click.option("--must-match", metavar="REGEX", help="Set matches.")
 @click.option("--must-not-match", metavar="REGEX", help="Set must_not_match.")
-@click.option("--drop", multiple=True, metavar="TEXT", help="Remove a phrase, or a key of expect.")
+@click.option(
+    "--must-call", multiple=True, metavar="CALL", help="Add to tool_calls: NAME, or NAME {JSON}."
+)
+@click.option("--must-not-call", multiple=True, metavar="CALL", help="Add to must_not_call.")
+@click.option("--drop", multiple=True, metavar="TEXT", help="Remove a phrase, tool or expect key.")
 @click.option("--must-refuse/--must-answer", "refuses", default=None, help="Set refuses.")
 @click.option("--redact", multiple=True, metavar="WORD", help="Replace it in every field.")
 @json_option
@@ -207,6 +211,8 @@ def edit(ws: Workspace, name: str, as_json: bool, **given: Any) -> None:
             "matches": given["must_match"],
             "must_not_match": given["must_not_match"],
             "refuses": given["refuses"],
+            "tool_calls": edit_case.typed_calls(" | ".join(given["must_call"])),
+            "must_not_call": edit_case.typed_calls(" | ".join(given["must_not_call"])),
         }
         for text in given["drop"]:
             record = record_edits.dropped(record, text)

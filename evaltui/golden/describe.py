@@ -1,5 +1,6 @@
 """A record's expectations in plain words."""
 
+import json
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -36,9 +37,18 @@ def describe(record: Record, but: Collection[str] = ()) -> list[str]:
     return [_words(key, value) for key, value in expectations(record).items() if key not in but]
 
 
-def _names(calls: Any) -> list[str]:
-    listed = calls if isinstance(calls, list) else [calls]
-    return [call if isinstance(call, str) else call["name"] for call in listed]
+def calls_text(calls: Any, joint: str = " | ") -> str:
+    """Expected calls, as a record holds them, in the form in which they are typed."""
+    return joint.join(map(_call_text, calls if isinstance(calls, list) else [calls]))
+
+
+def _call_text(call: str | Record) -> str:
+    if isinstance(call, str):
+        return call
+    given = call.get("arguments")
+    return str(call["name"]) + (
+        "" if given is None else f" {json.dumps(given, ensure_ascii=False)}"
+    )
 
 
 def _words(key: str, value: Any) -> str:
@@ -62,9 +72,9 @@ def _words(key: str, value: Any) -> str:
         case "tool_call":
             return f"calls {value['name']}"
         case "tool_calls":
-            return f"calls {', then '.join(_names(value))}"
+            return f"calls {calls_text(value, ', then ')}"
         case "must_not_call":
-            return f"must not call {', '.join(_names(value))}"
+            return f"must not call {calls_text(value, ', ')}"
         case "facts":
             return f"{len(value)} {'fact' if len(value) == 1 else 'facts'} for the judge"
         case "refuses" if not value:

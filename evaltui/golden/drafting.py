@@ -13,6 +13,7 @@ import msgspec
 from evaltui import records
 from evaltui.config import Config, ConfigSection
 from evaltui.errors import BadRecord
+from evaltui.golden import next_move, tool_definitions
 from evaltui.golden.entry import (
     MARK,
     Entry,
@@ -56,6 +57,7 @@ class Candidate(msgspec.Struct):
     tags: Sequence[str] = ()
     correction: str = ""  # a reviewer's answer, which serves where there is no reference
     correction_chosen: bool = False  # it replaces any reference
+    move: next_move.Move | None = None  # where `case` is an agent's run, cut off at a step
 
     @property
     def final_verdict(self) -> str:
@@ -72,6 +74,7 @@ class Draft(NamedTuple):
     original: Original | None = None  # for this machine to remember
     possible: Sequence[str] = ()  # the names that a written test may hold, which stay
     needed: Sequence[str] = ()  # replaced values that the test depends on
+    offers: Sequence[tuple[Record, str]] = ()  # expected and forbidden calls, each with a reason
 
 
 class Promoter:
@@ -120,9 +123,10 @@ class Promoter:
         first = None if known_here else original
         record, output = tidy(record), new["output"]
         needed = depends_on(self.config, record, output, {r.stand_in: r.value for r in replaced})
-        return Draft(
-            old, record, replaced, output, values, kept_reference, first, new["possible"], needed
-        )
+        draft = Draft(old, record, replaced, output, values, kept_reference, first)
+        step, passed = candidate.move.step if candidate.move else 0, candidate.people == "pass"
+        offers = list(next_move.offers(step, new["made"], new["due"], passed))
+        return draft._replace(possible=new["possible"], needed=needed, offers=offers)
 
     def doubtful(self, candidate: Candidate) -> list[str]:
         return doubtful(self._redacted(candidate, None, {})[1])
@@ -196,6 +200,8 @@ class Promoter:
         output = "" if case.error else _answer(case)
         note = "\n".join(candidate.notes)
         correction = self._with_details(candidate.correction, case)
+        move = candidate.move
+        due = move.due if move else [] if case.whole_run else case.reference_calls or []
         earlier = case.meta.get("origin")  # it may come from another golden file
         if old:
             held = old.case()
@@ -208,6 +214,7 @@ class Promoter:
                 p.text if p.id is None else {"id": p.id, "text": p.text} for p in case.context
             ],
             "variables": case.variables,
+            "tools": tool_definitions.of_case(case),
             "reference": case.reference,
             "expect": msgspec.to_builtins(case.expect) or {},
             "output": output,
@@ -221,6 +228,8 @@ class Promoter:
             "correction": correction,
             "meta": {name: case.meta[name] for name in self.meta if name in case.meta},
             "origin": {"run": candidate.run, "model": case.model},
+            "made": next_move.as_expected(move.made) if move and move.made else None,
+            "due": [next_move.as_expected(call) for call in due],
             "phrases": [wording(case, finding) for finding in guarding(candidate.findings)],
         }
         document = self.redactor.document(known=known)
@@ -230,6 +239,8 @@ class Promoter:
         document.learn(note, guess=not is_written(case))
         new, replaced = document.redact(data), document.replaced
         new["possible"] = document.possible
+        new["due"] = [next_move.within_reach(call, new["input"]) for call in new["due"]]
+        new["origin"] |= {"step": move.step} if move else {}
         return new, replaced, known | {item.stand_in: item.value for item in replaced}
 
 
@@ -264,7 +275,8 @@ def _new_record(new: Record, edit: Editing, auto_id: bool) -> Record:
     wanted = f"g-{key[:8]}" if auto_id or not new["id"] else new["id"]
     options = chain([wanted, f"{wanted}-{key[:4]}"], (f"{wanted}-{n}" for n in count(2)))
     name = next(option for option in options if option not in edit.by_id)
-    return {"id": name} | {field: new[field] for field in ("input", "variables", "context")}
+    record = {"id": name} | {field: new[field] for field in ("input", "variables", "context")}
+    return record | ({tool_definitions.TOOLS: new["tools"]} if new["tools"] else {})
 
 
 def _add_expected(record: Record, new: Record) -> None:
@@ -293,6 +305,8 @@ def _update_guards(record: Record, candidate: Candidate, new: Record) -> None:
         expect = without(expect, origin["guards"])
     marked = zip(guarding(candidate.findings), new["phrases"], strict=True)
     brought = {} if candidate.people == "pass" else guards_from(record, marked, new["output"])
+    if candidate.move and candidate.people != "pass":
+        brought |= next_move.guard(candidate.move, new["made"])
     guards = {k: v for k, v in without(brought, expect).items() if expect.get(k) is not False}
     record["expect"] = merge_expect(expect, guards)
     origin |= new["origin"] | {"case": new["id"], "digest": candidate.digest}

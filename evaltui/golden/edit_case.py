@@ -1,6 +1,7 @@
 """Edit one golden case. Nothing is written until `save`, and all that is written is redacted."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -22,8 +23,10 @@ from evaltui.model import RunInfo
 from evaltui.records.fields import expected_number
 from evaltui.redact.redactor import Redactor, Replaced
 from evaltui.review.events import CaseRef, ReviewMode
-from evaltui.text.safe import safe_json
+from evaltui.text.safe import one_line, safe_json
 from evaltui.workspace import Workspace
+
+CALLS_HINT = 'Such as: cancel_order | refund {"amount": 20}'
 
 
 class Editable(NamedTuple):
@@ -56,6 +59,7 @@ def of_case(ws: Workspace, row: int) -> Editable:
     offered = [
         s._replace(why=promoter.redactor.data(s.why, known=draft.values)[0]) for s in offered
     ]
+    offered = [*map(Suggestion._make, draft.offers), *offered][: suggesting.MOST_SUGGESTIONS]
     return Editable(
         draft.old,
         draft.record,
@@ -109,6 +113,28 @@ def typed_number(text: str) -> object:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
+def typed_calls(text: str) -> list[str | Record]:
+    """Names, each with any arguments as a JSON object after it, and | or commas between."""
+    calls: list[str | Record] = []
+    while text := text.lstrip(" \n\t|,"):
+        name = re.match(r"[\w.:/-]+", text)
+        if not name:
+            raise EvaltuiError(f"“{one_line(text, 30)}” is no tool's name. {CALLS_HINT}")
+        text = text[name.end() :].lstrip(" \t")
+        if not text.startswith("{"):
+            if text[:1] not in "|,\n":
+                raise EvaltuiError(f"“{one_line(text, 30)}” cannot follow a name. {CALLS_HINT}")
+            calls.append(name[0])
+            continue
+        try:
+            arguments, end = json.JSONDecoder().raw_decode(text)
+        except (ValueError, RecursionError):
+            raise EvaltuiError(f"The arguments of {name[0]} are not JSON. {CALLS_HINT}") from None
+        calls.append({"name": name[0], "arguments": arguments})
+        text = text[end:]
+    return calls
+
+
 def in_editor(text: str) -> str | None:
     """None if the editor was left without saving."""
     import click
@@ -147,8 +173,8 @@ def reference_fault(ws: Workspace, entry: Entry) -> str | None:
     from evaltui.checks.pipeline import assess
     from evaltui.checks.rules import build_rules
 
-    case = entry.case()
-    if not case.reference or entry.expect.tool_call or not (case.expect or case.known_bad):
+    case, calls = entry.case(), entry.expect.tool_call or entry.expect.tool_calls
+    if not case.reference or calls or not (case.expect or case.known_bad):
         return None
     if not entry.expect.cites:
         case.context = []  # a reference excuses its own numbers, and sources are slow to search

@@ -19,6 +19,7 @@ KEY_ORDER = ("id", "input", "variables", "context", "reference", "expect", "tags
 _ORIGIN_ORDER = (
     "run",
     "case",
+    "step",
     "model",
     "digest",
     "tools",

@@ -7,11 +7,13 @@ from typing import NamedTuple
 from evaltui import golden
 from evaltui.checks import reviewer_marks
 from evaltui.checks.pipeline import assess
+from evaltui.checks.tools import Tools
 from evaltui.errors import EvaltuiError
 from evaltui.golden import Entry, redacting
 from evaltui.golden.drafting import Candidate, Draft, Promoter
 from evaltui.golden.entry import asked
 from evaltui.golden.file import Editing, EntryChange, editing
+from evaltui.golden.next_move import move_under_test
 from evaltui.golden.record_edits import rebase
 from evaltui.golden.similar import nearest
 from evaltui.ingest import checking
@@ -25,6 +27,7 @@ from evaltui.store import golden as stored_marks
 from evaltui.store.cases import GOLDEN
 from evaltui.stored import Run, StoredCase
 from evaltui.text.safe import one_line
+from evaltui.text.transcript import is_agent_run
 from evaltui.workspace import Workspace
 
 _VERBS = {"added": "is golden", "updated": "updated", "unchanged": "was already golden"}
@@ -140,28 +143,30 @@ def remember(
 
 
 def candidates(ws: Workspace, rows: Sequence[int]) -> Iterator[tuple[CaseRef, Candidate]]:
-    names = {run.id: run.stem for run in ws.runs()}
+    names, tools = {run.id: run.stem for run in ws.runs()}, Tools.of(ws.config)
     for stored in cases.load(ws.db, rows):
         stored = checking.checked(ws, stored)
         said = reviews.on_case(ws.db, stored)
         if GOLDEN in stored.added:
             stored = _without_entry(ws, stored)
-        case = stored.case
         dismissed = {event.text for event in said.dismissals}
         corrections = {event.text for event in said.corrections}
         findings = stored.assessment.findings if stored.assessment else []
+        findings = [finding for finding in findings if finding.key not in dismissed]
+        move = move_under_test(stored.case, findings, tools)
         yield (
             CaseRef.of(stored),
             Candidate(
-                case,
+                move.case if move else stored.case,
                 stored.digest,
                 names[stored.run_id],
                 stored.assessment.verdict if stored.assessment else "unchecked",
                 said.verdict,
-                [finding for finding in findings if finding.key not in dismissed],
+                move.findings if move else findings,
                 [event.text for event in said.notes if event.text],
                 [event.text for event in said.tags if event.text],
                 (corrections.pop() or "") if len(corrections) == 1 else "",
+                move=move,
             ),
         )
 
@@ -197,7 +202,12 @@ def _borrow_reference(
 def after_verdict(ws: Workspace, rows: Sequence[int]) -> list[Entry]:
     """Let entries follow a verdict, or its undoing. Returns those that changed."""
     current = golden.read(ws.golden_path)
-    rows = [s.row for s in cases.load(ws.db, rows) if current.find(s.case, strict=True)]
+    has_moves = any("step" in entry.origin for entry in current.entries)
+    rows = [
+        stored.row
+        for stored in cases.load(ws.db, rows)
+        if current.find(stored.case, strict=True) or (has_moves and is_agent_run(stored.case))
+    ]
     if not rows:
         return []
     promoter = Promoter(ws.config)
@@ -304,7 +314,8 @@ def _of_one(item: Promoted) -> tuple[str, list[str]]:
         notes.append(f"{has}: it needs an expectation or a judge")
     if entry.needs_short_answer:
         notes.append("Only a short answer can pass: a longer one needs an expectation or a judge")
-    return f"{one_line(entry.id, 40)} {_VERBS[item.change]}", notes
+    move = f", and asks for step {entry.origin['step']} again" if "step" in entry.origin else ""
+    return f"{one_line(entry.id, 40)} {_VERBS[item.change]}{move}", notes
 
 
 def _of_many(done: Sequence[Promoted]) -> tuple[str, list[str]]:

@@ -7,13 +7,14 @@ from evaltui.errors import EvaltuiError
 from evaltui.golden.entry import Record, as_list, expectations, one_or_list
 from evaltui.text.keywords import says
 
+_ADD_UP = ("must_include", "must_not_include", "facts", "tool_calls", "must_not_call")
+
 
 def merge_expect(base: Record | None, over: Record | None) -> Record:
     """Both sets of expectations. Where they cannot both hold, `over` counts."""
     merged = dict(base or {})
     for key, value in (over or {}).items():
-        adds_up = key in ("must_include", "must_not_include", "facts")
-        merged[key] = union(merged.get(key, []), value) if adds_up else value
+        merged[key] = union(merged.get(key, []), value) if key in _ADD_UP else value
     return merged
 
 
@@ -67,7 +68,7 @@ def at_turn(record: Record, place: int) -> tuple[Record, str]:
         if turn.role == "user":
             break
         answer = turn.content if turn.role == "assistant" and turn.content else answer
-    dropped = ("guards", "known_bad", "reference_from")
+    dropped = ("guards", "known_bad", "reference_from", "step")
     origin = {k: v for k, v in (record.get("origin") or {}).items() if k not in dropped}
     kept = {key: value for key, value in record.items() if key not in ("reference", "expect")}
     return kept | {"input": record["input"][: place + 1], "origin": origin}, answer
@@ -98,9 +99,14 @@ def amended(record: Record, reference: str | None, expect: Record) -> Record:
 
 
 def dropped(record: Record, text: str) -> Record:
-    """Without this phrase, or this key of `expect`."""
+    """Without this phrase, the calls to this tool, or this key of `expect`."""
     expect = expectations(record)
-    left = without(expect, {"must_include": [text], "must_not_include": [text]})
+    taken: Record = {"must_include": [text], "must_not_include": [text]}
+    for key in ("tool_calls", "must_not_call"):
+        taken[key] = [
+            c for c in expect.get(key, []) if text == (c["name"] if type(c) is dict else c)
+        ]
+    left = without(expect, taken)
     left.pop(text, None)
     if left == expect:
         raise EvaltuiError(f"“{text}” is no phrase or key among this case's expectations.")

@@ -137,7 +137,7 @@ def with_values(case: Case, values: Mapping[str, str]) -> Case:
     if not values:
         return case
     fields = map_texts(msgspec.to_builtins(case), lambda text: stand_ins.restore(text, values))
-    if case.expect and (case.expect.matches or case.expect.must_not_match or case.expect.tool_call):
+    if case.expect:  # which may hold patterns, and arguments that are numbers
         fields["expect"] = restore(msgspec.to_builtins(case.expect), values)
     fields["id"], fields["meta"][MARK] = case.id, case.id
     return msgspec.convert(fields, Case)

@@ -16,7 +16,7 @@ from evaltui.text.numbers import Number, find_numbers
 from evaltui.text.refusal import is_refusal
 from evaltui.text.tokens import count_words, folded
 
-_MOST_SUGGESTIONS = 9  # one key each
+MOST_SUGGESTIONS = 9  # one key each
 
 
 class Suggestion(NamedTuple):
@@ -30,7 +30,7 @@ def suggestions(case: Case, findings: Sequence[Finding], failed: bool) -> list[S
     for suggestion in _suggestions(case, [f for f in findings if not f.dismissed], failed):
         if _suits(suggestion.expect, case.reference):
             found.setdefault(folded(str(suggestion.expect)), suggestion)
-    return list(found.values())[:_MOST_SUGGESTIONS]
+    return list(found.values())[:MOST_SUGGESTIONS]
 
 
 def _suits(expect: Record, references: Sequence[str]) -> bool:
@@ -45,7 +45,7 @@ def renewed(offered: Sequence[Suggestion], case: Case) -> list[Suggestion]:
     """With what a new reference suggests at the end, so that the others keep their keys."""
     held = [suggestion.expect for suggestion in offered]
     fresh = [s for s in suggestions(case, [], failed=False) if s.expect not in held]
-    return [*offered, *fresh][:_MOST_SUGGESTIONS]
+    return [*offered, *fresh][:MOST_SUGGESTIONS]
 
 
 def _suggestions(case: Case, findings: Sequence[Finding], failed: bool) -> Iterator[Suggestion]:

@@ -8,16 +8,19 @@ from typing import IO, Any, NamedTuple
 import msgspec
 
 from evaltui import outputs, records
+from evaltui.checks.expected_calls import as_calls
 from evaltui.errors import EvaltuiError
+from evaltui.golden import tool_definitions
 from evaltui.golden.entry import filled
 from evaltui.golden.exports import promptfoo
 from evaltui.llm.calls import chat_messages
-from evaltui.model import Case, Expect, Message
+from evaltui.model import Case, Expect, Message, ToolCall
 from evaltui.records.values import MEDIA_MARK
 from evaltui.text import shown
 from evaltui.text.safe import safe_json
 
 Row = dict[str, Any]
+_DEFINITIONS = "definitions of tools"
 _COLUMNS = (
     "id",
     "input",
@@ -86,6 +89,7 @@ def _features(case: Case) -> Iterable[str]:
         "second references": len(case.reference) > 1,
         "roles of turns": not isinstance(case.input, str),
         "variables": case.variables,
+        _DEFINITIONS: tool_definitions.of_case(case),
         "images and files": MEDIA_MARK.search(shown.input_text(case)),
     }
     yield from (name for name, held in present.items() if held)
@@ -159,9 +163,15 @@ def _data(arguments: Any) -> Any:
         return {"arguments": arguments}
 
 
+def _calls(case: Case) -> list[ToolCall]:
+    expect = case.expect or Expect()
+    return as_calls(
+        [expect.tool_call, *expect.tool_calls] if expect.tool_call else expect.tool_calls
+    )
+
+
 def _deepeval(case: Case) -> Row:
-    call = case.expect and case.expect.tool_call
-    tools = [filled({"name": call.name, "input_parameters": _data(call.arguments)})] if call else []
+    tools = [filled({"name": c.name, "input_parameters": _data(c.arguments)}) for c in _calls(case)]
     return filled(
         {
             "name": case.id,
@@ -182,9 +192,8 @@ def _ragas(case: Case) -> Row:
 
 
 def _answer(case: Case) -> list[Message]:
-    call = case.expect and case.expect.tool_call
-    said = "".join(case.reference[:1])
-    return [Message("assistant", said, [call] if call else [])] if call or said else []
+    said, calls = "".join(case.reference[:1]), _calls(case)
+    return [Message("assistant", said, calls)] if calls or said else []
 
 
 def _openai(case: Case) -> Row:
@@ -193,7 +202,8 @@ def _openai(case: Case) -> Row:
     if not all(passage.text in said for passage in case.context):
         place = 1 if turns and turns[0].role in ("system", "developer") else 0
         turns.insert(place, Message("system", f"Context:\n{_joined_context(case)}"))
-    return {"messages": chat_messages(turns + _answer(case))}
+    messages = chat_messages(turns + _answer(case))
+    return filled({"messages": messages, "tools": tool_definitions.of_case(case)})
 
 
 def _csv(case: Case) -> Row:
@@ -212,6 +222,7 @@ def _csv(case: Case) -> Row:
 
 
 _SHAPES = frozenset(("known bad answers", "second references", "roles of turns", "variables"))
+_CALLS = frozenset(("tool_call", "tool_calls"))
 _EVERYTHING = _SHAPES.union(Expect.__struct_fields__)
 FORMATS = {
     "promptfoo": ExportFormat(
@@ -225,11 +236,11 @@ FORMATS = {
         _inspect, ".jsonl", _SHAPES - {"known bad answers"}, 'json_dataset("FILE")', True
     ),
     "deepeval": ExportFormat(
-        _deepeval, ".json", frozenset(["tool_call"]), 'add_goldens_from_json_file("FILE")', True
+        _deepeval, ".json", _CALLS, 'add_goldens_from_json_file("FILE")', True
     ),
     "ragas": ExportFormat(_ragas, ".jsonl", frozenset(), 'EvaluationDataset.from_jsonl("FILE")'),
     "openai": ExportFormat(
-        _openai, ".jsonl", frozenset(["roles of turns", "tool_call"]), "any reader of chat JSONL"
+        _openai, ".jsonl", _CALLS | {"roles of turns", _DEFINITIONS}, "any reader of chat JSONL"
     ),
     "csv": ExportFormat(_csv, ".csv", _EVERYTHING, "evaltui golden import FILE"),
 }

@@ -6,9 +6,11 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from evaltui.checks.expected_calls import as_calls
+from evaltui.checks.structure import as_data
 from evaltui.golden.entry import filled, is_short
 from evaltui.golden.exports import js_regex
-from evaltui.model import Case, Expect
+from evaltui.model import Case, Expect, ToolCall
 from evaltui.text.keywords import javascript
 from evaltui.text.tokens import UNSPACED, WORD, words
 
@@ -16,11 +18,27 @@ CARRIED = frozenset(
     (
         *("must_include", "must_not_include", "starts_with", "matches", "must_not_match"),
         *("max_chars", "max_words", "exact", "json", "json_schema", "refuses"),
+        *("tool_calls", "must_not_call"),
     )
 )
 _LETTER = rf"(?:(?![{UNSPACED}])[\p{{L}}\p{{M}}\p{{N}}])"
 _GAP = r"[^\p{L}\p{M}\p{N}]"
 _SIGNS = r"[-+<>=$€£%]|(?<=[0-9])[.,][0-9]"
+# The calls in an output: a list of them, a message that has some, or either as lines of JSON.
+_CALLS = (
+    "[t, ...t.split('\\n')].map(s => { try { return JSON.parse(s) } catch { return null } })"
+    ".filter((v, n, all) => v && (!n || !all[0])).flatMap(v => v.tool_calls || v)"
+    ".map(c => c && (c.function || c)).filter(c => c && c.name)"
+    ".map(c => [c.name, c.arguments ?? c.input ?? c.args ?? {}])"
+    ".map(([n, a]) => { try { return [n, JSON.parse(a)] } catch { return [n, a] } })"
+)
+# Whether the given arguments hold the wanted ones. A list has to be the same throughout.
+_HOLDS = (
+    "function holds(w, g, exact) { if (!(w && g && typeof w === 'object' && typeof g === 'object'))"
+    " return w === g; exact = exact || Array.isArray(w);"
+    " return (!exact || Object.keys(w).length === Object.keys(g).length)"
+    " && Object.keys(w).every(k => holds(w[k], g[k], exact)) }"
+)
 
 
 class Assertions(NamedTuple):
@@ -39,7 +57,7 @@ def literal(value: Any) -> Any:
 
 def assertions(case: Case) -> Assertions:
     expect, lost = case.expect or Expect(), set()
-    tests = list(_wording(case, expect))
+    tests = [*_wording(case, expect), *_actions(expect)]
     for key, sign in (("matches", ""), ("must_not_match", "!")):
         if pattern := getattr(expect, key):
             try:
@@ -92,6 +110,18 @@ def _wording(case: Case, expect: Expect) -> Iterator[tuple[str, str]]:
         yield "max_words", f"{found}.length <= {expect.max_words}"
     for answer in filter(words, case.known_bad):
         yield "not the known bad answer", f"{_essence('t')} !== {_essence(json.dumps(answer))}"
+
+
+def _actions(expect: Expect) -> Iterator[tuple[str, str]]:
+    def listed(calls: list[str | ToolCall]) -> str:
+        return json.dumps([[call.name, as_data(call.arguments)] for call in as_calls(calls)])
+
+    same = f"(w && c[0] === w[0] && (w[1] === null || ({_HOLDS})(w[1], c[1])))"
+    if expect.tool_calls:
+        unmet = f"(left, c) => (w => {same})(left[0]) ? left.slice(1) : left"
+        yield "tool_calls", f"!{_CALLS}.reduce({unmet}, {listed(expect.tool_calls)}).length"
+    if banned := expect.must_not_call:
+        yield "must_not_call", f"!{_CALLS}.some(c => {listed(banned)}.some(w => {same}))"
 
 
 def _all(pattern: str, text: str) -> str:

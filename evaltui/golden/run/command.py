@@ -20,10 +20,14 @@ import msgspec
 from msgspec.structs import replace
 
 from evaltui.errors import BadRecord, EvaltuiError
+from evaltui.golden import tool_definitions
+from evaltui.golden.entry import filled
 from evaltui.llm.calls import chat_messages
 from evaltui.model import Case, Message, RunInfo
 from evaltui.records import from_record, loads
+from evaltui.records.messages import fill_run, to_messages
 from evaltui.records.replies import broke_off
+from evaltui.text import shown
 from evaltui.text.safe import one_line
 
 MAX_OUTPUT_BYTES = 16_000_000
@@ -78,7 +82,9 @@ class Command:
         context = case.context if named else [passage.text for passage in case.context]
         asked = case.input if isinstance(case.input, str) else _messages(case.input)
         record = {"id": case.id, "input": asked, "context": context}
-        return record | {"variables": case.variables} if case.variables else record
+        return record | filled(
+            {"variables": case.variables, "tools": tool_definitions.of_case(case)}
+        )
 
     async def close(self) -> None:
         """Each call ends its own process."""
@@ -193,6 +199,9 @@ def read_answer(case: Case, printed: bytes) -> Case:
             # Read as text, the logs and the retrieved passages would be checked as the answer.
             raise _Failed("the command printed more than its JSON case; log to standard error")
         return replace(case, output=text)
+    if run := _run_in(record):
+        del record["messages"]
+        case = _with_run(case, run)
     if calls := record.pop("tool_calls", None):
         steps = record.get("steps")
         record["steps"] = [
@@ -215,6 +224,29 @@ def _as_case(text: str) -> dict[str, Any] | None:
         record = loads(text.encode()) if text.startswith("{") else None
     except (ValueError, RecursionError):
         return None
-    if isinstance(record, dict) and ("output" in record or record.keys() == {"error"}):
-        return record
-    return None
+    if not isinstance(record, dict):
+        return None
+    return record if "output" in record or record.keys() == {"error"} or _run_in(record) else None
+
+
+def _run_in(record: dict[str, Any]) -> list[Message]:
+    try:
+        run = to_messages(record["messages"]) if isinstance(record.get("messages"), list) else []
+    except TypeError:  # an answer in JSON that happens to have such a key
+        return []
+    return run if any(message.role == "assistant" for message in run) else []
+
+
+def _with_run(case: Case, run: list[Message]) -> Case:
+    """What the program did, without the history that it was given, which it may repeat."""
+    given = [m for m in shown.messages(Case(input=case.input)) if m.role != "system"]
+    run = [message for message in run if message.role != "system"]
+    roles, history = [m.role for m in run], [m.role for m in given]
+    if roles[: len(history)] == history:
+        run = run[len(history) :]
+    elif "assistant" in history and roles[0] != "assistant":
+        # Calls from the history would be taken for its own, and pass or fail it.
+        raise _Failed("the command's `messages` repeat only a part of its input; give all or none")
+    own = fill_run(Case(), run)
+    earlier = shown.messages(Case(input=own.input))
+    return replace(case, steps=earlier + own.steps, output=own.output, afterwards=own.afterwards)

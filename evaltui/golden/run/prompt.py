@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from evaltui.errors import EvaltuiError
+from evaltui.golden import tool_definitions
 from evaltui.llm.calls import CHAT, Reply, Request, chat_messages, fingerprint
 from evaltui.model import Case, Message
 from evaltui.records import to_text
@@ -51,7 +52,8 @@ class PromptTemplate:
 
     def request(self, case: Case) -> Request:
         body = {"model": self.model, "messages": chat_messages(self._turns(case)), **self.settings}
-        return Request(CHAT, body | {"tools": self.tools} if self.tools else body)
+        tools = self.tools or tool_definitions.of_case(case)
+        return Request(CHAT, body | {"tools": tools} if tools else body)
 
     def _turns(self, case: Case) -> list[Message]:
         turns = [Message("user", case.input)] if isinstance(case.input, str) else list(case.input)
@@ -94,15 +96,9 @@ def read_tools(tools: Any, source: str) -> list[dict[str, Any]]:
     """Tool definitions as the API takes them, or as bare functions."""
     if isinstance(tools, dict):
         tools = tools.get("tools", [tools])
-    functions = [
-        tool.get("function") or {key: value for key, value in tool.items() if key != "type"}
-        if isinstance(tool, dict)
-        else None
-        for tool in (tools if isinstance(tools, list) else [None])
-    ]
-    if not all(isinstance(function, dict) and function.get("name") for function in functions):
+    if (definitions := tool_definitions.as_definitions(tools)) is None:
         raise EvaltuiError(f"{source} has to hold a JSON list of tools, each with a `name`.")
-    return [{"type": "function", "function": function} for function in functions]
+    return definitions
 
 
 def _fill(template: str, case: Case) -> str:

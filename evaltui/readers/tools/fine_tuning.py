@@ -24,7 +24,7 @@ def _case(record: Record, need_output: bool) -> Case:
         case.known_bad = [turn.content for turn in rejected if turn.content]
     else:
         messages = record["messages"]
-        case.meta = {key: record[key] for key in record if key not in ("messages", "tools")}
+        case.meta = {key: record[key] for key in record if key != "messages"}
     turns = to_messages(messages)
     fill_run(case, turns)
     if not any(turn.role == "assistant" for turn in turns):

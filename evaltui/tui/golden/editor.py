@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from textual.app import ComposeResult, SuspendNotSupported
 
 from evaltui.errors import EvaltuiError
-from evaltui.golden import Entry, edit_case, record_edits, suggesting
-from evaltui.golden.describe import describe, number_text
+from evaltui.golden import Entry, edit_case, record_edits, suggesting, tool_definitions
+from evaltui.golden.describe import calls_text, describe, number_text
 from evaltui.golden.edit_case import Editable
 from evaltui.golden.entry import EDGE_TAGS, Record, as_list, expectations, one_or_list
 from evaltui.golden.file import EntryChange
@@ -27,7 +27,7 @@ from evaltui.tui.widgets.rows import Rows
 
 _LIST_HINT = "Phrases in any letter case, with | between them."
 _REFUSES = {None: "–", True: "yes", False: "no: it must answer"}
-_OWN_ROWS = ("must_include", "must_not_include", "number", "refuses")
+_OWN_ROWS = ("must_include", "must_not_include", "number", "refuses", "tool_calls", "must_not_call")
 
 
 class Saved(NamedTuple):
@@ -41,6 +41,8 @@ class GoldenEditor(BaseScreen):
         ("r", "reference"),
         ("m", "phrases('Must say', 'must_include')"),
         ("x", "phrases('Must not say', 'must_not_include')"),
+        ("a", "calls('Must call', 'tool_calls')"),
+        ("z", "calls('Must not call', 'must_not_call')"),
         ("f", "number"),
         ("d", "cycle_refuses"),
         ("c", "toggle_edge"),
@@ -152,6 +154,15 @@ class GoldenEditor(BaseScreen):
 
         held = [text.replace("|", "\\|") for text in expectations(self.record).get(key, [])]
         self._ask(label, "".join(f"{text} | " for text in held), _LIST_HINT, accept)
+
+    def action_calls(self, label: str, key: str) -> None:
+        def accept(text: str) -> None:
+            self._expect(**{key: edit_case.typed_calls(text)})
+
+        self._ask(label, self._calls(key), f"{edit_case.CALLS_HINT}.", accept, long=True)
+
+    def _calls(self, key: str) -> str:
+        return calls_text(expectations(self.record).get(key, []))
 
     def action_number(self) -> None:
         def accept(text: str) -> None:
@@ -265,6 +276,10 @@ class GoldenEditor(BaseScreen):
         lines += labelled(
             "Must not say", quoted(expect.must_not_include, "bad"), width, "x", most=3
         )
+        if expect.tool_calls or expect.must_not_call or tool_definitions.of_case(case):
+            wanted, banned = self._calls("tool_calls"), self._calls("must_not_call")
+            lines += labelled("Must call", or_dash(wanted, "good"), width, "a", most=4)
+            lines += labelled("Must not call", or_dash(banned, "bad"), width, "z", most=4)
         lines += labelled("Final number", or_dash(self._number(), "good"), width, "f")
         refuses = [(_REFUSES[expect.refuses], "faint" if expect.refuses is None else "")]
         lines += labelled("Must refuse", refuses, width, "d")
