@@ -47,7 +47,7 @@ GROUPS: dict[str, list[Action]] = {
         _on_case("promote", "g", "Promote to the golden set", "golden", blind=False),
         _on_case("edit_golden", "G", "Edit its golden case first", "golden", blind=False),
         _on_case("keep_word", "w", "Put back a word taken for a name", "golden", blind=False),
-        _on_case("mark", "m", "Mark the sentence as the fault", "marking"),
+        _on_case("mark", "m", "Mark the sentence or step as the fault", "marking"),
         _on_case("note", "n", "Write a note", "annotating"),
         _on_case("tag", "t", "Tag it", "annotating"),
         _on_case("tag_again", ".", "Give it the last tag again", "annotating"),
@@ -75,8 +75,10 @@ GROUPS: dict[str, list[Action]] = {
         _on_case("select_all", "V", "Select the whole list", "moving", blind=False),
     ],
     "Read": [
-        _on_case("next_sentence", "}", "Next sentence, beside its support", "reading:walk", 1),
-        _on_case("previous_sentence", "{", "Previous sentence", "reading:walk", -1),
+        _on_case(
+            "next_sentence", "}", "Next step, or sentence with its support", "reading:walk", 1
+        ),
+        _on_case("previous_sentence", "{", "Previous step or sentence", "reading:walk", -1),
         _on_case("find", "ctrl+f", "Find in this case", "reading"),
         _on_case("next_finding", "]", "Next finding", "reading:next_finding", 1, blind=False),
         _on_case(

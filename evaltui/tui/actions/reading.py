@@ -8,6 +8,8 @@ from evaltui.text import shown
 from evaltui.tui.review.finder import MOST_MATCHES, Finder
 from evaltui.tui.review.screen import ReviewScreen
 
+_PLACES = {"transcript": "steps", "reference_calls": "expected"}
+
 
 def next_finding(screen: ReviewScreen, by: int) -> None:
     view = screen.case_view
@@ -77,7 +79,9 @@ def _matches(finder: Finder) -> Line:
         return [(" No matches  ", "warn")] if finder.pattern else []
     capped = len(finder) == MOST_MATCHES
     count = f" {finder.at + 1:,} of {len(finder):,}{'+' * capped} "
-    places = ", ".join(f"{field} {n:,}" for field, n in finder.by_field().items() if not capped)
+    places = ", ".join(
+        f"{_PLACES.get(field, field)} {n:,}" for field, n in finder.by_field().items() if not capped
+    )
     return [(count, "heading"), (f" {places}  ", "")]
 
 
@@ -118,6 +122,8 @@ def copy_pane(screen: ReviewScreen) -> None:
         "reference": shown.reference_text(case),
     }
     name = pane.name if pane and pane.name in texts else "output"
+    if step := screen.case_view.step:
+        name, texts["step"] = "step", step.text
     screen.app.copy_to_clipboard(texts[name])
     screen.say(f"Sent the {name} to the clipboard")
 

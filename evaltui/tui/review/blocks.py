@@ -21,7 +21,7 @@ _MOST_PARTS = 200  # passages, turns or steps
 _LONG_RESULT = 1_500
 _SHORT_VALUE, _LONG_VALUE = 12, 80  # a short one may stand in the input by chance
 # What a pane shows beside its field has an index below zero, so that it can be found.
-_REASONING, _ERROR, _JUDGED = -1, -2, -3
+REASONING, _ERROR, _JUDGED = -1, -2, -3
 _ROLE_STYLES = {"user": "accent bold", "tool": "gold bold"}
 
 
@@ -38,11 +38,11 @@ def panes(
     What a judge said among `scores` follows the output. A blind view gives none.
     Nothing is folded over a finding, or over what is `opened`.
     """
-    builder = _Builder(case, findings, unfolded, opened, raw)
+    builder = Builder(case, findings, unfolded, opened, raw)
     found = (
         ("input", "Input", chain(builder.input(), builder.named_values())),
         ("context", builder.sources_title(), chain(builder.steps(), builder.context())),
-        ("output", "Output", chain(builder.output(), _judgements(scores or {}))),
+        ("output", "Output", chain(builder.output(), judgements(scores or {}))),
         ("reference", "Reference", builder.reference()),
     )
     built = [(name, title, list(blocks)) for name, title, blocks in found]
@@ -51,23 +51,23 @@ def panes(
 
 def texts(case: Case, scores: Mapping[str, Score]) -> Iterator[tuple[Span, str]]:
     """All that the panes can show, in their order, each text with where it starts."""
-    builder, asked = _Builder(case, [], True, [], True), shown.input_text(case)
+    builder, asked = Builder(case, [], True, [], True), shown.input_text(case)
     turns = [(start, end) for _, start, end in shown.input_turns(case)] or [(0, len(asked))]
     yield from ((Span("input", start, end), asked[start:end]) for start, end in turns)
     fields: list[tuple[Field, int, str]] = [
         *(("input", block.index, block.text) for block in builder.named_values() if block.field),
         *(("steps", n, shown.message_text(step)) for n, step in enumerate(builder.working)),
         *(("context", n, passage.text) for n, passage in enumerate(case.context)),
-        ("output", _REASONING, shown.reasoning_text(case)),
+        ("output", REASONING, shown.reasoning_text(case)),
         ("output", _ERROR, (case.error or "")[:_WHOLE_UP_TO]),
         ("output", 0, builder.answer),
-        *(("output", block.index, block.text) for block in _judgements(scores) if block.field),
+        *(("output", block.index, block.text) for block in judgements(scores) if block.field),
         ("reference", 0, shown.reference_text(case)),
     ]
     yield from ((Span(field, 0, len(text), index), text) for field, index, text in fields)
 
 
-class _Builder:
+class Builder:
     def __init__(
         self,
         case: Case,
@@ -102,7 +102,7 @@ class _Builder:
                 continue
             yield from [GAP] if number else ()
             if left_out:
-                yield from (_fold(f"{left_out:,} more turns"), GAP)
+                yield from (fold(f"{left_out:,} more turns"), GAP)
                 left_out = 0
             if folds and turn.role == "system" and len(turns) > 1:
                 yield Block(f"{FOLD} system: {one_line(text[start:end])}", "dim", kind="line")
@@ -153,7 +153,7 @@ class _Builder:
         if folds and turn.role == "tool" and len(text) > _LONG_RESULT:
             kept = _LONG_RESULT // 3
             yield from self.text(text[:kept], field, index, offset)
-            yield _fold(f"{len(text) - kept:,} more characters")
+            yield fold(f"{len(text) - kept:,} more characters")
         else:
             yield from self.text(text, field, index, offset)
 
@@ -178,7 +178,7 @@ class _Builder:
             yield self.speaker(step)
             yield from self.turn(step, text, folds, "steps", index, 0)
         if left_out:
-            yield _fold(f"{left_out:,} more steps")
+            yield fold(f"{left_out:,} more steps")
 
     def context(self) -> Iterator[Block]:
         passages = self.case.context
@@ -196,22 +196,28 @@ class _Builder:
                 yield Block(place + name, "second bold", kind="line")
             yield from self.text(passage.text, "context", index)
         if left_out:
-            yield _fold(f"{left_out:,} more passages")
+            yield fold(f"{left_out:,} more passages")
 
-    def output(self) -> Iterator[Block]:
-        case, text = self.case, self.answer
+    def reasoning(self) -> Iterator[Block]:
         is_open = self.unfolded or any(
-            (s.field, s.index) == ("output", _REASONING) for s in self.opened
+            (s.field, s.index) == ("output", REASONING) for s in self.opened
         )
-        if (reasoning := shown.reasoning_text(case)) and is_open:
+        if (reasoning := shown.reasoning_text(self.case)) and is_open:
             yield Block("reasoning", "second bold")
-            yield from (replace(b, style="dim") for b in self.text(reasoning, "output", _REASONING))
+            yield from (replace(b, style="dim") for b in self.text(reasoning, "output", REASONING))
             yield from (GAP, Block("answer", "second bold"))
         elif reasoning:
             yield from (Block(f"{FOLD} reasoning: {one_line(reasoning)}", "dim", kind="line"), GAP)
-        if case.error:
+
+    def failure(self) -> Iterator[Block]:
+        if self.case.error:
             yield Block("The call failed", "bad bold")
-            yield Block(case.error[:_WHOLE_UP_TO], "bad", "output", _ERROR, kind="raw")
+            yield Block(self.case.error[:_WHOLE_UP_TO], "bad", "output", _ERROR, kind="raw")
+
+    def output(self) -> Iterator[Block]:
+        text = self.answer
+        yield from chain(self.reasoning(), self.failure())
+        if self.case.error:
             yield from [GAP] if text.strip() else ()
         elif not text.strip():
             yield Block("(empty)", "bad italic")
@@ -222,7 +228,7 @@ class _Builder:
             is_open = any(s.field == "output" and first < s.end <= loop.end for s in self.opened)
             if loop.start >= position and loop.end - first > 120 and not is_open:
                 yield from self.text(text[position:first], "output", offset=position)
-                yield _fold(f"{loop.times - 1:,} more times")
+                yield fold(f"{loop.times - 1:,} more times")
                 position = loop.end
         if text[position:].strip():
             yield from self.text(text[position:], "output", offset=position)
@@ -256,12 +262,12 @@ class _Builder:
             start = max(start, position)
             if start < min(end, len(text)):
                 if start > position:
-                    yield _fold(f"{start - position:,} more characters")
+                    yield fold(f"{start - position:,} more characters")
                 yield from _typeset(text[start:end], field, index, offset + start, self.raw)
                 position = end
 
 
-def _judgements(scores: Mapping[str, Score]) -> Iterator[Block]:
+def judgements(scores: Mapping[str, Score]) -> Iterator[Block]:
     for number, (name, score) in enumerate(scores.items()):
         # A name with `@` is that of an earlier judge.
         if score.version and "@" not in name and (said := score.error or score.explanation):
@@ -278,5 +284,5 @@ def _typeset(text: str, field: Field, index: int, offset: int, raw: bool) -> Ite
         yield Block(text[start:end], "", field, index, offset + start, kind)
 
 
-def _fold(what: str) -> Block:
+def fold(what: str) -> Block:
     return Block(f"{FOLD} {what}", "warn italic")

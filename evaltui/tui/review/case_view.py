@@ -13,6 +13,7 @@ from evaltui.model import Case, Finding, Score, Span
 from evaltui.render import layout
 from evaltui.render.layout import Line
 from evaltui.text import shown
+from evaltui.text.transcript import Step
 from evaltui.tui.review import arrangement, blocks
 from evaltui.tui.review.finder import Finder
 from evaltui.tui.widgets.canvas import Canvas
@@ -41,6 +42,7 @@ class CaseView(Canvas):
         self.empty: list[Line] = []  # shown in place of a case
         self.active = "output"
         self.zoomed = self.diffing = self.unfolded = self.raw = False
+        self.blind = False
         self.chosen: Span | None = None  # what `m` marks: a sentence, a match or what was dragged
         self.finder: Finder | None = None
         self.walked: Walk | None = None
@@ -61,8 +63,7 @@ class CaseView(Canvas):
         tops = {pane.name: pane.top for pane in self.panes} if same else {}
         self.unfolded = self.unfolded and same
         self.case = case
-        live = (finding for finding in findings if not finding.dismissed)
-        self.findings = sorted(live, key=lambda f: (f.quiet, _span(f) is None))
+        self.findings = self._in_order(finding for finding in findings if not finding.dismissed)
         self.finding = min(self.finding, max(0, len(self.findings) - 1)) if same else 0
         if not same:
             self._goals, self._paged = {}, []
@@ -75,6 +76,9 @@ class CaseView(Canvas):
             self._scroll_to_question()
             self.scroll_to_finding()
 
+    def _in_order(self, findings: Iterable[Finding]) -> list[Finding]:
+        return sorted(findings, key=lambda f: (f.quiet, _span(f) is None))
+
     def _build_panes(self) -> list[Pane]:
         if not self.case:
             return []
@@ -82,6 +86,11 @@ class CaseView(Canvas):
         opened = self.walked.passages if self.walked else []
         opened += [self.chosen] if self.chosen else []
         return blocks.panes(self.case, self.findings, self.unfolded, self.scores, opened, self.raw)
+
+    @property
+    def step(self) -> Step | None:
+        """The chosen step, in a view that shows an agent's run."""
+        return None
 
     def search_for(self, words: Sequence[str]) -> None:
         self._search = re.compile("|".join(map(re.escape, words)), re.I) if words else None

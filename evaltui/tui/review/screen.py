@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from textual.app import ComposeResult
 
+from evaltui.checks.tools import Tools
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import loader
 from evaltui.model import Criterion, Finding
@@ -21,6 +22,7 @@ from evaltui.tui.review.earlier import EarlierLine
 from evaltui.tui.review.header import Header
 from evaltui.tui.review.queue import Queue
 from evaltui.tui.review.scoring import RubricProgress, Scoring
+from evaltui.tui.steps.view import StepView
 from evaltui.tui.widgets.rows import Rows
 
 _SAVE_PLACE_AFTER = 0.4  # seconds
@@ -42,7 +44,7 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         self.reviews = InForce()
         self.header = Header(self, queue)
         self.case_list = Rows(self._row_line, self._clicked)
-        self.case_view = CaseView(self._footnotes)
+        self.case_view: CaseView = StepView(self._footnotes, lambda: Tools.of(self.ws.config))
         self.scoring = Scoring()
         self.earlier = EarlierLine(self, lambda: self.case_view.redraw())
         self.opening_filter = ""  # part of what this screen is, so Esc does not clear it
@@ -300,6 +302,7 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         elif stored != before:
             findings = stored.assessment.findings if stored.assessment else []
             agreed = stored.assessment.agreed if stored.assessment else []
+            self.case_view.blind = self.view.blind
             self.case_view.agreed = [] if self.view.blind else agreed
             self.case_view.scores = {} if self.view.blind else stored.scores
             self.case_view.show(
@@ -407,7 +410,9 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
                 names.insert(0, ("rule", "rule"))
             names.append(("next_finding", "finding"))
             names += [(name, name) for name in ("note", "tag", "causes", "runs", "report", "audit")]
-        if self.case_view.chosen and not self.selecting:
+        if self.case_view.step and not self.selecting:
+            names = [("next_sentence", "step"), ("mark", "mark"), *names]
+        elif self.case_view.chosen and not self.selecting:
             names = [("next_sentence", "next"), ("mark", "mark"), ("find", "find"), *names]
         elif self._crowded_for and not self.selecting:
             names.insert(1, ("next_sentence", "sentence"))

@@ -1,0 +1,1 @@
+"""An agent's run on the review screen."""
