@@ -156,13 +156,13 @@ def _plain(value: Any) -> Any:
 
 def _says_the_same(given: Any, expected: Any) -> bool:
     """Two messages do, as far as can be told, unless each has a figure that the other lacks."""
-    if not (_is_prose(given) and _is_prose(expected)):
+    if not (is_prose(given) and is_prose(expected)):
         return False
     ours, theirs = (set(_FIGURE.findall(text)) for text in (given, expected))
     return ours <= theirs or theirs <= ours
 
 
-def _is_prose(value: Any) -> bool:
+def is_prose(value: Any) -> bool:
     """A message or a summary, which no two runs word alike. A query or a command is none."""
     return (
         isinstance(value, str)

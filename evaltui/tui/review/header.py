@@ -2,10 +2,13 @@
 
 from evaltui.progress import Progress
 from evaltui.render import layout
+from evaltui.render.amounts import percent
 from evaltui.render.layout import Line
-from evaltui.stored import Counts
+from evaltui.stored import Counts, Run
 from evaltui.text.safe import one_line
+from evaltui.text.transcript import is_agent_run
 from evaltui.tui.base import BaseScreen
+from evaltui.tui.review.arrangement import WIDE
 from evaltui.tui.review.queue import Queue
 from evaltui.workspace import Workspace
 
@@ -17,13 +20,14 @@ class Header:
         self.screen, self.queue = screen, queue
         self.counts: Counts | None = None
         self._golden = 0
+        self._pass_k: dict[int, float] = {}
         self.progress: Progress | None = None
         self.notes: list[str] = []
         self.status: Line = []  # of a job that goes on for long, such as following a log
         self.alarms: list[str] = []  # that hold in a followed log
 
     def start(self) -> None:
-        self.counts, self.notes = None, []
+        self.counts, self.notes, self._pass_k = None, [], {}
         self.recount()
 
     def recount(self) -> None:
@@ -40,6 +44,7 @@ class Header:
         def counted(totals: tuple[Counts, int]) -> None:
             self.counts, self._golden = totals
             screen.update_bars()
+            screen.soon(_RECOUNT_AFTER, self._count_trials)
 
         if screen.busy_with("counts") and not small:  # if cut short each time, none would end
             self.recount()
@@ -48,10 +53,23 @@ class Header:
                 "counts", lambda: (cases.counts(), _golden_count(ws)), counted, small
             )
 
+    def _count_trials(self) -> None:
+        """Apart from the counts, since it loads numpy."""
+        screen, view, row = self.screen, self.queue.view, self.queue.row(self.queue.cursor)
+
+        def counted(figures: dict[int, float]) -> None:
+            self._pass_k = figures
+            screen.update_bars()
+
+        is_whole = view.rows is None and len(view.runs) == 1 and not self.progress
+        if is_whole and row and row.repeat and not view.blind:
+            ws, runs, key = screen.ws, self.queue.runs, self.queue.current
+            screen.in_background("trials", lambda: _pass_k(ws, runs, key), counted)
+
     def lines(self, width: int) -> list[Line]:
         view = self.queue.view
         right = [layout.SPACE, *layout.joined(self._state(width)), layout.SPACE]
-        parts = self._totals()
+        parts = self._totals(width)
         room = width - layout.width_of(right) - 1
         name = self.name
         # The later totals matter least, and the name can be cut.
@@ -93,7 +111,7 @@ class Header:
             return f"{stems.pop()} ({len(runs)} runs)" if len(stems) == 1 else f"{len(runs)} runs"
         return runs[0].name if runs else "evaltui"
 
-    def _totals(self) -> list[Line]:
+    def _totals(self, width: int) -> list[Line]:
         total = self.queue.total
         if not self.queue.runs:
             return []
@@ -110,6 +128,8 @@ class Header:
             parts.append(_figure(counts.failing, failing, "bad" if counts.failing else ""))
         else:
             parts.append([("no verdicts yet", "dim")])
+        for k, share in list(self._pass_k.items())[0 if width >= WIDE else -1 :]:
+            parts.append([(f"pass^{k} ", "dim"), (percent(share), "bold")])
         reviewed = _figure(counts.reviewed, "reviewed")
         if counts.carried:
             left = total - counts.reviewed
@@ -160,6 +180,18 @@ class Header:
         if view.filter:
             return [[("No case matches this filter.", "bold")], [("Esc clears it.", "dim")]]
         return [[("There are no cases here.", "bold")]]
+
+
+def _pass_k(ws: Workspace, runs: list[Run], row: int | None) -> dict[int, float]:
+    """For the most trials that an agent had, with people's verdicts as in the count of failures."""
+    stored = None if row is None else ws.case(row)
+    if not (stored and is_agent_run(stored.case)):
+        return {}
+    from evaltui.measure import table, trials
+
+    figures = trials.pass_k(table.load_runs(ws, runs, people=True).all())
+    ends = (min(figures), max(figures)) if figures else ()
+    return {k: mean for k in ends if (mean := figures[k].mean) is not None}
 
 
 def _golden_count(ws: Workspace) -> int:

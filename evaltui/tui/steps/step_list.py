@@ -24,7 +24,6 @@ KIND_STYLES = {
 _LINE_CHARS = 300
 _MOST_VALUES = 12
 _JSON_MARKS = re.compile(r'["{}\[\]]')
-_AHEAD = 2  # lines kept in view below the chosen step
 _NO_TEXT = Block("")
 
 
@@ -52,7 +51,7 @@ class StepList(Pane):
         """What led up to a step says more than what followed, so most of the room lies above."""
         room = max(1, height - 2)
         if self._follows:
-            ahead = min(_AHEAD, (room - 1) // 3)
+            ahead = room // 4
             self.top = min(max(self.top, self.at + ahead - room), self.at - 1 - ahead)
         super().fit(width, height)
 

@@ -34,6 +34,10 @@ class Labelled(Block, frozen=True):
 class CallPane(Pane):
     """A pane that can set a call's arguments as names and values."""
 
+    @property
+    def hides_syntax(self) -> bool:
+        return self.name == "output" and super().hides_syntax
+
     def rows(self, width: int) -> list[tuple[Block, Row]]:
         if width != self._width:
             self._rows = [

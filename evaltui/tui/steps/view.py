@@ -266,16 +266,17 @@ class StepView(CaseView):
             left, right = room.split_vertical(room.width // 2)
             beside = next((pane for pane in others if pane is self.pane), others[0])
             return [(steps, above), (chosen, left), (beside, right)]
-        named = {pane.name: pane for pane in others}
         left, room = room.split_vertical(room.width * 2 // 5)
-        places = [(steps, left)]
-        if wanted := named.get("reference"):
-            room, right = room.split_vertical(room.width // 2)
-        if before := named.get("context"):
-            most = max(room.height // 3, room.height - len(chosen.rows(room.width)) - 2)
-            above, room = room.split_horizontal(min(len(before.rows(room.width)) + 2, most))
-            places.append((before, above))
-        return [*places, (chosen, room), *([(wanted, right)] if wanted else [])]
+        if not others:
+            return [(steps, left), (chosen, room)]
+        middle, right = room.split_vertical(room.width // 2)
+        places = [(steps, left), (chosen, middle)]
+        if len(others) == 2:
+            upper, lower = (len(pane.rows(right.width)) + 2 for pane in others)
+            height = min(upper, max(right.height * 3 // 4, right.height - lower), right.height - 3)
+            above, right = right.split_horizontal(height)
+            places.append((others[0], above))
+        return [*places, (others[-1], right)]
 
     def on_click(self, event: events.Click) -> None:
         for pane, place in self._places:
