@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from benchmarks import (
+    agent_keys,
     agents,
     check_time,
     formats,
@@ -37,6 +38,7 @@ table("By size", scale.measure(), "100 | 100,000 | 1,000,000")
 table("Other shapes", shapes.measure(real))
 table("Agents' runs", agents.measure())
 table("Reading a long case", reading.measure())
+table("Keys in an agent's run", agent_keys.measure())
 table("Checks", check_time.measure(real))
 table("Report and compare", report.measure())
 table("Trend and following", trend.measure())
