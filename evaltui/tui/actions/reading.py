@@ -16,7 +16,7 @@ def next_finding(screen: ReviewScreen, by: int) -> None:
     if not view.findings:
         screen.say("Nothing is marked in this case.", "warn")
         return
-    view.finding = (view.finding + by) % len(view.findings)
+    view.finding = view.next_finding(by)
     view.diffing, view.walked, view.chosen = False, None, None
     view.mark()
     view.scroll_to_finding()

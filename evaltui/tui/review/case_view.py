@@ -105,6 +105,9 @@ class CaseView(Canvas):
     def current(self) -> Finding | None:
         return self.findings[self.finding] if self.findings else None
 
+    def next_finding(self, by: int) -> int:
+        return (self.finding + by) % len(self.findings)
+
     def mark(self) -> None:
         marks = self.walked.marks() if self.walked else []
         marks += self._differences() if self.diffing else self._highlights()

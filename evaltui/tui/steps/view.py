@@ -210,6 +210,16 @@ class StepView(CaseView):
         own = self.findings[here[0]].drawn[:1] if here else []
         self._choose(step, *map(self._as_shown, own))
 
+    def next_finding(self, by: int) -> int:
+        """From a step without the current finding, it is the nearest in that direction."""
+        own = self._step_of(self.current)
+        if self.steps and own and own is not self.step:
+            numbers = (s.number if (s := self._step_of(f)) else 0 for f in self.findings)
+            ahead = [((n - self.steps.at) * by, at) for at, n in enumerate(numbers) if n]
+            if ahead := [pair for pair in ahead if pair[0] > 0]:
+                return min(ahead)[1]
+        return super().next_finding(by)
+
     def findings_in(self, span: Span) -> list[Finding]:
         """The line under the panes follows the chosen step already, except when blind."""
         return super().findings_in(span) if self.blind or not self.steps else []

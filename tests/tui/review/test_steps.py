@@ -24,7 +24,7 @@ async def test_steps_are_walked_marked_and_noted(ws, load, open_app):
         assert "never said how much" in user.text
         await user.press("}", "}", "}", "}", "}")
         assert "Step 8 · agent" in user.text and "That was the last step" in user.text
-        await user.press("]")
+        await user.press("[")
         assert "Step 6 · call" in user.text
         await user.press("u", "u")
         assert "⚑" not in user.text
@@ -62,6 +62,11 @@ async def test_a_missing_call_opens_at_the_end(load, open_app):
         assert "Step 6 · agent" in user.text and "✗ refund · not called" in user.text
 
 
+async def test_a_run_that_broke_off_says_why(load, open_app):
+    async with open_app(load([refund_run(error="ran out of turns")])) as user:
+        assert "│ ran out of turns" in user.text
+
+
 async def test_a_number_is_marked_in_its_step_beside_its_source(load, open_app):
     run = refund_run(reference_calls=None)
     run["messages"][3] = said("assistant", "The boots cost $67. Shall I refund them?")
@@ -72,7 +77,7 @@ async def test_a_number_is_marked_in_its_step_beside_its_source(load, open_app):
 
 @pytest.mark.parametrize("size", [*SIZES, (30, 10)])
 async def test_a_thousand_steps_and_odd_ones(load, open_app, size):
-    run = refund_run(error="ran out of turns")
+    run = refund_run()
     odd = [called("look", text="a\nb\x1b[31m" * 300, deep={"a": [[], {}]}), said("tool", "")]
     run["messages"][5:5] = odd * 2 + [called("look"), said("tool", "é" * 5000)] * 494
     async with open_app(load([run]), size=size) as user:
