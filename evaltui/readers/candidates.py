@@ -8,7 +8,7 @@ from evaltui.readers.paths import ancestors, split
 from evaltui.readers.plan import ROLES
 from evaltui.readers.roles import Hint, is_exact
 from evaltui.records import to_text
-from evaltui.records.fields import OWN_KEYS
+from evaltui.records.fields import EXPECTED_CALLS, OWN_KEYS
 
 
 class Candidates:
@@ -42,8 +42,10 @@ class Candidates:
         name, found = column.name, column.hint
         if name in OWN_KEYS and self.own:
             return Hint(name, -1) if name in ROLES else None
-        if name in ("scores", "expect"):
+        if name in ("scores", "expect", "reference_calls"):
             return None
+        if EXPECTED_CALLS.search(name) and any(c.is_answered for c in self.columns.values()):
+            return None  # beside a whole conversation they are held against its calls
         if found and self.own and found.rank > 1:
             verdict = found.role == "passed" and is_exact(name)
             return found if verdict or found.role in ("output", "reference", "context") else None

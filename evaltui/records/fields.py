@@ -44,7 +44,7 @@ LOOSE_EXPECTATIONS = {
     "forbidden_keywords": "must_not_include",
     "forbiddenKeywords": "must_not_include",
 }
-_EXPECTED_CALLS = re.compile(
+EXPECTED_CALLS = re.compile(
     r"(?:^|\.)(?:expected|reference|gold(?:en)?|ground.?truth)[_ ]?"
     r"(?:tools?(?:[_ ]?(?:calls?|uses?|names?))?|(?:function.?)?calls|trajectory)$",
     re.IGNORECASE,
@@ -89,7 +89,7 @@ def from_record(record: dict[str, Any]) -> Case:
 def find_reference_calls(case: Case) -> None:
     """Take the expected calls from where a file keeps them under another name."""
     for key, value in case.meta.items() if case.reference_calls is None else ():
-        if value not in (None, "") and _EXPECTED_CALLS.search(key):
+        if value not in (None, "") and EXPECTED_CALLS.search(key):
             with suppress(TypeError, ValueError):
                 case.reference_calls = to_reference_calls(value)
                 return

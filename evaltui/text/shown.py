@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any
 
+import msgspec
+
 from evaltui.model import Case, Field, Message, ToolCall
 from evaltui.records.values import without_media
 
@@ -141,4 +143,9 @@ def _flat(value: Any) -> str:
 
 
 def _indented(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
+    if isinstance(value, str):
+        return value
+    try:  # the same text far sooner, which a run of many calls needs
+        return msgspec.json.format(_flat(value), indent=2)
+    except (msgspec.DecodeError, UnicodeError):  # NaN, or half a surrogate pair
+        return json.dumps(value, ensure_ascii=False, indent=2)

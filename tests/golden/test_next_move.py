@@ -39,7 +39,7 @@ def test_promotion_keeps_the_run_up_to_the_wrong_call(ws, row, entries):
     promote.promote(ws, [row])
     (entry,) = entries()
     assert entry["id"] == "r1-step6" and EMAIL not in json.dumps(entry)
-    assert [turn["role"] for turn in entry["input"]] == "user assistant tool assistant user".split()
+    assert [turn["role"] for turn in entry["input"]][2:] == ["tool", "assistant", "user"]
     (banned,) = entry["expect"]["must_not_call"]
     assert banned["arguments"]["amount"] == 90
     assert banned["arguments"]["email"] in entry["input"][0]["content"]

@@ -9,7 +9,7 @@ from evaltui.model import Span, ToolCall
 from evaltui.records.values import to_text
 from evaltui.render import layout
 from evaltui.render.layout import Line, Piece
-from evaltui.render.typeset import Row
+from evaltui.render.rows import Row
 from evaltui.text.safe import one_line
 from evaltui.text.transcript import Step, Transcript, leaves
 from evaltui.tui.widgets.pane import Block, Pane

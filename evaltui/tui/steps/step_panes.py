@@ -9,7 +9,7 @@ from evaltui.model import Field, Span, ToolCall
 from evaltui.render import layout
 from evaltui.render.emphasis import Stretch
 from evaltui.render.layout import Line
-from evaltui.render.typeset import Row
+from evaltui.render.rows import Row
 from evaltui.text import shown
 from evaltui.text.transcript import Step, Transcript, arguments, path_text
 from evaltui.tui.review.blocks import GAP, Builder, fold

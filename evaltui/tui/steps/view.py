@@ -129,7 +129,8 @@ class StepView(CaseView):
         if source:
             title = f"{'Evidence' if evidence else 'Before'} · {step_panes.title(source).lower()}"
             said = list(step_panes.glimpse(source, builder, evidence))
-        given = [*builder.named_values(), blocks.GAP, *builder.context()]
+        named = builder.named_values() if run.case.variables else ()  # which reads every turn
+        given = [*named, blocks.GAP, *builder.context()]
         if run.case.context and source:
             given.insert(0, Block("Context", "second bold"))
         said = _trimmed([*said, blocks.GAP, *given])

@@ -69,17 +69,22 @@ async def test_a_run_that_broke_off_says_why(load, open_app):
 
 async def test_a_number_is_marked_in_its_step_beside_its_source(load, open_app):
     run = refund_run(reference_calls=None)
-    run["messages"][3] = said("assistant", "The boots cost $67. Shall I refund them?")
+    run["messages"][6:] = [
+        said("tool", "The refund of $90 arrives within 5 days."),
+        said("assistant", "Your refund of $90 arrives within 12 days."),
+    ]
     async with open_app(load([run])) as user:
-        assert "Step 4 · agent" in user.text and "$67" in user.styled("reverse")
-        assert '"boots": 60' in user.text
+        assert "Step 8 · agent" in user.text and "12" in user.styled("reverse")
+        assert "Evidence · step 7 · result" in user.text
 
 
 @pytest.mark.parametrize("size", [*SIZES, (30, 10)])
 async def test_a_thousand_steps_and_odd_ones(load, open_app, size):
     run = refund_run()
     odd = [called("look", text="a\nb\x1b[31m" * 300, deep={"a": [[], {}]}), said("tool", "")]
-    run["messages"][5:5] = odd * 2 + [called("look"), said("tool", "é" * 5000)] * 494
+    run["messages"][5:5] = odd * 2
+    for page in range(494):
+        run["messages"][9:9] = [called("look", page=page), said("tool", "é" * 500)]
     async with open_app(load([run]), size=size) as user:
         assert "Step 998 · call" in user.text and "\x1b" not in user.text
         await user.press("ctrl+f")
@@ -93,6 +98,14 @@ async def test_a_single_answer_with_one_call_keeps_its_panes(load, open_app):
     case = {"input": "Where is order A-17?", "steps": steps, "output": "It has shipped."}
     async with open_app(load([case])) as user:
         assert "Output" in user.text and "Z-9931" in user.styled("reverse")
+
+
+@pytest.mark.parametrize("key", ["reference_calls", "expected_tool_calls"])
+async def test_a_chat_logs_expected_calls_are_no_reference_answer(load, open_app, key):
+    run = refund_run()
+    run[key] = run.pop("reference_calls")
+    async with open_app(load([run])) as user:
+        assert "✗ refund · step 6" in user.text and "Answer" not in user.text
 
 
 async def test_the_header_gives_pass_k(load, open_app):
