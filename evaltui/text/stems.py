@@ -78,7 +78,8 @@ def word_parts(text: str) -> list[str]:
 
 def lower_word_parts(text: str) -> list[str]:
     """The same words in lower case. Most text can be split without a pattern, which is quicker."""
-    plain = text.encode(errors="replace")
+    text = text if text.isascii() else text.encode(errors="replace").decode()  # lone surrogates
+    plain = text.encode()
     others = set() if text.isascii() else set(plain.translate(None, _ASCII).decode())
     marks = [other for other in others if not other.isalpha()]
     if len(marks) > 20 or any(other >= "\u0e00" and other.isalpha() for other in others):
