@@ -44,6 +44,11 @@ class Score(Data):
     version: str | None = None  # judge and rubric; versions are never mixed in a mean
     items: list[float] = []  # one grade for each item of a result list
 
+    def is_set_aside(self, name: str) -> bool:
+        """A judge's trial or earlier version is kept as NAME@2, and decides nothing."""
+        rubric, _, number = name.rpartition("@")
+        return bool(self.version and rubric and number.isdecimal())
+
 
 # The error of a score that a new judge has taken over and was not asked for on this case.
 NOT_ASKED = "not judged yet by this judge"

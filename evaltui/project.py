@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from evaltui.ingest.request import Imported
     from evaltui.measure.compare.compare import Compared
     from evaltui.measure.report.report import Report
+    from evaltui.redact.door import Door
     from evaltui.review.case_records import CaseRecord
 
 FileName = str | os.PathLike[str]
@@ -82,13 +83,19 @@ class Project:
         filter: str = "",
         by: str | None = None,
         redact: bool = False,
+        door: "Door | None" = None,
     ) -> "Report":
         """Pass rate, scores, findings and cost. `redact` takes personal details out of names."""
+        from evaltui.judge.standing import standings
         from evaltui.measure.report import report
         from evaltui.redact.door import Door
 
-        door = Door.of(self.workspace.config, keep_personal=not redact)
-        return report.Report(self.workspace, self.view(run, filter), by, door)
+        door = door or Door.of(self.workspace.config, keep_personal=not redact)
+        found = report.Report(self.workspace, self.view(run, filter), by, door)
+        judges = standings(self.workspace, found.runs)
+        found.judges = [judge.as_json() for judge in judges]
+        found.notes[:0] = map(str, judges)
+        return found
 
     def compare(
         self,
@@ -102,6 +109,7 @@ class Project:
 
         `explained` is how many regressions to read in full, the worst first.
         """
+        from evaltui.judge.standing import standings
         from evaltui.measure.compare import compare
 
         ws = self.workspace
@@ -110,7 +118,10 @@ class Project:
         before, after = ([ws.run(run.id) for run in runs] for runs in sides)
         asked = compare.CompareOptions(query=filter)._replace(**options)
         most = compare.MOST_EXPLAINED if explained is None else explained
-        return compare.Compared(ws, before, after, asked, most)
+        found = compare.Compared(ws, before, after, asked, most)
+        for side in (found.base, found.new):
+            found.warnings += [f"{side.name}: {judge}" for judge in standings(ws, side.runs)]
+        return found
 
     @contextmanager
     def gate_reports(self, run: RunName = None, **flags: Any) -> Iterator[list["GateReport"]]:
@@ -118,10 +129,14 @@ class Project:
         from evaltui.golden.gate.gate import gate
         from evaltui.golden.gate.report import GateReport
         from evaltui.golden.gate.terms import Flags
+        from evaltui.judge.standing import standings
         from evaltui.redact.door import Door
 
         ws = self.workspace
         with self._progress_bar() as bar, gate(ws, _text(run), Flags(**flags), bar) as gates:
+            for each in gates:
+                if each.source:
+                    each.notes += map(str, standings(each.source.ws, each.source.runs))
             yield [GateReport(each, Door.of(ws.config)) for each in gates]
 
     def unload_checks(self) -> None:

@@ -95,6 +95,9 @@ class Addition(Data):
     expect: Expect | None = None
     reference: list[str] = []
     known_bad: list[str] = []
+    # Of a judge's version that is not in force: its score and highlights as they would be.
+    aside: "Addition | None" = None
+    first: Score | None = None  # this version's first grade, where it has given another since
 
 
 class StoredCase(msgspec.Struct):

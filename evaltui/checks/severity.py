@@ -60,7 +60,8 @@ def rank(
 
 
 def _badnesses(case: Case, rules: Rules) -> dict[str, float]:
-    found = {name: badness(name, score, rules.scales) for name, score in case.scores.items()}
+    scores = {name: score for name, score in case.scores.items() if not score.is_set_aside(name)}
+    found = {name: badness(name, score, rules.scales) for name, score in scores.items()}
     return {name: bad for name, bad in found.items() if bad is not None and not math.isnan(bad)}
 
 

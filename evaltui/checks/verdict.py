@@ -90,7 +90,12 @@ def _missing(subject: Subject) -> Iterator[Missing]:
     for name, error in failed_grades.items():
         is_criterion = name.rpartition(".")[0] in failed_grades
         is_replaced = name.rpartition("@")[0] in case.scores  # by a later judge
-        if not (is_criterion or is_replaced or name in rules.ignored):
+        if not (
+            is_criterion
+            or is_replaced
+            or case.scores[name].is_set_aside(name)
+            or name in rules.ignored
+        ):
             yield Missing(f"the {one_line(name, 60)} grade failed", one_line(error or "", 300))
     scored = {bar.name for bar, _ in _barred_values(subject)}
     for name in dict.fromkeys(bar.name for bar in rules.bars):

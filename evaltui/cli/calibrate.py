@@ -6,13 +6,16 @@ import click
 
 from evaltui.cli.common import filter_option, json_option, print_json, with_project
 from evaltui.judge.calibration import calibrate as workflow
-from evaltui.judge.calibration import document
+from evaltui.judge.calibration import conclusion, document
 from evaltui.project import Project
 
 
 @click.command()
 @click.argument("run", required=False)
 @click.option("--score", metavar="NAME", help="Any score, `severity`, or `auto` for the verdict.")
+@click.option(
+    "--truth", metavar="WHAT", help="`reviews`, `passed` for the file's own verdict, or `tag:NAME`."
+)
 @click.option("--criterion", metavar="C", help="Compare it with this criterion of the rubric.")
 @click.option("--threshold", type=float, metavar="X", help="The worst score that passes.")
 @click.option("--all-reviews", is_flag=True, help="Use hand-picked reviews besides the audit.")
@@ -23,6 +26,7 @@ def calibrate(
     project: Project,
     run: str | None,
     score: str | None,
+    truth: str | None,
     criterion: str | None,
     threshold: float | None,
     all_reviews: bool,
@@ -35,11 +39,11 @@ def calibrate(
     """
     if threshold is not None and not math.isfinite(threshold):
         raise click.UsageError("--threshold takes a number.")
-    options = workflow.Options(score, criterion, threshold, all_reviews)
+    options = workflow.Options(score, criterion, threshold, all_reviews, truth)
     found = workflow.Calibration(project.workspace, project.view(run, query), options)
     if as_json:
-        _, sentence = document.conclusion(found)
-        print_json(workflow.as_json(found, sentence, list(document.warnings(found))))
+        _, sentence = conclusion.conclusion(found)
+        print_json(workflow.as_json(found, sentence, list(conclusion.warnings(found))))
         return
     from evaltui.cli.figures import print_document
 

@@ -1,8 +1,10 @@
 """`evaltui judge`."""
 
+import os
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from itertools import chain
 from typing import Any
 
 import click
@@ -19,21 +21,26 @@ from evaltui.cli.common import (
 )
 from evaltui.cli.options import SAMPLE_SIZE
 from evaltui.errors import EvaltuiError
-from evaltui.ingest import selecting
+from evaltui.ingest import checking, selecting
 from evaltui.ingest.request import SampleSize
 from evaltui.judge import judge_summary as summary
+from evaltui.judge import versions
 from evaltui.judge.asking import JudgeChoice, JudgeSettings
-from evaltui.judge.judge_cases import CaseJob, ScoreTally, sample
+from evaltui.judge.calibration import history
+from evaltui.judge.calibration.document import versions_section
+from evaltui.judge.judge_cases import Asking, CaseJob, ScoreTally, sample
 from evaltui.judge.judge_pairs import PairJob
 from evaltui.judge.judging import CostEstimate, JudgeOutcome, Judging
 from evaltui.judge.rubrics import BUILT_IN, Similarity
 from evaltui.judge.team_rubric import grader, summaries
 from evaltui.llm.endpoint import resolve
 from evaltui.progress import OnProgress
+from evaltui.render.document import Document
 from evaltui.workspace import Workspace
 
 _ASK_OVER_DOLLARS = 1.0
 _ASK_OVER_CALLS = 1000  # where no price is known
+_STEPS = ("listing", "adopt", "back", "off")
 _RUBRICS = "\b\nRubrics:\n" + "\n".join(f"  {n:<11} {r.summary}" for n, r in BUILT_IN.items())
 
 
@@ -47,6 +54,9 @@ class _What:
     size: SampleSize | None
     seed: int
     pass_at: float | None
+    trial: bool
+    times: int
+    afresh: bool
 
 
 @click.command(epilog=_RUBRICS)
@@ -60,6 +70,20 @@ class _What:
 @click.option("--sample", "size", type=SAMPLE_SIZE, help="Judge a random count, or share (10%).")
 @click.option("--seed", default=0, help="Chooses the sample.")
 @click.option("--pass-at", type=float, metavar="X", help="The lowest score that passes.")
+@click.option("--trial", is_flag=True, help="Score the cases, and change no verdict.")
+@click.option(
+    "--repeat",
+    "times",
+    type=click.IntRange(1, 20),
+    default=1,
+    metavar="N",
+    help="A trial that asks N times, to show how steady the judge is.",
+)
+@click.option("--afresh", is_flag=True, help="The same, with new calls each time that it is run.")
+@click.option("--versions", "listing", is_flag=True, help="List the rubric's versions in RUN.")
+@click.option("--adopt", type=click.IntRange(1), metavar="N", help="Let version N decide verdicts.")
+@click.option("--back", is_flag=True, help="Go back to the version that decided before.")
+@click.option("--off", is_flag=True, help="Let this judge decide no verdict in RUN.")
 @click.option(
     "--dry-run", is_flag=True, help="Show the first prompt and the cost, and call nothing."
 )
@@ -91,6 +115,9 @@ def judge(ws: Workspace, /, dry_run: bool, as_json: bool, **given: Any) -> int:
 
     Grades are cached, so a repeat or a resume is free. Exits 1 if the budget stopped the job.
     """
+    if any(given[step] for step in _STEPS):
+        _manage(ws, given, dry_run, as_json)
+        return 0
     settings = _settings(given)
     what = _What(**{name: given[name] for name in _What.__dataclass_fields__})
     fetching = given["collect"] or given["cancel"] or (given["wait"] and not given["batch"])
@@ -102,6 +129,8 @@ def judge(ws: Workspace, /, dry_run: bool, as_json: bool, **given: Any) -> int:
         estimate = judging.estimate(given["batch"])
     _warn_if_empty(job, estimate)
     plan = f"{job.name} by {settings.model} at {settings.endpoint.shown}: {estimate}"
+    if isinstance(job, CaseJob) and job.left_behind:
+        warn(summary.trial_notice(job))
     if dry_run:
         prompt = judging.first_prompt()
         if as_json:
@@ -123,10 +152,49 @@ def judge(ws: Workspace, /, dry_run: bool, as_json: bool, **given: Any) -> int:
         print_json({"rubric": job.name, "model": settings.model} | result | _spent_json(outcome))
     else:
         lines = summary.case_lines(ws, job) if isinstance(job, CaseJob) else summary.pair_lines(job)
+        if isinstance(job, CaseJob):
+            lines = chain(lines, summary.version_lines(ws, job))
         moved = job.writer.moved if isinstance(job, CaseJob) else ()
         for line in [*(lines if outcome.recorded else ()), *summary.outcome_lines(outcome, moved)]:
             say(line)
     return 1 if outcome.over_budget else 0
+
+
+def _manage(ws: Workspace, given: dict[str, Any], dry_run: bool, as_json: bool) -> None:
+    """The steps that call no model."""
+    if sum(bool(given[step]) for step in _STEPS) > 1:
+        raise click.UsageError("Give just one of --versions, --adopt, --back and --off.")
+    if dry_run or any(given[name] for name in ("trial", "query", "size", "against")):
+        raise click.UsageError("--versions, --adopt, --back and --off take only RUN and --rubric.")
+    with progress_bar() as report:
+        found = selecting.resolve(ws, given["run"], report)
+    names = {version.name for run in found for version in versions.of_judge(ws, run.id)}
+    if not (name := given["rubric"] or (min(names) if len(names) == 1 else None)):
+        there = f"Give a --rubric: {', '.join(sorted(names))}."
+        raise click.UsageError(there if names else "No judge has graded this run.")
+    judged = [run for run in found if versions.of_judge(ws, run.id, name)] or found
+    for run in judged:
+        said = ""
+        if given["adopt"]:
+            said = versions.adopt(ws, run.id, name, given["adopt"])
+        elif given["back"]:
+            said = versions.go_back(ws, run.id, name)
+        elif given["off"]:
+            said = versions.switch_off(ws, run.id, name)
+        if said and not as_json:
+            say(f"{run.name} · {said}")
+    checked = [checking.bring_up_to_date(ws, ws.run(run.id)) for run in judged]
+    if not (as_json or given["listing"]):
+        return
+    listed = {run.name: history.entries(ws, run.id, name) for run in checked}
+    if as_json:
+        print_json({run: [entry.as_json() for entry in some] for run, some in listed.items()})
+        return
+    from evaltui.cli.figures import print_document
+
+    for run_name, entries in listed.items():
+        lead = history.comparison(entries[-1]) if entries else f"{name} has graded nothing here."
+        print_document(Document(name, run_name, lead=lead, sections=[versions_section(entries)]))
 
 
 def _settings(given: dict[str, Any]) -> JudgeSettings:
@@ -148,7 +216,11 @@ def _job(
             raise click.UsageError(f"Give a --rubric: {', '.join(summaries(ws))}.")
         found = selecting.resolve(ws, what.run, report)
         rows = selecting.rows(ws, selecting.view_of(found, what.query))
-        return CaseJob(ws, _drawn(rows, what), rubric)
+        salt = os.urandom(8).hex() if what.afresh else ""
+        asking = Asking(what.trial, max(what.times, 1 + what.afresh), salt)
+        return CaseJob(ws, _drawn(rows, what), rubric, asking)
+    if what.trial or what.afresh or what.times > 1:
+        raise click.UsageError("--trial, --repeat and --afresh do not go with --against.")
     if isinstance(rubric, Similarity):
         raise click.UsageError(f"{rubric.name} cannot choose between two answers.")
     # First, because BASE may be a file, whose import would become the last one.
@@ -187,7 +259,10 @@ def _cases_json(ws: Workspace, job: CaseJob) -> dict[str, Any]:
         return {"mean": tally.mean, **counts, "unscored": tally.unscored.total()}
 
     by_run = {ws.run(run_id).name: figures(tally) for run_id, tally in job.tallies.items()}
-    whole = {"version": job.grader.version, **figures(job.tally)}
+    whole = {"version": job.grader.version, "trial": job.trial, **figures(job.tally)}
+    if job.repeated:
+        steady = sum(n for (_, held), n in job.repeated.items() if held)
+        whole |= {"repeated": job.repeated.total(), "steady": steady}
     return whole | {"causes": dict(job.tally.unscored), "runs": by_run}
 
 

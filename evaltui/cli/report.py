@@ -26,7 +26,7 @@ def report(
     project: Project, output: Output, run: str | None, by: str | None, query: str, worst: int
 ) -> None:
     """Pass rate, scores, findings, labels, cost and latency of a run."""
-    found = reports.Report(project.workspace, project.view(run, query), by, output.door)
+    found = project.report(run, query, by, door=output.door)
     if output.wants_page:
         in_full = 0 if output.is_text else worst
         output.deliver(document.shared(project.workspace, found, in_full, output.door))

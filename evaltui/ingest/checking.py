@@ -256,6 +256,31 @@ def add_scores(ws: Workspace, name: str, scored: Sequence[tuple[int, Addition]])
         recheck(ws, sorted(row for row, _ in scored))
 
 
+def move_scores(
+    ws: Workspace, run_id: int, moves: Iterable[tuple[int, str, Addition | None]]
+) -> None:
+    """Set, or with None take away, added scores by row and name, all or none of them."""
+    with ws.db.write():
+        before, rows = rules_for(ws, ws.run(run_id)), set()
+        for row, name, addition in moves:
+            rows.add(row)
+            if addition:
+                cases.save_additions(ws.db, [(row, name, addition)])
+            else:
+                cases.drop_additions(ws.db, [(row, name)])
+        ws.cache.pop(("rules", run_id), None)
+        after = rules_for(ws, ws.run(run_id))
+        runs.update(ws.db, run_id, scales=after.scales)
+        changed = set(before.required) ^ set(after.required)
+        if any(bar.name in changed for bar in (*before.bars, *after.bars)):
+            runs.update(
+                ws.db, run_id, checked=0
+            )  # other cases now lack, or no longer lack, a score
+    in_order = sorted(rows)
+    for start in range(0, len(in_order), _SAVE_EVERY):
+        recheck(ws, in_order[start : start + _SAVE_EVERY])
+
+
 def missing_counts(ws: Workspace, run: Run) -> dict[str, int]:
     """How many cases are unchecked for each cause, the commonest first."""
     return results.missing_counts(ws.db, run.id)

@@ -10,7 +10,7 @@ import msgspec
 
 from evaltui.judge.briefing import OPTIONAL_SETTINGS, JudgeModel
 from evaltui.judge.grades import Unreadable
-from evaltui.llm.calls import Reply, Request
+from evaltui.llm.calls import Reply, Request, fingerprint
 from evaltui.llm.cost import Meter, price_of
 from evaltui.llm.endpoint import Endpoint
 from evaltui.llm.failures import FailureStreak
@@ -63,6 +63,7 @@ class JudgeChoice(NamedTuple):
 class Question(NamedTuple):
     request: Request
     read: Callable[[Reply], Any]  # raises `Unreadable`
+    attempt: str = ""  # the same request again, which the cache keeps apart
 
 
 class JudgeAnswer(NamedTuple):
@@ -101,7 +102,8 @@ class Asker:
             self._client = None
 
     def key(self, question: Question) -> str:
-        return question.request.key(self.server)
+        key = question.request.key(self.server)
+        return fingerprint(key, question.attempt) if question.attempt else key
 
     def known(self, question: Question, key: str) -> JudgeAnswer | None:
         """The answer that needs no call: a cached one or, with no reply, that it is too long."""

@@ -7,22 +7,22 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from evaltui import golden
-from evaltui.ingest import checking
 from evaltui.ingest.request import SampleSize
+from evaltui.judge import versions
 from evaltui.judge.asking import JudgeAnswer, Question
 from evaltui.judge.briefing import Skipped
 from evaltui.judge.judging import GradingJob, Task
 from evaltui.judge.rubrics import Grader, Judgement
-from evaltui.model import NOT_ASKED, Case, Score
+from evaltui.model import Case, Score
 from evaltui.store import cases, judging
-from evaltui.stored import Addition, StoredCase, run_of
+from evaltui.stored import StoredCase
+from evaltui.text.shown import output_text
 from evaltui.workspace import Workspace
-
-_MOVE_AT_ONCE = 200
 
 
 def sample(count: int, size: SampleSize | None, seed: int) -> Sequence[int]:
@@ -37,8 +37,17 @@ def question_for(grader: Grader, case: Case, note: str = "") -> Question:
     """Raises `Skipped`."""
     if case.error:
         raise Skipped("a failed call")
+    if any(_words(bad) == _words(output_text(case)) for bad in case.known_bad):
+        case, note = (
+            replace(case, known_bad=[]),
+            "",
+        )  # they would give away this very answer's verdict
     request = grader.request(case, note)
     return Question(request, partial(grader.read, case, request))
+
+
+def _words(text: str) -> list[str]:
+    return text.casefold().split()
 
 
 def judgement_of(grader: Grader, answer: JudgeAnswer) -> Judgement:
@@ -75,43 +84,65 @@ class ScoreTally:
         self.failed += score.passed is False
 
 
+class Asking(NamedTuple):
+    trial: bool = False
+    times: int = 1  # more than once shows how steady the judge is
+    salt: str = ""  # makes the further times new calls, where they were cached
+
+
 class CaseJob(GradingJob):
-    def __init__(self, ws: Workspace, rows: Sequence[int], grader: Grader) -> None:
-        self.ws, self.rows, self.grader = ws, rows, grader
+    def __init__(
+        self,
+        ws: Workspace,
+        rows: Sequence[int],
+        grader: Grader,
+        asking: Asking = Asking(),  # noqa: B008
+    ) -> None:
+        self.ws, self.rows, self.grader, self.asking = ws, rows, grader, asking
         self.name, self.total = grader.name, len(rows)
         self.expected_output_tokens = grader.expected_output_tokens
         self.tally = ScoreTally()
         self.tallies: dict[int, ScoreTally] = {}  # by run
         self.failing = array("q")  # rows
         self.with_items = array("q")
-        self.writer = ScoreWriter(ws, grader)
-        self._notes = judging.notes(ws.db)
+        self.repeated: Counter[tuple[int, bool]] = Counter()  # by run, and whether it held steady
+        # Taking over with a part of a run would leave the rest of it with no verdict.
+        self.left_behind = 0 if asking.trial else versions.left_behind(ws, rows, grader)
+        self.trial = asking.trial or asking.times > 1 or bool(self.left_behind)
+        self.writer = versions.ScoreWriter(ws, grader, self.trial)
+        self._written_about = judging.written_about(ws.db)
         self._golden = golden.read(ws.golden_path)
         grader.require_values(stored.case for stored in cases.load(ws.db, rows))
 
     def tasks(self) -> Iterator[Task | Skipped]:
+        attempts = ["", *(f"{n} {self.asking.salt}" for n in range(1, self.asking.times))]
         for stored in cases.load(self.ws.db, self.rows):
             try:
-                question = question_for(self.grader, stored.case, self._note(stored))
+                question = self._question(stored)
             except Skipped as skipped:
                 yield skipped
             else:
-                yield Task([question], partial(self._record, stored))
+                questions = [question._replace(attempt=attempt) for attempt in attempts]
+                yield Task(questions, partial(self._record, stored))
 
     def save(self) -> None:
         self.writer.save()
+        for run_id in {run_id for run_id, _ in self.repeated}:
+            steady, changed = self.repeated[run_id, True], self.repeated[run_id, False]
+            self.writer.save_steadiness(run_id, steady + changed, steady)
 
-    def _note(self, stored: StoredCase) -> str:
+    def _question(self, stored: StoredCase) -> Question:
+        """What people said of this very answer is kept back, or the judge would only repeat it."""
         case = stored.case
-        if case.reference:  # A note only ever stands in for one.
-            return ""
+        if stored.digest in self._written_about:
+            return question_for(self.grader, replace(case, known_bad=[]))
         note = golden_note(case)
         if not note and cases.GOLDEN in stored.added:
             note = golden_note(self._golden.apply(case))
-        return "\n".join(dict.fromkeys(filter(None, [note, self._notes.get(stored.digest)])))
+        return question_for(self.grader, case, note)
 
     def _record(self, stored: StoredCase, answers: Sequence[JudgeAnswer]) -> None:
-        judgement = judgement_of(self.grader, answers[0])
+        judgement, *again = (judgement_of(self.grader, answer) for answer in answers)
         score = judgement.scores[self.name]
         self.tally.add(score)
         self.tallies.setdefault(stored.run_id, ScoreTally()).add(score)
@@ -120,60 +151,9 @@ class CaseJob(GradingJob):
         elif score.passed is False:
             self.failing.append(stored.row)
         self.writer.add(stored.row, judgement, stored.added)
-
-
-class ScoreWriter:
-    """Keeps one version under a score's name in each run, so that no mean can mix two."""
-
-    def __init__(self, ws: Workspace, grader: Grader) -> None:
-        self.ws, self.name, self.version = ws, grader.name, grader.version
-        self.moved: set[str] = set()  # the names that earlier scores now have
-        self._names = grader.unscored("").scores.keys()
-        self._new: dict[str, list[tuple[int, Addition]]] = {}
-        self._ready: set[int] = set()
-
-    def add(self, row: int, judgement: Judgement, before: dict[str, Addition]) -> None:
-        for name, score in judgement.scores.items():
-            addition = Addition(score, judgement.findings if name == self.name else [])
-            if before.get(name) != addition:
-                self._new.setdefault(name, []).append((row, addition))
-
-    def save(self) -> None:
-        new, self._new = self._new, {}
-        for run_id in {run_of(row) for added in new.values() for row, _ in added}:
-            if run_id not in self._ready:
-                self._make_way(run_id)
-                self._ready.add(run_id)
-        for name, added in new.items():
-            checking.add_scores(self.ws, name, added)
-
-    def _make_way(self, run_id: int) -> None:
-        """Move the scores of any other judge, or of the file, from NAME to NAME@1, NAME@2…"""
-        db = self.ws.db
-        if judging.current_version(db, run_id, self.name) == self.version:
-            return
-        rows = judging.rows_with_score(db, run_id, self.name)
-        for start in range(0, len(rows), _MOVE_AT_ONCE):
-            moves: dict[str, list[tuple[int, Addition]]] = {}
-            for stored in cases.load(db, rows[start : start + _MOVE_AT_ONCE]):
-                for name, addition in self._moves(stored):
-                    moves.setdefault(name, []).append((stored.row, addition))
-            with db.write():
-                for name, added in moves.items():
-                    checking.add_scores(self.ws, name, added)
-        judging.make_current(db, run_id, self.name, self.version)
-
-    def _moves(self, stored: StoredCase) -> Iterator[tuple[str, Addition]]:
-        for name, old in stored.case.scores.items():
-            part = old.version and name.startswith(f"{self.name}.") and "@" not in name
-            if not (name in self._names or part) or old.version == self.version:
-                continue
-            if old.value is not None or not old.version:
-                number = judging.version_number(
-                    self.ws.db, stored.run_id, self.name, old.version or ""
-                )
-                # An earlier judge no longer decides anything. The file's own verdict still does.
-                kept = replace(old, passed=None) if old.version else old
-                self.moved.add(f"{name}@{number}")
-                yield f"{name}@{number}", Addition(kept)
-            yield name, Addition(Score(error=NOT_ASKED, version=self.version))
+        given = [
+            s for each in (judgement, *again) if (s := each.scores[self.name]).value is not None
+        ]
+        if len(given) > 1:
+            said = {s.value if self.grader.passing is None else s.passed for s in given}
+            self.repeated[stored.run_id, len(said) == 1] += 1

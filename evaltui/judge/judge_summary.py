@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 
+from evaltui.judge import versions
+from evaltui.judge.calibration import history
 from evaltui.judge.judge_cases import CaseJob, ScoreTally
 from evaltui.judge.judge_pairs import PairJob
 from evaltui.judge.judging import JudgeOutcome
@@ -71,20 +73,55 @@ def case_lines(ws: Workspace, job: CaseJob) -> Iterator[str]:
     """Each list's grades, some failures with the judge's reasons, and each run's totals."""
     for stored in cases.load(ws.db, sorted(job.with_items)):
         for name, score in stored.case.scores.items():
-            if score.items and score.version == job.grader.version and "@" not in name:
+            if (
+                score.items
+                and score.version == job.grader.version
+                and (job.trial or "@" not in name)
+            ):
                 yield one_line(stored.case.id) + (":" if name == job.name else f", {name}:")
                 yield from (score.explanation or "").split("\n")[: len(score.items)]
                 yield ""
     door = Door.of(ws.config)
     for stored in cases.load(ws.db, sorted(job.failing[:_FAILURES_SHOWN])):
-        score = stored.case.scores[job.name]
+        aside = f"{job.name}@{job.writer.versions[stored.run_id].number}"
+        score = (stored.case.scores.get(aside) if job.trial else None) or stored.case.scores[
+            job.name
+        ]
         case, why, _ = door.case(stored.case, score.explanation or "")
         yield f"✗ {one_line(case.id, 40)}  {score.value:.3g}  {one_line(why, 160)}"
-    if len(job.failing) > _FAILURES_SHOWN:
+    if len(job.failing) > _FAILURES_SHOWN and not job.trial:
         yield "  … `evaltui cases --filter is:fail` lists all."
     for run_id, tally in sorted(job.tallies.items()):
         yield f"{ws.run(run_id).name} · {tally_line(job.grader, tally)}"
         yield from cause_lines(tally.unscored)
+
+
+def trial_notice(job: CaseJob) -> str:
+    """Said before anything is sent, where a job is a trial without having been asked to be."""
+    return (
+        f"This is a trial, and changes no verdict: another version of {job.name} has graded "
+        f"{amounts.count(job.left_behind, 'case')} that this job leaves out."
+    )
+
+
+def version_lines(ws: Workspace, job: CaseJob) -> Iterator[str]:
+    """What a trial came to, and how steady the judge is."""
+    if repeated := job.repeated.total():
+        steady = sum(n for (_, held), n in job.repeated.items() if held)
+        yield (
+            f"Asked {job.asking.times} times, it gave the same verdict on {steady:,} of "
+            f"{amounts.count(repeated, 'case')}."
+        )
+    for version in job.writer.versions.values():
+        if job.trial and not version.current:
+            yield (
+                f"A trial: no verdict has changed. Version {version.number} is kept as "
+                f"{versions.score_name(version)} in {ws.run(version.run).name}."
+            )
+        if len(versions.of_judge(ws, version.run, job.name)) > 1:
+            for entry in history.entries(ws, version.run, job.name):
+                if entry.version.number == version.number and entry.found.every_point:
+                    yield from filter(None, [history.comparison(entry)])
 
 
 def pair_lines(job: PairJob) -> Iterator[str]:

@@ -40,6 +40,7 @@ class GradingJob(ABC):
     name: str
     total: int
     expected_output_tokens: int
+    left_behind = 0
 
     @abstractmethod
     def tasks(self) -> Iterator[Task | Skipped]:
@@ -61,6 +62,7 @@ class CostEstimate:
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = None
+    left_behind: int = 0  # graded cases that it leaves out, which makes it a trial
 
     def __str__(self) -> str:
         parts = [count(self.calls, "call")]
@@ -98,7 +100,7 @@ class Judging:
             self._run(self._collect(cancel))
 
     def estimate(self, batch: bool = False) -> CostEstimate:
-        asker, found = self.asker, CostEstimate()
+        asker, found = self.asker, CostEstimate(left_behind=self.job.left_behind)
         seen: set[int] = set()
         for done, task in enumerate(self.job.tasks(), 1):
             self.report(Progress("Estimating", self.job.name, done, self.job.total))

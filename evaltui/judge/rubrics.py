@@ -67,6 +67,11 @@ class Grader:
             higher_is_better=True, low=self.low, high=self.high, version=self.version
         )
 
+    @property
+    def bar(self) -> float | None:
+        """The worst score that passes, where one number decides."""
+        return self.passing
+
     def score(self, value: float, *lines: str) -> Score:
         """The one place where a grade becomes a pass or a fail. `lines` explain it."""
         explanation = "\n".join(filter(None, lines))

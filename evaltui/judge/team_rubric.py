@@ -71,6 +71,10 @@ class TeamGrader(Grader):
         self.low, self.high = scales.pop() if len(scales) == 1 else (0, 1)
         super().__init__(judge, wording=own)
 
+    @property
+    def bar(self) -> float | None:
+        return self.criteria[0].passing if len(self.criteria) == 1 else None
+
     def slots(self, case: Case) -> list[Slot]:
         return [
             Slot(key, *c.ends, count=len(result_list(case)) if c.per_item else None)

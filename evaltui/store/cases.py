@@ -88,6 +88,10 @@ def save_additions(db: Db, new: Iterable[tuple[int, str, Addition]]) -> None:
     db.many("INSERT OR REPLACE INTO additions VALUES (?, ?, ?)", rows)
 
 
+def drop_additions(db: Db, gone: Iterable[tuple[int, str]]) -> None:
+    db.many("DELETE FROM additions WHERE row = ? AND name = ?", gone)
+
+
 def judged_rows(db: Db, span: tuple[int, int], each: int) -> list[int]:
     """A few rows for each score that was added to a run."""
     sql = """SELECT row FROM (

@@ -8,7 +8,6 @@ import msgspec
 from evaltui.store.db import Db, json_text
 from evaltui.stored import span
 
-_SAME_SCORE = "run = ? AND name = ?"
 _SAME_RUNS = "older = ? AND newer = ?"
 
 
@@ -61,43 +60,61 @@ def close_batch(db: Db, server: str, batch_id: str) -> None:
         db.table("batches").delete_where("server = ? AND id = ?", [server, batch_id])
 
 
+class Version(NamedTuple):
+    """One model with one wording, as it has graded one run."""
+
+    run: int
+    name: str
+    version: str  # empty for the file's own score of that name
+    number: int  # from 1, in the order in which they were first used
+    current: bool = False  # its grades decide verdicts
+    wording: str | None = None  # as JSON; 0.1.0 kept none
+    passing: float | None = None
+    created: float = 0.0
+    adopted: int = 0  # rises each time one is put in force; 0 if it never was, or was left
+    repeated: int = 0  # cases that it has graded several times
+    steady: int = 0  # those of them on which its verdict never changed
+
+
+def versions(db: Db, run_id: int, name: str | None = None) -> list[Version]:
+    """Raw, since the app asks as it opens."""
+    sql = f"""SELECT {", ".join(Version._fields)} FROM judge_versions
+        WHERE run = ? AND name = coalesce(?, name) ORDER BY name, number"""
+    return list(map(Version._make, db.execute(sql, [run_id, name])))
+
+
 def current_version(db: Db, run_id: int, name: str) -> str | None:
-    sql = f"SELECT version FROM judge_versions WHERE {_SAME_SCORE} AND current"
-    version: str | None = db.value(sql, [run_id, name])
-    return version
+    return next((each.version for each in versions(db, run_id, name) if each.current), None)
 
 
-def version_number(db: Db, run_id: int, name: str, version: str) -> int:
-    """Counts from 1, in the order in which versions were first asked about."""
+def save_version(db: Db, version: Version) -> None:
     with db.write():
-        sql = f"SELECT version, number FROM judge_versions WHERE {_SAME_SCORE}"
-        numbers: dict[str, int] = dict(db.execute(sql, [run_id, name]))
-        if version not in numbers:
-            numbers[version] = len(numbers) + 1
-            row = {"run": run_id, "name": name, "version": version, "number": numbers[version]}
-            db.table("judge_versions").insert(row)
-    return numbers[version]
+        db.table("judge_versions").insert(version._asdict(), replace=True)
 
 
-def make_current(db: Db, run_id: int, name: str, version: str) -> None:
-    with db.write():
-        version_number(db, run_id, name, version)
-        sql = f"UPDATE judge_versions SET current = (version = ?) WHERE {_SAME_SCORE}"
-        db.execute(sql, [version, run_id, name])
+def rows_with_score(db: Db, run_id: int, name: str, scored: bool = False) -> list[int]:
+    """Also those with a part of it, `name.criterion`. `scored` asks for a value of its own."""
+    has = "key = :name AND value IS NOT NULL" if scored else "key = :name OR instr(key, :part) = 1"
+    sql = f"""SELECT row FROM results r WHERE row BETWEEN :first AND :last
+        AND EXISTS (SELECT 1 FROM json_each(r.scores) WHERE {has})"""
+    first, last = span(run_id)
+    named = {"first": first, "last": last, "name": name, "part": f"{name}."}
+    return [row for (row,) in db.execute(sql, named)]
 
 
-def rows_with_score(db: Db, run_id: int, name: str) -> list[int]:
-    """Also those with a part of it, `name.criterion`."""
-    sql = """SELECT row FROM results r WHERE row BETWEEN ? AND ? AND EXISTS (
-                 SELECT 1 FROM json_each(r.scores) WHERE key = ? OR instr(key, ?) = 1)"""
-    return [row for (row,) in db.execute(sql, [*span(run_id), name, f"{name}."])]
+def mark_read(db: Db, name: str, digest: str, at: float) -> None:
+    db.many("INSERT OR IGNORE INTO judge_reads VALUES (?, ?, ?)", [(name, digest, at)])
 
 
-def notes(db: Db) -> dict[str, str]:
-    """What reviewers wrote, by digest."""
-    written = "SELECT digest, text FROM marks WHERE kind = 'note' ORDER BY digest, reviewer"
-    sql = f"SELECT digest, group_concat(text, char(10)) FROM ({written}) GROUP BY digest"
-    return dict(db.execute(sql))
+def read_before(db: Db, name: str, at: float) -> set[str]:
+    sql = "SELECT digest FROM judge_reads WHERE name = ? AND at < ?"
+    return {digest for (digest,) in db.execute(sql, [name, at])}
+
+
+def written_about(db: Db) -> set[str]:
+    """The answers that have ever had a note, or were promoted."""
+    sql = "SELECT digest FROM events WHERE kind IN ('note', 'golden')"
+    return {digest for (digest,) in db.execute(sql)}
 
 
 class PairVerdict(NamedTuple):

@@ -10,7 +10,7 @@ from evaltui.store import listing
 from evaltui.store.db import Db, json_text
 from evaltui.store.filters import BLIND, FROM, Where
 from evaltui.store.reviews import is_plain
-from evaltui.stored import View
+from evaltui.stored import Run, View
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _decode = msgspec.json.Decoder(Event).decode
@@ -108,6 +108,26 @@ def _rating(row: int, e: Event) -> Rating:
     return Rating(row, e.digest, e.reviewer, *said, True, e.drawn, e.data.get("scale"))
 
 
+def file_labels(db: Db, runs: tuple[int, ...]) -> list[Rating]:
+    """The verdicts that came with the cases, as if one reviewer had given them."""
+    scope = listing.scope(View(runs), Where(db, "", [], ""))
+    sql = f"""SELECT r.row, r.digest, json_extract(c.body, '$.passed') AS passed
+        FROM results r JOIN cases c USING (row) WHERE {scope} AND passed IS NOT NULL ORDER BY row"""
+    return [_bare(row, digest, "", bool(passed)) for row, digest, passed in db.execute(sql)]
+
+
+def tagged(db: Db, rows: Sequence[int], tag: str) -> list[Rating]:
+    """A fail from each person who gave one of these cases the tag."""
+    sql = f"""SELECT r.row, r.digest, m.reviewer FROM results r JOIN marks m USING (digest)
+        WHERE r.row {_AMONG} AND m.kind = 'tag' AND m.text = ? COLLATE NOCASE"""
+    found = db.execute(sql, [json_text(list(rows)), tag])
+    return [_bare(row, digest, reviewer, False) for row, digest, reviewer in found]
+
+
+def _bare(row: int, digest: str, reviewer: str, passed: bool) -> Rating:
+    return Rating(row, digest, reviewer, None, None, None, passed, False, False, "filter", None)
+
+
 def drawn_at_random(db: Db, run_uid: str) -> dict[str, bool]:
     """The answers that an audit of this run has reviewed, whatever was said of them later.
 
@@ -153,13 +173,16 @@ def names_in_use(db: Db) -> list[tuple[str, str | None]]:
 
 
 def value_counts(
-    db: Db, view: View, reviewer: str, score: str
+    db: Db, view: View, reviewer: str, score: str, as_drawn: Sequence[Run]
 ) -> list[tuple[float | None, float, int]]:
     """How many of the view's cases have each value of a score, by their weight."""
     where = Where(db, view.filter, listing.runs_of(db, view), reviewer)
     source = FROM if view.filter else "results r"
+    then = " OR ".join(
+        f"r.row BETWEEN {run.rows.start} AND {run.rows.stop - 1}" for run in as_drawn
+    )
     sql = f"""SELECT {_number(where, score)}, r.weight, count(*) FROM {source}
-        WHERE {listing.scope(view, where)} GROUP BY 1, 2"""
+        WHERE {listing.scope(view, where)} AND ({then or 0}) GROUP BY 1, 2"""
     return db.execute(sql, where.params).fetchall()
 
 

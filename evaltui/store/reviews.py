@@ -140,6 +140,11 @@ def live(db: Db, kind: str) -> list[Event]:
     return list(_events(db, "live_events WHERE kind = ?", kind))
 
 
+def ever(db: Db, kind: str) -> list[Event]:
+    """Undone or not."""
+    return list(_events(db, "events WHERE kind = ?", kind))
+
+
 def live_on(db: Db, digests: Iterable[str]) -> Iterator[Event]:
     return _events(db, f"live_events WHERE digest {_AMONG}", json_text(list(digests)))
 

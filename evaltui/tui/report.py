@@ -4,7 +4,6 @@ from msgspec.structs import replace
 
 from evaltui.measure import groups
 from evaltui.measure.report import document as report_document
-from evaltui.measure.report.report import Report
 from evaltui.redact.door import Door
 from evaltui.render.document import Document
 from evaltui.stored import View
@@ -30,7 +29,7 @@ class ReportScreen(FiguresScreen):
         return report_document.document(self.app.project.report(self._view, by=by))
 
     def _shared(self, door: Door) -> Document:
-        found = Report(self.ws, self._view, self.by, door)
+        found = self.app.project.report(self._view, by=self.by, door=door)
         return report_document.shared(self.ws, found, report_document.WORST, door)
 
     def action_split(self) -> None:

@@ -65,9 +65,13 @@ def test_worst_first_reviews_are_flagged_and_the_audit_puts_them_right(judged, w
     assert picked["tpr"] == 0 and "hand-picked" in picked["summary"]
     assert cli("calibrate", "--json", "--filter", "is:reviewed").json["sample"] == "hand-picked"
 
-    # The audit passes over those that were reviewed before, and they still count.
+    # Those that were reviewed before count in the figures, and for trust once scored blind.
     drawn = audit.view(ws, [run], 250).rows
     review_truly(ws, [row for row in drawn if row not in worst], good, "random")
+    unfinished = cli("calibrate", "--json").json
+    assert unfinished["tpr"] < 0.97
+    assert (unfinished["trust"], unfinished["gaps"]["sighted"] > 50) == ("unclear", True)
+    review_truly(ws, [row for row in drawn if row in worst], good, "random")
     found = cli("calibrate", "--json").json
     assert (found["sample"], found["trust"]) == ("audit", "trusted") and 250 <= found["n"] < 260
     for name, truth in {"tpr": 0.92, "tnr": 0.92, "pass_rate": sum(good) / 800}.items():
@@ -159,7 +163,7 @@ async def test_surprising_cases_and_the_matrix_open_from_the_screen(ws, load, cl
         assert "Only hand-picked reviews" in user.text
         await user.press("s")
         assert "Surprising · 4 cases" in user.text
-        await user.press("escape")
+        await user.press("escape", "d")
         user.app.screen.figures.find(lambda spot: spot.about == "People failed, correct passed")
         await user.press("enter")
         assert user.app.screen.case.case.id == "q0" and "1 case " in user.text

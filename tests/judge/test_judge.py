@@ -186,7 +186,8 @@ def test_a_name_holds_one_version(judge, server, load, stored, cli, ws):
     run = load([case | {"scores": {"helpful": 0.5}} for case in numbered(2)])
     server.script = lambda call: {"score": 1 if call.body["model"] == "old" else 5}
     judge("helpful", model="old")
-    assert "now helpful@2" in judge("helpful", "--filter", "id:q0", model="new").out
+    judge("helpful", "--filter", "id:q0", model="new")
+    assert "has not graded 1" in judge("helpful", "--adopt", "3").out
     rows = stored()
     assert rows["q0"]["scores"] == {"helpful": 5, "helpful@1": 0.5, "helpful@2": 1}
     assert rows["q1"]["scores"] == {"helpful": None, "helpful@1": 0.5, "helpful@2": 1}

@@ -20,9 +20,10 @@ from evaltui.ingest import importing
 from evaltui.ingest.request import ImportOptions
 from evaltui.judge.asking import Asker, JudgeSettings
 from evaltui.judge.briefing import Skipped
-from evaltui.judge.judge_cases import ScoreWriter, golden_note, judgement_of, question_for
+from evaltui.judge.judge_cases import golden_note, judgement_of, question_for
 from evaltui.judge.rubrics import Grader, Judgement
 from evaltui.judge.team_rubric import grader
+from evaltui.judge.versions import ScoreWriter
 from evaltui.llm import concurrency
 from evaltui.llm.calls import fingerprint
 from evaltui.llm.cost import Spent

@@ -58,6 +58,7 @@ class LengthBias(NamedTuple):
 class Trust(NamedTuple):
     verdict: Literal["trusted", "untrusted", "borderline", "unclear"]
     more: int = 0  # about how many more random reviews would settle it
+    for_gaps: bool = False  # it would be trusted, but for the gaps in the audit
 
 
 def best_threshold(scored: Sequence[tuple[float, bool]]) -> Threshold | None:
@@ -84,6 +85,18 @@ def length_bias(
         return None
     between = agreement.correlation(judged, rated) or 0.0
     return LengthBias(one, other, agreement.differs(one, other, between, len(long)))
+
+
+def holds_at_worst(counts: ConfusionMatrix, gaps: Sequence[bool | None]) -> bool:
+    """`gaps` are the judge's verdicts, if any, on drawn answers that cannot testify.
+
+    Those might be just its mistakes, so trust has to hold even if all of them are.
+    """
+    at_worst = counts._replace(
+        only_people_pass=counts.only_people_pass + sum(said is not True for said in gaps),
+        only_judge_pass=counts.only_judge_pass + sum(said is not False for said in gaps),
+    )
+    return trust(at_worst).verdict == "trusted"
 
 
 def trust(counts: ConfusionMatrix) -> Trust:

@@ -4,9 +4,11 @@ The judge only sorts the run into groups whose sizes are known. People's reviews
 within each, so a poor judge widens the interval but does not move it.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from evaltui.checks.bars import Bar
 from evaltui.measure import stats
 from evaltui.measure.agreement import Figure
 
@@ -44,3 +46,40 @@ def estimate(strata: Sequence[Stratum]) -> Figure | None:
     least = sum(s.passed * s.weight for s in strata) / total
     most = 1 - sum((s.audited - s.passed) * s.weight for s in strata) / total
     return Figure(rate, max(low, least), min(high, most))
+
+
+class AuditedRate(NamedTuple):
+    true: Figure
+    audited: int
+    audit_alone: float
+    judge_alone: float | None
+
+
+def audited_rate(
+    bar: Bar,
+    sizes: Sequence[tuple[float | None, float, int]],
+    audited: Sequence[tuple[float | None, float, bool]],
+) -> AuditedRate | None:
+    def group(value: float | None, weight: float) -> tuple[bool | None, float]:
+        return None if value is None else bar.holds(value), weight
+
+    whole: Counter[tuple[bool | None, float]] = Counter()
+    for value, weight, size in sizes:
+        whole[group(value, weight)] += size
+    seen = Counter((group(value, weight), passed) for value, weight, passed in audited)
+    strata = [
+        Stratum(size, seen[key, True] + seen[key, False], seen[key, True], key[1])
+        for key, size in whole.items()
+    ]
+    if not (true := estimate(strata)):
+        return None
+    passes, fails = (
+        sum(size * weight for (said, weight), size in whole.items() if said is verdict)
+        for verdict in (True, False)
+    )
+    return AuditedRate(
+        true,
+        len(audited),
+        sum(w for _, w, passed in audited if passed) / sum(w for _, w, _ in audited),
+        passes / (passes + fails) if passes + fails else None,
+    )

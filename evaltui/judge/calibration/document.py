@@ -1,125 +1,107 @@
 """A calibration as a page of figures, with its conclusion in one sentence."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Sequence
 
-from evaltui.judge.calibration import confusion
-from evaltui.judge.calibration.calibrate import Calibration, level
-from evaltui.judge.calibration.confusion import FIRST_AUDIT, TRUSTED_FROM, ConfusionMatrix
+from evaltui.judge import versions
+from evaltui.judge.calibration import history, truth
+from evaltui.judge.calibration.calibrate import Calibration, Point, level
+from evaltui.judge.calibration.conclusion import (
+    AUDIT,
+    conclusion,
+    next_step,
+    warnings,
+    whole_percent,
+)
+from evaltui.judge.calibration.confusion import TRUSTED_FROM, ConfusionMatrix
 from evaltui.measure.agreement import Figure
 from evaltui.render import amounts
 from evaltui.render.amounts import count, percent
 from evaltui.render.document import Cell, Document, Section, Tile, Tone
-from evaltui.review.agreement_document import ENOUGH, TENTATIVE, coefficient, interval, opening
+from evaltui.review.agreement_document import coefficient, interval, opening
+from evaltui.review.case_list import CaseList
+from evaltui.text.safe import one_line
 
 TITLE = "Calibration"
-_AUDIT = "A in the app, or `evaltui assign`"
+DISAGREEMENTS = "Disagreements"
+_LISTED = 5
 _BASES = {
     "all": "every case is reviewed",
     "audit": "the random audit",
     "hand-picked": "hand-picked",
     "imported": "imported reviews",
     "mixed": "audit and hand-picked",
+    "narrowed": "a part of the audit",
+    "file": "the file's labels",
     "none": "nothing is reviewed",
 }
 
 
-def document(found: Calibration) -> Document:
-    about = [found.judge.name, f"against {found.criterion}" if found.criterion else "", found.name]
+def document(found: Calibration, details: bool = True) -> Document:
+    """The answer comes first, and then the `details`."""
+    against = found.criterion or (found.truth if found.truth != truth.REVIEWS else "")
+    about = [found.judge.name, f"against {against}" if against else "", found.name]
     page = Document(TITLE, " · ".join(filter(None, about)))
     page.verdict, page.lead = conclusion(found)
+    if step := next_step(found):
+        page.lead += f" Next: {step}"
     page.warnings = list(warnings(found))
-    if found.points:
-        page.tiles = _tiles(found)
-        parts = _confusion, _pass_rate, _threshold, _ceiling, _length, _levels
+    page.tiles = _tiles(found)[: None if details else 4] if found.points else []
+    page.sections = list(filter(None, [_mistakes(found), _pass_rate(found), _versions(found)]))
+    if details and found.points:
+        parts = _confusion, _threshold, _ceiling, _length, _levels
+        page.sections += [section for part in parts if (section := part(found))]
         page.footer = (
-            "A pass is the positive class. People's verdict goes by their mean score. Kappa is "
-            "Cohen's, on pass or fail. Intervals are 95%."
+            "A pass is the positive class. Each person's first blind verdict counts, and the "
+            "majority decides. Kappa is Cohen's, on pass or fail. Intervals are 95%."
         )
-        page.sections = [section for part in parts if (section := part(found))]
-    elif section := _pass_rate(found):
-        page.sections = [section]
     return page
 
 
-def conclusion(found: Calibration) -> tuple[Cell, str]:
-    name, counts, unclear = found.judge.name, found.counts, Cell("unclear", "warn")
-    start = f"a blind audit of about {min(FIRST_AUDIT, found.cases)} random cases ({_AUDIT})"
-    if found.basis == "none":
-        return unclear, f"Nobody has reviewed these answers: to test {name}, start with {start}."
-    if not found.points:
-        return unclear, f"{name} has scored none of the answers that people reviewed."
-    rates = " and ".join(_rates(counts))
-    if not found.is_fair:
-        how = "may be" if found.basis == "imported" else "are"
-        return unclear, (
-            f"{name} {rates}, but these reviews {how} hand-picked, so whether it can be trusted "
-            f"takes {'the random audit alone' if found.basis == 'mixed' else start}."
-        )
-    bar = percent(TRUSTED_FROM)
-    verdict, more = found.trust
-    if verdict == "trusted":
-        return Cell("trusted", "good"), f"{name} can be trusted: it {rates}, surely over {bar}."
-    if verdict == "untrusted":
-        return Cell("not trusted", "bad"), (
-            f"{name} cannot stand in for people: it {rates}, where {bar} of each is needed."
-        )
-    if verdict == "borderline":
-        return Cell("borderline", "warn"), (
-            f"{name} is borderline: it {rates}, too near the {bar} needed for more reviews to tell."
-        )
-    left = found.cases - len(found.points) - len(found.unscored)
-    beyond = ", which takes a larger run" if more > left else ""
-    return unclear, (
-        f"{name} {rates}, but about {more:,} more random reviews are needed to tell whether it "
-        f"can be trusted{beyond}."
-    )
+def _mistakes(found: Calibration) -> Section | None:
+    wrong, held_back = found.mistakes(), len(found.mistakes(held_back=True))
+    if not (wrong or held_back):
+        return None
+    every = [point.answer.row for point in wrong]
+    listed = CaseList(found.ws, found.view).rows(every[:_LISTED])
+
+    def row(at: int, point: Point) -> list[Cell]:
+        case = listed[point.answer.row]
+        name = one_line(case.case_id, 24)
+        opens = Cell(name, cases=lambda: every[at:] + every[:at], about=DISAGREEMENTS)
+        said = Cell("wrongly passed" if point.passed else "wrongly failed", "bad")
+        return [opens, said, Cell(one_line(case.title, 44), "dim")]
+
+    notes = [f"And {len(wrong) - _LISTED:,} more."] * (len(wrong) > _LISTED)
+    if held_back:
+        notes.append(f"{held_back:,} are held back, to test the next version.")
+    rows = [row(at, point) for at, point in enumerate(wrong[:_LISTED])]
+    return Section(DISAGREEMENTS, [], rows, [" ".join(notes)] if notes else [], prose=True)
 
 
-def _rates(counts: ConfusionMatrix) -> Iterator[str]:
-    if counts.tpr:
-        yield f"passes {_whole(counts.tpr.value)} of the {counts.passes:,} that people pass"
-    if counts.tnr:
-        yield f"fails {_whole(counts.tnr.value)} of the {counts.fails:,} that people fail"
+def _versions(found: Calibration) -> Section | None:
+    if not found.rubric or len(found.runs) > 1 or found.view.filter:
+        return None
+    ws, run_id = found.ws, found.runs[0].id
+    if len(versions.of_judge(ws, run_id, found.rubric)) < 2:
+        return None
+    return versions_section(history.entries(ws, run_id, found.rubric, found.truth))
 
 
-def _whole(share: float) -> str:
-    return f"{share:.0%}" if 0.01 <= share <= 0.99 else percent(share)
+def versions_section(listed: Sequence[history.Entry]) -> Section:
+    def row(entry: history.Entry) -> list[Cell]:
+        version, change = entry.version, entry.held_back
+        return [
+            Cell(f"{version.number} {entry.state}"),
+            Cell(f"{entry.graded:,}"),
+            Cell(str(change) if change else ""),
+            Cell(percent(version.steady / version.repeated) if version.repeated else ""),
+            conclusion(entry.found)[0],
+        ]
 
-
-def warnings(found: Calibration) -> Iterator[str]:
-    judge, ceiling = found.judge, found.ceiling
-    if found.basis in ("hand-picked", "mixed"):
-        only = "Only hand-picked reviews exist for this run" if found.basis != "mixed" else ""
-        yield (
-            f"{only or 'Hand-picked reviews are included'}. They lean towards the worst cases, "
-            "which can make a good judge look bad. An audit is random only for its own run."
-        )
-    elif found.basis == "imported":
-        yield (
-            "These reviews were imported, and count as hand-picked. If their cases were drawn at "
-            "random, import them again with --random."
-        )
-    elif found.left_out:
-        yield (
-            f"This rests on the random audit, and leaves out "
-            f"{count(found.left_out, 'hand-picked review')}. --all-reviews, or e in the app, "
-            "takes them in."
-        )
-    if found.skipped:
-        yield f"The audit skipped {count(found.skipped, 'case')}. Skipping hard ones biases it."
-    if found.unscored and found.points:
-        yield f"{judge.name} left {count(len(found.unscored), 'reviewed answer')} unscored."
-    if len(found.correlated) < len(found.points):
-        yield f"The correlations cover the {len(found.correlated):,} that people gave a score."
-    if not judge.scale.higher_is_better and found.points:
-        assumed = " (assumed)" if "lower" in (judge.scale.assumed or "") else ""
-        yield f"Lower is better for {judge.name}{assumed}, so its correlations are turned round."
-    if ceiling and ceiling.n >= ENOUGH and ceiling.alpha is not None and ceiling.alpha < TENTATIVE:
-        yield (
-            f"People agree little with each other (alpha {coefficient(ceiling.alpha)}), "
-            "so no judge can match them closely."
-        )
+    heading = ["", "graded", "beside the last", "steady", "standing"]
+    notes = ["Fixed and broke count labelled cases that were held back."]
+    return Section("Versions", heading, list(map(row, listed)), notes)
 
 
 def _tiles(found: Calibration) -> list[Tile]:
@@ -131,12 +113,12 @@ def _tiles(found: Calibration) -> list[Tile]:
         if value and found.is_fair:
             under = value.high < TRUSTED_FROM
             tone = "good" if value.low >= TRUSTED_FROM else "bad" if under else ""
-        ends = amounts.between(value and value[1:], _whole)
+        ends = amounts.between(value and value[1:], whole_percent)
         return Tile(title, Cell(percent(value and value.value), tone), ends)
 
     return [
         Tile("Answers", opening([p.answer.row for p in found.points]), _BASES[found.basis]),
-        Tile("Surprising", opening(found.surprising, "warn"), "against people"),
+        Tile("Surprising", opening(found.surprising, "warn"), "it disagrees"),
         rate("True positives", found.counts.tpr),
         rate("True negatives", found.counts.tnr),
         figure("Kappa", found.kappa),
@@ -159,9 +141,8 @@ def _confusion(found: Calibration) -> Section:
     rows = [[Cell(f"people {words[p]}"), cell(p, True), cell(p, False)] for p in words]
     judge = found.judge
     notes = [f"The judge passes at {judge.bar.condition} ({judge.why})."]
-    passed = [point.answer for point in found.points if point.answer.team.passed]
-    if split := sum(not all(own.passed for own in answer.each.values()) for answer in passed):
-        notes.append(f"{split:,} pass by people's mean but fail in the list, where one fail does.")
+    if judge.own_verdicts:
+        notes = [f"It gives its own verdicts. The worst score seen to pass is {judge.bar.value:g}."]
     return Section("Confusion matrix", ["", "judge passed", "judge failed"], rows, notes)
 
 
@@ -186,8 +167,8 @@ def _levels(found: Calibration) -> Section | None:
 def _pass_rate(found: Calibration) -> Section | None:
     if not (rate := found.pass_rate):
         return (
-            Section("True pass rate", notes=[f"It needs a random audit ({_AUDIT})."])
-            if found.points
+            Section("True pass rate", notes=[f"It needs a random audit ({AUDIT})."])
+            if found.points and found.basis != "file"
             else None
         )
     whole = rate.audited == found.cases
@@ -216,9 +197,7 @@ def _threshold(found: Calibration) -> Section | None:
         note = "No other threshold agrees better."
     else:
         rows.append(row("best", judge.bar_at(judge.better(best.value)).condition, *best[1:]))
-        trusted = found.is_fair and confusion.trust(best.counts).verdict == "trusted"
-        note = "It would be trusted there. " * trusted
-        note += "The best is fitted to these reviews, so expect less of it on others."
+        note = "The best is fitted to these reviews, so expect less of it on others."
     return Section("Threshold", ["", "passes at", "kappa", "true pos.", "true neg."], rows, [note])
 
 

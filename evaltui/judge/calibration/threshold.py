@@ -7,9 +7,11 @@ from evaltui.checks.bars import Bar, parse_bar, parse_pass_bar, spelled_as
 from evaltui.checks.scales import COMPUTED
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import checking
+from evaltui.judge import versions
 from evaltui.model import Criterion, Scale, Score
-from evaltui.store import judging, people
+from evaltui.store import people
 from evaltui.store.filters import score_names
+from evaltui.store.judging import Version
 from evaltui.stored import Run
 from evaltui.workspace import Workspace
 
@@ -52,6 +54,7 @@ def _own(found: Sequence[Run]) -> list[str]:
 def obvious(found: Sequence[Run]) -> str | None:
     """The score that is meant where none is named."""
     own = _own(found)
+    own = [name for name in own if name.rpartition("@")[0] not in own]
     return None if len(own) > 1 else own[0] if own else "severity"
 
 
@@ -73,11 +76,11 @@ def judge_of(
     threshold: float | None = None,
 ) -> Judge:
     """`scores` are those of the reviewed answers."""
-    versions = {judging.current_version(ws.db, run.id, name) for run in found}
-    versions = (versions | {score.version for score in scores}) - {None}
+    given = [version for run in found if (version := versions.behind(ws, run.id, name))]
+    used = {each.version for each in given} | {s.version for s in scores if s.version}
     scales = [run.scales[name] for run in found if name in run.scales] or [BUILT_IN[name]]
-    if len(versions) > 1 or len({scale.higher_is_better for scale in scales}) > 1:
-        listed = "".join(f"\n  {version}" for version in sorted(map(str, versions)))
+    if len(used) > 1 or len({scale.higher_is_better for scale in scales}) > 1:
+        listed = "".join(f"\n  {version}" for version in sorted(used))
         raise EvaltuiError(f"{name} is not one judge here. Name one run, or use --filter.{listed}")
     if any(
         scale.named or (scale.bar and parse_pass_bar(name + scale.bar).grades) for scale in scales
@@ -90,6 +93,8 @@ def judge_of(
         return judge._replace(bar=judge.bar_at(threshold), why="as asked")
     if scale.bar:
         return judge._replace(bar=parse_bar(name + scale.bar), why="its pass bar")
+    if given and (bar := _bar_of(given[0], name, found[0])):
+        return judge._replace(bar=bar, why="its rubric's bar")
     if name == AUTO:
         return judge._replace(bar=judge.bar_at(1), why="the automatic verdict")
     if any(score.passed is not None for score in scores):
@@ -100,3 +105,12 @@ def judge_of(
     if human and judge.shares_scale(human):
         return judge._replace(bar=judge.bar_at(human.passing), why="assumed, as for people")
     return judge._replace(bar=judge.bar_at((low + high) / 2), why="assumed: mid-range")
+
+
+def _bar_of(version: Version, name: str, run: Run) -> Bar | None:
+    """A trial is held to the bar that it would have in force."""
+    if name.removesuffix(f"@{version.number}") != version.name:
+        return None
+    if (scale := run.scales.get(version.name)) and scale.bar:
+        return parse_bar(name + scale.bar)
+    return None if version.passing is None else Bar(name, ">=", version.passing)

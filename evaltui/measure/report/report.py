@@ -70,6 +70,7 @@ class Report:
         self.whole = Summary(results, self.scales, labels)
         self.agents = AgentFigures(results)
         self.notes = _notes(ws, runs, self.whole) + mixed
+        self.judges: list[dict[str, Any]] = []  # their standing, which the project adds
 
         one_system = len(systems.by_system(ws, runs)) == 1
         field = groups.field_named(by or ("tag" if one_system else "run"))
@@ -124,6 +125,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "kpis": [result.as_json() for result in report.kpis],
         "log": report.log and report.log.as_json(),
         "feedback": report.feedback and report.feedback.as_json(),
+        "judges": report.judges,
         "notes": report.notes,
     }
 

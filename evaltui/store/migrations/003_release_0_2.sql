@@ -91,3 +91,19 @@ CREATE VIEW v_reviews AS
 SELECT r.row AS case_key, n.name AS run, r.case_id AS id,
     v.reviewer, v.criterion, v.item, v.score, v.verdict, v.blind, v.drawn
 FROM results r JOIN run_names n ON n.id = r.run JOIN verdicts v ON v.digest = r.digest;
+-- What a judge's version was told and how it has fared, as in `store.judging.Version`.
+ALTER TABLE judge_versions ADD COLUMN wording TEXT;
+ALTER TABLE judge_versions ADD COLUMN passing REAL;
+ALTER TABLE judge_versions ADD COLUMN created REAL NOT NULL DEFAULT 0;
+ALTER TABLE judge_versions ADD COLUMN adopted INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE judge_versions ADD COLUMN repeated INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE judge_versions ADD COLUMN steady INTEGER NOT NULL DEFAULT 0;
+UPDATE judge_versions SET adopted = CASE WHEN current THEN 1000 ELSE number END WHERE version != '';
+
+-- Answers that someone read while improving a judge. They cannot test a later version of it.
+CREATE TABLE judge_reads (
+    name TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    at REAL NOT NULL,
+    PRIMARY KEY (name, digest)
+) WITHOUT ROWID;

@@ -5,15 +5,19 @@ from functools import partial
 from typing import Any
 
 from evaltui.errors import EvaltuiError
-from evaltui.judge.calibration import calibrate, document, threshold
+from evaltui.judge import versions
+from evaltui.judge.calibration import calibrate, document, threshold, truth
 from evaltui.judge.calibration.calibrate import Options
 from evaltui.records import to_number
 from evaltui.render.document import Document
 from evaltui.stored import Run
+from evaltui.text.safe import one_line
 from evaltui.tui.agreement import ReviewFiguresScreen
 from evaltui.tui.base import BaseScreen
-from evaltui.tui.review.audit import when_checked
-from evaltui.tui.review.screen import ReviewScreen, open_cases
+from evaltui.tui.judge.improve import open_mistakes
+from evaltui.tui.judge.versions import VersionsScreen
+from evaltui.tui.review.audit import open_audit, when_checked
+from evaltui.tui.review.screen import ReviewScreen
 from evaltui.tui.widgets.picker import Choice, pick
 from evaltui.tui.widgets.prompt import Prompt
 
@@ -42,31 +46,93 @@ def _pick_score(screen: BaseScreen, found: Sequence[Run], then: Callable[[str], 
 
 class CalibrationScreen(ReviewFiguresScreen):
     BINDINGS = [
+        ("i", "improve", "improve"),
+        ("d", "details(True)", "details"),
+        ("d", "details(False)", "less"),
+        ("v", "versions", "versions"),
         ("s", "surprising", "surprising"),
         ("m", "score", "score"),
+        ("r", "truth", "truth"),
         ("t", "threshold", "threshold"),
         ("e", "all_reviews(True)", "every review"),
         ("e", "all_reviews(False)", "audit only"),
     ]
-    STARTS_AT = ("Surprising",)
+    STARTS_AT = (document.DISAGREEMENTS, "Surprising")
 
     def __init__(self, ids: Sequence[int], score: str) -> None:
         super().__init__(document.TITLE, ids)
         self.options = Options(score)
+        self.details = False
         self.found: calibrate.Calibration | None = None
 
     def page(self) -> Document:
         options = self.options._replace(criterion=self.criterion)
         found = calibrate.Calibration(self.ws, self.view, options)
         self.found, self.criteria = found, found.criteria
-        return document.document(found)
+        return document.document(found, self.details)
+
+    def on_screen_resume(self) -> None:
+        self.reload()
+
+    def reload(self) -> None:
+        """A version's score has another name once it is adopted, or another is."""
+        if not self.is_active:
+            return
+        if (found := self.found) and found.versions and self.options.score == found.judge.name:
+            run_id, was = next(iter(found.versions.items()))
+            if was.current and not versions.in_force(self.ws, run_id, was.name):
+                self.options = self.options._replace(score=f"{found.judge.name}@{was.number}")
+            elif (now := versions.in_force(self.ws, run_id, was.name)) and now.number == was.number:
+                name = found.judge.name.removesuffix(f"@{was.number}")
+                self.options = self.options._replace(score=name)
+        self.rebuild()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("improve", "versions"):
+            return bool(self.found and self.found.rubric)
+        if action == "details":
+            return parameters != (self.details,)
         if action != "all_reviews":
             return super().check_action(action, parameters)
         if self.options.all_reviews:
             return parameters == (False,)
         return parameters == (True,) and bool(self.found and self.found.left_out)
+
+    def action_details(self, shown: bool) -> None:
+        self.details = shown
+        self.rebuild()
+
+    def action_open(self) -> None:
+        spot = self.figures.spot
+        if self.found and spot and spot.cell.cases and not self.prompt:
+            with self.explaining():
+                open_mistakes(self.app, self.found, one_line(spot.about), spot.cell.cases())
+
+    def action_improve(self) -> None:
+        if not (found := self.found):
+            return
+        if not (rows := [point.answer.row for point in found.mistakes()]):
+            raise EvaltuiError("It has no mistake to learn from. Review more cases first.")
+        open_mistakes(self.app, found, document.DISAGREEMENTS, rows)
+
+    def action_versions(self) -> None:
+        if self.found:
+            self.app.push_screen(VersionsScreen(self.found, lambda name: self._change(score=name)))
+
+    def action_truth(self) -> None:
+        about = {truth.REVIEWS: "people's verdicts", truth.FILE: "the file's own verdicts"}
+        choices = [
+            Choice(name, about.get(name, "reviewed cases with this tag should fail"), name)
+            for name in truth.choices(self.ws)
+        ]
+        pick(self, "Compare it with what?", choices, lambda name: self._change(truth=name))
+
+    def action_audit(self) -> None:
+        """A log's audit goes on where it was drawn, since a new one would start from nothing."""
+        if self.found and self.found.draw.rows:
+            open_audit(self, self.found.draw.runs)
+        else:
+            super().action_audit()
 
     def action_all_reviews(self, every: bool) -> None:
         self._change(all_reviews=every)
@@ -81,9 +147,9 @@ class CalibrationScreen(ReviewFiguresScreen):
 
     def action_surprising(self) -> None:
         """This score against people, and then what the filter finds: a judge against the checks."""
-        ws, ids, options = self.ws, self.view.runs, self.options._replace(criterion=self.criterion)
-        show = partial(open_cases, self.app, "Surprising", keep_order=True)
-        self.in_background("surprising", lambda: calibrate.surprising(ws, ids, options), show)
+        if found := self.found:
+            show = partial(open_mistakes, self.app, found, "Surprising")
+            self.in_background("surprising", lambda: calibrate.surprising(found), show)
 
     def action_threshold(self) -> None:
         if not (found := self.found):

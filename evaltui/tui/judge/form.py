@@ -9,6 +9,7 @@ from evaltui.errors import EvaltuiError
 from evaltui.ingest import selecting
 from evaltui.judge.asking import JudgeChoice, JudgeSettings
 from evaltui.judge.background import JudgeRequest
+from evaltui.judge.judge_cases import Asking
 from evaltui.judge.judging import CostEstimate
 from evaltui.judge.team_rubric import summaries
 from evaltui.llm.endpoint import Endpoint, resolve
@@ -30,6 +31,8 @@ class JudgePlan(NamedTuple):
     rubric: str = "correct"
     budget: float | None = None
     max_tokens: int = JudgeSettings.max_tokens
+    trial: bool = False
+    times: int = 1
 
 
 # Kept only while the app runs: a file in the project must not choose a server.
@@ -65,10 +68,10 @@ Setting = tuple[str, str, str, Callable[[], None]]  # name, value, remark, and w
 
 
 class JudgeForm(MenuScreen):
-    def __init__(self, review: ReviewScreen) -> None:
+    def __init__(self, review: ReviewScreen, first: Sequence[Scope] = ()) -> None:
         super().__init__("Ask a model judge")
         self.plan = _plans.get(review.app) or JudgePlan(JudgeChoice.from_environment())
-        self._scopes = _scopes(review)
+        self._scopes = [*first, *_scopes(review)]
         self._scope = self._scopes[0]
         self._rubrics = summaries(review.ws)
         self._job: JudgeJob | None = None
@@ -116,12 +119,28 @@ class JudgeForm(MenuScreen):
             ("Start", *self._status(), self._start),
             ("Cases", self._scope.name, self._scope.about, self._pick_scope),
             ("Rubric", plan.rubric, self._rubrics[plan.rubric], self._pick_rubric),
+            ("Verdicts", *self._effect(), self._pick_effect),
             ("Model", judge.model, "" if judge.model else "not chosen", self._ask_model),
             ("Server", endpoint.shown if endpoint else "", "the cases go here", self._ask_server),
             ("Key variable", key or "", "" if key else "no key is sent", self._ask_key),
             ("Budget", budget, "" if budget else "none", self._ask_budget),
             ("Max tokens", limit, "of a reply, with its reasoning", self._ask_limit),
         ]
+
+    def _effect(self) -> tuple[str, str]:
+        if self.plan.times > 1:
+            return "stay", f"a trial that asks {self.plan.times} times, to show how steady it is"
+        if isinstance(self._estimated, CostEstimate) and (others := self._estimated.left_behind):
+            return "stay", f"a trial, since another version graded {others:,} more cases"
+        return ("stay", "a trial") if self.plan.trial else ("follow", "the judge's grades")
+
+    def _pick_effect(self) -> None:
+        choices = [
+            Choice("Verdicts follow", "the judge's grades", (False, 1)),
+            Choice("A trial", "no verdict changes", (True, 1)),
+            Choice("A trial, three times", "shows how steady the judge is", (True, 3)),
+        ]
+        pick(self, "What comes of it?", choices, lambda to: self._changed(trial=to[0], times=to[1]))
 
     def _status(self) -> tuple[str, str]:
         if isinstance(self._estimated, CostEstimate):
@@ -138,7 +157,8 @@ class JudgeForm(MenuScreen):
         self.update_bars()
 
     def _changed(self, **changes: Any) -> None:
-        self.plan = _plans[self.app] = self.plan._replace(**changes)
+        self.plan = self.plan._replace(**changes)
+        _plans[self.app] = self.plan._replace(trial=False, times=1)
         self._drop_job()
         self._estimated = None
         self.menu.action_first()
@@ -154,7 +174,7 @@ class JudgeForm(MenuScreen):
             self._told(error)
             return
         settings = JudgeSettings(endpoint, judge.model, plan.max_tokens, budget=plan.budget)
-        request = JudgeRequest(rows, plan.rubric, settings)
+        request = JudgeRequest(rows, plan.rubric, settings, Asking(plan.trial, plan.times))
         self._job = JudgeJob(self.app, request, self._scope.name, self._told)
 
     def _told(self, status: EstimateStatus) -> None:

@@ -1,8 +1,9 @@
 """The top of the main screen: the run's totals, what is loading, and notes on the whole run."""
 
+from evaltui.judge.standing import Standing, standings
 from evaltui.progress import Progress
 from evaltui.render import layout
-from evaltui.render.amounts import percent
+from evaltui.render.amounts import between, percent
 from evaltui.render.layout import Line
 from evaltui.stored import Counts, Run
 from evaltui.text.safe import one_line
@@ -25,10 +26,24 @@ class Header:
         self.notes: list[str] = []
         self.status: Line = []  # of a job that goes on for long, such as following a log
         self.alarms: list[str] = []  # that hold in a followed log
+        self.judges: list[Standing] = []
 
     def start(self) -> None:
         self.counts, self.notes, self._pass_k = None, [], {}
+        self.counts, self.notes, self.judges = None, [], []
         self.recount()
+        self.weigh_judges()
+
+    def weigh_judges(self) -> None:
+        """Too slow to follow each key: it is done as the screen opens, and after judging."""
+        screen, cases = self.screen, self.queue.cases
+
+        def weighed(found: list[Standing]) -> None:
+            self.judges = found
+            screen.update_bars()
+
+        if self.queue.view.rows is None and self.queue.runs:
+            screen.in_background("judges", lambda: standings(screen.ws, cases.runs()), weighed)
 
     def recount(self) -> None:
         """Totals are always counted afresh from the rows, never kept as running sums."""
@@ -80,6 +95,8 @@ class Header:
         size = max(8, room - layout.width_of(layout.joined(parts)) - 3)
         title = [(layout.cut(name, size), "heading")]
         lines = [layout.spread([layout.SPACE, *layout.joined([title, *parts])], right, width)]
+        if self.judges and not view.blind:
+            lines.append(self._judge_line(width))
         if self.alarms and not view.blind:
             lines.append(self._alarm_line(width))
         if self.notes and not view.blind:
@@ -91,6 +108,18 @@ class Header:
                 rows[1] = layout.spread(cut, [(rest, "dim")], width - 2)
             lines += [[layout.SPACE, *row] for row in rows[:2]]
         return lines
+
+    def _judge_line(self, width: int) -> Line:
+        parts = []
+        for judge in self.judges:
+            tone = {"trusted": "good", "not trusted": "bad"}.get(judge.word, "warn")
+            parts.append([(f"judge {one_line(judge.score, 24)} ", "dim"), (judge.word, tone)])
+            if rate := judge.rate:
+                ends = between(rate.true[1:], percent)
+                parts[-1] += [(f", passes {percent(rate.judge_alone)}, corrected ", "dim")]
+                parts[-1] += [(percent(rate.true.value), "bold"), (f" ({ends})", "dim")]
+        key = self.screen.app.keymap.label("calibrate")
+        return layout.spread([layout.SPACE, *layout.joined(parts)], [(f" {key} ", "key")], width)
 
     def _alarm_line(self, width: int) -> Line:
         alarms = [[(f"▲ {alarm}", "bad")] for alarm in self.alarms]

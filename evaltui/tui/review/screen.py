@@ -110,6 +110,7 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
     def on_screen_resume(self) -> None:
         if self.stored:
             self.changed()
+            self.header.weigh_judges()
 
     def _usual_list_rows(self) -> int:
         width, height = self.app.size
