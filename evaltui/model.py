@@ -327,6 +327,7 @@ EventKind = Literal[
     "note",
     "tag",
     "untag",
+    "mode",
     "dismiss",
     "mark",
     "vote",

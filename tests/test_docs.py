@@ -18,6 +18,7 @@ from evaltui.cli import cli as root_command
 from evaltui.config import FILE_NAME, SECTIONS
 from evaltui.golden.drafting import GoldenSection
 from evaltui.golden.gate import terms
+from evaltui.judge import wording
 from evaltui.llm.cost import price_of
 from evaltui.measure import kpi_settings
 from evaltui.measure.trend.settings import usual_window
@@ -34,7 +35,7 @@ PAGES = {
     str(path.relative_to(ROOT)): path.read_text("utf-8")
     for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 }
-FENCED = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
+FENCED = re.compile(r"^```([\w ]*)\n(.*?)^```$", re.M | re.S)
 
 # What the examples take the reader to have: files, each with the sample that plays its part, …
 FILES = {
@@ -175,6 +176,13 @@ def test_settings_load(text, project, ws):
     assert ws.config.tables
     for section in ws.config.tables:
         READERS[section](ws)
+
+
+@pytest.mark.parametrize("text", blocks("docs/failure-modes.md", "toml rubric"))
+def test_rubric_files_load(text, project, ws):
+    (project / "rubrics").mkdir()
+    (project / "rubrics/shown.toml").write_text(text, "utf-8")
+    assert wording.load(ws, "shown") != wording.Wording()
 
 
 def test_the_readmes_one_line_gets_its_invented_number_marked(cli, write):

@@ -46,12 +46,7 @@ class JudgeModel:
     def request(
         self, task: str, sections: Sections, slots: Sequence[Slot], quotes: str = ""
     ) -> Request:
-        # The code is a digest of the text, so the text cannot contain it.
-        code = fingerprint(sections)[:12]
-        material = "\n\n".join(
-            f"<{name}-{code}>\n{_TURN_MARKER.sub(_spaced, text)}\n</{name}-{code}>"
-            for name, text in sections
-        )
+        code, material = delimited(sections)
         fields: dict[str, tuple[str, dict[str, Any]]] = {
             "explanation": (_EXPLANATION, {"type": "string"})
         }
@@ -59,16 +54,16 @@ class JudgeModel:
             fields[quotes] = QUOTES[quotes], {"type": "array", "items": {"type": "string"}}
         fields |= {slot.key: (slot.described(), slot.schema()) for slot in slots}
         keys = "\n".join(f'- "{key}": {words}' for key, (words, _) in fields.items())
-        schema = {
-            "type": "object",
-            "properties": {key: kind for key, (_, kind) in fields.items()},
-            "required": list(fields),
-            "additionalProperties": False,
-        }
+        kinds = {key: kind for key, (_, kind) in fields.items()}
+        return self.chat(_RULES.format(task=task, code=code, keys=keys), material, kinds)
+
+    def chat(self, rules: str, material: str, reply: dict[str, Any]) -> Request:
+        """`reply` has a JSON schema for each key of the object that is asked for."""
+        schema = object_schema(reply)
         body = {
             "model": self.model,
             "messages": [
-                {"role": "system", "content": _RULES.format(task=task, code=code, keys=keys)},
+                {"role": "system", "content": rules},
                 {"role": "user", "content": material},
             ],
             "temperature": 0,
@@ -84,6 +79,25 @@ class JudgeModel:
         """Changes with the model and with any word of what it is told."""
         told = fingerprint(_RULES, _EXPLANATION, _QUOTES, wording)
         return f"{self.model} {rubric}@{told[:6]}"
+
+
+def delimited(sections: Sections) -> tuple[str, str]:
+    """The code that ends each tag, and the tagged text."""
+    # The code is a digest of the text, so the text cannot contain it.
+    code = fingerprint(sections)[:12]
+    return code, "\n\n".join(
+        f"<{name}-{code}>\n{_TURN_MARKER.sub(_spaced, text)}\n</{name}-{code}>"
+        for name, text in sections
+    )
+
+
+def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
 
 
 def prompt_text(request: Request) -> str:

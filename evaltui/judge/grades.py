@@ -83,6 +83,12 @@ def read_grades(reply: Reply, slots: Sequence[Slot], case_text: str = "") -> Gra
     return grades[-1]
 
 
+def json_in(reply: Reply) -> Any:
+    """The last JSON value of a reply that is no grade, if it has any."""
+    values = [value for value, _ in _json_values(_answer(reply))]
+    return values[-1] if values else None
+
+
 def _answer(reply: Reply) -> str:
     if reply.error:
         raise Unreadable(reply.error)

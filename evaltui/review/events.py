@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from evaltui.model import Drawn, Event, EventKind
-from evaltui.store import cases, results, reviews
+from evaltui.store import cases, modes, results, reviews
 from evaltui.stored import InForce, Run, StoredCase, run_of
 from evaltui.workspace import Workspace
 
@@ -61,7 +61,10 @@ def save(ws: Workspace, new: Sequence[NewEvent], mode: ReviewMode, reviewer: str
     runs |= {run.id: run for run in mode.drawn_from}
     uids = {run_id: run_uid(ws, run) for run_id, run in runs.items()}
     with ws.db.write():
-        at = timestamp(ws, {each.case.digest for each in new})
+        follows = {each.case.digest for each in new}
+        if any(each.kind == "mode" for each in new):  # whichever case it is saved with
+            follows |= {event.digest for event in modes.events(ws.db)}
+        at = timestamp(ws, follows)
         events = [
             Event(
                 uid=f"{action}.{number}",

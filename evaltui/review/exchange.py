@@ -29,7 +29,8 @@ _Record = dict[str, Any]
 ASSIGNMENT_MARK = "evaltui_assignment"
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx", ".ods")
 _GIT_MARKS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
-_TYPED = ("note", "mark", "tag", "untag", "ruling", "correction")
+_TYPED = ("note", "mark", "tag", "untag", "mode", "ruling", "correction")
+_TYPED_DATA = ("quote", "description", "into")
 # What such a file holds is read, and kept, by `events_in`.
 _EVENTS = outputs.FileKind("a file of reviews", (".jsonl", ".ndjson", ""), lambda _: True)
 _BATCH = 2000  # events; a reviewer's key may wait for one such transaction
@@ -81,8 +82,8 @@ def redacted(ws: Workspace, events: Sequence[Event], door: Door) -> list[Event]:
     for event in events:
         if event.kind in _TYPED and event.text:
             said.setdefault(event.digest, []).append(event.text)
-        if "quote" in event.data:
-            said.setdefault(event.digest, []).append(event.data["quote"])
+        for text in _typed_data(event).values():
+            said.setdefault(event.digest, []).append(text)
     # A corrected answer is redacted as an output is: the wider guess for notes would spoil it.
     answers = {(event.digest, event.text) for event in events if event.kind == "correction"}
     corrected = {digest for digest, _ in answers}
@@ -97,9 +98,7 @@ def redacted(ws: Workspace, events: Sequence[Event], door: Door) -> list[Event]:
             own.learn(Case(output="\n".join(text for text in texts if text not in notes)))
         clean |= {(digest, old): new for old, new in zip(texts, own.out(texts), strict=True)}
     events = [
-        replace(e, data=e.data | {"quote": clean[e.digest, e.data["quote"]]})
-        if "quote" in e.data
-        else e
+        replace(e, data=e.data | {k: clean[e.digest, text] for k, text in _typed_data(e).items()})
         for e in events
     ]
     names = door.out([(event.run, event.case_id) for event in events])
@@ -109,13 +108,18 @@ def redacted(ws: Workspace, events: Sequence[Event], door: Door) -> list[Event]:
     ]
 
 
+def _typed_data(event: Event) -> dict[str, str]:
+    return {key: event.data[key] for key in _TYPED_DATA if key in event.data}
+
+
 def _is_same(ours: Event, theirs: Event) -> bool:
     """An event comes back redacted from a file, and is no edit for that."""
     for name in ("text", "run", "case_id"):
         if stand_ins.find(f"{getattr(ours, name)} {getattr(theirs, name)}"):
             theirs = replace(theirs, **{name: getattr(ours, name)})
-    if "quote" in ours.data and stand_ins.find(theirs.data.get("quote", "")):
-        theirs = replace(theirs, data=theirs.data | {"quote": ours.data["quote"]})
+    for key, text in _typed_data(ours).items():
+        if stand_ins.find(f"{text} {theirs.data.get(key, '')}"):
+            theirs = replace(theirs, data=theirs.data | {key: text})
     return ours == theirs
 
 

@@ -19,7 +19,9 @@ _ANY_KIND = {"sitting": int, "run_cases": int}
 _DATA: dict[str, dict[str, Any]] = {
     "verdict": {"partial": bool, "scale": str, "sheet": str, "breaches": list},
     "ruling": {"sheet": str, "breaches": list},
-    **{kind: {"sheet": str} for kind in ("note", "tag", "unsure", "correction")},
+    **{kind: {"sheet": str} for kind in ("note", "unsure", "correction")},
+    "tag": {"sheet": str, "notes": list},
+    "mode": {"description": str, "into": str},
     "mark": {"field": str, "index": int, "start": int, "end": int, "quote": str, "removed": bool},
     "vote": {"against": str, "winner": str | None},
 }
@@ -84,6 +86,10 @@ def _fault(event: Event) -> str | None:
         placed = data.get("field") in get_args(Field) and data.get("index", -1) >= 0
         fair = placed and 0 <= data.get("start", -1) <= data.get("end", -1)
         return None if fair else "the mark has no place in a case"
+    if not all(isinstance(key, str) for key in data.get("notes", [])):
+        return "`notes` is damaged"
+    if kind == "mode" and not (data.get("description") or data.get("into")):
+        return "the mode has no description and no new name"
     if kind == "vote":
         fair = "against" in data and data.get("winner") in (None, event.digest, data["against"])
         return None if fair else "the vote is for neither of its answers"

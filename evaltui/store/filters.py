@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from evaltui import records
+from evaltui.store import modes
 from evaltui.store.db import Db, json_text
 from evaltui.store.terms import FilterError, Term, TermGroup, parse
 from evaltui.stored import Run
@@ -236,7 +237,8 @@ class Where:
 
     def _tag(self, tag: str) -> str:
         own = f"EXISTS (SELECT 1 FROM json_each(r.tags) WHERE {self._same('value', tag)})"
-        given = _MARKS.format("tag", self._same("m.text", tag))
+        today = {old.casefold(): new for old, new in modes.renamed(self._db).items()}
+        given = _MARKS.format("tag", self._same("m.text", today.get(tag.casefold(), tag)))
         return f"(r.tags != '[]' AND {own}) OR {given}"
 
     def _note(self, text: str) -> str:

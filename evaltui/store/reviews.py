@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 import msgspec
 
 from evaltui.model import Event
+from evaltui.store import modes
 from evaltui.store.db import Db, json_text
 from evaltui.store.filters import FROM
 from evaltui.stored import ROW_BITS, InForce, StoredCase
 
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _decode = msgspec.json.Decoder(Event).decode
+_RENAMES = "json_extract(body, '$.data.into') IS NOT NULL"
 _LAST_ACTION = """SELECT action FROM live_events WHERE reviewer = ? AND row IS NOT NULL
                   ORDER BY seq DESC LIMIT 1"""
 
@@ -28,8 +30,9 @@ def append(db: Db, events: Sequence[Event], rows: Sequence[int | None] = ()) -> 
             sql = "INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
             if db.execute(sql, [*head, undoes, row, json_text(event)]).rowcount:
                 new.append(event)
+        renamed = modes.renamed(db)
         for digest in digests_touched(db, new):
-            _rebuild(db, digest)
+            _rebuild(db, digest, renamed)
     return new
 
 
@@ -37,16 +40,31 @@ def digests_touched(db: Db, events: Sequence[Event]) -> set[str]:
     undone = json_text([event.text for event in events if event.kind == "undo"])
     sql = f"SELECT digest FROM events WHERE action {_AMONG}"
     found = {digest for (digest,) in db.execute(sql, [undone])}
+    renames = f"SELECT 1 FROM events WHERE kind = 'mode' AND action {_AMONG} AND {_RENAMES}"
+    if any("into" in event.data for event in events) or db.value(renames, [undone]):
+        found |= _under_a_modes_name(db)
     return (found | {event.digest for event in events}) - {""}
 
 
-def in_force(db: Db, digest: str) -> InForce:
+def _under_a_modes_name(db: Db) -> set[str]:
+    """The answers with a tag that any renaming, undone or not, has touched."""
+    renames = list(_events(db, f"events WHERE kind = 'mode' AND {_RENAMES}"))
+    names = [name for event in renames for name in (event.text, event.data["into"])]
+    sql = f"SELECT digest FROM events WHERE kind = 'tag' AND json_extract(body, '$.text') {_AMONG}"
+    return {digest for (digest,) in db.execute(sql, [json_text(names)])}
+
+
+def in_force(db: Db, digest: str, renamed: dict[str, str] | None = None) -> InForce:
+    """`renamed` saves looking it up for each of many answers."""
     verdicts: dict[str, dict[tuple[str | None, int | None], Event]] = {}
     notes, tags, dismissals, marks = {}, {}, {}, {}
     unsure: dict[str, Event] = {}
     corrections: dict[str, Event] = {}
     ruling = None
     for event in _events(db, "live_events WHERE digest = ?", digest):
+        if event.kind in ("tag", "untag") and event.text:
+            renamed = modes.renamed(db) if renamed is None else renamed
+            event.text = renamed.get(event.text, event.text)
         if event.kind == "verdict":
             own = verdicts.setdefault(event.reviewer, {})
             # A plain pass or fail is about the whole answer: it replaces scores, and they it.
@@ -97,8 +115,8 @@ def is_plain(event: Event) -> bool:
     return event.score is None and event.criterion is None
 
 
-def _rebuild(db: Db, digest: str) -> None:
-    now = in_force(db, digest)
+def _rebuild(db: Db, digest: str, renamed: dict[str, str]) -> None:
+    now = in_force(db, digest, renamed)
     for table in ("verdicts", "marks", "standing"):
         db.execute(f"DELETE FROM {table} WHERE digest = ?", [digest])
     for event in now.verdicts:

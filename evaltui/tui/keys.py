@@ -103,6 +103,7 @@ GROUPS: dict[str, list[Action]] = {
         _opens("sort", "s", "Sort", "actions.filtering:choose_sort"),
         _opens("causes", "c", "Failures by cause", "causes:open_causes"),
         _opens("disputed", "D", "Cases that reviewers dispute", "actions.settling:open_disputed"),
+        _opens("notes", "N", "Notes board and failure modes", "notes.screen:open_notes"),
         _opens("runs", "r", "Switch, rename or remove runs", "runs:open_runs"),
         _opens("bars", "P", "Set a pass bar on a score", "bars:open_bars"),
     ],

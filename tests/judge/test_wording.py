@@ -11,15 +11,9 @@ from evaltui.judge.team_rubric import grader, summaries
 from evaltui.judge.wording import Example, Wording
 from evaltui.llm.calls import Reply
 from evaltui.model import Case
-from evaltui.workspace import Workspace
 
 JUDGE = JudgeModel("m")
 CAKE = Case(id="c1", input="Dessert?", output="Honey cake. Enjoy it.", meta={"diet": "vegan"})
-
-
-@pytest.fixture
-def ws(tmp_path):
-    return Workspace(tmp_path)
 
 
 def made(ws, name="diet", **fields):
@@ -102,3 +96,12 @@ def test_a_fault_fails_the_case_and_is_highlighted_and_its_absence_passes_nothin
     clean = judged(rubric, verdict="PASS", quotes=["Honey cake."])
     assert (clean.scores["diet"].value, clean.scores["diet"].passed) == (1, None)
     assert not clean.findings
+
+
+def test_one_case_without_a_value_stops_the_job_before_any_call(ws, load, cli, server):
+    load([{"input": "Dessert?", "output": "Cake.", "diet": "vegan"}, {"id": "b", "output": "Pie."}])
+    wording.save(ws, "diet", Wording("Is it unfit for a {{diet}} diet?"))
+    judge = ("judge", "--rubric", "diet", "--model", "m", "--base-url", server.url)
+    assert "case b has no such variable" in cli(*judge).err
+    assert "unfit for a vegan diet?" in cli(*judge, "--filter=-meta.diet:", "--dry-run").out
+    assert not server.calls

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from evaltui.checks.registry import check_named
-from evaltui.measure import examples, grades, kpis
+from evaltui.measure import examples, grades, kpis, modes
 from evaltui.measure.cells import figure, found_later, mean_of, rate_of, tally
 from evaltui.measure.measures import Bin, Measure
 from evaltui.measure.report.labels import NO_LABEL, Classification
@@ -103,6 +103,7 @@ def _sections(report: Report) -> Iterator[Section]:
         yield _label_scores(whole.labels)
         many = len(whole.labels.scores) > _WIDEST_MATRIX
         yield _mistakes(whole.labels) if many else _confusion(whole.labels)
+    yield from modes.sections(report.modes)
     if whole.findings:
         yield _findings(whole)
     yield from report.agents.sections()

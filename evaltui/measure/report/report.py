@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from evaltui.ingest import checking, selecting
-from evaltui.measure import grades, groups, kpis, systems
+from evaltui.measure import grades, groups, kpis, modes, systems
 from evaltui.measure.measures import Measure, measure, pass_rate
 from evaltui.measure.report.agents import AgentFigures
 from evaltui.measure.report.labels import (
@@ -87,6 +87,7 @@ class Report:
         self.log = LogFigures(ws, runs, timeline) if timeline and timeline.is_log else None
         has_kpis = one_system and view.rows is None
         self.kpis = kpis.evaluate(ws, runs[0], results, view.filter) if has_kpis else []
+        self.modes = modes.for_report(ws, view, runs, results, door)
         self.feedback = user_feedback(ws, runs, results, door, is_log=self.log is not None)
 
 
@@ -122,6 +123,7 @@ def as_json(report: Report) -> dict[str, Any]:
         "by": report.by,
         "groups": [{"value": name, **_summary(s, report.scales)} for name, s in report.groups],
         "grades": {name: grades.as_json(counts) for name, counts in report.grades.items()},
+        "modes": [modes.as_json(mode) for mode in report.modes],
         "kpis": [result.as_json() for result in report.kpis],
         "log": report.log and report.log.as_json(),
         "feedback": report.feedback and report.feedback.as_json(),

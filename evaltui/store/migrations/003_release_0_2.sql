@@ -107,3 +107,7 @@ CREATE TABLE judge_reads (
     at REAL NOT NULL,
     PRIMARY KEY (name, digest)
 ) WITHOUT ROWID;
+
+
+-- Read whenever a case's tags are, since a failure mode can be renamed.
+CREATE INDEX events_modes ON events (at, uid) WHERE kind = 'mode';

@@ -182,6 +182,7 @@ def describe(event: Event) -> str:
         "note": "note",
         "tag": f"tagged {event.text}",
         "untag": f"untagged {event.text}",
+        "mode": f"{'renamed' if 'into' in event.data else 'described'} the mode {event.text}",
         "dismiss": "finding dismissed",
         "mark": "mark removed" if event.data.get("removed") else "marked",
         "golden": "golden set change",

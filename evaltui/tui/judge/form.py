@@ -39,6 +39,10 @@ class JudgePlan(NamedTuple):
 _plans: WeakKeyDictionary[BaseApp, JudgePlan] = WeakKeyDictionary()
 
 
+def plan_of(app: BaseApp) -> JudgePlan:
+    return _plans.get(app) or JudgePlan(JudgeChoice.from_environment())
+
+
 class Scope(NamedTuple):
     name: str
     about: str
@@ -68,12 +72,14 @@ Setting = tuple[str, str, str, Callable[[], None]]  # name, value, remark, and w
 
 
 class JudgeForm(MenuScreen):
-    def __init__(self, review: ReviewScreen, first: Sequence[Scope] = ()) -> None:
+    def __init__(self, review: ReviewScreen, first: Sequence[Scope] = (), rubric: str = "") -> None:
         super().__init__("Ask a model judge")
-        self.plan = _plans.get(review.app) or JudgePlan(JudgeChoice.from_environment())
+        self._rubrics = summaries(review.ws)
+        plan = plan_of(review.app)
+        known = plan.rubric if plan.rubric in self._rubrics else "correct"  # its file may be gone
+        self.plan = plan._replace(rubric=rubric or known)
         self._scopes = [*first, *_scopes(review)]
         self._scope = self._scopes[0]
-        self._rubrics = summaries(review.ws)
         self._job: JudgeJob | None = None
         self._estimated: EstimateStatus | None = None
         self._settings: list[Setting] = []
@@ -266,7 +272,7 @@ class JudgeForm(MenuScreen):
         self.ask(Prompt("Max tokens", accept, str(self.plan.max_tokens)))
 
 
-def open_judge(screen: ReviewScreen) -> None:
+def open_judge(screen: ReviewScreen, rubric: str = "") -> None:
     app = screen.app
     if job := running.get(app):
         done = f": {job.progress.done:,} of {job.progress.total:,}" if job.progress else ""
@@ -276,4 +282,4 @@ def open_judge(screen: ReviewScreen) -> None:
         ]
         pick(screen, f"Judging {job.title}{done}", choices, lambda act: act())
     else:
-        app.push_screen(JudgeForm(screen))
+        app.push_screen(JudgeForm(screen, rubric=rubric))

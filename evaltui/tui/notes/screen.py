@@ -1,0 +1,288 @@
+"""The notes board: sort notes into failure modes, and make a judge of one."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from textual.app import ComposeResult
+
+from evaltui.judge import from_mode, wording
+from evaltui.render import layout
+from evaltui.render.amounts import count
+from evaltui.render.layout import Line
+from evaltui.review import modes
+from evaltui.review.modes import Mode
+from evaltui.review.notes import Group, Note
+from evaltui.tui.actions.verdicts import describe
+from evaltui.tui.base import BaseScreen, StatusBar
+from evaltui.tui.notes import drawing
+from evaltui.tui.notes.board import Board, BoardRow
+from evaltui.tui.review.screen import ReviewScreen, open_cases
+from evaltui.tui.widgets.picker import Choice, pick
+from evaltui.tui.widgets.prompt import Prompt
+from evaltui.tui.widgets.rows import Rows
+
+_QUICK = 300  # notes and cases, with which the board is rebuilt before the next key is read
+
+
+def open_notes(screen: ReviewScreen) -> None:
+    screen.app.push_screen(NotesScreen(screen))
+
+
+class NotesScreen(BaseScreen):
+    BINDINGS = [
+        ("a", "accept", "accept"),
+        ("A", "accept_all", "accept all"),
+        ("J", "judge", "judge"),
+        ("v", "select", "select"),
+        ("t", "name", "name a mode"),
+        ("o,l,h,right,left", "fold", "notes"),
+        ("r", "rename", "rename"),
+        ("m", "merge", "merge"),
+        ("e", "describe", "describe"),
+        ("p", "propose", "propose"),
+        ("enter", "open", "open"),
+        ("x", "take_out", "take out"),
+        ("u", "undo", "undo"),
+        ("N", "back"),
+    ]
+
+    def __init__(self, review: ReviewScreen) -> None:
+        super().__init__()
+        self.review = review
+        self.board: Board | None = None
+        self.listed: list[BoardRow] = []
+        self.selected: dict[Note, None] = {}
+        self.unfolded: set[str] = set()
+        self.proposed: list[Group] = []
+        self.rows = self.focus_target = Rows(self._line, self._moved)
+        self.detail = StatusBar(self._detail_lines)
+        self.detail.under = ""
+
+    def body(self) -> ComposeResult:
+        yield self.rows
+        yield self.detail
+
+    def on_screen_resume(self) -> None:
+        self._load()
+
+    def on_resize(self) -> None:
+        self.detail.update()
+
+    def heading(self) -> Line:
+        parts: list[Line] = [[("Notes", "heading")]]
+        if board := self.board:
+            parts.append([(count(len(board.modes), "failure mode"), "")])
+            parts.append([(f"{len(board.unsorted):,} of {len(board.notes):,} to sort", "")])
+        if self.selected:
+            parts.append([(f"{len(self.selected):,} selected", "accent")])
+        return layout.joined(parts)
+
+    def hints(self) -> list[tuple[str, str]]:
+        return [(key[0] if "," in key else key, does) for key, does in super().hints()]
+
+    @property
+    def row(self) -> BoardRow:
+        return self.listed[self.rows.cursor]
+
+    @property
+    def mode(self) -> Mode:
+        assert self.row.mode
+        return self.row.mode
+
+    def check_action(self, action: str, parameters: tuple[Any, ...]) -> bool:
+        if action in ("back", "undo"):
+            return True
+        if not (self.board and self.listed):
+            return False
+        row = self.row
+        allowed = {
+            "accept": row.is_proposed,
+            "accept_all": self.board.proposed,
+            "select": row.note or not row.mode,
+            "name": self.selected or row.note or not row.mode,
+            "merge": row.mode and len(self.board.modes) > 1,
+            "propose": self.board.unsorted,
+            "take_out": row.mode or row.is_proposed,
+        } | dict.fromkeys(("judge", "fold", "rename", "describe"), row.mode)
+        return bool(allowed.get(action, True))
+
+    def action_back(self) -> None:
+        if self.selected:
+            self.selected.clear()
+            self.rows.refresh()
+        else:
+            super().action_back()
+
+    def _load(self, at_mode: str = "") -> None:
+        ws, runs, proposed = self.ws, self.review.view.runs, self.proposed
+
+        def loaded(board: Board) -> None:
+            self.board = board
+            self.selected = {note: None for note in board.notes if note in self.selected}
+            self._list(at_mode)
+
+        old = self.board
+        quick = bool(old and len(old.notes) + sum(len(m.cases) for m in old.modes) < _QUICK)
+        self.in_background("board", lambda: Board(ws, runs, proposed), loaded, quick)
+
+    def _list(self, at_mode: str = "") -> None:
+        assert self.board
+        self.listed = list(self.board.rows(self.unfolded))
+        named = (n for n, row in enumerate(self.listed) if row.mode and row.mode.name == at_mode)
+        self.rows.set(len(self.listed), next(named, self.rows.cursor))
+        self.detail.update()
+        self.update_bars()
+
+    def _changed(self, said: str, at_mode: str = "") -> None:
+        self.selected.clear()
+        self._load(at_mode)
+        self.say(said)
+        self.app.after_saving()
+
+    def _moved(self, index: int, twice: bool) -> None:
+        self.rows.set(self.rows.count, index)
+        self.detail.update()
+        self.update_bars()
+        if twice:
+            self.action_open()
+
+    def _line(self, index: int, width: int) -> Line:
+        assert self.board
+        return drawing.row_line(self.board, self.listed[index], self.selected, self.unfolded, width)
+
+    def _detail_lines(self, width: int) -> list[Line]:
+        if not (self.board and self.listed):
+            said = drawing.EMPTY if self.board else "Reading the notes…"
+            return layout.box(
+                ("Notes", "heading"), layout.flow([(said, "dim")], max(width - 4, 1)), width, 5
+            )
+        height = max(3, min(12, self.app.size.height * 3 // 8))
+        return drawing.detail(self.ws, self.board, self.row, width, height)
+
+    def action_select(self) -> None:
+        notes = self.row.notes
+        if all(note in self.selected for note in notes):
+            self.selected = {note: None for note in self.selected if note not in notes}
+        else:
+            self.selected |= dict.fromkeys(notes)
+        self._moved(self.rows.cursor + bool(self.row.note), False)
+
+    def action_fold(self) -> None:
+        self.unfolded ^= {self.mode.name}
+        self._list(self.mode.name)
+
+    def action_open(self) -> None:
+        row = self.row
+        refs = row.mode.cases if row.mode and not row.note else [note.case for note in row.notes]
+        title = row.mode.name if row.mode else "notes"
+        open_cases(self.app, title, list(dict.fromkeys(ref.row for ref in refs)))
+
+    def _ask_name(self, label: str, accept: Callable[[str], object], text: str, hint: str) -> None:
+        names = [mode.name for mode in self.board.modes] if self.board else []
+
+        def complete(word: str) -> list[str]:
+            return [name for name in names if name.casefold().startswith(word.casefold())]
+
+        self.ask(Prompt(label, accept, text, hint, complete=complete))
+
+    def action_name(self) -> None:
+        notes = list(self.selected) or self.row.notes
+        offered = self.row.group if self.row.is_proposed else Group("", [])
+
+        def named(typed: str) -> None:
+            name = modes.known_as(self.ws, typed)
+            if modes.description_of(self.ws, name):
+                self._file([Group(name, notes)])
+            else:
+                self._ask_description(
+                    name, offered.description, lambda line: self._file([Group(name, notes, line)])
+                )
+
+        hint = "A new name, such as wrong-date, or a mode to add them to."
+        self._ask_name(f"Mode of {count(len(notes), 'note')}", named, offered.name, hint)
+
+    def _ask_description(self, name: str, text: str, accept: Callable[[str], object]) -> None:
+        self.ask(Prompt(name, accept, text, "In one line: what does the answer do wrong?"))
+
+    def _file(self, groups: Sequence[Group]) -> None:
+        modes.file_under(self.ws, groups)
+        names = [modes.known_as(self.ws, group.name) for group in groups]
+        notes = count(sum(len(group.notes) for group in groups), "note")
+        self._changed(f"{notes} in {names[0] if len(names) == 1 else f'{len(names)} modes'}")
+
+    def action_accept(self) -> None:
+        self._file([self.row.group])
+
+    def action_accept_all(self) -> None:
+        assert self.board
+        self._file(self.board.proposed)
+
+    def action_take_out(self) -> None:
+        row = self.row
+        if not row.mode:
+            self.proposed = [
+                group._replace(notes=[note for note in group.notes if note not in row.notes])
+                for group in self.proposed
+            ]
+            self._load()
+        elif row.note:
+            modes.take_out(self.ws, row.mode, row.notes)
+            self._changed(f"Taken out of {row.mode.name}")
+        else:
+            modes.dissolve(self.ws, row.mode)
+            self._changed(f"Took {row.mode.name} off its cases. u brings it back.")
+
+    def action_describe(self) -> None:
+        mode, rubric = self.mode, from_mode.rubric_of(self.ws, self.mode)
+
+        def accept(line: str) -> None:
+            modes.describe(self.ws, mode, line)
+            kept = (
+                f" Its judge still asks what {wording.shown_path(self.ws, rubric)} says."
+                if rubric
+                else ""
+            )
+            self._changed(f"Described.{kept}", mode.name)
+
+        self._ask_description(mode.name, mode.description, accept)
+
+    def action_rename(self) -> None:
+        mode, hint = self.mode, "Another mode's name merges it into that one."
+        self._ask_name("Rename to", lambda typed: self._rename(mode, typed), mode.name, hint)
+
+    def action_merge(self) -> None:
+        assert self.board
+        mode = self.mode
+        others = [Choice(m.name, m.description, m.name) for m in self.board.modes if m is not mode]
+        pick(self, f"Merge {mode.name} into", others, lambda name: self._rename(mode, name))
+
+    def _rename(self, mode: Mode, typed: str) -> None:
+        name = modes.rename(self.ws, mode, typed)
+        if name != mode.name:
+            self._changed(f"{mode.name} is now {name}", name)
+
+    def action_undo(self) -> None:
+        self._changed(f"Undone: {describe(modes.undo(self.ws))}")
+
+    def action_judge(self) -> None:
+        from evaltui.tui.judge.form import open_judge
+
+        ws, mode = self.ws, self.mode
+        said = ""
+        if not (rubric := from_mode.rubric_of(ws, mode)):
+            examples = count(len(from_mode.draft(ws, mode).examples), "example")
+            rubric, said = mode.name, f"Saved {wording.shown_path(ws, mode.name)}, with {examples}."
+        open_judge(self.review, rubric)
+        self.app.say(said)
+
+    def action_propose(self) -> None:
+        from evaltui.tui.notes.proposing import ask_for_groups
+
+        def arrived(groups: list[Group]) -> None:
+            self.proposed = groups
+            self.rows.cursor = sum(bool(row.mode) for row in self.listed)
+            self._load()
+            self.say(f"{count(len(groups), 'mode')} proposed")
+
+        assert self.board
+        ask_for_groups(self, self.board, arrived)
