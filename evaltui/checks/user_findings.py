@@ -54,7 +54,7 @@ def _add(subject: Subject, check: UserCheck, outcome: CheckOutcome) -> None:
                 start=start,
                 end=end,
                 strength=0.0 if passed else strength,
-                quiet=bool(passed),
+                quiet=passed is not False,
                 fails=passed is False,
                 faint=is_faint,
             )
