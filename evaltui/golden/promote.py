@@ -17,6 +17,7 @@ from evaltui.golden.next_move import move_under_test
 from evaltui.golden.record_edits import rebase
 from evaltui.golden.similar import nearest
 from evaltui.ingest import checking
+from evaltui.ingest.user_checks import Outcomes
 from evaltui.model import Case, Event
 from evaltui.redact import redactor, stand_ins
 from evaltui.redact.redactor import Replaced, summary
@@ -182,7 +183,9 @@ def _without_entry(ws: Workspace, stored: StoredCase) -> StoredCase:
         judged = {name: added for name, added in stored.added.items() if name != GOLDEN}
         case = cases.build(stored.row, body, judged).case
         marked = reviewer_marks.findings(case, reviews.in_force(ws.db, stored.digest).marks)
-        own.assessment = assess(case, checking.rules_for(ws, ws.run(stored.run_id)), added=marked)
+        rules = checking.rules_for(ws, ws.run(stored.run_id))
+        outcomes = Outcomes(ws, rules.user_checks, run_them=False).at(stored.row)
+        own.assessment = assess(case, rules, added=marked, outcomes=outcomes)
     return own
 
 

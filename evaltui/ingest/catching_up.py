@@ -56,7 +56,7 @@ class Backlog:
         fits = int(len(rows) * _STEP_SECONDS / (time.monotonic() - started))
         self._size = max(self._least, min(fits, 4 * self._size, _LARGEST_STEP))
         names = ", ".join(check.name for check in run.checks)
-        return Progress(f"Running {names} on", run.name, run.cases - len(self.rows), run.cases)
+        return Progress(f"Running {names}", run.name, run.cases - len(self.rows), run.cases)
 
 
 def next_step(

@@ -43,8 +43,9 @@ def open_files(
 
 def refresh(ws: Workspace, run_ids: tuple[int, ...], report: OnProgress) -> tuple[bool, list[str]]:
     """Whether there was anything to finish, and the notes on these runs."""
+    from evaltui.checks.run_notes import missing_note
     from evaltui.golden import matching
-    from evaltui.ingest import checking, importing, user_checks
+    from evaltui.ingest import catching_up, checking, importing, user_checks
 
     wanted = [run for run in ws.runs() if run.id in run_ids]
     finished = importing.finish(ws, [user_checks.adopt(ws, run) for run in wanted], report)
@@ -52,7 +53,13 @@ def refresh(ws: Workspace, run_ids: tuple[int, ...], report: OnProgress) -> tupl
     notes: dict[str, list[str]] = {}
     for run in finished:
         lack = user_checks.lacking(ws, run.checks)
-        for note in [*([sentence(lack)] if lack else []), *checking.notes(ws, run)]:
+        said = checking.notes(ws, run)
+        if lack:
+            said.insert(0, sentence(lack))
+        elif catching_up.is_behind(ws, [run.id]):  # the count would be out of date at once
+            counted = missing_note(checking.missing_counts(ws, run))
+            said = [note for note in said if note != counted]
+        for note in said:
             notes.setdefault(note, []).append(run.info.label or run.name)
     return finished != wanted, [
         note if len(names) == len(finished) else f"{', '.join(names)}: {note}"

@@ -56,5 +56,5 @@ class BackgroundChecks:
         self._running = False
         if finished.error:
             self.app.say(str(finished.error), "warn")
-        elif self._shown is None:
-            home.bring_up_to_date()  # its notes counted the cases that were waiting
+        else:
+            home.bring_up_to_date()  # for its notes, on the cases that a check broke on
