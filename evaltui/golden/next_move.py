@@ -135,6 +135,12 @@ def guard(move: Move, made: str | Record | None) -> Record:
     return {"must_not_call": [made]}
 
 
+def _why_due(call: str | Record, made: str | Record | None) -> str:
+    if isinstance(call, dict) and isinstance(made, dict) and call["name"] == made["name"]:
+        return arguments_fault(ToolCall(**call), ToolCall(**made)) or "a right run does"
+    return "a right run does"
+
+
 def offers(
     step: int, made: str | Record | None, due: Sequence[str | Record], passed: bool
 ) -> Iterator[tuple[Record, str]]:
@@ -144,7 +150,7 @@ def offers(
         return
     for call in due:
         if call != made:
-            yield {"tool_calls": [call]}, "a right run does"
+            yield {"tool_calls": [call]}, _why_due(call, made)
     if made:
         name = made if isinstance(made, str) else made["name"]
         if name not in (c if isinstance(c, str) else c["name"] for c in due if c != made):

@@ -246,7 +246,9 @@ class Document:
             return
         name_end = -2
         for word in _WORD.finditer(text):
-            for (offset, length), values in self._literals.get(word[0].lower(), {}).items():
+            shapes = self._literals.get(word[0].lower(), {})
+            # Longest first, or a user name would get one stand-in here and another there.
+            for (offset, length), values in sorted(shapes.items(), key=lambda s: -s[0][1]):
                 start = word.start() - offset
                 end = start + length
                 kind = values.get(text[start:end].lower()) if start >= 0 else None

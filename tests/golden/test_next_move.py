@@ -56,6 +56,18 @@ def test_a_mark_decides_the_step(ws, row, entries, marked, tested, turns):
     assert (len(entry["input"]) if isinstance(entry["input"], list) else 1) == turns
 
 
+def test_a_user_name_made_of_a_name_keeps_one_stand_in(ws, load, entries):
+    run = refund_run()
+    run["messages"][0] = said("user", "My name is Omar Rossi, and my user id is omar_rossi_1241.")
+    run["messages"][5] = called("refund", order="A-17", amount=90, account="omar_rossi_1241")
+    rows = load([run]).rows
+    promote.promote(ws, rows)
+    assert promote.promote(ws, rows)[0].change == "unchanged"
+    (entry,) = entries()
+    account = entry["expect"]["must_not_call"][0]["arguments"]["account"]
+    assert "omar" not in account and account in entry["input"][0]["content"]
+
+
 def test_a_pass_takes_the_ban_back(ws, row, entries, decide):
     promote.promote(ws, [row])
     decide(row, "pass")

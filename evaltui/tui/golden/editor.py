@@ -260,9 +260,13 @@ class GoldenEditor(BaseScreen):
         for most in (12, 6, 3, 2):
             case = golden_lines.input_lines(self.entry, width, most)
             if self.editable.output:
-                case += labelled("Output", marked(self.editable.output), width, most=most)
+                step, said = self.entry.origin.get("step"), self.editable.output
+                label, said = (f"Step {step}", " ".join(said.split())) if step else ("Output", said)
+                case += labelled(label, marked(said), width, most=most)
             if len(case) + len(form) + 2 <= height:
                 break
+        if "step" in self.entry.origin:  # of a long run, the end is what the test is about
+            case = case[-max(3, height - len(form) - 2) :]
         rule: Line = [("─" * width, "faint")]
         context = golden_lines.context_lines(self.entry, width)
         self._lines = [*case, rule, *form, *([rule, *context] if context else [])]

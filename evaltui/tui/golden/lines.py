@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 
+import msgspec
+
 from evaltui.golden import Entry
-from evaltui.golden.describe import describe, phrases
+from evaltui.golden.describe import calls_text, describe, phrases
+from evaltui.model import Message
 from evaltui.redact import stand_ins
 from evaltui.render import layout
 from evaltui.render.layout import Line
@@ -45,6 +48,9 @@ def input_lines(entry: Entry, width: int, most: int = 999) -> list[Line]:
         lines = []
         for turn in case.input[-12:]:
             last = turn is case.input[-1]
+            if turn.tool_calls or (turn.role == "tool" and most < 12 and not last):
+                lines += _in_brief(turn, width)
+                continue
             text = marked(shown.message_text(turn), "bold" if last else "")
             lines += labelled(
                 turn.role.capitalize(), text, width, most=most if last else min(most, 3)
@@ -55,6 +61,18 @@ def input_lines(entry: Entry, width: int, most: int = 999) -> list[Line]:
         if value != case.input:
             lines += labelled(f"{{{name}}}", marked(str(value)), width, most=min(most, 3))
     return lines
+
+
+def _in_brief(turn: Message, width: int) -> list[Line]:
+    """A line for each step, since an agent's run is long."""
+    steps = [("Result" if turn.role == "tool" else "Assistant", turn.content)] * bool(turn.content)
+    steps += [("Call", calls_text(msgspec.to_builtins(call))) for call in turn.tool_calls]
+    room = max(8, width - LABEL_WIDTH - 1)
+    return [
+        line
+        for label, text in steps
+        for line in labelled(label, marked(layout.cut(text[:_SHOWN_CHARS], room), "dim"), width)
+    ]
 
 
 def context_lines(entry: Entry, width: int, most: int = 999) -> list[Line]:
