@@ -48,7 +48,7 @@ def input_lines(entry: Entry, width: int, most: int = 999) -> list[Line]:
         lines = []
         for turn in case.input[-12:]:
             last = turn is case.input[-1]
-            if turn.tool_calls or (turn.role == "tool" and most < 12 and not last):
+            if turn.tool_calls or (turn.role == "tool" and most < (3 if last else 12)):
                 lines += _in_brief(turn, width)
                 continue
             text = marked(shown.message_text(turn), "bold" if last else "")

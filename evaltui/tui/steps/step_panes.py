@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from evaltui.checks.alignment import ABSENT, CallPair
+from evaltui.checks.alignment import ABSENT, CallPair, name_of
 from evaltui.checks.expected_calls import as_calls
 from evaltui.model import Field, Span, ToolCall
 from evaltui.render import layout
@@ -142,11 +142,15 @@ def expected(run: Transcript, pairs: Sequence[CallPair], step: Step, whole: bool
     if left_out := len(wanted or ()) - (len(listed) if whole else len(listed[:_MOST_EXPECTED])):
         found.append(fold(f"{left_out:,} more calls"))
     extra = [pair.step for pair in pairs if pair.outcome == "extra" and pair.is_fault and pair.step]
-    found += [GAP, Block("Not expected", "bad")] if extra else []
-    for made in extra[:_MOST_EXPECTED]:
-        line = call_line(made.call or ToolCall(""), "")
-        found.append(_plain_line([("+ ", "bad bold"), (f"{made.number} ", "dim"), *line]))
+    if step in extra:  # it leads, since a small pane may show no more
+        found.insert(0, _unexpected(step))
+    found += [_unexpected(made) for made in extra[:_MOST_EXPECTED] if made is not step]
     return found + list(_asked(run, bool(found)))
+
+
+def _unexpected(step: Step) -> Block:
+    said = [("not ", "bad"), (name_of(step), "bold"), (f" · step {step.number}", "dim")]
+    return _plain_line([("✗ ", "bad bold"), *said])
 
 
 def _is_open(pair: CallPair | None, step: Step) -> bool:

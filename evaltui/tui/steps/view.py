@@ -64,14 +64,21 @@ class StepView(CaseView):
             is_aligned = case.reference_calls is not None and not self.blind
             self._pairs = align(run, tools) if is_aligned else []
             self._differing = step_panes.differences(run, self._pairs)
+        before = self.findings
         super().show(case, findings, same)
+        fresh = [n for n, finding in enumerate(self.findings) if same and finding not in before]
+        if fresh and self._step_of(self.findings[fresh[0]]) is self.step:
+            self.finding = fresh[0]  # a mark that was just made, or its note
+            self.mark()
 
     def _in_order(self, findings: Iterable[Finding]) -> list[Finding]:
         """As the run met them, and so with a call that was never made last."""
         ordered = super()._in_order(findings)
         if steps := self.steps:
             end = len(steps.run.steps) + 1
-            ordered.sort(key=lambda f: (f.quiet, s.number if (s := self._step_of(f)) else end))
+            ordered.sort(
+                key=lambda f: (f.quiet, s.number if (s := self._step_of(f)) else end, _weight(f))
+            )
             worst_last = sorted(ordered, key=_weight, reverse=True)
             placed = ((self._step_of(finding), _SIGNS[_weight(finding)]) for finding in worst_last)
             steps.signs = {step.number: sign for step, sign in placed if step}
@@ -165,6 +172,8 @@ class StepView(CaseView):
         self.panes = self._build_panes()
         paired = [p.expected for p in self._pairs if p.step == step and p.expected is not None]
         missed = [p.expected for p in self._pairs if p.is_fault and p.expected is not None]
+        if any(pair.step is step and pair.outcome == "extra" for pair in self._pairs):
+            missed = []  # the pane starts with that call
         wanted = [*goals, *filter(None, [self._evidence()])]
         wanted = [mark.span for mark in self._differing if mark.span.index in paired][:1] + wanted
         wanted += [Span("reference_calls", 0, 1, index) for index in (paired or missed)[:1]]

@@ -62,6 +62,16 @@ async def test_a_missing_call_opens_at_the_end(load, open_app):
         assert "Step 6 · agent" in user.text and "✗ refund · not called" in user.text
 
 
+async def test_an_unexpected_call_leads_the_expected_ones_and_shows_its_note(load, open_app):
+    run = refund_run(reference_calls=[{"name": "get_order"}] * 30)
+    async with open_app(load([run]), size=(80, 24)) as user:
+        assert "✗ not refund · step 6" in user.text
+        await user.press("m", "n")
+        await user.type("needs a return first")
+        await user.press("enter")
+        assert "needs a return first" in user.text
+
+
 async def test_a_run_that_broke_off_says_why(load, open_app):
     async with open_app(load([refund_run(error="ran out of turns")])) as user:
         assert "│ ran out of turns" in user.text
