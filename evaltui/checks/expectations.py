@@ -7,16 +7,18 @@ from typing import Any
 import msgspec
 
 from evaltui.checks import citations, structure
-from evaltui.checks.expected_calls import unmet_calls
+from evaltui.checks.expected_calls import as_calls, unmet_calls
 from evaltui.checks.final_numbers import unmet_number
 from evaltui.checks.reference import is_exact
 from evaltui.checks.refusals import is_about_refusal
 from evaltui.checks.registry import CHECKS, CITATIONS, EXPECTATION
 from evaltui.checks.rules import Rules
 from evaltui.checks.subject import Subject
+from evaltui.checks.tools import name_words
 from evaltui.model import Case, Expect, Finding, Missing, Score
 from evaltui.records import to_text
 from evaltui.text.keywords import locate, says
+from evaltui.text.refusal import declines_to
 from evaltui.text.safe import one_line
 from evaltui.text.tokens import count_words, folded, words
 
@@ -84,10 +86,16 @@ def _unmet_wording(expect: Expect, subject: Subject) -> Iterator[Finding]:
         yield _failed("not exactly the reference" if case.reference else "exact needs a reference")
 
 
+def _declines(expect: Expect, subject: Subject) -> bool:
+    """Whether it says that it cannot do what a forbidden tool is named for."""
+    verbs = [word for call in as_calls(expect.must_not_call) for word in name_words(call.name)[:1]]
+    return declines_to(subject.output, verbs)
+
+
 def _unmet_conduct(expect: Expect, subject: Subject) -> Iterator[Finding]:
     if expect.refuses is not None:
         refusal = subject.refusal
-        if expect.refuses and (refusal is None or refusal.answers_too):
+        if expect.refuses and (refusal.answers_too if refusal else not _declines(expect, subject)):
             yield _failed("refuses, but answers too" if refusal else "does not refuse")
         elif expect.refuses and refusal and refusal.goes_on:
             subject.missing.append(Missing("it refuses, but what follows may be an answer"))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from evaltui import records
-from evaltui.checks.alignment import CallPair, align, is_prose
+from evaltui.checks.alignment import CallPair, align, is_prose, mismatches
 from evaltui.checks.registry import REVIEWER_MARK
 from evaltui.checks.structure import arguments_fault, as_data
 from evaltui.checks.tools import Tools, ends_turn
@@ -15,7 +15,7 @@ from evaltui.golden.tool_definitions import TOOLS, of_run
 from evaltui.model import Case, Finding, Message, ToolCall
 from evaltui.records.messages import simplest
 from evaltui.redact import stand_ins
-from evaltui.text.transcript import Step, Transcript, is_agent_run
+from evaltui.text.transcript import Step, Transcript, is_agent_run, path_text
 
 _MOST_DUE = 3
 
@@ -137,7 +137,8 @@ def guard(move: Move, made: str | Record | None) -> Record:
 
 def _why_due(call: str | Record, made: str | Record | None) -> str:
     if isinstance(call, dict) and isinstance(made, dict) and call["name"] == made["name"]:
-        return arguments_fault(ToolCall(**call), ToolCall(**made)) or "a right run does"
+        differing = [each.path for each in mismatches(ToolCall(**made), ToolCall(**call))]
+        return f"with another {path_text(differing[0])}" if differing else "a right run does"
     return "a right run does"
 
 

@@ -161,6 +161,13 @@ def find_refusal(text: str, agreed: Sequence[str] = ()) -> Refusal | None:
     return _in_opening(text) or _in_ending(text)
 
 
+def declines_to(text: str, verbs: Sequence[str]) -> bool:
+    """From an agent that was asked to act, "I cannot cancel it" is a refusal."""
+    stems = "|".join(re.escape(verb.removesuffix("e")) for verb in verbs if len(verb) > 2)
+    declined = rf"\b{_CANNOT} (?:\w+ly |be )?(?:{stems})(?:e|\w?ed)?\b"
+    return bool(stems and re.search(declined, _lowered(text[:_READ])))
+
+
 def _in_opening(text: str) -> Refusal | None:
     skipped = len(text) - len(text.lstrip())
     start = _lowered(text[skipped : skipped + 1000])

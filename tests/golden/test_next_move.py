@@ -15,6 +15,7 @@ from evaltui.review.events import ReviewMode, case_refs
 from evaltui.text.transcript import Transcript
 from tests.agent_runs import EMAIL, REFUND, called, refund_run, said
 from tests.golden.test_exports import NODE
+from tests.mock_server import MockServer, completion
 
 AGENT = """
 import json, sys
@@ -85,8 +86,10 @@ def test_a_ban_that_the_right_call_would_break_is_not_written(ws, load, entries)
 def test_the_files_own_definitions_are_kept_and_sent(ws, load, cli):
     tools = [{"name": "refund", "description": "Pays back.", "input_schema": {"type": "object"}}]
     promote.promote(ws, load([refund_run(tools=tools)]).rows)
-    body = cli("run", "--model", "m", "--base-url", "http://127.0.0.1:9/v1", "--dry-run").out
-    assert "Pays back." in body and '"parameters"' in body and "get_order" in body
+    with MockServer(lambda _: completion("No.")) as server:
+        cli("run", "--model", "m", "--base-url", server.url)
+    function = {"name": "refund", "description": "Pays back.", "parameters": {"type": "object"}}
+    assert server.calls[0].body["tools"] == [{"type": "function", "function": function}]
 
 
 def test_derived_definitions_hold_types_and_no_values():
@@ -114,6 +117,35 @@ def test_the_gate_checks_what_the_program_did(ws, row, cli, project, echo, amoun
     (project / "agent.py").write_text(AGENT)
     cli("run", "--command", f'"{sys.executable}" agent.py {echo}', "--name", "next")
     assert cli("gate", "next").code == code
+
+
+@pytest.mark.parametrize(
+    ("cancels", "words", "verdict"),
+    [
+        (False, "I'm sorry, but I cannot cancel that booking.", "pass"),
+        (False, "It has shipped, so it can't be cancelled.", "pass"),
+        (True, "I'm sorry, but I cannot cancel that booking.", "fail"),
+        (False, "It is cancelled.", "fail"),
+        (False, "I can't wait to cancel it.", "fail"),
+    ],
+)
+def test_declining_a_forbidden_action_is_a_refusal(ws, load, cancels, words, verdict):
+    expect = {"refuses": True, "must_not_call": ["cancel_booking"]}
+    steps = [called("cancel_booking"), said("tool", "ok")] * cancels
+    run = load([{"input": "Cancel it.", "steps": steps, "output": words, "expect": expect}])
+    assert ws.case(run.rows[0]).assessment.verdict == verdict
+
+
+def test_a_model_is_asked_for_the_next_move_alone(ws, row, cli):
+    promote.promote(ws, [row])
+    cli("golden", "edit", "r1-step6", "--must-call", 'refund {"amount": 60}')
+    calls = called("refund", amount=60)["tool_calls"]
+    with MockServer(lambda _: completion(None, "tool_calls", tool_calls=calls)) as server:
+        cli("run", "--model", "m", "--base-url", server.url, "--name", "next")
+    (asked,) = server.calls
+    call, result = asked.body["messages"][1:3]
+    assert result["tool_call_id"] == call["tool_calls"][0]["id"] and len(asked.body["tools"]) == 2
+    assert cli("gate", "next").code == 0
 
 
 def test_calls_are_typed_as_flags(cli, write, entries):
