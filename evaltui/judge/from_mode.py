@@ -1,14 +1,19 @@
 """Draft a yes-or-no rubric from a failure mode and a few of its cases."""
 
+from collections.abc import Callable
+from statistics import fmean
+from typing import Any, NamedTuple
+
 from evaltui.errors import EvaltuiError
-from evaltui.judge import wording
+from evaltui.judge import standing, wording
 from evaltui.judge.rubrics import BUILT_IN
 from evaltui.judge.wording import Example, Wording
+from evaltui.measure.table import load_runs
 from evaltui.redact.door import Door
 from evaltui.review import opinions
 from evaltui.review.modes import Mode
 from evaltui.store import cases, people
-from evaltui.stored import StoredCase, View, run_of
+from evaltui.stored import Run, StoredCase, View, run_of
 from evaltui.text.shown import output_text
 from evaltui.workspace import Workspace
 
@@ -31,11 +36,18 @@ def draft(ws: Workspace, mode: Mode) -> Wording:
         raise EvaltuiError(f"{wording.shown_path(ws, name)} is already there, and is left alone.")
     rows = {ref.digest: ref.row for ref in mode.cases}
     explained = {note.case.digest: rows[note.case.digest] for note in mode.notes}
-    failed = _handiest(ws, explained or rows, min(_MOST_FAILS, len(rows) // 2))
+    marked = {note.case.digest for note in mode.notes if note.quote}
+    wanted = min(_MOST_FAILS, len(rows) // 2)
+    failed = _handiest(
+        ws, explained or rows, wanted, lambda s: (s.digest not in marked, _length(s))
+    )
     runs = View(tuple(sorted({run_of(ref.row) for ref in mode.cases})))
     answers = opinions.answers(ws, opinions.on_criterion(opinions.ratings_in(ws, runs), None))
     clean = {d: answer.row for d, answer in answers.items() if answer.team.passed and d not in rows}
-    passed = _handiest(ws, clean, min(_MOST_PASSES, len(failed), len(clean) // 2))
+    # Of a like length, or the lesson would be that short answers pass.
+    usual = fmean(map(_length, failed)) if failed else 0
+    wanted = min(_MOST_PASSES, len(failed), len(clean) // 2)
+    passed = _handiest(ws, clean, wanted, lambda stored: abs(_length(stored) - usual))
 
     examples = [_failure(ws, mode, stored) for stored in failed]
     for n, stored in enumerate(passed):  # in turns, since a judge leans to what it saw last
@@ -46,17 +58,18 @@ def draft(ws: Workspace, mode: Mode) -> Wording:
     return drafted
 
 
-def _handiest(ws: Workspace, rows: dict[str, int], count: int) -> list[StoredCase]:
-    """Short ones, and if it can be none from an audit, whose cases are needed to test the judge."""
+def _handiest(
+    ws: Workspace, rows: dict[str, int], count: int, burden: Callable[[StoredCase], Any]
+) -> list[StoredCase]:
+    """If it can be, none from an audit, whose cases are needed to test the judge."""
     blind = {digest for digest, _ in people.first_blind(ws.db)}
     some = [rows[digest] for digest in sorted(rows, key=blind.__contains__)[:_CANDIDATES]]
     loaded = [stored for stored in cases.load(ws.db, some) if not stored.case.error]
+    return sorted(loaded, key=lambda stored: (stored.digest in blind, burden(stored)))[:count]
 
-    def burden(stored: StoredCase) -> tuple[bool, int]:
-        sources = sum(len(passage.text) for passage in stored.case.context)
-        return stored.digest in blind, len(output_text(stored.case)) + sources
 
-    return sorted(loaded, key=burden)[:count]
+def _length(stored: StoredCase) -> int:
+    return len(output_text(stored.case))
 
 
 def _failure(ws: Workspace, mode: Mode, stored: StoredCase) -> Example:
@@ -73,3 +86,27 @@ def _redacted(ws: Workspace, mode: Mode, rows: list[int]) -> str:
         door.learn(stored.case)
     door.learn(None, notes=[mode.description])
     return door.out(mode.description)
+
+
+class Judged(NamedTuple):
+    """What a mode's judge made of a run."""
+
+    run: Run
+    found: int
+    graded: int
+    standing: str
+
+
+def judged(ws: Workspace, rubric: str) -> list[Judged]:
+    """Each run in which a version of it is in force."""
+    every = []
+    for run in ws.runs():
+        if rubric not in run.scales:
+            continue
+        table = load_runs(ws, [run])
+        grades = table.number(f"scores.{rubric}")
+        found, clean = (len(table.where(grades == value)) for value in (0, 1))
+        if found + clean:
+            words = {each.score: each.word for each in standing.standings(ws, [run])}
+            every.append(Judged(run, found, found + clean, words.get(rubric, standing.UNTESTED)))
+    return every

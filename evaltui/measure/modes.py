@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from evaltui.measure.estimate import Estimate
-from evaltui.measure.table import Results, load
+from evaltui.measure.stats import Interval
+from evaltui.measure.table import Results, Table, load
 from evaltui.redact.door import Door
 from evaltui.render.amounts import between, count, percent
 from evaltui.render.document import Cell, Section
@@ -28,7 +29,7 @@ class InRun(NamedTuple):
     rows: list[int]
     reviewed: int  # cases with a verdict, a note, a mark or a tag
     rate: Estimate | None = None
-    unsorted: int = 0  # audited failures that are in no mode, and may belong to this one
+    unsorted: Sequence[int] = ()  # audited failures that are in no mode, and may be of this one
     drawn_from: int = 0  # how many cases the run had when it was audited
 
     def rate_text(self) -> str:
@@ -43,7 +44,7 @@ class InRun(NamedTuple):
         grown = f" of the first {self.drawn_from:,}" * (self.drawn_from < self.run.cases)
         said = f"The rate is of {count(self.rate.cases, 'audited case')}{grown}."
         if self.unsorted:
-            said += f" It may be higher: no mode has {self.unsorted:,} of the audit's failures."
+            said += f" Its range allows for {count(len(self.unsorted), 'failure')} in no mode yet."
         return said
 
 
@@ -61,10 +62,20 @@ def over_runs(ws: Workspace, found: Sequence[Mode], runs: Sequence[Run]) -> dict
             rows = [ref.row for ref in mode.cases if run_of(ref.row) == run.id]
             here = InRun(run, rows, reviewed)
             if sample and table is not None:
-                rate = table.all().mean(table.among(rows).astype(float))
-                here = InRun(run, rows, reviewed, rate, len(failed - in_any), sample.run.cases)
+                unsorted = sorted(failed - in_any)
+                rate = _rate(table, rows, unsorted)
+                here = InRun(run, rows, reviewed, rate, unsorted, sample.run.cases)
             course[mode.name].append(here)
     return course
+
+
+def _rate(audited: Table, rows: list[int], unsorted: list[int]) -> Estimate:
+    """Its interval reaches as high as it would if every unsorted failure were of this mode."""
+    least = audited.all().mean(audited.among(rows).astype(float))
+    most = audited.all().mean(audited.among(rows + unsorted).astype(float))
+    if not (least.interval and most.interval):
+        return least
+    return least._replace(interval=Interval(least.interval[0], most.interval[1]))
 
 
 def _audited(
@@ -147,6 +158,6 @@ def as_json(mode: Reported) -> dict[str, Any]:
         "rate": rate.value if rate else None,
         "rate_interval": rate.interval if rate else None,
         "audited": rate.cases if rate else 0,
-        "unsorted_failures": mode.audited.unsorted if mode.audited else 0,
+        "unsorted_failures": len(mode.audited.unsorted) if mode.audited else 0,
         "examples": mode.examples,
     }

@@ -1,4 +1,5 @@
 import itertools
+import re
 
 import pytest
 
@@ -9,6 +10,7 @@ from evaltui.model import Span
 from evaltui.review import audit, modes, notes, reviewing
 from evaltui.review.events import ReviewMode, case_refs
 from evaltui.review.notes import Group
+from tests.mock_server import completion
 from tests.review.test_exchange import lines_of, merge, state
 from tests.team import teammate
 
@@ -115,7 +117,7 @@ def test_only_an_audit_gives_a_rate_and_unsorted_failures_make_it_a_floor(ws, ru
     assert here().rate_text() == "20% (8% to 42%)"
     unsorted = next(ref for ref in drawn[4:] if ref.row not in run.rows[:4])
     reviewing.decide(ws, [unsorted], "fail", ReviewMode())
-    assert here().rate_text().startswith("≥ 20%")
+    assert here().rate_text() == "≥ 20% (8% to 47%)"
 
 
 def test_the_report_lists_modes_with_examples(run, cli):
@@ -151,3 +153,17 @@ def test_a_draft_replaces_no_rubric_and_follows_a_rename(ws, run):
     with pytest.raises(EvaltuiError, match="already a rubric"):
         from_mode.draft(ws, mode(ws, "helpful"))
     assert list(wording.questions(ws)) == ["price"]
+
+
+def test_a_judges_findings_are_counted_and_calibrated_through_a_rename(ws, run, cli, server):
+    def grade(call):
+        found = re.search(r"<answer-\w+>\nAnswer [01]\.", call.prompt)
+        return completion("FAIL" if found else "PASS")
+
+    server.script = grade
+    from_mode.draft(ws, mode(ws, "price"))
+    cli("judge", "--rubric", "price", "--model", "m", "--base-url", server.url)
+    modes.rename(ws, mode(ws, "price"), "cost")
+    (judged,) = from_mode.judged(ws, "price")
+    assert (judged.found, judged.graded) == (2, 40) and judged.standing != "trusted"
+    assert cli("calibrate", "--score", "price", "--json").json["truth"] == "tag:cost"

@@ -6,7 +6,7 @@ from typing import Any
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import selecting
 from evaltui.review import opinions, reviewing
-from evaltui.store import people, reviews
+from evaltui.store import modes, people, reviews
 from evaltui.store.people import Rating
 from evaltui.store.terms import quote
 from evaltui.stored import View
@@ -24,7 +24,8 @@ def choices(ws: Workspace) -> list[str]:
 def resolve(ws: Workspace, asked: str | None, judge: str) -> str:
     """A judge that is named after a tag is there to find that tag."""
     if asked is None:
-        return TAG + judge if judge in reviewing.tags_in_use(ws) else REVIEWS
+        tag = modes.renamed(ws.db).get(judge, judge)
+        return TAG + tag if tag in reviewing.tags_in_use(ws) else REVIEWS
     if asked not in (REVIEWS, FILE) and not (asked.startswith(TAG) and asked[len(TAG) :].strip()):
         raise EvaltuiError(f"--truth takes {REVIEWS}, {FILE} or {TAG}NAME, not {asked}.")
     return asked
@@ -48,6 +49,9 @@ def _by_tag(
     ws: Workspace, runs: tuple[int, ...], first: Sequence[Rating], tag: str
 ) -> list[Rating]:
     """An answer with the tag should fail. One that nobody has reviewed may only lack it so far."""
+    today = {old.casefold(): new for old, new in modes.renamed(ws.db).items()}
+    tag = today.get(tag.casefold(), tag)
+    names = {tag.casefold(), *(old for old, new in today.items() if new == tag)}
     tagged = set(selecting.rows(ws, View(runs, TAG + quote(tag))))
     if not tagged and tag not in reviewing.tags_in_use(ws):
         known = ", ".join(reviewing.tags_in_use(ws))
@@ -56,7 +60,7 @@ def _by_tag(
     changed_later = {
         event.digest
         for event in (*reviews.ever(ws.db, "tag"), *reviews.ever(ws.db, "untag"))
-        if (event.text or "").casefold() == tag.casefold()
+        if (event.text or "").casefold() in names
         and not (
             people.is_blind(event)
             and sittings.get((event.digest, event.reviewer), -1) == event.data.get("sitting")

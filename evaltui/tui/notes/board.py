@@ -42,9 +42,15 @@ class Board:
         self.proposed = [group for group in still if group.notes]
         left -= {note for group in self.proposed for note in group.notes}
         self.similar = notes.similar([note for note in self.unsorted if note in left])
-        runs = systems.oldest_first(ws, ws.runs()) if self.modes else []
-        self.course = over_runs(ws, self.modes, runs)
+        self.runs = systems.oldest_first(ws, ws.runs()) if self.modes else []
+        self.course = over_runs(ws, self.modes, self.runs)
+        self.judged: dict[str, list[from_mode.Judged]] = {}  # by mode; it is slow, so comes later
         self.rubrics = {mode.name: from_mode.rubric_of(ws, mode) for mode in self.modes}
+        opened = (r for some in self.course.values() for r in some if r.run.id in run_ids)
+        self.unsorted_failures = sorted({row for here in opened for row in here.unsorted})
+
+    def count_judged(self, ws: Workspace) -> dict[str, list[from_mode.Judged]]:
+        return {name: from_mode.judged(ws, each) for name, each in self.rubrics.items() if each}
 
     def here(self, mode: Mode) -> InRun | None:
         """In the run that is open, or in the newest of them."""

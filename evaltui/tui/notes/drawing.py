@@ -3,7 +3,6 @@
 from collections.abc import Collection
 
 from evaltui.judge import wording
-from evaltui.measure.modes import InRun
 from evaltui.model import Case
 from evaltui.render import layout
 from evaltui.render.amounts import count
@@ -82,7 +81,7 @@ def detail(ws: Workspace, board: Board, row: BoardRow, width: int, height: int) 
     if row.note:
         panes = _note_panes(ws, row.note, left, right, is_wide)
     elif row.mode:
-        course = _course(board.course[row.mode.name], right, height - 2 if is_wide else 2)
+        course = _course(board, row.mode, right, height - 2 if is_wide else 2)
         panes = [_mode_pane(ws, board, row.mode, left, is_wide), course]
     else:
         panes = [_group_pane(row, width - layout.FRAME)]
@@ -129,29 +128,33 @@ def _mode_pane(ws: Workspace, board: Board, mode: Mode, width: int, is_wide: boo
     if here := board.here(mode):
         lines += _text(here.basis(), "dim", width) + gap
     if rubric := board.rubrics[mode.name]:
-        does = f" runs its judge, which is in {wording.shown_path(ws, rubric)}."
+        runs = f" runs its judge, {wording.shown_path(ws, rubric)}. "
+        keys = [("J", "key"), (runs, "dim"), ("K", "key"), (" tests it against the tags.", "dim")]
     else:
-        does = " drafts a judge from the description and a few of these cases."
-    lines += layout.flow([("J", "key"), (does, "dim")], width)
+        keys = [("J", "key"), (" drafts a judge from the description and a few cases.", "dim")]
+    lines += layout.flow(keys, width)
     return (one_line(mode.name), "heading"), lines
 
 
-def _course(runs: list[InRun], width: int, most: int) -> Pane:
-    runs = runs[-most:]
-    shares = [r.rate.value or 0 if r.rate else len(r.rows) / r.reviewed for r in runs]
-    name_width = min(width // 4, max((layout.cells(r.run.name) for r in runs), default=0))
-    lines = []
-    for here, share in zip(runs, shares, strict=True):
-        bar = _bar(share) if here.rate else [(text, "faint") for text, _ in _bar(0)]
-        lines.append(
-            [
-                (layout.fit(one_line(here.run.name), name_width) + "  ", ""),
-                (f"{len(here.rows):>4,}", "bold"),
-                (f" of {here.reviewed:>3,} reviewed  ", "dim"),
-                *([*bar, (f" {here.rate_text()}", "")] if here.rate else [("not audited", "dim")]),
-            ]
-        )
+def _course(board: Board, mode: Mode, width: int, most: int) -> Pane:
+    said: dict[int, list[Line]] = {run.id: [] for run in board.runs}
+    for here in board.course[mode.name]:
+        line = _tally(len(here.rows), here.reviewed, "reviewed")
+        if here.rate:
+            line += [*_bar(here.rate.value or 0), (f" {here.rate_text()}", "")]
+        said[here.run.id].append(line if here.rate else [*line, ("not audited", "dim")])
+    for each in board.judged.get(mode.name, []):
+        tone = {"trusted": "good", "not trusted": "bad"}.get(each.standing, "warn")
+        line = _tally(each.found, each.graded, "judged") + _bar(each.found / each.graded)
+        said.setdefault(each.run.id, []).append([*line, (f" judge {each.standing}", tone)])
+    names = [(one_line(run.name), line) for run in board.runs for line in said[run.id]][-most:]
+    name_width = min(width // 4, max((layout.cells(name) for name, _ in names), default=0))
+    lines = [[(layout.fit(name, name_width), ""), *line] for name, line in names]
     return ("Over runs", "heading"), lines
+
+
+def _tally(found: int, among: int, how: str) -> Line:
+    return [(f" {found:>5,}", "bold"), (f" of {among:>5,} {how:<9}", "dim")]
 
 
 def _group_pane(row: BoardRow, width: int) -> Pane:

@@ -5,6 +5,7 @@ from typing import Any
 
 from textual.app import ComposeResult
 
+from evaltui.errors import EvaltuiError
 from evaltui.judge import from_mode, wording
 from evaltui.render import layout
 from evaltui.render.amounts import count
@@ -33,6 +34,8 @@ class NotesScreen(BaseScreen):
         ("a", "accept", "accept"),
         ("A", "accept_all", "accept all"),
         ("J", "judge", "judge"),
+        ("K", "calibrate", "calibrate"),
+        ("f", "open_unsorted", "unsorted failures"),
         ("v", "select", "select"),
         ("t", "name", "name a mode"),
         ("o,l,h,right,left", "fold", "notes"),
@@ -64,6 +67,10 @@ class NotesScreen(BaseScreen):
 
     def on_screen_resume(self) -> None:
         self._load()
+
+    def reload(self) -> None:
+        if self.is_active and not self.is_working:
+            self._load()
 
     def on_resize(self) -> None:
         self.detail.update()
@@ -102,6 +109,8 @@ class NotesScreen(BaseScreen):
             "name": self.selected or row.note or not row.mode,
             "merge": row.mode and len(self.board.modes) > 1,
             "propose": self.board.unsorted,
+            "calibrate": row.mode and self.board.rubrics[row.mode.name],
+            "open_unsorted": self.board.unsorted_failures,
             "take_out": row.mode or row.is_proposed,
         } | dict.fromkeys(("judge", "fold", "rename", "describe"), row.mode)
         return bool(allowed.get(action, True))
@@ -120,6 +129,13 @@ class NotesScreen(BaseScreen):
             self.board = board
             self.selected = {note: None for note in board.notes if note in self.selected}
             self._list(at_mode)
+            if any(board.rubrics.values()):
+                self.in_background("judged", lambda: board.count_judged(ws), counted)
+
+        def counted(judged: dict[str, list[from_mode.Judged]]) -> None:
+            assert self.board
+            self.board.judged = judged
+            self.detail.update()
 
         old = self.board
         quick = bool(old and len(old.notes) + sum(len(m.cases) for m in old.modes) < _QUICK)
@@ -176,6 +192,10 @@ class NotesScreen(BaseScreen):
         refs = row.mode.cases if row.mode and not row.note else [note.case for note in row.notes]
         title = row.mode.name if row.mode else "notes"
         open_cases(self.app, title, list(dict.fromkeys(ref.row for ref in refs)))
+
+    def action_open_unsorted(self) -> None:
+        assert self.board
+        open_cases(self.app, "audited failures in no mode", self.board.unsorted_failures)
 
     def _ask_name(self, label: str, accept: Callable[[str], object], text: str, hint: str) -> None:
         names = [mode.name for mode in self.board.modes] if self.board else []
@@ -274,6 +294,14 @@ class NotesScreen(BaseScreen):
             rubric, said = mode.name, f"Saved {wording.shown_path(ws, mode.name)}, with {examples}."
         open_judge(self.review, rubric)
         self.app.say(said)
+
+    def action_calibrate(self) -> None:
+        from evaltui.tui.judge.calibration import CalibrationScreen
+
+        rubric, runs = from_mode.rubric_of(self.ws, self.mode), self.review.view.runs
+        if not (rubric and any(rubric in self.ws.run(run_id).scales for run_id in runs)):
+            raise EvaltuiError("Its judge has graded nothing here yet. J runs it.")
+        self.app.push_screen(CalibrationScreen(runs, rubric))
 
     def action_propose(self) -> None:
         from evaltui.tui.notes.proposing import ask_for_groups
