@@ -60,6 +60,8 @@ def move_under_test(case: Case, findings: Sequence[Finding], tools: Tools) -> Mo
         timestamp=case.timestamp,
         meta={k: v for k, v in case.meta.items() if k != MARK} | {TOOLS: of_run(run)},
     )
+    if MARK in case.meta and cut.input == case.input:  # it answers an entry with this very move
+        cut.id, cut.meta[MARK] = case.id, case.meta[MARK]
     if step == run.answer and not made:
         cut.reference = case.reference
     on_words = [_in_output(f, at) for f, (s, at) in placed if s is step and not made]

@@ -136,6 +136,18 @@ def test_declining_a_forbidden_action_is_a_refusal(ws, load, cancels, words, ver
     assert ws.case(run.rows[0]).assessment.verdict == verdict
 
 
+def test_a_new_wrong_move_joins_its_entry(ws, row, cli, entries):
+    promote.promote(ws, [row])
+    calls = called("refund", amount=30)["tool_calls"]
+    with MockServer(lambda _: completion(None, "tool_calls", tool_calls=calls)) as server:
+        cli("run", "--model", "m", "--base-url", server.url)
+    (answered,) = ws.runs()[-1].rows
+    mark(ws, answered, 6)
+    promote.promote(ws, [answered])
+    (entry,) = entries()
+    assert [call["arguments"]["amount"] for call in entry["expect"]["must_not_call"]] == [90, 30]
+
+
 def test_a_model_is_asked_for_the_next_move_alone(ws, row, cli):
     promote.promote(ws, [row])
     cli("golden", "edit", "r1-step6", "--must-call", 'refund {"amount": 60}')

@@ -272,7 +272,9 @@ class StepView(CaseView):
             self.active = holder.name
 
     def overflows(self, width: int, height: int) -> bool:
-        return bool(self.steps) or super().overflows(width, height)
+        if not self.steps:
+            return super().overflows(width, height)
+        return width < WIDE or len(self.steps.run.steps) + 2 > height
 
     def _arrange(self, room: Region) -> list[tuple[Pane, Region]]:
         if not self.steps or self.zoomed or room.height < 9:
