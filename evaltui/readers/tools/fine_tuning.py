@@ -25,6 +25,8 @@ def _case(record: Record, need_output: bool) -> Case:
     else:
         messages = record["messages"]
         case.meta = {key: record[key] for key in record if key != "messages"}
+        if not case.meta.get("tools"):
+            case.meta.pop("tools", None)
     turns = to_messages(messages)
     fill_run(case, turns)
     if not any(turn.role == "assistant" for turn in turns):
