@@ -219,7 +219,7 @@ class Document:
             self._unspaced.setdefault(value, kind)
         spellings = {value}
         if not (value.isascii() and value.isalnum()):
-            spellings |= {plain(value), unquote(value)}
+            spellings |= {plain(value), unquote(value), re.escape(value)}  # as a pattern is quoted
             spellings |= {f(value, safe="", errors="replace") for f in (quote, quote_plus)}
         for spelled in spellings:
             first = _WORD.search(spelled)
