@@ -61,6 +61,7 @@ class Workspace:
         self.on_wait: Callable[[str], object] = lambda _: None  # told of a long wait for a lock
         self.check_sources = CheckSources()
         self.in_a_program = False  # as opposed to one of our commands
+        self.is_watched = False  # the app lists cases as they are checked
         self._reviewer = reviewer
 
     @classmethod

@@ -54,9 +54,29 @@ def rank(
     reason = " · ".join(reasons) or _lesser_reason(assessment, findings)
 
     risk = 1 - _chance_of_fine(case, assessment, findings, list(badnesses.values()))
-    if assessment.verdict == "fail":
-        return round(FAILED + (100 - FAILED) * risk, 3), reason
-    return round(UNDECIDED * risk, 3), reason
+    return _in_band(risk, assessment.verdict == "fail"), reason
+
+
+def foreseen(case: Case, rules: Rules) -> float:
+    """About the severity that its file alone gives a case; 0 unless that calls it failed or low."""
+    badnesses = list(_badnesses(case, rules).values())
+    failed = (
+        case.passed is False
+        or any(score.passed is False for score in case.scores.values())
+        or any(
+            bar.clears(case.scores[bar.name]) is False
+            for bar in rules.bars
+            if bar.name in case.scores
+        )
+        or any(case.scores[name].value == 0 for name in rules.right_or_wrong if name in case.scores)
+    )
+    if not (failed or case.feedback == -1 or max(badnesses, default=0) >= _POOR):
+        return 0.0
+    return _in_band(1 - _chance_of_fine(case, Assessment(), [], badnesses), failed)
+
+
+def _in_band(risk: float, failed: bool) -> float:
+    return round(FAILED + (100 - FAILED) * risk if failed else UNDECIDED * risk, 3)
 
 
 def _badnesses(case: Case, rules: Rules) -> dict[str, float]:

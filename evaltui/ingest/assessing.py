@@ -1,7 +1,7 @@
 """Turn a case into its row of `results`. This is what the pool of processes runs."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -39,7 +39,7 @@ _VARYING = re.compile(r"(?<![\w.])(?![1-5]\d\d\b(?!\.\d))[\w.-]*\d[\w.-]*")
 
 
 class CaseBatch(msgspec.Struct):
-    rows: range
+    rows: Sequence[int]
     bodies: list[bytes]
     added: dict[int, dict[str, Addition]]
     outcomes: Encoded = {}

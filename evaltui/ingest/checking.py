@@ -4,7 +4,7 @@ import hashlib
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -19,7 +19,7 @@ from evaltui.model import Case, RunInfo
 from evaltui.progress import OnProgress, Progress, silent
 from evaltui.store import cases, results, reviews, runs, state
 from evaltui.store.cases import GOLDEN
-from evaltui.stored import Addition, Run, StoredCase, run_of
+from evaltui.stored import Addition, Run, StoredCase, position_of, run_of
 from evaltui.text.titles import shared_opening
 from evaltui.workspace import Workspace
 
@@ -32,6 +32,7 @@ _SAMPLE = 1000
 _SAMPLE_BYTES = 8 << 20
 _WORTH_A_POOL = 0.3  # seconds of work left
 _SAVE_EVERY = 1500  # cases; a reviewer's key may wait for one such transaction
+_SHOW_EVERY = 0.5  # seconds between saves at the most, while someone waits for the list
 
 
 def validate(ws: Workspace, bars: Sequence[str] = ()) -> None:
@@ -118,19 +119,25 @@ def bring_up_to_date(ws: Workspace, run: Run, report: OnProgress = silent) -> Ru
     runs.update(ws.db, run.id, checked=done, checked_with=mark, scales=assessor.rules.scales)
     rows: list[Any] = []
     added: list[tuple[int, str, Addition]] = []
+    # The store counts only leading cases, so after a kill those that came early are checked again.
+    finished = bytearray(b"\1" * done).ljust(run.cases + 1, b"\0")
+    count, saved_at = done, time.monotonic()
 
-    def slowly(row: int) -> None:
-        report(Progress("Checking", run.name, row - run.rows.start, run.cases, run.id))
+    def tell(more: int = 0) -> None:
+        report(Progress("Checking", run.name, min(count + more, run.cases), run.cases, run.id))
 
     with ws.db.bulk(), Outcomes(ws, run.checks, not ws.check_sources.deferred) as outcomes:
-        for some_rows, some_added in _assessed(ws, assessor, run.rows[done:], outcomes, slowly):
+        for some_rows, some_added in _assessed(ws, assessor, run, done, outcomes, tell):
             rows += some_rows
             added += some_added
-            report(Progress("Checking", run.name, done + len(rows), run.cases, run.id))
-            if len(rows) >= _SAVE_EVERY or done + len(rows) == run.cases:
-                done += len(rows)
-                _save(ws, run, assessor, rows, added, done)
-                rows, added = [], []
+            count += len(some_rows)
+            for row in some_rows:
+                finished[position_of(row[0])] = True
+            is_due = ws.is_watched and time.monotonic() - saved_at > _SHOW_EVERY
+            if len(rows) >= _SAVE_EVERY or count == run.cases or is_due:
+                _save(ws, run, assessor, rows, added, finished.index(False))
+                rows, added, saved_at = [], [], time.monotonic()
+            tell()
     return ws.run(run.id)
 
 
@@ -155,27 +162,37 @@ def _save(
             if dismissed.get(row[4]) != assessor.dismissed.get(row[4])
             or marked.get(row[4]) != assessor.marked.get(row[4])
         }
-        span = rows[0][0], rows[-1][0]
-        recheck(ws, sorted(changed | set(cases.judged_rows(ws.db, span, each=len(rows)))))
+        additions = cases.additions(ws.db, [row[0] for row in rows])
+        changed.update(row for row, named in additions.items() if named.keys() - {GOLDEN})
+        recheck(ws, sorted(changed))
 
 
 def _assessed(
     ws: Workspace,
     assessor: "Assessor",
-    rows: range,
+    run: Run,
+    start: int,
     outcomes: Outcomes,
     slowly: Callable[[int], None],
 ) -> Iterator[Any]:
     """Here at first, and in a pool as soon as what is left looks worth starting one."""
     from evaltui.ingest import process_pool
     from evaltui.ingest.assessing import CaseBatch
+    from evaltui.ingest.worst_first import worst_first
 
-    def batches(rows: range, size: int) -> Iterator[CaseBatch]:
-        for some, bodies in cases.chunks(ws.db, rows, size):
-            batch = CaseBatch(some, bodies, cases.additions(ws.db, some))
+    rows, size = run.rows[start:], 50
+    is_awaited = ws.is_watched and run.cases - run.ranked > _SAVE_EVERY
+    in_turn = worst_first(ws.db, rows, assessor.rules) if is_awaited else iter(rows)
+
+    def batches() -> Iterator[CaseBatch]:
+        some = list(islice(in_turn, size))
+        while bodies := cases.bodies(ws.db, some, cases.CHUNK_BYTES):
+            taken, some = some[: len(bodies)], some[len(bodies) :]
+            batch = CaseBatch(taken, bodies, cases.additions(ws.db, taken))
             if assessor.rules.user_checks:
                 batch.outcomes = outcomes_of(batch)
             yield batch
+            some += islice(in_turn, max(size - len(some), 0))
 
     def outcomes_of(batch: CaseBatch) -> user_checks.Encoded:
         # A case that has yet to meet its golden entry waits, since that may give it a reference.
@@ -185,22 +202,22 @@ def _assessed(
             else user_checks.asked_of(body, batch.added.get(row))
             for row, body in zip(batch.rows, batch.bodies, strict=True)
         ]
-        return outcomes.of(asked, lambda done: slowly(batch.rows.start + done))
+        return outcomes.of(asked, slowly)
 
     alone = (
         process_pool.processes() == 1 or threading.current_thread() is not threading.main_thread()
     )
     # A process that is not forked would run the user's script again, from its top.
     alone = alone or (ws.in_a_program and not process_pool.can_fork())
-    started, done = time.process_time(), 0
-    for batch in batches(rows, 50):
-        yield assessor(batch)
-        done += len(batch.rows)
-        each = (time.process_time() - started) / done
-        if not alone and each * (len(rows) - done) > _WORTH_A_POOL:
-            size = max(20, min(500, int(0.1 / each)))
-            yield from process_pool.spread(assessor, batches(rows[done:], size))
-            return
+    waiting, spent, done = batches(), 0.0, 0
+    for batch in waiting:
+        started = time.process_time()
+        found = assessor(batch)
+        spent, done = spent + time.process_time() - started, done + len(batch.rows)
+        yield found
+        if not alone and spent / done * (len(rows) - done) > _WORTH_A_POOL:
+            size = max(20, min(500, int(0.2 * done / spent)))
+            yield from process_pool.spread(assessor, waiting)
 
 
 def recheck(ws: Workspace, rows: Iterable[int]) -> None:

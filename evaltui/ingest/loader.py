@@ -24,7 +24,7 @@ def open_files(
 ) -> list[Imported]:
     from evaltui.ingest import checking, importing
 
-    shown = False
+    ws.is_watched, shown = True, False
 
     def watch(progress: Progress) -> None:
         nonlocal shown
@@ -47,6 +47,7 @@ def refresh(ws: Workspace, run_ids: tuple[int, ...], report: OnProgress) -> tupl
     from evaltui.golden import matching
     from evaltui.ingest import catching_up, checking, importing, user_checks
 
+    ws.is_watched = True
     wanted = [run for run in ws.runs() if run.id in run_ids]
     finished = importing.finish(ws, [user_checks.adopt(ws, run) for run in wanted], report)
     matching.sync(ws, run_ids)

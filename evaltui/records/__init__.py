@@ -4,6 +4,7 @@ The store, the golden file and `run --out` all hold this form, so it is read in 
 """
 
 import hashlib
+from typing import Any
 
 import msgspec
 
@@ -40,6 +41,15 @@ _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 _decode = msgspec.json.Decoder(Case).decode
 
 
+class _Grades(msgspec.Struct, omit_defaults=True):
+    passed: Any = None
+    scores: Any = None
+    feedback: Any = None
+
+
+_decode_grades = msgspec.json.Decoder(_Grades).decode
+
+
 def encode(case: Case) -> bytes:
     return _encode(case)
 
@@ -55,6 +65,14 @@ def decode(body: bytes) -> Case:
         for passage in case.context:
             passage.text = MEDIA_MARK.sub("", passage.text)
     return case
+
+
+def grades_only(body: bytes) -> bytes:
+    """A stored case cut down to its verdict, scores and thumb, which is quicker than `decode`."""
+    try:
+        return _encode(_decode_grades(body))
+    except msgspec.DecodeError:
+        return body
 
 
 def without_marks(body: bytes) -> bytes:

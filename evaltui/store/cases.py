@@ -11,6 +11,7 @@ from evaltui.store.db import Db, json_text
 from evaltui.stored import ROW_BITS, Addition, StoredCase, position_of
 
 GOLDEN = ""  # the name of the addition that comes from the golden set
+CHUNK_BYTES = 1 << 20
 
 
 _decode_assessment = msgspec.json.Decoder(Assessment).decode
@@ -36,11 +37,17 @@ def append(db: Db, run_id: int, new: Sequence[bytes]) -> None:
             db.execute("UPDATE runs SET cases = ? WHERE id = ?", [count + len(new), run_id])
 
 
-def bodies(db: Db, rows: range, most_bytes: int = 1 << 62) -> list[bytes]:
-    """The stored text of consecutive cases, stopping early once past `most_bytes`."""
-    sql = "SELECT CAST(body AS BLOB) FROM cases WHERE row >= ? AND row < ? ORDER BY row"
+def bodies(db: Db, rows: Sequence[int], most_bytes: int = 1 << 62) -> list[bytes]:
+    """The stored text of cases in the order asked, stopping early once past `most_bytes`."""
+    select = "SELECT CAST(body AS BLOB) FROM"
+    if isinstance(rows, range):
+        sql = f"{select} cases WHERE row >= ? AND row < ? ORDER BY row"
+        cursor = db.execute(sql, [rows.start, rows.stop])
+    else:
+        sql = f"{select} json_each(?) j CROSS JOIN cases ON row = j.value"
+        cursor = db.execute(sql, [json_text(rows)])
     found = []
-    for (body,) in db.execute(sql, [rows.start, rows.stop]):
+    for (body,) in cursor:
         found.append(body)
         most_bytes -= len(body)
         if most_bytes < 0:
@@ -50,7 +57,7 @@ def bodies(db: Db, rows: range, most_bytes: int = 1 << 62) -> list[bytes]:
 
 def chunks(db: Db, rows: range, size: int = 500) -> Iterator[tuple[range, list[bytes]]]:
     """`bodies` in pieces of bounded size, with no query left open between them."""
-    while found := bodies(db, rows[:size], most_bytes=1 << 20):
+    while found := bodies(db, rows[:size], CHUNK_BYTES):
         yield rows[: len(found)], found
         rows = rows[len(found) :]
 

@@ -81,11 +81,15 @@ def rows_with_addition(db: Db, span: tuple[int, int], name: str) -> set[int]:
 
 def rows(db: Db, view: View, reviewer: str) -> list[Sequence[int]]:
     """The view's cases in ascending order, in parts."""
+    runs = listing.runs_of(db, view)
     if not view.filter and view.rows is None:
-        return [run.rows[: run.ranked] for run in listing.runs_of(db, view)]
-    where = Where(db, view.filter, listing.runs_of(db, view), reviewer)
+        return [run.rows[: run.ranked] for run in runs]
+    where = Where(db, view.filter, runs, reviewer)
     source = FROM if view.filter else "results r"
     sql = f"SELECT r.row FROM {source} WHERE {listing.scope(view, where)}"
+    for run in runs if view.rows is None else ():
+        if run.ranked < run.cases:  # those checked out of turn are the worst, and would skew a rate
+            sql += f" AND r.row NOT BETWEEN {run.rows[run.ranked]} AND {run.rows[-1]}"
     return [array("q", sorted(row for (row,) in db.execute(sql, where.params)))]
 
 

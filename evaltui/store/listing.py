@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Sequence
+from itertools import filterfalse, islice
 from sys import intern
 
 from msgspec.structs import replace
@@ -80,18 +81,17 @@ def _likely(db: Db, view: View, where: Where, order: str) -> str:
 
 def listing(db: Db, view: View, reviewer: str, head: bool = False) -> Listing:
     """The order on screen: errors folded, and cases that await their checks at the end."""
-    waiting = [run.rows[run.ranked :] for run in runs_of(db, view) if run.ranked < run.cases]
+    tails = [run.rows[run.ranked :] for run in runs_of(db, view) if run.ranked < run.cases]
     rows = matching(db, view, reviewer, HEAD if head else -1)
-    for some in waiting:  # checked out of turn, or since the runs were read
-        rows = array("q", (row for row in rows if row not in some))
+    early = {row for tail in tails for row in rows if row in tail}  # checked out of turn
     seen = len(rows)
     folds = _folds(db, view, rows) if view.fold else {}
     if folds:
         hidden = {row for group in folds.values() for row in group[1:]}
         rows = array("q", (row for row in rows if row not in hidden))
-    for some in waiting if not view.filter and view.rows is None else ():
-        rows.extend(some[:HEAD] if head else some)
-        seen += len(some)
+    for tail in tails if not view.filter and view.rows is None else ():
+        rows.extend(islice(filterfalse(early.__contains__, tail), HEAD if head else None))
+        seen += len(tail) - sum(row in tail for row in early)
     return Listing(rows, folds, seen, not head)
 
 
