@@ -52,11 +52,15 @@ def _run(file: str, name: str) -> ModuleType:
     module.__file__ = file
     if (folder := str(Path(file).parent)) not in sys.path:
         sys.path.insert(0, folder)
+    programs = dict(authoring.defined)
     try:
         exec(compile(Path(file).read_bytes(), file, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         kind = "" if isinstance(error, EvaltuiError) else f"{type(error).__name__}: "
         raise EvaltuiError(f"Cannot load {file}: {kind}{authoring.located(error, file)}") from None
+    finally:  # a file's checks count only where the file is named
+        authoring.defined.clear()
+        authoring.defined.update(programs)
     return module
 
 

@@ -207,6 +207,18 @@ def test_a_programs_checks_need_no_file_and_follow_its_edits(project):
     assert "needs the checks vegan" in repr(Project(checks=[]).gate())
 
 
+def test_a_programs_check_runs_once_on_a_case(project, calls):
+    @evaltui.check
+    def counted(case):
+        with (project / "ran").open("a") as file:
+            print(case.id, file=file)
+
+    for name in ("one", "two"):
+        Project().import_cases(rows("Soup"), name=name)
+        assert len(Project().cases()) == 1
+    assert calls() == ["Soup"]
+
+
 def test_a_check_may_hold_what_cannot_be_pickled(project, monkeypatch):
     database = sqlite3.connect(":memory:")
 

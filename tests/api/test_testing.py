@@ -1,4 +1,5 @@
 import shlex
+import sys
 
 import pytest
 
@@ -73,6 +74,22 @@ def test_users_checks_count_and_one_that_raises_never_passes(write):
         assert_answer(case, "Within 60 days, mate")
     with pytest.raises(AssertionError, match="g is unchecked: the polite check raised IndexError"):
         assert_answer(case, "60 days")
+
+
+def test_a_file_of_checks_loads_once_and_counts_only_while_it_is_named(project, write, monkeypatch):
+    code = "import evaltui\nprint('.', file=open('ran', 'a'))\n"
+    code += "@evaltui.check\ndef no(case): return False"
+    (project / "checks.py").write_text(code)
+    monkeypatch.setattr("sys.path", list(sys.path))
+    write("golden.jsonl", [DAYS])
+    [case] = golden_cases()
+    monkeypatch.setenv("EVALTUI_CHECKS", "checks.py")
+    for _ in range(2):
+        with pytest.raises(AssertionError, match="no failed"):
+            assert_answer(case, "60 days")
+    assert (project / "ran").read_text() == ".\n"
+    monkeypatch.delenv("EVALTUI_CHECKS")
+    assert_answer(case, "60 days")
 
 
 def test_no_golden_set_is_an_error_and_not_an_empty_suite(project):
