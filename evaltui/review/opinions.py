@@ -83,16 +83,15 @@ def on_criterion(ratings: Sequence[Rating], name: str | None) -> list[Rating]:
     return found
 
 
-def answers(ws: Workspace, ratings: Sequence[Rating]) -> dict[str, Answer]:
+def answers(ws: Workspace, ratings: Sequence[Rating], rulings: bool = True) -> dict[str, Answer]:
     """By digest, since identical answers share their reviews."""
     grouped: dict[str, list[Rating]] = defaultdict(list)
     for rating in ratings:
         same = grouped[rating.digest]
         if not same or same[0].row == rating.row:
             same.append(rating)
-    ruled = {
-        d: verdict for d, by in people.said(ws.db, "ruling").items() for verdict in by.values()
-    }
+    said = people.said(ws.db, "ruling") if rulings else {}
+    ruled = {digest: verdict for digest, by in said.items() for verdict in by.values()}
     criteria = {rating.criterion for rating in ratings}
     if len(criteria) == 1 < len(reviewing.rubric(ws).criteria) and None not in criteria:
         # That an answer fails does not say on which of its criteria.

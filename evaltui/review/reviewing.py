@@ -34,11 +34,11 @@ class _ReviewSection(ConfigSection):
 
 
 def rubric(ws: Workspace, name: str | None = None) -> Rubric:
-    """The named rubric, else the one that `[review]` names, else the only one, else 1 to 5."""
+    """The named rubric, else the one that `[review]` names, else 1 to 5. Others are for a judge."""
     known = ws.config.rubrics()
     name = name or ws.config.section("review", _ReviewSection).rubric
     if name is None:
-        return next(iter(known.values())) if len(known) == 1 else DEFAULT_RUBRIC
+        return DEFAULT_RUBRIC
     known = {DEFAULT_RUBRIC.name: DEFAULT_RUBRIC} | known
     if name not in known:
         raise EvaltuiError(f"{FILE_NAME} has no rubric {name}. There are: {', '.join(known)}.")

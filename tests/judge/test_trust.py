@@ -5,7 +5,7 @@ import pytest
 from benchmarks import trust as simulation
 from evaltui.judge import wording
 from evaltui.judge.calibration import evidence
-from evaltui.review import audit, opinions, reviewing
+from evaltui.review import audit, events, opinions, reviewing
 from evaltui.review.events import ReviewMode, case_refs
 from evaltui.stored import View, position_of
 from tests.team import answers, give
@@ -237,3 +237,54 @@ async def test_a_judge_is_taught_from_its_mistakes(ws, load, command, server, op
         assert "decides no verdict now" in user.text
         await user.press("b", "escape")
         assert "1 in force" not in user.text and "NOT TRUSTED" in user.text
+
+
+def test_rulings_for_the_judge_earn_it_nothing(ws, load, cli):
+    run = load(answers(100, scores=lambda n: {"judge": 1 if n % 4 == 1 else 5}))
+    review(ws, run.rows)
+    before = cli("calibrate", "--json").json
+    for ref in case_refs(ws, run.rows[3::4]):
+        events.record(ws, "ruling", [ref], ReviewMode(), verdict="pass", text="It has a point.")
+    assert cli("calibrate", "--json").json == before and before["trust"] == "untrusted"
+
+
+def test_a_judge_that_graded_only_the_audit_does_not_widen_its_interval(
+    ws, load, judge, server, cli
+):
+    review(ws, audit.view(ws, [load(answers(300))], 100).rows)
+    server.script = grades(lambda n: False)
+    judge("helpful", "--filter", "is:rated")
+    low, high = cli("calibrate", "--json").json["intervals"]["pass_rate"]
+    assert 0.3 < low < 0.5 < high < 0.7
+
+
+def test_a_rubric_is_the_reviewers_only_when_it_is_named(project, ws):
+    (project / "evaltui.toml").write_text("[rubrics.diet.obeys]\nscale = [0, 1]\n")
+    assert (reviewing.rubric(ws).name, reviewing.rubric(ws, "diet").name) == ("default", "diet")
+
+
+@pytest.mark.parametrize(
+    "settings, scores",
+    [
+        ("", {"helpful": {"value": 0.2, "passed": False}}),
+        ("[scores.helpful]\npass = '>=5'\n", {}),
+        ("[rubrics.helpful.facts]\nscale = [1, 3]\n[rubrics.helpful.voice]\n", {}),
+    ],
+)
+def test_trials_and_switching_off_leave_the_run_as_it_came(
+    project, load, judge, stored, settings, scores
+):
+    (project / "evaltui.toml").write_text(settings)
+    load(answers(3, scores=scores))
+    came = stored()
+    judge("helpful", "--trial", "--sample", "2")
+    assert [case["verdict"] for case in stored().values()] == [c["verdict"] for c in came.values()]
+    judge("helpful")
+    judged = stored()
+    assert judged["q0"]["scores"]["helpful"] > 0.9
+    judge("helpful", "--off")
+    for name, case in stored().items():
+        kept = {score: value for score, value in case["scores"].items() if "@" not in score}
+        assert (case["verdict"], kept) == (came[name]["verdict"], came[name]["scores"])
+    judge("helpful", "--back")
+    assert stored() == judged

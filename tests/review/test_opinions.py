@@ -23,7 +23,7 @@ def score(project, run, reviewer, *values):
 
 def rubric(project, **tops):
     tables = (f"[rubrics.r.{name}]\nscale = [1, {top}]\n" for name, top in tops.items())
-    (project / "evaltui.toml").write_text("".join(tables))
+    (project / "evaltui.toml").write_text("review.rubric = 'r'\n" + "".join(tables))
 
 
 def test_three_fives_and_a_three_pass_everywhere(project, load, cli):

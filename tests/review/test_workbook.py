@@ -10,6 +10,7 @@ from evaltui.review.events import ReviewMode, case_refs
 from tests.team import answers, give, scores
 
 RUBRIC = """
+review.rubric = "care"
 [rubrics.care.accuracy]
 levels = { 1 = "wrong", 2 = "partly right", 3 = "spot on" }
 [rubrics.care.tone]

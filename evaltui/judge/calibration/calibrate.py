@@ -91,7 +91,7 @@ class Calibration:
             ratings = [rating for rating in ratings if rating.row in within]
             self.draw.rows.intersection_update(within)
             self.draw.skipped.intersection_update(within)
-        self._answers = opinions.answers(ws, ratings)
+        self._answers = opinions.answers(ws, ratings, rulings=False)  # none is made blind
         self.labelled = {rating.row for rating in ratings}
         self.scale = _people_scale(ws, ratings)  # where they used just one
         self._grade(name, options.threshold)

@@ -135,7 +135,12 @@ def _on_the_sample(found: Calibration) -> Iterator[str]:
             f"This rests on the blind audit, and leaves out {count(found.left_out, 'review')}. "
             "--all-reviews, or e in the app, takes them in."
         )
-    causes = ("skipped", "not scored blind", "read while editing or made examples", "not graded")
+    causes = (
+        "skipped or can't tell",
+        "not scored blind",
+        "read while editing or made examples",
+        "not graded",
+    )
     if gaps := [f"{len(gap):,} {why}" for gap, why in zip(found.gaps, causes, strict=True) if gap]:
         yield f"Gaps in the audit count as mistakes before trust is given: {', '.join(gaps)}."
     if _has_grown(found):

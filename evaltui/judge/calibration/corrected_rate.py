@@ -60,8 +60,13 @@ def audited_rate(
     sizes: Sequence[tuple[float | None, float, int]],
     audited: Sequence[tuple[float | None, float, bool]],
 ) -> AuditedRate | None:
+    # A judge that graded just the audited cases sorts nothing, so the audit stands alone.
+    ungraded = sum(size for value, _, size in sizes if value is None)
+    expected = len(audited) * ungraded / max(1, sum(size for *_, size in sizes))
+    sorts = sum(value is None for value, *_ in audited) >= expected / 2 - 1
+
     def group(value: float | None, weight: float) -> tuple[bool | None, float]:
-        return None if value is None else bar.holds(value), weight
+        return bar.holds(value) if sorts and value is not None else None, weight
 
     whole: Counter[tuple[bool | None, float]] = Counter()
     for value, weight, size in sizes:
@@ -73,10 +78,8 @@ def audited_rate(
     ]
     if not (true := estimate(strata)):
         return None
-    passes, fails = (
-        sum(size * weight for (said, weight), size in whole.items() if said is verdict)
-        for verdict in (True, False)
-    )
+    graded = [(bar.holds(value), size * w) for value, w, size in sizes if value is not None]
+    passes, fails = (sum(n for said, n in graded if said is verdict) for verdict in (True, False))
     return AuditedRate(
         true,
         len(audited),

@@ -70,7 +70,7 @@ def _mistakes(found: Calibration) -> Section | None:
         name = one_line(case.case_id, 24)
         opens = Cell(name, cases=lambda: every[at:] + every[:at], about=DISAGREEMENTS)
         said = Cell("wrongly passed" if point.passed else "wrongly failed", "bad")
-        return [opens, said, Cell(one_line(case.title, 44), "dim")]
+        return [opens, said, Cell(one_line(case.title, 32), "dim")]
 
     notes = [f"And {len(wrong) - _LISTED:,} more."] * (len(wrong) > _LISTED)
     if held_back:

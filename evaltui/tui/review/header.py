@@ -30,7 +30,7 @@ class Header:
 
     def start(self) -> None:
         self.counts, self.notes, self._pass_k = None, [], {}
-        self.counts, self.notes, self.judges = None, [], []
+        self.judges = []
         self.recount()
         self.weigh_judges()
 

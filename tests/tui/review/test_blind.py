@@ -13,6 +13,7 @@ from evaltui.workspace import Workspace
 from tests.team import POLICY, answers, give, scores
 
 RUBRIC = """
+review.rubric = "care"
 [rubrics.care.accuracy]
 levels = { 1 = "wrong", 2 = "partly right", 3 = "spot on" }
 """

@@ -7,6 +7,7 @@ from evaltui.tui.keys import ACTIONS, Keymap
 from tests.shop import SHOP
 
 RUBRIC = """
+review.rubric = "support"
 [rubrics.support.accuracy]
 levels = { 1 = "wrong", 2 = "partly right", 3 = "right" }
 pass = 3
@@ -46,7 +47,7 @@ async def test_a_digit_typed_twice_quickly_fills_two_criteria(open_app, load, pr
 
 async def test_relevance_is_scored_item_by_item(open_app, load, project, cli):
     (project / "evaltui.toml").write_text(
-        "[rubrics.s.relevance]\nscale = [0, 3]\nper_item = true\n"
+        "review.rubric = 's'\n[rubrics.s.relevance]\nscale = [0, 3]\nper_item = true\n"
     )
     found = [{"title": "Paddington"}, {"title": "Jaws"}]
     async with open_app(load([{"id": "a", "input": "bears", "output": found}])) as user:
