@@ -182,7 +182,8 @@ async def test_a_blind_verdict_does_not_tell_that_the_case_is_golden(open_app, l
 
 async def test_a_selection_fills_the_rubric_from_its_start(open_app, load, cli, project):
     (project / "evaltui.toml").write_text(
-        "review.rubric = 'r'\n[rubrics.r.facts]\nscale = [1, 3]\n[rubrics.r.voice]\nscale = [1, 3]\n"
+        "review.rubric = 'r'\n"
+        "[rubrics.r.facts]\nscale = [1, 3]\n[rubrics.r.voice]\nscale = [1, 3]\n"
     )
     async with open_app(load(numbered(3))) as user:
         await user.press("j", "1", "k", "v")  # c0 is selected, and the half-filled c1 on screen
@@ -233,7 +234,8 @@ async def test_a_tag_on_a_folded_row_goes_to_all_of_its_errors(open_app, load, c
 
 async def test_the_hint_follows_the_scale_of_the_next_criterion(open_app, load, project):
     (project / "evaltui.toml").write_text(
-        "review.rubric = 'r'\n[rubrics.r.facts]\nscale = [0, 2]\n[rubrics.r.voice]\nscale = [1, 5]\n"
+        "review.rubric = 'r'\n"
+        "[rubrics.r.facts]\nscale = [0, 2]\n[rubrics.r.voice]\nscale = [1, 5]\n"
     )
     async with open_app(load(SHOP)) as user:
         assert "0-2 score" in user.lines[-1]
