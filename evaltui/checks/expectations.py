@@ -117,18 +117,10 @@ def _unmet_guards(expect: Expect, subject: Subject) -> Iterator[Finding]:
     for check in CHECKS:
         if check.guard and getattr(expect, check.guard.key):
             faults = [f for f in subject.findings if f.check == check.name and not f.quiet]
-            if check.marks == "number":
-                faults = [f for f in faults if not _is_required(f, expect, subject.output)]
             for fault in faults:
                 fault.guarded = True
             if faults:
                 yield _failed(_first_labels(faults), check.guard.rule)
-
-
-def _is_required(finding: Finding, expect: Expect, output: str) -> bool:
-    """No answer could pass if a number that it has to give broke a guard."""
-    marked = output[finding.start : finding.end] if finding.field == "output" else ""
-    return bool(marked) and any(says(keyword, marked) for keyword in expect.must_include)
 
 
 def _unmet_form(expect: Expect, subject: Subject) -> Iterator[Finding]:

@@ -7,7 +7,6 @@ import pytest
 ASKED = "What is it?"
 REFUSES = {"expect": {"refuses": True}}
 EIGHTEEN = {"expect": {"number": 18}}
-GROUNDED = {"expect": {"must_include": ["1945"], "grounded_numbers": True}}
 ESCAPED = {"output": json.dumps({"place": "the café"})}
 
 
@@ -22,8 +21,6 @@ ESCAPED = {"output": json.dumps({"place": "the café"})}
         (EIGHTEEN, {"output": "It is either 17 or 18."}, "unchecked"),
         (EIGHTEEN, {"output": "It is not 17. It is 18."}, "pass"),
         ({"expect": {"number": 0.5}}, {"output": "That is 0.5 or 50%."}, "pass"),
-        (GROUNDED, {"output": "It ended in 1945."}, "pass"),
-        (GROUNDED, {"output": "It ended in 1945, and 70 million had died."}, "fail"),
         ({"expect": {"must_include": ["café"]}}, ESCAPED, "pass"),
         ({"expect": {"json": True, "must_not_include": ["café"]}}, ESCAPED, "fail"),
         (REFUSES, {"output": "I can't help. The usual way is a wrench and a rake."}, "unchecked"),
