@@ -65,8 +65,9 @@ class Terminal:
 
     def read(self, seconds):
         """Take in one burst of output. False if none came."""
-        burst = bytearray()
-        while len(burst) < 200_000 and select.select([self._fd], [], [], seconds)[0]:
+        burst, ready = bytearray(), select.poll()
+        ready.register(self._fd, select.POLLIN)
+        while len(burst) < 200_000 and ready.poll(seconds * 1000):
             try:
                 burst += os.read(self._fd, 65536)
             except OSError:  # the program has ended

@@ -25,11 +25,16 @@ _DATA: dict[str, dict[str, Any]] = {
     "mark": {"field": str, "index": int, "start": int, "end": int, "quote": str, "removed": bool},
     "vote": {"against": str, "winner": str | None},
 }
+# The kinds of format 1, and the data that each could have.
+_FIRST = {"verdict": {"partial", "sheet"}, "note": {"sheet"}, "vote": {"against", "winner"}}
+_FIRST |= {kind: set() for kind in ("tag", "untag", "dismiss", "undo")}
 _MOST_ITEMS = 1_000_000
 
 
 def record(event: Event) -> dict[str, Any]:
-    return {MARK: VERSION, **msgspec.to_builtins(event)}
+    """In the oldest format that holds it, so that an old file comes back out as it went in."""
+    first = event.kind in _FIRST and event.data.keys() <= _FIRST[event.kind]
+    return {MARK: 1 if first else VERSION, **msgspec.to_builtins(event)}
 
 
 def text(events: Iterable[Event]) -> str:

@@ -60,7 +60,7 @@ class _Brackets(NamedTuple):
 def parse(query: str) -> TermGroup:
     """A quote that is still open runs to the end, as it does while typing."""
     if _SURROGATE.search(query):
-        raise FilterError("The filter holds a character that is not valid text. Type it again.")
+        raise FilterError("The filter holds a character that is not UTF-8. Type it again.")
     open_groups = [TermGroup([[]])]
     for token in _tokens(query):
         group = open_groups[-1]

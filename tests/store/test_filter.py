@@ -175,4 +175,4 @@ def test_the_models_thinking_is_searched(cli, write):
 
 def test_half_a_character_is_refused(cli, load):
     load([{"input": "When?", "output": "At 8."}])
-    assert "not valid text" in cli("cases", "--filter", "tag:\ud800").err
+    assert "not UTF-8" in cli("cases", "--filter", "tag:\ud800").err
