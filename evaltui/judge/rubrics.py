@@ -112,8 +112,15 @@ class Grader:
             if span := locate(quote, output):
                 start, end = span
                 message = f'{like.message} "{one_line(output[start:end], 120)}".'
+                label = like.label or f'"{one_line(output[start:end], 32)}"'
                 findings[span] = replace(
-                    like, message=message, field="output", start=start, end=end, strength=0.7
+                    like,
+                    message=message,
+                    label=label,
+                    field="output",
+                    start=start,
+                    end=end,
+                    strength=0.7,
                 )
             else:
                 missing.append(f'Quoted, but not in the answer: "{one_line(quote, 120)}"')
@@ -225,7 +232,7 @@ class Fault(Guard):
         if grades.values[0][0]:
             return super().judgement(case, grades)
         said = f"The judge ({self.judge.model}) found {self.name} in"
-        return self.highlighted(case, grades, Finding(JUDGE_QUOTE.name, said, label=self.name))
+        return self.highlighted(case, grades, Finding(JUDGE_QUOTE.name, said))
 
 
 class Helpful(Grader):

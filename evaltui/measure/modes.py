@@ -142,7 +142,8 @@ def sections(found: Sequence[Reported]) -> list[Section]:
         for each in mode.examples:
             said = " ".join(filter(None, [each["note"], each["quote"] and f"“{each['quote']}”"]))
             examples.append([Cell(""), Cell(f"{each['id']}: {said}", "dim")])
-    basis = [found[0].audited.basis()] if found[0].audited else []
+    basis = ["Counts are of the cases that people tagged."]
+    basis += [found[0].audited.basis()] if found[0].audited else []
     return [
         Section("Failure modes", ["", "cases", *["rate"] * has_rates], counts, basis),
         Section("What the modes look like", ["", "description and examples"], examples, prose=True),

@@ -78,7 +78,8 @@ def file_under(ws: Workspace, groups: Sequence[Group]) -> None:
     new = []
     for group in groups:
         name = known_as(ws, group.name)
-        if not description_of(ws, name):
+        is_empty = not modes.tagged(ws.db, name)  # as a mode that was taken off all its cases is
+        if not description_of(ws, name) or (group.description and is_empty):
             new.append(_describing(name, group.notes[0].case, group.description))
         for ref, keys in _by_case(group.notes).items():
             if (before := _filed(ws, ref.digest, name)) is not None and not keys <= before:

@@ -92,7 +92,9 @@ def test_a_fault_fails_the_case_and_is_highlighted_and_its_absence_passes_nothin
     rubric = made(ws, question="Is it unfit for a vegan?")
     found = judged(rubric, verdict="FAIL", quotes=["Honey cake.", "Beef stew with dumplings"])
     assert found.scores["diet"].passed is False
-    assert [(f.check, f.start, f.label) for f in found.findings] == [("judge_quote", 0, "diet")]
+    assert [(f.check, f.start, f.label) for f in found.findings] == [
+        ("judge_quote", 0, '"Honey cake."')
+    ]
     clean = judged(rubric, verdict="PASS", quotes=["Honey cake."])
     assert (clean.scores["diet"].value, clean.scores["diet"].passed) == (1, None)
     assert not clean.findings

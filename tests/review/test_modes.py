@@ -167,3 +167,10 @@ def test_a_judges_findings_are_counted_and_calibrated_through_a_rename(ws, run, 
     (judged,) = from_mode.judged(ws, "price")
     assert (judged.found, judged.graded) == (2, 40) and judged.standing != "trusted"
     assert cli("calibrate", "--score", "price", "--json").json["truth"] == "tag:cost"
+
+
+def test_a_dissolved_modes_name_can_be_used_for_another(ws, run):
+    modes.dissolve(ws, mode(ws, "price"))
+    assert list(listed(ws)) == ["tone"]
+    modes.file_under(ws, [Group("price", notes.every(ws)[4:], "Omits the price.")])
+    assert listed(ws)["price"] == ("Omits the price.", ["q4"])

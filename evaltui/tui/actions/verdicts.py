@@ -174,6 +174,7 @@ def recheck_copies(screen: ReviewScreen, digest: str) -> None:
 def describe(event: Event) -> str:
     if event.kind == "verdict" and event.score is not None:
         return _scored(event.criterion, event.item, event.score)
+    into = event.data.get("into")
     return {
         "verdict": f"{event.verdict}ed",
         "unsure": "can't tell",
@@ -182,7 +183,7 @@ def describe(event: Event) -> str:
         "note": "note",
         "tag": f"tagged {event.text}",
         "untag": f"untagged {event.text}",
-        "mode": f"{'renamed' if 'into' in event.data else 'described'} the mode {event.text}",
+        "mode": f"{event.text} became {into}" if into else f"described {event.text}",
         "dismiss": "finding dismissed",
         "mark": "mark removed" if event.data.get("removed") else "marked",
         "golden": "golden set change",

@@ -176,11 +176,11 @@ class NotesScreen(BaseScreen):
         return drawing.detail(self.ws, self.board, self.row, width, height)
 
     def action_select(self) -> None:
-        notes = self.row.notes
+        notes = dict.fromkeys(self.row.notes)
         if all(note in self.selected for note in notes):
             self.selected = {note: None for note in self.selected if note not in notes}
         else:
-            self.selected |= dict.fromkeys(notes)
+            self.selected |= notes
         self._moved(self.rows.cursor + bool(self.row.note), False)
 
     def action_fold(self) -> None:
@@ -211,7 +211,7 @@ class NotesScreen(BaseScreen):
 
         def named(typed: str) -> None:
             name = modes.known_as(self.ws, typed)
-            if modes.description_of(self.ws, name):
+            if self.board and any(mode.name == name for mode in self.board.modes):
                 self._file([Group(name, notes)])
             else:
                 self._ask_description(
