@@ -7,7 +7,7 @@ from evaltui.readers.candidates import Candidates
 from evaltui.readers.columns import TEXT, Column, median
 from evaltui.readers.options import Ambiguity, Mapping, NoOutput, Undecided
 from evaltui.readers.plan import MAIN_ROLES, listed
-from evaltui.readers.roles import JUDGES, REMARKS, describes
+from evaltui.readers.roles import JUDGES, REMARKS, describes, leaning
 from evaltui.records import to_text
 from evaltui.records.values import without_media
 from evaltui.text.safe import one_line
@@ -122,10 +122,20 @@ def _by_values(table: Candidates) -> dict[str, Column]:
     topics = {(table.mark(column),) for column in references}
     named = [c for c in table.unused() if c not in table.hints and c.values and not c.numbers]
     answers = like_references(table, references) + [c for c in named if c.words[-1:] in topics]
-    answers += sorted(prose, key=_length, reverse=True)
+    said = [column for column in prose if leaning(column.leaf) != "reference"]
+    answers += sorted(said, key=_length, reverse=True)
+    answers += [c for c in named if c.words[-1:] == ("result",) or c.words[:1] == ("returned",)]
+    answers += _misnamed(table)
     if answers := [column for column in answers if column is not found.get("input")]:
         found["output"] = answers[0]
     return found
+
+
+def _misnamed(table: Candidates) -> list[Column]:
+    """Prose under a name that is more often an input's, such as `transcript` or a lone `text`."""
+    lone = [c for c in table.roles.get("input", []) if c.words == ("text",) and not _asks(c)]
+    spare = table.free("input") + (lone if table.free("output_tokens") else [])
+    return [column for column in spare if column.kind == "prose" and not _asks(column)]
 
 
 def _is_written_out(column: Column) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from evaltui.readers.columns import Column
+from evaltui.readers.columns import TEXT, Column
 from evaltui.readers.options import Mapping
 from evaltui.readers.paths import ancestors, split
 from evaltui.readers.plan import ROLES
@@ -42,6 +42,8 @@ class Candidates:
         name, found = column.name, column.hint
         if name in OWN_KEYS and self.own:
             return Hint(name, -1) if name in ROLES else None
+        if name == "expect" and column.kind in TEXT:
+            return Hint("reference", 1)
         if name in ("scores", "expect", "reference_calls"):
             return None
         if EXPECTED_CALLS.search(name) and any(c.is_answered for c in self.columns.values()):

@@ -84,6 +84,11 @@ class Column:
         return all(0 <= n <= 1 for n in self.numbers) and any(0 < n < 1 for n in self.numbers)
 
     @property
+    def is_index(self) -> bool:
+        first = int(self.numbers[0]) if len(self.numbers) > 2 and self.numbers[0] in (0, 1) else -1
+        return first >= 0 and self.numbers == list(range(first, first + len(self.numbers)))
+
+    @property
     def names_files(self) -> bool:
         ends = [bool(_FILE_NAME.search(str(value)[-40:])) for value in self.values[:_ENOUGH]]
         return bool(ends) and self.mostly(bool, ends) and not self.has_sentences
@@ -94,7 +99,8 @@ class Column:
 
     @property
     def is_setting(self) -> bool:
-        return not (_SETTINGS.isdisjoint(words(self.leaf)) and _TIMES.isdisjoint(self.words))
+        timed = self.leaf.endswith("_s") or not _TIMES.isdisjoint(self.words)
+        return timed or not _SETTINGS.isdisjoint(words(self.leaf))
 
     @property
     def is_answered(self) -> bool:
@@ -313,6 +319,7 @@ def _is_passage(value: Any, least: int = 4) -> bool:
     if isinstance(items, list):
         return any(_is_passage(item, 2) for item in items)
     parts = [part.strip() for part in re.split(r"[;|\n]", str(value)[:4000])[:10]]
+    parts = [part for part in parts if " " in part or "_" not in part]  # the rest are identifiers
     text = " ".join(part for part in parts if _is_prose(part, 2) and not _FILE_NAME.search(part))
     if text.endswith((".", "。", "!")) or (len(text.encode()) > 80 and _is_prose(text, 5)):
         return not _is_listing(text)

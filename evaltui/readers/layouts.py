@@ -196,6 +196,10 @@ def _columns(document: Record) -> list[str]:
     }
     answers = next((name for name in places if role_of(name) == "output"), None)
     names = [name for name in places if answers is None or places[name] == places[answers]]
+    if answers is None and any(
+        isinstance(keys, list) and "output" in map(role_of, keys) for keys in places.values()
+    ):
+        return []  # cases under names such as `simple_question`
     # Totals may stand beside the columns. A question there makes the document a single case.
     beside = {role_of(name) for name in document if name not in names}
     if len(names) < 2 or (beside and (answers is None or beside & {"input", "output", "id"})):

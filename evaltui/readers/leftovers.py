@@ -3,6 +3,7 @@
 from evaltui.readers import asking
 from evaltui.readers.candidates import Candidates
 from evaltui.readers.columns import TEXT, Column
+from evaltui.readers.comparison import is_comparison
 from evaltui.readers.grading import Roles
 from evaltui.readers.paths import ancestors
 from evaltui.readers.plan import ColumnPlan
@@ -37,13 +38,15 @@ def account_for(table: Candidates, roles: Roles, used: set[str], plan: ColumnPla
 def _could_be(table: Candidates, column: Column, roles: Roles) -> str | None:
     """The role that a person may have meant it to have."""
     if column.kind in ("numbers", "flags"):
-        return None if _is_index(column) else "score"
+        return None if column.is_index else "score"
     if REMARKS.intersection(column.words):
         return None
     role = role_of(column.leaf) or leaning(column.leaf)
     if role in ("output", "reference", "context") and column.kind != "nothing":
         return role
     if column.kind == "words":
+        if _tells_runs_apart(column, roles):
+            return "model"
         if role in ("score", "passed") or column.is_verdicts():
             return "score"
         return "reference" if any(column.distinct & o.distinct for o in roles["output"]) else None
@@ -54,6 +57,13 @@ def _could_be(table: Candidates, column: Column, roles: Roles) -> str | None:
     return "input" if role == "input" or not roles["input"] else "context"
 
 
+def _tells_runs_apart(column: Column, roles: Roles) -> bool:
+    """Whether it names a set-up, and the same questions come back under each."""
+    if not roles["input"] or (_OF_THE_RUN | {"system", "sys"}).isdisjoint(column.words[-1:]):
+        return False
+    return is_comparison(list(zip(column.texts, roles["input"][0].texts, strict=False)))
+
+
 def _is_variable(column: Column) -> bool:
     """A test is known by its variables, so one that may change from run to run is none."""
     constant = len(column.values) > 4 and len(column.distinct) == 1
@@ -61,10 +71,3 @@ def _is_variable(column: Column) -> bool:
         column.name.isidentifier() and column.name not in OWN_KEYS and not describes(column.name)
     )
     return named and not constant and _OF_THE_RUN.isdisjoint(column.words)
-
-
-def _is_index(column: Column) -> bool:
-    steps = {
-        after - before for before, after in zip(column.numbers, column.numbers[1:], strict=False)
-    }
-    return len(column.numbers) > 2 and steps == {1} and column.numbers[0] in (0, 1)

@@ -1,5 +1,7 @@
 """Decide which columns hold the output, reference, input and context, or ask a person."""
 
+import re
+
 from evaltui.readers import asking
 from evaltui.readers.candidates import Candidates
 from evaltui.readers.columns import TEXT, Column, median
@@ -18,6 +20,7 @@ from evaltui.readers.roles import (
 )
 from evaltui.records.fields import OWN_KEYS
 
+_RECORD_ID = re.compile(r"[a-z]+[_-]\d+")
 _VARIABLES = {"input", "inputs", "vars", "variables"}
 _ANSWER_LIKE = word_set(
     "label class category summary translation sql query code solution value sentence caption"
@@ -67,7 +70,10 @@ def _outputs(table: Candidates) -> list[Column]:
     """By a sure name, else from a conversation, else by a weaker name. The values have a veto."""
     if any(column.kind in TEXT for column in table.free("output")):
         for column in [c for c in table.free("output") if table.mark(c)]:
-            if not _is_plausible(table, column):
+            alone = column.words == ("rejected",) and not any(
+                other.words == ("chosen",) for other in table.columns.values()
+            )
+            if alone or not _is_plausible(table, column):
                 del table.hints[column]
     found = _sure_outputs(table) or _conversations(table)
     if found is None:
@@ -241,6 +247,8 @@ def _is_plausible(table: Candidates, column: Column) -> bool:
         return any(type(v) is not dict or str in map(type, v.values()) for v in column.values)
     if column.kind not in ("numbers", "flags", "lists of records"):
         return True
+    if column.is_index and column.words == ("generation",):
+        return False
     if column.words[0].startswith("pred") or (found.rank < 2 and not found.qualifier):
         return column.kind != "lists of records" or column.words != ("prediction",)
     references = table.roles.get("reference") or table.free("reference") + table.free("output", 1)
@@ -304,7 +312,8 @@ def _is_about_answers(table: Candidates, column: Column) -> bool:
         return True
     if mark.split()[-1] in _ANSWER_LIKE and column.kind != "lists":
         return short or mark.split()[-1] not in ("category", "intent")
-    quoted = column.kind != "lists" and any(column.is_inside(output) for output in outputs)
+    cited = column.kind == "lists" or all(map(_RECORD_ID.fullmatch, column.distinct))
+    quoted = not cited and any(column.is_inside(output) for output in outputs)
     return column.words[0] in GIVEN and (bool(said and short) or column.has_sentences or quoted)
 
 
@@ -331,12 +340,16 @@ def _is_for_something_else(table: Candidates, column: Column) -> bool:
 def _input(table: Candidates) -> list[Column]:
     if table.own:
         return table.best("input")[:1]
+    for column in [c for c in table.free("input") if _is_afterword(table, c)]:
+        del table.hints[column]
     named = table.free("input")
     # Beside the questions themselves, a `prompt` may only name or number a template.
     best = ([c for c in named if not _is_label(c)] or named)[:1]
     texts = [c for c in asking.texts(table) if c.kind == "prose" and c.name not in OWN_KEYS]
     if best and _is_label(best[0]) and best[0].kind != "prose" and texts:
         raise asking.either("input", texts + best)
+    if best and _names_templates(best[0]):
+        return []
     if best and best[0].name == "input":
         return [c for c in table.unused() if _goes_with(c, best[0])][:1] + best
     if best and best[0].parent in _VARIABLES:
@@ -345,11 +358,25 @@ def _input(table: Candidates) -> list[Column]:
     return best or _unnamed_input(table, texts)
 
 
+def _is_afterword(table: Candidates, column: Column) -> bool:
+    """An `instruction` or `message` that follows only some of the answers was not asked."""
+    answers = table.roles["output"][:1]
+    return table.hints[column].rank > 1 and any(
+        table.place(column) > table.place(c) and len(column.values) < 0.75 * len(c.values)
+        for c in answers
+    )
+
+
 def _is_label(column: Column) -> bool:
     if column.kind in ("numbers", "flags"):
         return True
     most = 1 if column.kind != "words" else len(column.values) // 3
     return len(column.values) > 2 and len(column.distinct) <= most
+
+
+def _names_templates(column: Column) -> bool:
+    named = column.words == ("prompt",) and all(map(str.isidentifier, column.distinct))
+    return named and len(column.distinct) > 1 and _is_label(column)
 
 
 def _goes_with(column: Column, given: Column) -> bool:

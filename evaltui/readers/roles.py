@@ -181,7 +181,9 @@ def hint(name: str) -> Hint | None:
         return None if about or found & _UNSCORED else Hint("score")
     if re.search(r"\w[,;\t]\w", name):
         return None  # a whole header in one cell
-    if len(parts) > 5 or found & (_ABOUT - {"source", "category", "title", "choice", "option"}):
+    if len(parts) > (8 if is_model_name(name) else 5):
+        return None
+    if found & (_ABOUT - {"source", "category", "title", "choice", "option"}):
         return None
     return _compound(name, parts)
 
@@ -205,6 +207,8 @@ def _compound(name: str, parts: tuple[str, ...]) -> Hint | None:
         return None if found & (_ABOUT | {"code"}) else Hint("output", 0, rest)
     if parts and parts[0] in ("generated", "predicted", "actual", "gen"):
         return Hint("output", 0 if not rest or "question" not in found else 2, rest)
+    if parts[-1:] == ("predicted",):
+        return Hint("output", 0, rest)
     if is_model_name(name) or parts in (("chosen",), ("rejected",)):
         return Hint("output", 0, " ".join(parts))
     if found & _MADE and found & word_set(

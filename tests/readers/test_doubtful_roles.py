@@ -152,3 +152,57 @@ def test_a_label_of_the_question_is_no_grade(tmp_path):
     case, mapping = read(tmp_path, row, row)
     assert (case.scores, case.reference) == ({}, [])
     assert "not used: label" in mapping
+
+
+def test_rejected_without_chosen_is_no_answer(tmp_path):
+    case, _ = read(tmp_path, {"question": ASKED, "answer": SAID, "rejected": []})
+    assert (case.output, case.reference) == (SAID, [])
+
+
+def test_an_instruction_after_some_answers_is_no_question(tmp_path):
+    row = {"expected": "stop", "got": "stop", "instruction": ""}
+    case, mapping = read(tmp_path, row | {"instruction": "Tie the left boot again."}, row)
+    assert case.input == ""
+    assert "not used: instruction" in mapping
+
+
+def test_the_name_of_a_template_is_no_question(tmp_path):
+    rows = [{"prompt": name, "reply": SAID} for name in ("short", "polite") * 3]
+    assert read(tmp_path, *rows)[0].input == ""
+
+
+def test_a_cited_id_is_no_reference(tmp_path):
+    case, _ = read(tmp_path, PAIR | {"reply": f"{SAID} (FAQ_12)", "expected_entry": "FAQ_12"})
+    assert case.reference == []
+
+
+def test_an_expect_that_is_text_is_the_reference(tmp_path):
+    assert read(tmp_path, PAIR | {"expect": "90 days"})[0].reference == ["90 days"]
+
+
+def test_a_name_may_end_in_predicted(tmp_path):
+    case, _ = read(tmp_path, {"team_true_label": "billing", "team_predicted": "sales"})
+    assert case.output == "sales"
+
+
+def test_set_ups_that_share_their_questions_are_named(tmp_path):
+    rows = [PAIR | {"question": q, "method": m} for m in ("bm25", "dense") for q in (ASKED, "Why?")]
+    assert "not used: method (--map model=" in read(tmp_path, *rows)[1]
+
+
+def test_a_count_of_generations_is_no_answer(tmp_path):
+    with pytest.raises(AmbiguousColumns, match="no answers"):
+        load(tmp_path, lines(*({"generation": n, "size": 40 - n} for n in range(4))))
+
+
+@pytest.mark.parametrize(
+    ("row", "name"),
+    [
+        ({"question": ASKED, "transcript": SAID, "seed": 7}, "transcript"),
+        ({"text": SAID, "output_tokens": 12, "seed": 7}, "text"),
+        ({"query": ASKED, "expected_question": POLICY, "found_question": SAID}, "found_question"),
+    ],
+)
+def test_prose_named_like_an_input_is_suggested_as_the_answer(tmp_path, row, name):
+    with pytest.raises(AmbiguousColumns, match=f"--map output={name}"):
+        load(tmp_path, lines(row, row))
