@@ -91,6 +91,8 @@ def propose(
 def _read(request: Request, notes: Sequence[Note], reply: Reply) -> list[Group]:
     if cut := truncation(request, reply):
         raise Unreadable(cut)
+    if reply.finish_reason == "length":
+        raise Unreadable("the reply was cut off; raise Max tokens in the judge's form")
     found: Any = json_in(reply)
     try:
         listed = found.get("modes") if isinstance(found, dict) else found

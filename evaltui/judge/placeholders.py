@@ -15,7 +15,7 @@ from evaltui.records import to_text
 from evaltui.render.amounts import count
 from evaltui.text.safe import one_line
 
-_PLACEHOLDER = re.compile(r"(?<!\\)\{\{ *(\w[\w. -]{0,99}?) *\}\}")
+_PLACEHOLDER = re.compile(r"(?<!\\)\{\{[^\S\n]*(\w[\w. -]{0,99}?)[^\S\n]*\}\}")
 _MOST_NAMED = 12
 RULE = (
     "A name in double braces stands for a value that differs from case to case. The filled_in "
