@@ -8,14 +8,20 @@ from typing import Any
 from rapidfuzz.distance import Indel
 
 from evaltui.checks import final_numbers, refusals
-from evaltui.checks.reference_facts import KeyFact, Terms, best_match, key_facts, stand_in
+from evaltui.checks.reference_facts import KeyFact, Terms, best_match, could_be, key_facts, stand_in
 from evaltui.checks.short_answers import is_short, label_of, same_answer, yes_or_no
 from evaltui.checks.structure import NOT_JSON, parse_json, same_json
 from evaltui.checks.subject import Subject, marked
 from evaltui.model import Case, Finding, Score, Span
 from evaltui.records import to_text
 from evaltui.text import shown
-from evaltui.text.final_answer import Place, announced_answer, final_number, without_latex
+from evaltui.text.final_answer import (
+    Place,
+    announced_answer,
+    final_number,
+    numbers_in,
+    without_latex,
+)
 from evaltui.text.refusal import is_refusal
 from evaltui.text.safe import one_line
 from evaltui.text.sentences import sentence_spans
@@ -39,6 +45,10 @@ _REJECTS = re.compile(
 _NOT = re.compile(r"\b(?:not|never|cannot)\b|n['’]t\b")
 _IS_NOT = re.compile(r"\W? (?:is|was|are|were)(?: not|n['’]t)\b")
 _OPTION = re.compile(r"\W*([A-J])(?:[).:]|\W*$)")
+_OPEN = re.compile(
+    r"(?i)(?:^|[.!?] |please |you )(?:invent|come up with|make up|brainstorm"
+    r"|paraphrase|rephrase|translate)\b"
+)
 _CALCULATION = re.compile(
     r"(?i)\b(?:change|total|sum|average|percent\w*|ratio|difference|margin|growth|more|less"
     r"|increase|decrease|calculate|how many)\b"
@@ -63,10 +73,10 @@ def find(subject: Subject) -> Iterator[Finding]:
     place, wanted = _trimmed(output, (0, len(output))), (0, len(case.reference[0]))
     if right is None and (compared := _by_final_number(subject)):
         right, place, wanted = compared
-        # The steps of two solutions may differ, and the result is marked here.
-        _withdraw_number_marks(subject)
     if right is None:
         return
+    # The steps of two solutions may differ, and the result is marked here.
+    _withdraw_number_marks(subject)
     subject.add_score("match", Score(float(right)))
     subject.compared = True
     if right:
@@ -197,12 +207,16 @@ def _against_facts(subject: Subject, facts: Sequence[KeyFact]) -> Iterator[Findi
         return
     fact = fact if share >= 0.5 else facts[0]
     strength = _ABSENT[fact.kind] * (1 - share) ** 0.7 * (0.7 if fact.left_out > 1 else 1)
-    if any(map(_cites_reference, subject.findings)):  # a number in its place is marked already
+    if any(
+        _cites_reference(f) and not f.quiet for f in subject.findings
+    ):  # a number in its place is marked already
         yield Finding(strength=strength / 2, faint=True, quiet=True)
         return
     question = Terms(shown.question(subject.case)[-500:])
     unsure = fact.kind == "words" or fact.left_out > 1 or (share >= 0.5 and fact.kind != "number")
-    if not unsure and (place := stand_in(fact, answer, question)):
+    unsure = unsure or _is_open(subject.case)
+    # Where the reference lists several things, no one name stands in place of them all.
+    if not unsure and "\n" not in fact.text and (place := stand_in(fact, answer, question)):
         yield _instead(subject, place, fact.place, strength + _REPLACED)
         return
     lacks = "has only part of" if share >= 0.5 else "lacks"
@@ -281,7 +295,23 @@ def short_match(case: Case, output: str) -> bool | None:
         outcomes = outcomes or {None}
     if len(case.reference) > _MOST_LABELS and not any(map(str.isdigit, output)):
         outcomes.add(None)
+    if outcomes == {False} and (_is_open(case) or _lacks_only_scale(output, case.reference)):
+        return None
     return True if True in outcomes else None if None in outcomes else False
+
+
+def _is_open(case: Case) -> bool:
+    """Whether it asks for words of the model's choosing, of which the reference is one example."""
+    return bool(_OPEN.search(shown.question(case)[:500]))
+
+
+def _lacks_only_scale(output: str, references: Sequence[str]) -> bool:
+    """A reference copied from a table may say "14.9" for $14.9 million."""
+    given = numbers_in(output)
+    return len(given) == 1 and any(
+        could_be(given[0], wanted) and given[0].scale > wanted.scale
+        for wanted in final_numbers.accepted(references)
+    )
 
 
 def labels(case: Case, output: str) -> tuple[str | None, str | None]:

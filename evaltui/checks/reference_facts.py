@@ -29,6 +29,7 @@ _ASKS_WHEN = ("when", "year", "years", "date")
 _HEDGES = frozenset({"nearly", "approximately", "roughly", "circa"})
 _NEAR = 60  # characters between the words of one name
 _WORD = re.compile(WORD)
+_IN_A_WORD = re.compile(r"[A-Za-z#_]")
 _ASIDE = re.compile(r" \([^()]*\)")
 _AFTER_SUBJECT = re.compile(r"\.?$| (?:is|was|wrote|\w+ed)\b")
 _NAME = re.compile(
@@ -268,6 +269,7 @@ def _other_numbers(
         for number in answer.numbers
         if start <= number.start < end and number.value not in known
         if not (number.spelled and number.value < 2)
+        if not _IN_A_WORD.search(answer.text, max(number.start - 1, 0), number.start)
         if any(same_sort(number, wanted) for wanted in lacking)
     ]
 

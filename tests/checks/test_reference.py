@@ -293,3 +293,21 @@ def test_any_text_gives_marks_inside_it(output, reference):
     result = check(output, reference, context=["Ada"], expect={"number": 10})
     for span in [*result.agreed, *(f for f in result.findings if f.field == "output")]:
         assert 0 <= span.start <= span.end <= len(output)
+
+
+@pytest.mark.parametrize(
+    ("output", "reference", "question"),
+    [
+        ("Snowmance", "Flurrytale", "Invent a word for love in winter."),
+        ("Guten Tag", "Hallo", "Translate into German: hello"),
+        ("$14.9 million", "14.9", "What was added to the allowance?"),
+        ("Use #FFF0E0 for all of the slides here.", "Use the colour 74 for them all.", "Which?"),
+    ],
+)
+def test_an_answer_that_may_be_as_good_is_neither_red_nor_failed(output, reference, question):
+    assert not red(output, reference, question)
+    assert check(output, reference, question).verdict == "unchecked"
+
+
+def test_a_wrong_short_number_is_marked_once():
+    assert red("$1,528", "2528") == ["$1,528"]

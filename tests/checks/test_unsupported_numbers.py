@@ -4,7 +4,7 @@ import pytest
 
 from evaltui.checks.pipeline import assess
 from evaltui.checks.rules import Rules
-from evaltui.model import Case, Message, Passage
+from evaltui.model import Case, Expect, Message, Passage
 from evaltui.text.shown import field_text, output_text
 
 HOURS = json.dumps({"hours": {"Monday": "9:0-17:0", "Tuesday": "9:0-17:0", "Friday": "9:0-21:30"}})
@@ -193,6 +193,46 @@ def test_a_reference_accuses_only_a_number_that_it_contradicts():
     assert marked("You have 60 days, or 90 days as a member.", reference=["Only 60 days."]) == []
     assert marked("We take 6 from 50, and that leaves us 43.", reference=["44"]) == ["43"]
     assert marked("We take 6 from 50, and that leaves us 44.", reference=["44"]) == []
+
+
+@pytest.mark.parametrize(
+    ("output", "reference"),
+    [
+        ("The repairs came to $466 and $309, year by year.", "775"),
+        ("The club had 12 members. It lasted 40 summers, I think.", "11"),
+        (
+            "Operating cash reached $383 million, well above what analysts and lenders expected.",
+            "Operating income from vessels rose by $127 million before write-downs and charges.",
+        ),
+    ],
+)
+def test_a_reference_does_not_accuse_a_number_that_may_be_about_something_else(output, reference):
+    assert marked(output, reference=[reference]) == []
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "Walk the dog in the park for 25 minutes each morning.",
+        "Boots can be returned, and banks typically refund $25.",
+        "Together that is 60 + 30 = 90 days. The postage comes to $25.",
+    ],
+)
+def test_a_number_not_given_as_the_sources_is_a_hint_but_breaks_the_guard(output):
+    case, found = findings(output, RETURNS)
+    hints = [output[f.start : f.end] for f in assess(case, Rules()).findings if f.quiet]
+    assert not found and {"25", "$25"} & set(hints)
+    assert len(marked(output, RETURNS, expect=Expect(grounded_numbers=True))) == 1
+
+
+def test_a_number_that_answers_the_question_is_marked_though_retrieval_missed():
+    output = "The warranty on refurbished laptops covers repairs up to $900."
+    assert marked(output, RETURNS, input="What does the laptop warranty cover?") == ["$900"]
+
+
+def test_a_brief_without_figures_leaves_them_to_the_writer():
+    brief = "Write a hook for a video that shows how to make good coffee at home. " * 3
+    assert marked("Make good coffee at home in 5 minutes.", input=brief) == []
 
 
 def test_findings_are_capped_and_a_late_one_is_still_found():

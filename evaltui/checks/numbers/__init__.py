@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 
 from evaltui.checks.numbers import reference, wording
@@ -13,6 +14,7 @@ from evaltui.checks.numbers.known import KnownNumber, KnownNumbers
 from evaltui.checks.numbers.mentions import FEW, Mention, mentions
 from evaltui.checks.numbers.steps import Steps, is_constant
 from evaltui.checks.numbers.tables import USUAL_SCALES, Tables
+from evaltui.checks.numbers.topic import Topic
 from evaltui.checks.subject import MOST_FINDINGS, Subject, leaves
 from evaltui.model import Finding
 from evaltui.text.numbers import Number
@@ -136,8 +138,21 @@ class _NumberCheck:
         evidence = self.tables.cell_named(mention, self.attachments.phrase(number))
         evidence = evidence or self.attachments.evidence(number)
         finding = wording.absent(self.output, number, end, evidence)
-        doubtful = self.implied.may_be_right(mention, has_steps=bool(self.steps.operands))
-        return wording.as_hint(finding) if doubtful else finding
+        if self.implied.may_be_right(mention, has_steps=bool(self.steps.operands)):
+            return wording.as_hint(finding)
+        return finding if evidence or self._needs_a_source(mention) else wording.as_hint(finding)
+
+    def _needs_a_source(self, mention: Mention) -> bool:
+        """With nothing in its place, a number is at fault only where it is given as theirs."""
+        if self.subject.expects("grounded_numbers"):
+            return True
+        if self.steps.right and mention.number.start not in self.steps.operands:
+            return False  # an answer that calculates does not show every step
+        return self._topic.reports(mention)
+
+    @cached_property
+    def _topic(self) -> Topic:
+        return Topic(self.known, self.asserted, self.support)
 
     def _follows(self, index: int) -> bool:
         mention = self.asserted[index]

@@ -84,6 +84,12 @@ class Attachments:
             return None
         return known if counted or shared or not near else None
 
+    def same_topic(self, number: Number, known: KnownNumber) -> bool:
+        """Whether the shorter of their clauses has half of its words in the other."""
+        ours = words_around(self._output, number) - _UNIT_STEMS - GENERAL
+        theirs = self._words(known) - _UNIT_STEMS - GENERAL
+        return 2 * len(ours & theirs) >= min(len(ours), len(theirs))
+
     def phrase(self, number: Number) -> frozenset[str]:
         """The words that stand right beside it."""
         return words_around(self._output, number, _PHRASE_END)

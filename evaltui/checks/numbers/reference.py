@@ -42,7 +42,8 @@ def contradicted(
     if len(stated) == 1 and not references[0].strip(" .\n")[only.end - only.start :]:
         # The reference is a bare number, and an answer ends on its result.
         if open_[-1].kind == only.kind and (is_year(open_[-1]) or not _is_when(known, only)):
-            yield wording.against_reference(output, open_[-1], stated[0])
+            finding = wording.against_reference(output, open_[-1], stated[0])
+            yield finding if _is_the_result(known, open_) else wording.as_hint(finding)
         return
     attachments = Attachments(known)
     enough = (len(output) > 2 * _SHORT) + (len(references[0]) > _SHORT)
@@ -55,7 +56,17 @@ def contradicted(
             best[id(nearest)] = shared, number
     for key, (_, number) in best.items():
         finding = wording.against_reference(output, number, missing[key])
-        yield wording.as_hint(finding) if len(stated) > _MOST_FACTS else finding
+        is_plain = len(stated) <= _MOST_FACTS and attachments.same_topic(number, missing[key])
+        yield finding if is_plain else wording.as_hint(finding)
+
+
+def _is_the_result(known: KnownNumbers, numbers: Sequence[Number]) -> bool:
+    """Whether the last is the only one of its sort, or ends the only sentence and is no pair."""
+    last = numbers[-1]
+    others = [n for n in numbers if is_year(n) == is_year(last) and n.value != last.value]
+    if not others:
+        return True
+    return len(known.subject.sentences) == 1 and last.start - others[-1].end > len(", and ")
 
 
 def _rounds_to(number: Number, stated: Number) -> bool:

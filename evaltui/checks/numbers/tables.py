@@ -73,6 +73,13 @@ def _cells(text: str) -> dict[int, Cell]:
     return found
 
 
+def _is_said(cell: KnownNumber, phrase: frozenset[str]) -> bool:
+    """Whether `phrase` names its column or, where that has no name in words, its row."""
+    if column := stems(cell.key):
+        return phrase.issuperset(column)
+    return not phrase.isdisjoint(_cells(cell.source.text)[cell.number.start].label)
+
+
 class Tables:
     def __init__(self, known: KnownNumbers) -> None:
         self._known = known
@@ -150,7 +157,7 @@ class Tables:
         cells = [
             known
             for known, _ in rows[0]
-            if phrase.issuperset(stems(known.key))
+            if _is_said(known, phrase)
             and units_agree(number.unit, known.number.unit)
             and (number.unit == "%") == (known.number.unit == "%")
         ]
