@@ -1,29 +1,41 @@
-"""Regenerate the README's screenshot from the real app: `make screenshot`."""
+"""Regenerate the manual's screenshots from the real app: `make screenshot`."""
 
 import asyncio
 import re
+import shutil
 import tempfile
 from pathlib import Path
 
-from evaltui.ingest.demo import lay_out, open_first
-from evaltui.progress import silent
-from evaltui.stored import View
+from evaltui.ingest.demo import samples
+from evaltui.project import Project
 from evaltui.tui.app import ReviewApp
 
+# The picture, its sample, the run's name, the terminal's rows, and the keys to press first.
+PICTURES = [
+    ("screenshot", "support-v2", "results", 20, []),
+    ("editor", "support-v2", "results", 22, ["g", "1", "G", "1"]),
+    ("agent", "order-agent", "order-agent", 20, []),
+]
 
-async def picture(folder: Path) -> str:
-    ws, _, _ = lay_out(folder)
-    run = open_first(ws, silent)[0].runs[0]
-    app = ReviewApp(ws, View((run.id,)))
+
+async def picture(file: Path, rows: int, keys: list[str]) -> str:
+    project = Project(file.parent)
+    project.import_files([file])
+    app = ReviewApp(project.workspace, project.view(file.stem))
     app.theme = "evaltui-dark"
-    async with app.run_test(size=(126, 28)) as pilot:
-        await pilot.pause(0.5)
-        return app.export_screenshot(title="evaltui demo")
+    async with app.run_test(size=(120, rows)) as pilot:
+        await pilot.pause(1)
+        for key in keys:
+            await pilot.press(key)
+            await pilot.pause(1)
+        svg = app.export_screenshot(title=f"evaltui {file.name}")
+    # The picture uses the reader's own monospace font, and fetches none.
+    return re.sub(r"@font-face \{.*?\}\s*", "", svg, flags=re.DOTALL)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        svg = asyncio.run(picture(Path(scratch)))
-    # The picture uses the reader's own monospace font, and fetches none.
-    svg = re.sub(r"@font-face \{.*?\}\s*", "", svg, flags=re.DOTALL)
-    Path(__file__).with_suffix(".svg").write_text(svg, encoding="utf-8")
+    for name, sample, run, rows, keys in PICTURES:
+        with tempfile.TemporaryDirectory() as scratch:
+            file = shutil.copyfile(samples() / f"{sample}.jsonl", Path(scratch, f"{run}.jsonl"))
+            svg = asyncio.run(picture(file, rows, keys))
+        Path(__file__).with_name(f"{name}.svg").write_text(svg, encoding="utf-8")

@@ -138,6 +138,29 @@ def test_a_pages_commands_run_in_order(page, project, cli, server, monkeypatch):
         assert out.strip() or err.strip()
 
 
+def test_the_tutorial_goes_as_it_says(project, cli):
+    page = "docs/tutorial.md"
+    opening, run, gate = examples(page)
+    shutil.copyfile(FILES["results.jsonl"], project / "results.jsonl")
+    keys = re.findall(r"<kbd>(\w+)</kbd>", PAGES[page])
+    before = ["$9.99", "q-01 is golden", "90-day", "[ ] must say", "[x]", "q-03 is golden", "2 rev"]
+    with Terminal([EVALTUI, *opening]) as terminal:
+        for shown, key in zip(before, keys, strict=True):
+            terminal.wait(shown)
+            terminal.send(key.replace("Enter", "\r"))
+        assert terminal.exit_code() == 0
+
+    (bot,), (printed,) = blocks(page, "python"), blocks(page, "text")
+    (project / "answer.py").write_text(bot, "utf-8")
+    assert cli(*run).code == 0
+    code, out, _ = cli(*gate)
+    assert (code, out.split()) == (1, printed.split())
+
+    wrong, right = re.findall(r"Change `(.+)` to\s`(.+)` and", PAGES[page])[0]
+    (project / "answer.py").write_text(bot.replace(wrong, right), "utf-8")
+    assert (cli(*run).code, cli(*gate).code) == (0, 0)
+
+
 def test_the_python_page_runs(project, write):
     def printed(*arguments):
         return subprocess.check_output([sys.executable, *arguments], text=True, encoding="utf-8")
