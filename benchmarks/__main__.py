@@ -1,4 +1,4 @@
-"""Print the tables of docs/performance.md. It takes about a quarter of an hour, and 6 GB of disk.
+"""Print every table of timings. It takes about a quarter of an hour, and 6 GB of disk.
 
     pip install visidata && python -m benchmarks [REAL.jsonl ...]
 

@@ -1,4 +1,12 @@
-"""sqlite-utils, loaded when it is first needed and without the data frame libraries."""
+"""sqlite-utils, loaded when it is first needed and without the data frame libraries.
+
+It runs the migrations and serves the ordinary tables. The rest is raw SQL, because:
+
+- `insert_all` takes 1.6 times as long as `executemany` on cases, results and additions;
+- reopening and keys use runs, state and reviews, and importing the library takes two frames;
+- `get` takes ten times as long to look up a cached reply, which is done for each case;
+- lists, filters and figures are joins, to which it adds nothing.
+"""
 
 import sqlite3
 import sys

@@ -62,7 +62,10 @@ def matching(db: Db, view: View, reviewer: str, limit: int = -1) -> "array[int]"
 
 
 def _likely(db: Db, view: View, where: Where, order: str) -> str:
-    """Where to find a first screenful of a search for text, without reading every case."""
+    """Where to find a first screenful of a search for text, without reading every case.
+
+    There is no text index, since one would double the time of an import.
+    """
     runs_in = f"r.run IN ({', '.join(map(str, view.runs))})"
     start = span(min(view.runs, default=0))[0]
     for some in (
