@@ -11,7 +11,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from evaltui.checks.short_answers import is_short, most_typos, same_value, yes_or_no
-from evaltui.text.final_answer import Place, numbers_in
+from evaltui.text.final_answer import POINTS_AT, Place, numbers_in
 from evaltui.text.numbers import Number
 from evaltui.text.sentences import sentence_spans
 from evaltui.text.stems import FUNCTION_WORDS, stem
@@ -270,6 +270,7 @@ def _other_numbers(
         if start <= number.start < end and number.value not in known
         if not (number.spelled and number.value < 2)
         if not _IN_A_WORD.search(answer.text, max(number.start - 1, 0), number.start)
+        if not POINTS_AT.search(answer.text, max(number.start - 30, 0), number.start)
         if any(same_sort(number, wanted) for wanted in lacking)
     ]
 

@@ -30,6 +30,7 @@ def finding_for(refusal: Refusal, subject: Subject) -> Finding:
         check, label = LACKS_INFORMATION, "says it lacks the information"
     message = f"It {label}{', though the reference has an answer' if answerable else ''}."
     place, strength = (refusal.start, refusal.end), _UNWANTED if answerable else 0.0
-    finding = marked(message, "" if wanted else label, place, None, strength, not answerable)
+    quiet = not answerable or refusal.answers_too  # what follows it may be right
+    finding = marked(message, "" if wanted else label, place, None, strength, quiet)
     finding.check = check.name
     return finding

@@ -103,7 +103,7 @@ CHECKS = [
     ),
     Check("missing_fact", 2, _built_in("reference", "missing_fact"), optional=True),
     # One function finds both kinds of refusal.
-    DECLINED := Check("declines_to_answer", 1, _built_in("refusals", "find")),
+    DECLINED := Check("declines_to_answer", 2, _built_in("refusals", "find")),
     LACKS_INFORMATION := Check("lacks_information", 1),
     Check(
         "retrieval_miss",

@@ -318,7 +318,7 @@ def same_value(given: Number, wanted: Number) -> bool | None:
     if {value, *given.others} & {wanted.value, *wanted.others}:
         return True if given.kind == wanted.kind == "time" else None
     coarser = max(step, wanted.step)
-    rounded = coarser != 1 or given.unit != wanted.unit
+    rounded = coarser != 1 or given.unit != wanted.unit or abs(wanted.value) >= 100
     return None if rounded and abs(value - wanted.value) <= coarser / 2 else False
 
 

@@ -45,6 +45,7 @@ _CONCLUDES = re.compile(
     r"(?i)\b(?:so|therefore|thus|hence|in total|altogether|comes to)\b|=|所以|因此"
 )
 _COURTESY = re.compile(r"(?i)\W*(?:$|(?:i )?hope|let me know|please let|feel free|is there any)")
+POINTS_AT = re.compile(r"(?i)\b(?:note|page|table|figure|source)s? (?:\d+(?:,| and) )*\Z")
 
 
 class Final(NamedTuple):
@@ -87,6 +88,8 @@ def final_number(text: str, question: str = "") -> Final | None:
         return None
     if number.spelled and number.value < 2:
         return None  # "one of the best"
+    if POINTS_AT.search(text, max(0, number.start - 30), number.start):
+        return None
     # Prose that answers first may well close on an aside. A calculation closes on its result.
     calculates = len(given) > 1 or "=" in text or _CONCLUDES.search(text, *sentences[-1])
     earlier = {n.value for n in numbers_in(text, start, sentences[-1][0]) if n.kind == "amount"}

@@ -300,6 +300,8 @@ def test_any_text_gives_marks_inside_it(output, reference):
     [
         ("Snowmance", "Flurrytale", "Invent a word for love in winter."),
         ("Guten Tag", "Hallo", "Translate into German: hello"),
+        ("So it comes to $3,215.4 million in all.", "3215", "Answer in USD millions."),
+        ("We read the disclosures in Notes 1 and 11.", "1.015", "What is the growth rate?"),
         ("$14.9 million", "14.9", "What was added to the allowance?"),
         ("Use #FFF0E0 for all of the slides here.", "Use the colour 74 for them all.", "Which?"),
     ],
@@ -311,3 +313,8 @@ def test_an_answer_that_may_be_as_good_is_neither_red_nor_failed(output, referen
 
 def test_a_wrong_short_number_is_marked_once():
     assert red("$1,528", "2528") == ["$1,528"]
+
+
+def test_a_doubt_before_an_answer_is_not_red():
+    output = "The context does not provide that figure. Last year, sales grew by 12%."
+    assert not red(output, "Sales rose well above what was planned for the year as a whole.")

@@ -199,6 +199,7 @@ def test_a_reference_accuses_only_a_number_that_it_contradicts():
     ("output", "reference"),
     [
         ("The repairs came to $466 and $309, year by year.", "775"),
+        ("Revenue was down 7.2%. Store sales declined 6.2%.", "Yes, a decline of 42%."),
         ("The club had 12 members. It lasted 40 summers, I think.", "11"),
         (
             "Operating cash reached $383 million, well above what analysts and lenders expected.",
@@ -214,6 +215,8 @@ def test_a_reference_does_not_accuse_a_number_that_may_be_about_something_else(o
     "output",
     [
         "Walk the dog in the park for 25 minutes each morning.",
+        "Boots can be returned under ISO 25.",
+        "Boots, zum Beispiel, can be returned for $25.",
         "Boots can be returned, and banks typically refund $25.",
         "Together that is 60 + 30 = 90 days. The postage comes to $25.",
     ],
@@ -233,6 +236,16 @@ def test_a_number_that_answers_the_question_is_marked_though_retrieval_missed():
 def test_a_brief_without_figures_leaves_them_to_the_writer():
     brief = "Write a hook for a video that shows how to make good coffee at home. " * 3
     assert marked("Make good coffee at home in 5 minutes.", input=brief) == []
+
+
+def test_a_wrong_result_beside_a_right_step_is_marked():
+    output = "That is $9,400 - $4,700 = $4,700, or 91.5%."
+    assert marked(output, "Revenue was $9,400, after $4,700.") == ["91.5%"]
+
+
+def test_a_long_question_is_no_source_for_the_figures_of_its_answer():
+    question = "What is the ratio of current assets to current debts, over 365 days? " * 4
+    assert marked("The ratio of current assets is 0.75 (4,500 / 6,000).", input=question) == []
 
 
 def test_findings_are_capped_and_a_late_one_is_still_found():

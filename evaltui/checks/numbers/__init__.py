@@ -94,7 +94,9 @@ class _NumberCheck:
             if number.start in self.steps.wrong:
                 yield wording.wrong_step(self.output, number, self.steps.wrong[number.start])
         if not self.steps.wrong:
-            yield from reference.contradicted(self.known, self.asserted, self.support)
+            yield from reference.contradicted(
+                self.known, self.asserted, self.support, self.steps.operands
+            )
 
     def _misplaced(self, mention: Mention, support: list[KnownNumber]) -> Finding | None:
         """The sources have the number. Is it said of the right thing?"""
@@ -146,7 +148,10 @@ class _NumberCheck:
         """With nothing in its place, a number is at fault only where it is given as theirs."""
         if self.subject.expects("grounded_numbers"):
             return True
-        if self.steps.right and mention.number.start not in self.steps.operands:
+        start, end = mention.sentence
+        results, operands = self.steps.right, self.steps.operands
+        is_shown = mention.number.start in operands or any(start <= at < end for at in results)
+        if results and not is_shown:
             return False  # an answer that calculates does not show every step
         return self._topic.reports(mention)
 

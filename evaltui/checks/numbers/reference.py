@@ -5,7 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from evaltui.checks.numbers import wording
 from evaltui.checks.numbers.attachment import Attachments
-from evaltui.checks.numbers.known import MOST_CANDIDATES, KnownNumber, KnownNumbers, is_year, period
+from evaltui.checks.numbers.known import (
+    MOST_CANDIDATES,
+    KnownNumber,
+    KnownNumbers,
+    is_year,
+    period,
+    what_it_counts,
+)
 from evaltui.checks.numbers.mentions import Mention
 from evaltui.model import Finding
 from evaltui.text.numbers import Number
@@ -18,7 +25,10 @@ _MOST_FACTS = 6  # a reference with more numbers is one recipe or route among ma
 
 
 def contradicted(
-    known: KnownNumbers, asserted: Sequence[Mention], support: Sequence[list[KnownNumber]]
+    known: KnownNumbers,
+    asserted: Sequence[Mention],
+    support: Sequence[list[KnownNumber]],
+    operands: set[int],
 ) -> Iterator[Finding]:
     output, references = known.subject.output, known.subject.case.reference
     confirmed = {id(found) for own in support for found in own}
@@ -54,9 +64,16 @@ def contradicted(
         nearest, shared = attachments.nearest(number, alike)
         if nearest and shared >= enough and shared > best.get(id(nearest), (-1,))[0]:
             best[id(nearest)] = shared, number
-    for key, (_, number) in best.items():
+    for key, (shared, number) in best.items():
         finding = wording.against_reference(output, number, missing[key])
-        is_plain = len(stated) <= _MOST_FACTS and attachments.same_topic(number, missing[key])
+        sort = what_it_counts(output, number)
+        rivals = {other.value for other in open_ if what_it_counts(output, other) == sort}
+        is_plain = (
+            len(stated) <= _MOST_FACTS
+            and number.start not in operands
+            and (len(rivals) == 1 or shared > 1)
+            and attachments.same_topic(number, missing[key])
+        )
         yield finding if is_plain else wording.as_hint(finding)
 
 

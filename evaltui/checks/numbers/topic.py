@@ -8,7 +8,7 @@ from evaltui.checks.numbers.known import KnownNumber, KnownNumbers, is_year
 from evaltui.checks.numbers.mentions import FEW, REACH, Mention, words_of
 from evaltui.checks.subject import stems_in
 from evaltui.text.general import GENERAL
-from evaltui.text.numbers import NUMBER_WORDS
+from evaltui.text.numbers import NUMBER_WORDS, Number
 from evaltui.text.shown import question
 from evaltui.text.stems import stem, vocabulary
 from evaltui.text.units import SPELLINGS
@@ -17,12 +17,14 @@ _SHARED = (
     1 / 3
 )  # of a sentence's content words, at the least, come from the sources or the question
 _ENOUGH = 4  # content words to tell an aside; "Total: 90" is none
-_BRIEF = 600  # characters
+_BRIEF = 1000  # characters
 _NO_TOPIC = GENERAL | {stem(word) for word in (*SPELLINGS, *NUMBER_WORDS)}
+_INITIALS = re.compile(r"\b[A-Z]{2,5} \Z")  # before the number of a standard or a model
 # Advice, an example or common knowledge, which the writer gives as such.
 _OWN_VOICE = re.compile(
     r"\b(?:typically|usually|generally|commonly|in general|for (?:example|instance)|such as|aim for"
-    r"|try|consider|(?:I|we)(?: would|['’]d)? (?:recommend|suggest))\b|\be\.g\.",
+    r"|try|consider|(?:I|we)(?: would|['’]d)? (?:recommend|suggest)"
+    r"|zum Beispiel|par exemple|por ejemplo)\b|\be\.g\.|\bz\. ?B\.|例如|比如|例えば",
     re.IGNORECASE,
 )
 
@@ -41,6 +43,9 @@ class Topic:
         output = self._subject.output
         if self._is_a_brief or _OWN_VOICE.search(output, mention.around[0], mention.number.start):
             return False
+        start = mention.number.start
+        if not mention.number.unit and _INITIALS.search(output, max(start - 7, 0), start):
+            return False
         words = words_of(output, mention) - _NO_TOPIC
         if len(words) < _ENOUGH or mention.sentence in self._quoting:
             return True
@@ -50,13 +55,19 @@ class Topic:
 
     @cached_property
     def _is_a_brief(self) -> bool:
-        """A short input without figures says what to write, and leaves them to the writer."""
-        sources = self._subject.sources
-        return (
-            all(source.field == "input" and not source.from_tool for source in sources)
-            and len(self._subject.joined_sources) < _BRIEF
-            and all(known.number.spelled for known in self._known.all if known.accuses)
-        )
+        """A short input says what to do, unless it holds the figures that the answer works with."""
+        typed = all(s.field == "input" and not s.from_tool for s in self._subject.sources)
+        if not typed or len(self._subject.joined_sources) > _BRIEF:
+            return False
+        if not any(k.accuses and not k.number.spelled for k in self._known.all):
+            return True
+        figures = {
+            mention.number.value: bool(support)
+            for mention, support in zip(self._asserted, self._support, strict=True)
+            if _is_figure(mention.number)
+        }
+        taken = sum(figures.values())
+        return len(figures) - taken > max(taken, 1)
 
     @cached_property
     def _quoting(self) -> set[tuple[int, int]]:
@@ -64,6 +75,10 @@ class Topic:
         return {
             mention.sentence
             for mention, support in zip(self._asserted, self._support, strict=True)
-            if any(known.accuses for known in support) and not is_year(mention.number)
-            if mention.number.unit or not 0 <= mention.number.value <= FEW
+            if _is_figure(mention.number) and any(known.accuses for known in support)
         }
+
+
+def _is_figure(number: Number) -> bool:
+    """Not a year or a small count, which any two texts may share."""
+    return not is_year(number) and (bool(number.unit) or not 0 <= number.value <= FEW)
