@@ -45,7 +45,7 @@ def marked_cases(db: Db) -> list[MarkedCase]:
 
 def passed_rows(db: Db, like: Sequence[int]) -> dict[int, list[int]]:
     """For each of `like`, the answers to the same question that a person passed, latest first."""
-    sql = """WITH passed AS MATERIALIZED (
+    sql = """WITH passed AS (
                  SELECT r.row, r.question_hash, max(e.seq) AS seq FROM standing s
                  CROSS JOIN events e ON e.digest = s.digest CROSS JOIN results r ON r.row = e.row
                  WHERE s.verdict = 'pass' AND r.digest = s.digest GROUP BY r.row)
