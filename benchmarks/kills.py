@@ -1,6 +1,6 @@
 """Kill the installed command at random moments, and check that nothing is lost.
 
-    python -m benchmarks.kills [--kills 200] [--seed N]
+    python -m benchmarks.kills [--kills 200] [--seed N] [--cases 3200]
 
 Half of the kills take the main process alone, so that its workers have to leave by themselves.
 Only kills that found the program running are counted. The first fault ends the run.
@@ -17,7 +17,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from itertools import cycle, islice
@@ -35,7 +35,16 @@ from tests.hardening.outside import DB, query, run, start, survivors, until
 from tests.mock_server import MockServer
 from tests.terminal import EVALTUI, Terminal
 
-UNTOUCHED = ("--filter", "is:unreviewed -is:golden")  # so that no earlier save hides a loss
+# So that no earlier save hides a loss, and there is a sentence to mark.
+UNTOUCHED = "is:unreviewed -is:golden -is:ruled -check:reviewer_mark -check:empty_output"
+MARK, RULE, REASON = "}m", "!", "as agreed"
+MOVES = {"verdicts": set("12345"), "marks": {MARK}, "rulings": {RULE}, "promotions": {"g"}}
+ACKNOWLEDGED = {
+    "verdicts": r"Last: (case-\d{7}) scored (\d)",
+    "marks": r"Last: (case-\d{7}) marked",
+    "rulings": r"Last: (case-\d{7}) ruled (pass|fail)",
+    "promotions": r"Last: (case-\d{7}) is golden",
+}
 IMPORT = ("import", "run.jsonl", "--pass", "score>=0.6")
 
 
@@ -118,36 +127,37 @@ class Trial:
             assert query(folder / DB, "SELECT count(*) FROM cases") == [(sum(r[2] for r in after),)]
             yield hit
 
-    def reviewing(self, keys: str) -> Iterator[bool]:
-        """One project throughout, so that each start is the one after a kill."""
-        scored: set[tuple[str, str]] = set()
-        promoted: set[str] = set()
-        folder, pressed = self.project(self.lines), ""
+    def reviewing(self, *moves: str) -> Iterator[bool]:
+        """A move is the keys of one save. One project throughout, so each start follows a kill."""
+        shown: dict[str, set] = {kind: set() for kind in ACKNOWLEDGED}
+        folder, made = self.project(self.lines), []
 
         def note(screen: str) -> None:
-            scored.update(re.findall(r"Last: (case-\d{7}) scored (\d)", screen))
-            promoted.update(re.findall(r"Last: (case-\d{7}) is golden", screen))
+            for kind, pattern in ACKNOWLEDGED.items():
+                new = set(re.findall(pattern, screen)) - shown[kind]
+                shown[kind] |= new
+                self.tally[kind] += len(new)
 
         while True:
-            known = len(scored), len(promoted)
-            with Terminal([EVALTUI, *UNTOUCHED], cwd=folder, size=(120, 20)) as terminal:
+            with Terminal([EVALTUI, "--filter", UNTOUCHED], cwd=folder, size=(120, 20)) as terminal:
                 terminal.wait("─ Output")
-                *answered, last = islice(cycle(keys), self.rng.randint(4, 13))
-                for key in answered:
+                *answered, last = islice(cycle(moves), self.rng.randint(4, 13))
+                for move in answered:
                     said = re.findall(r"Last: .*", terminal.text)
-                    terminal.send(key)
-                    terminal.wait(lambda now, said=said: re.findall(r"Last: .*", now) != said)
+                    press(terminal, move)
+                    terminal.wait(
+                        lambda now, said=said: re.findall(r"Last: .*", now) not in (said, [])
+                    )
                     note(terminal.text)
-                    if key == keys[-1]:
+                    if move == moves[-1]:
                         time.sleep(0.12)  # or the next round of keys would count as held
-                terminal.send(last)
+                press(terminal, last)
                 terminal.read(self.rng.uniform(0, 0.01))
                 hit = self.kill(terminal.process, folder)
                 terminal.read(0)
                 note(terminal.text)
-            pressed += "".join(answered) + last
-            self.tally.update(verdicts=len(scored) - known[0], promotions=len(promoted) - known[1])
-            check_reviews(folder, scored, promoted, sum(map(str.isdigit, pressed)))
+            made += [*answered, last]
+            check_reviews(folder, shown, made)
             yield hit
 
     def judging(self) -> Iterator[bool]:
@@ -193,22 +203,52 @@ class Trial:
             "importing a file that grew": self.importing(lines[:half], lines),
             "importing a file that grew at its top": self.importing(lines[half:], lines),
             "importing a rewritten file": self.importing(lines, rewritten),
-            "scoring": self.reviewing("12345"),
-            "promoting": self.reviewing("g2g4"),
+            "scoring": self.reviewing(*"12345"),
+            "marking": self.reviewing(MARK, "2", MARK, "4"),
+            "ruling": self.reviewing(RULE, "2", RULE, "4"),
+            "promoting": self.reviewing(*"g2g4"),
             "judging": self.judging(),
             "migrating": self.migrating(),
         }
 
 
-def check_reviews(folder: Path, scored: set, promoted: set[str], presses: int) -> None:
-    events = map(json.loads, run(folder, "reviews", "export").splitlines())
-    saved = [(e["case_id"], f"{e['score']:g}") for e in events if e.get("kind") == "verdict"]
-    assert scored and scored <= set(saved), f"lost: {scored - set(saved)}"
-    assert len(dict(saved)) == len(saved) <= presses, "a verdict is doubled"
-    listed = map(json.loads, run(folder, "cases", "--json", "--filter", "is:reviewed").splitlines())
-    assert {case["id"]: f"{case['reviews'][0]['score']:g}" for case in listed} == dict(saved)
-    ids = [entry.id for entry in golden.load(folder / "golden.jsonl").entries]
-    assert promoted <= set(ids) and len(ids) == len(set(ids)), f"{promoted}, and not {ids}"
+def press(terminal: Terminal, move: str) -> None:
+    """A ruling's dialogs are waited for, so that a kill comes as its last key is handled."""
+    if move == RULE:
+        for keys, then in (("!", "Rule on"), ("\r", "Why it"), (REASON, REASON)):
+            terminal.send(keys)
+            terminal.wait(then)
+        move = "\r"
+    terminal.send(move)
+
+
+def check_reviews(folder: Path, shown: dict[str, set], made: list[str]) -> None:
+    """What the screen acknowledged is stored once, and in force."""
+
+    def listed(query: str) -> dict[str, dict]:
+        lines = run(folder, "cases", "--json", "--filter", query).splitlines()
+        return {case["id"]: case for case in map(json.loads, lines)}
+
+    events: dict[str, list[dict]] = defaultdict(list)
+    for event in map(json.loads, run(folder, "reviews", "export").splitlines()):
+        events[event.get("kind")].append(event)
+    saved = {
+        "verdicts": [(e["case_id"], f"{e['score']:g}") for e in events["verdict"]],
+        "marks": [e["case_id"] for e in events["mark"]],
+        "rulings": [(e["case_id"], e["verdict"]) for e in events["ruling"] if e["text"] == REASON],
+        "promotions": [entry.id for entry in golden.load(folder / "golden.jsonl").entries],
+    }
+    for kind, kept in saved.items():
+        pressed = sum(move in MOVES[kind] for move in made)
+        assert shown[kind] or not pressed, f"no {kind} were acknowledged"
+        assert shown[kind] <= set(kept), f"{kind} were lost: {shown[kind] - set(kept)}"
+        assert len(set(kept)) == len(kept) <= pressed, f"{kind} are doubled: {kept}"
+    scores = {id: f"{c['reviews'][0]['score']:g}" for id, c in listed("is:reviewed").items()}
+    assert sorted(scores.items()) == sorted(saved["verdicts"])
+    if marked := saved["marks"]:
+        assert sorted(listed("check:reviewer_mark")) == sorted(marked)
+    if ruled := saved["rulings"]:
+        assert sorted((id, c["verdict"]) for id, c in listed("is:ruled").items()) == sorted(ruled)
 
 
 def first_version(path: Path) -> None:
@@ -237,8 +277,8 @@ def measure(kills: int = 200, seed: int = 1, cases: int = 3200) -> Figures:
         write_run(trial.scratch / "large.jsonl", 100_000, seed + 1)
         waits = crowd(trial.scratch, "all.jsonl", "large.jsonl", presses=25)
     yield "Kills of the main process alone, with no worker left", str(trial.tally["alone"])
-    yield "Acknowledged verdicts, all kept", str(trial.tally["verdicts"])
-    yield "Acknowledged promotions, all kept", str(trial.tally["promotions"])
+    for kind in ACKNOWLEDGED:
+        yield f"Acknowledged {kind}, all kept", str(trial.tally[kind])
     yield "Most judge calls made again after one kill", str(trial.tally["repaid"])
     yield "Verdicts by four apps during an import of 100,000, all kept", str(len(waits))
     yield "Their keys: median, slowest", f"{spell(median(waits))}, {spell(max(waits))}"
@@ -248,4 +288,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--cases", type=int, default=3200)
     show(measure(**vars(parser.parse_args())))

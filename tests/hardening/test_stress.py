@@ -14,7 +14,9 @@ def trial(project):
     return Trial(project, seed=1, cases=200)
 
 
-@pytest.mark.parametrize("job", ["importing a rewritten file", "promoting", "judging", "migrating"])
+@pytest.mark.parametrize(
+    "job", ["importing a rewritten file", "marking", "ruling", "promoting", "judging", "migrating"]
+)
 def test_a_kill_loses_nothing(job, trial):
     with closing(trial.jobs()[job]) as kills:
         assert any(next(kills) for _ in range(30))
