@@ -1,10 +1,12 @@
 """The process itself: its streams, its signals, and how it ends when something goes wrong."""
 
+import _thread
 import errno
 import io
 import os
 import signal
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -65,6 +67,16 @@ def ending_well() -> Iterator[None]:
         interrupt = signal.getsignal(signal.SIGINT)
         (interrupt if callable(interrupt) else signal.default_int_handler)(signal.SIGINT, frame)
 
+    def unraisable(dropped: "sys.UnraisableHookArgs") -> None:
+        """Python drops a Ctrl-C that comes during a fork or a finalizer, so it is sent again."""
+        if dropped.exc_type is KeyboardInterrupt:
+            again = threading.Timer(0.05, _thread.interrupt_main)
+            again.daemon = True
+            again.start()
+        else:
+            usual_hook(dropped)
+
+    usual_hook, sys.unraisablehook = sys.unraisablehook, unraisable
     ours = [number for number in _STOPS if signal.getsignal(number) == signal.SIG_DFL]
     for number in ours:  # not one that `nohup` has us ignore
         signal.signal(number, stop)
@@ -86,6 +98,7 @@ def ending_well() -> Iterator[None]:
             raise
         _end(known)
     finally:
+        sys.unraisablehook = usual_hook
         for number in ours:
             signal.signal(number, signal.SIG_DFL)
 

@@ -7,6 +7,7 @@ import shutil
 import signal
 import sqlite3
 import subprocess
+import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -205,6 +206,21 @@ def test_a_signal_stops_an_import_and_its_workers(number, write, project, scratc
     assert process.communicate()[1].strip() == b"evaltui: Interrupted. What was finished is saved."
     assert process.returncode == 128 + number
     assert not survivors(process.pid) and not list(scratch.iterdir())
+
+
+def test_ctrl_c_is_not_lost_while_a_worker_is_forked():
+    program = """
+import os, signal, time
+from evaltui.cli.process import ending_well
+os.register_at_fork(after_in_parent=lambda: signal.raise_signal(signal.SIGINT))
+with ending_well():
+    os.fork() or os._exit(0)
+    for _ in range(2000):
+        time.sleep(0.01)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stderr == "evaltui: Interrupted. What was finished is saved.\n"
+    assert done.returncode == 130
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
