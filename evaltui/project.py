@@ -139,9 +139,11 @@ class Project:
                     each.notes += map(str, standings(each.source.ws, each.source.runs))
             yield [GateReport(each, Door.of(ws.config)) for each in gates]
 
-    def unload_checks(self) -> None:
+    def close(self) -> None:
+        """End the process of users' checks, and close the database."""
         if process := self.workspace.cache.pop("check process", None):
             process.close()
+        self.workspace.close()
 
     def view(self, run: RunName | View = None, filter: str = "", sort: str = "") -> View:
         """The cases that these name. A view is taken as it is."""

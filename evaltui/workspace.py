@@ -155,7 +155,7 @@ class Workspace:
 
     def close(self) -> None:
         """Close this thread's connection. The next query opens another."""
-        if self.db_path.exists():
+        if "db" in vars(self):  # asking for it would make its folder
             self.db.close()
 
 

@@ -1,8 +1,11 @@
+import gc
 import io
 import json
+import os
+import signal
 import subprocess
 import sys
-from contextlib import asynccontextmanager, redirect_stderr, redirect_stdout
+from contextlib import asynccontextmanager, closing, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +16,17 @@ from evaltui.ingest.request import ImportOptions
 from evaltui.workspace import Workspace
 
 pytest_plugins = ["tests.model_fixtures"]
+
+
+def pytest_configure():
+    # A script's background job ignores Ctrl-C, and so would every command that a test starts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_runtest_logfinish():
+    """The connection of a thread that has ended is closed only when it is collected."""
+    if len(os.listdir("/dev/fd")) > 100:  # noqa: PTH208
+        gc.collect()
 
 
 class Ran(NamedTuple):
@@ -49,7 +63,8 @@ def project(tmp_path, monkeypatch):
 
 @pytest.fixture
 def ws(project):
-    return Workspace(project, reviewer="ada")
+    with closing(Workspace(project, reviewer="ada")) as opened:
+        yield opened
 
 
 @pytest.fixture

@@ -62,8 +62,7 @@ class Project:
             with ws.plain_errors():
                 yield opened
         finally:
-            opened.unload_checks()
-            ws.close()
+            opened.close()
 
     def import_cases(
         self,

@@ -54,7 +54,7 @@ def with_project(command: Command) -> Command:
             try:
                 return command(project, *args, **options)
             finally:
-                project.unload_checks()
+                project.close()
 
     return wrapper
 

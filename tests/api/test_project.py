@@ -1,4 +1,6 @@
 import dataclasses
+import gc
+import os
 import re
 import sqlite3
 import subprocess
@@ -128,3 +130,20 @@ def test_opening_a_project_loads_no_feature():
     heavy = ("textual", "openai", "numpy", "rich", "click", "sqlite_utils")
     features = [f"evaltui.{name}" for name in ("ingest", "measure", "checks", "readers", "golden")]
     assert not {*heavy, *features}.intersection(loaded)
+
+
+def test_calls_and_commands_leave_no_file_open(opened, cli):
+    """The collector would close them in the end, but a notebook may run out first."""
+    gc.collect()
+    gc.disable()
+    try:
+        before = len(os.listdir("/dev/fd"))  # noqa: PTH208
+        opened.import_cases(answers(failing=1), name="dawn")
+        assert (
+            opened.runs() and opened.cases() and opened.report() and opened.compare("day", "dawn")
+        )
+        assert not opened.gate("night", baseline="day").holds
+        assert [cli(name).code for name in ("runs", "cases", "report", "trend")] == [0] * 4
+        assert len(os.listdir("/dev/fd")) <= before  # noqa: PTH208
+    finally:
+        gc.enable()
