@@ -19,7 +19,8 @@ FAILED = 72.0  # failures run from here to 100
 UNDECIDED = 69.0  # and everything else from 0 to here
 
 # Log-odds that an answer with no mark departs from its sources all the same.
-# `benchmarks/fit_severity.py` fits them.
+# `benchmarks/fit_severity.py` fits them. Length, the count of numbers, negation, word triples and
+# how scattered a sentence's words are in the source each add under 0.005 AUROC, so none is used.
 WEIGHTS = {
     "specifics": 0.91,  # names and counts that no source has, on a log scale
     "doubt": 1.17,  # the log of the strength of the least supported sentence
