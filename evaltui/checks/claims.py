@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from itertools import chain, islice, pairwise
+from itertools import islice, pairwise
 from operator import mul
 from typing import Literal
 
@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from evaltui.checks.numbers.data import wrong_states
 from evaltui.checks.source_cache import cached_by_source
-from evaltui.checks.subject import MOST_FINDINGS, Subject, leaves, stems_in, words_in
+from evaltui.checks.subject import MOST_FINDINGS, Subject, leaves, stems_in
 from evaltui.model import Finding
 from evaltui.text.general import GENERAL
 from evaltui.text.languages import language
@@ -24,14 +24,13 @@ from evaltui.text.units import SPELLINGS
 
 # Log-odds that a sentence's text is marked by people. `benchmarks/fit_severity.py` fits them.
 WEIGHTS = {
-    "new words": 5.24,  # the share of its content words that no source has
-    "new words, from data": -2.82,  # putting JSON into prose takes new words anyway
-    "new word pairs": 0.45,  # the share of its neighbouring words that no source has in a row
-    "new specifics": 0.5,  # names and counts that no source has, on a log scale
-    "new words nearby": 1.41,  # invention runs on into the next sentence
-    "lateness": 0.48,  # answers drift from their sources as they go on
-    "lead-in": -0.83,  # a line that ends in a colon asserts little
-    "base": -4.54,
+    "new words": 5.44,  # the share of its content words that no source has
+    "new words, from data": -2.8,  # putting JSON into prose takes new words anyway
+    "new specifics": 0.52,  # names and counts that no source has, on a log scale
+    "new words nearby": 1.55,  # invention runs on into the next sentence
+    "lateness": 0.54,  # answers drift from their sources as they go on
+    "lead-in": -0.78,  # a line that ends in a colon asserts little
+    "base": -4.35,
 }
 _NEW_WORDS, _NEARBY = map(list(WEIGHTS).index, ("new words", "new words nearby"))
 SHOWN = 0.18  # the least strength that is worth a hint
@@ -41,7 +40,12 @@ _ADMITS_A_GAP = re.compile(
     r"(?: in the| any| (?:\w+ )?(?:information|details|instructions)| specific| how| wh|\.)"
     r"|no (?:\w+ )?(?:information|mention)"
 )
-_COUNTS = {word for word, value in NUMBER_WORDS.items() if 2 <= value <= 12} - {*ORDINAL_WORDS}
+_COUNTS = frozenset(
+    spelling
+    for word, value in NUMBER_WORDS.items()
+    if 2 <= value <= 12 and word not in ORDINAL_WORDS
+    for spelling in (word, word.title(), word.upper())
+)
 _SHORTEST = 20  # characters; a shorter answer is a label or a name, not a claim
 _OWN_WORK = 0.6  # the share of new words from which an answer may be in another language
 _WHOLE_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W_]+(?:[-'’][^\W_]+)*")
@@ -113,31 +117,26 @@ def read(subject: Subject) -> list[SentenceDoubt]:
     spans = [span for span in subject.own_sentences[:_MOST_SENTENCES] if output[span[1] - 1] != "?"]
     if not spans:
         return []
-    sentences = [word_parts(output[start:end]) for start, end in spans]
-    lowered = [" ".join(said).lower().split() for said in sentences]
-    # Only the answer's pairs are kept, and the sources' are struck off as they go by.
-    new_pairs = set(chain.from_iterable(map(pairwise, lowered)))
     known: set[str] = set()
     for source in subject.sources:
-        new_pairs.difference_update(pairwise(words_in(source.text)))
         # Most cases have one source, whose set then needs no copying.
         known = known | stems_in(source.text) if known else stems_in(source.text)
     data = [found[-1].end - found[0].start for s in subject.sources if (found := leaves(s.text))]
     from_data = 2 * sum(data) > len(subject.joined_sources)
     text = subject.joined_sources[:_SEARCHED].lower()
     readings = []
-    for (start, end), said, lower in zip(spans, sentences, lowered, strict=True):
+    for start, end in spans:
+        said = word_parts(output[start:end])
         content = dict(zip(map(_content, said), said, strict=True))
         content.pop("", None)
         missing = [w for root, w in content.items() if root not in known and root not in excused]
         share = len(missing) / (len(content) + 2)
         capitals = [word for word in missing if word[0].isupper() and word != said[0]]
         names = sum(_is_new_name(word.lower(), text) for word in capitals) if capitals else 0
-        specifics = min(names, 3) + _has_new_count(lower, (known, excused), text)
+        specifics = min(names, 3) + _has_new_count(said, (known, excused), text)
         features = [
             share,
             share * from_data,
-            sum(map(new_pairs.__contains__, pairwise(lower))) / (len(lower) + 2),
             math.log1p(specifics),
             0.0,
             start / len(output),
@@ -171,7 +170,7 @@ def _is_new_name(word: str, text: str) -> bool:
 def _has_new_count(said: list[str], known: Sequence[set[str]], text: str) -> bool:
     """A small number in words, which the sources have neither in words nor in digits."""
     for word in _COUNTS.intersection(said):
-        value = NUMBER_WORDS[word]
+        value = NUMBER_WORDS[word.lower()]
         in_words = any(stem(word) in stems for stems in known)
         if not in_words and not re.search(rf"{value}(?<![\d.:-]{value})(?![\d:])", text):
             return True

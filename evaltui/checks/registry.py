@@ -79,7 +79,7 @@ CHECKS = [
         optional=True,
     ),
     CLAIMS := Check(
-        "unsupported_claim", 3, _built_in("claims", "find"), optional=True, marks="claim"
+        "unsupported_claim", 4, _built_in("claims", "find"), optional=True, marks="claim"
     ),
     JUDGE_UNSUPPORTED := Check("judge_unsupported", 1, marks="claim"),
     JUDGE_QUOTE := Check("judge_quote", 1, marks="claim"),
