@@ -114,8 +114,9 @@ def read(subject: Subject) -> list[SentenceDoubt]:
     """How far each sentence in the model's own words departs from the sources."""
     output = subject.output
     excused = vocabulary(" ".join(excuse.text for excuse in subject.excuses))
-    spans = [span for span in subject.own_sentences[:_MOST_SENTENCES] if output[span[1] - 1] != "?"]
-    if not spans:
+    own = zip(subject.own_sentences[:_MOST_SENTENCES], subject.own_words, strict=False)
+    statements = [(start, end, said) for (start, end), said in own if output[end - 1] != "?"]
+    if not statements:
         return []
     known: set[str] = set()
     for source in subject.sources:
@@ -125,8 +126,7 @@ def read(subject: Subject) -> list[SentenceDoubt]:
     from_data = 2 * sum(data) > len(subject.joined_sources)
     text = subject.joined_sources[:_SEARCHED].lower()
     readings = []
-    for start, end in spans:
-        said = word_parts(output[start:end])
+    for start, end, said in statements:
         content = dict(zip(map(_content, said), said, strict=True))
         content.pop("", None)
         missing = [w for root, w in content.items() if root not in known and root not in excused]

@@ -15,7 +15,7 @@ from evaltui.text.numbers import find_numbers
 from evaltui.text.refusal import Refusal, find_refusal
 from evaltui.text.sentences import sentence_spans
 from evaltui.text.shown import output_text
-from evaltui.text.stems import lower_word_parts, stem, vocabulary
+from evaltui.text.stems import lower_word_parts, stem, vocabulary, word_parts
 from evaltui.text.transcript import Step, Transcript, is_agent_run
 
 MOST_FINDINGS = 20  # of one check in one case
@@ -29,8 +29,8 @@ leaves = cached_by_source(fields.leaves)
 
 
 @cached_by_source
-def words_in(text: str) -> list[str]:
-    return lower_word_parts(text.replace("\\n", " "))
+def words_in(text: str) -> set[str]:
+    return set(lower_word_parts(text.replace("\\n", " ")))
 
 
 @cached_by_source
@@ -159,6 +159,11 @@ class Subject:
             if not self.in_code(start):
                 first.setdefault(self.output[start:end], (start, end))
         return [span for sentence, span in first.items() if not self._is_copied(sentence)]
+
+    @cached_property
+    def own_words(self) -> list[list[str]]:
+        """Those of each of `own_sentences`."""
+        return [word_parts(self.output[start:end]) for start, end in self.own_sentences]
 
     @cached_property
     def values(self) -> set[float]:

@@ -8,10 +8,11 @@ import msgspec
 from msgspec.structs import replace
 
 from evaltui.checks import reviewer_marks
-from evaltui.checks.pipeline import assess
+from evaltui.checks.pipeline import assess, conclude, run_together
 from evaltui.checks.reference import labels
 from evaltui.checks.refusals import is_about_refusal
 from evaltui.checks.rules import Rules
+from evaltui.checks.subject import Subject
 from evaltui.checks.verdict import breaches, causes
 from evaltui.ingest.user_checks import Encoded, decoded
 from evaltui.measure.identity import pair_keys
@@ -22,15 +23,15 @@ from evaltui.store.db import json_text
 from evaltui.store.outcomes import BROKE, NOT_RUN
 from evaltui.store.results import ResultRow
 from evaltui.stored import Addition, StoredCase
-from evaltui.text import shown
 from evaltui.text.safe import one_line
 from evaltui.text.timestamps import to_epoch
 from evaltui.text.titles import title
-from evaltui.text.transcript import Transcript, is_agent_run
+from evaltui.text.transcript import Transcript
 
 if TYPE_CHECKING:
     from evaltui.golden import GoldenSet
 
+_GROUP_BYTES = 100_000  # of cases that go through the checks together
 _META_FIELDS = 200
 _META_CHARS = 200
 # Request ids, waits and token counts differ between calls that failed for one reason.
@@ -55,12 +56,16 @@ class Assessor(msgspec.Struct):
 
     def __call__(self, batch: CaseBatch) -> tuple[list[ResultRow], list[tuple[int, str, Addition]]]:
         """The batch's results, and what the golden set newly adds to its cases."""
-        results, additions = [], []
-        for at, (row, body) in enumerate(zip(batch.rows, batch.bodies, strict=True)):
-            stored = cases.build(row, body, batch.added.get(row))
+        results: list[ResultRow] = []
+        additions, group, size = [], [], 0
+        for row, body in zip(batch.rows, batch.bodies, strict=True):
+            group.append(stored := cases.build(row, body, batch.added.get(row)))
             if addition := self.meet_golden(stored):
                 additions.append((row, GOLDEN, addition))
-            results.append(self.result(stored, decoded(batch.outcomes, at)))
+            if (size := size + len(body)) > _GROUP_BYTES or row == batch.rows[-1]:
+                outcomes = [decoded(batch.outcomes, len(results) + at) for at in range(len(group))]
+                results += self.results(group, outcomes)
+                group, size = [], 0
         return results, additions
 
     def may_meet_golden(self, row: int, body: bytes) -> bool:
@@ -77,20 +82,27 @@ class Assessor(msgspec.Struct):
         stored.add(GOLDEN, addition)
         return addition
 
-    def result(self, stored: StoredCase, outcomes: Mapping[str, CheckOutcome]) -> ResultRow:
-        case, added = stored.case, stored.added.values()
+    def results(
+        self, group: Sequence[StoredCase], outcomes: Sequence[Mapping[str, CheckOutcome]]
+    ) -> list[ResultRow]:
+        subjects = run_together([stored.case for stored in group], self.rules)
+        return list(map(self._result, group, subjects, outcomes))
+
+    def _result(
+        self, stored: StoredCase, subject: Subject, outcomes: Mapping[str, CheckOutcome]
+    ) -> ResultRow:
+        case, added, output = stored.case, stored.added.values(), subject.output
         extra = [finding for addition in added for finding in addition.findings]
         if marks := self.marked.get(stored.digest):
             extra += reviewer_marks.findings(case, marks)
         dismissed = self.dismissed.get(stored.digest, ())
-        assessment = assess(case, self.rules, dismissed, extra, outcomes)
+        assessment = conclude(subject, dismissed, extra, outcomes)
         stored.assessment = assessment
         live = [finding for finding in assessment.findings if not finding.dismissed]
-        output = shown.output_text(case)
         judged, contradicted = self._judge_says(stored, outcomes)
         author_id, question_hash, context_hash = pair_keys(case)
         label, reference_label = labels(case, output)
-        steps, tools, marked_calls = _of_run(case, live) if is_agent_run(case) else (None,) * 3
+        steps, tools, marked_calls = _of_run(case, live) if subject.is_agent_run else (None,) * 3
         return ResultRow(
             row=stored.row,
             run=stored.run_id,

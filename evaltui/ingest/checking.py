@@ -26,7 +26,7 @@ from evaltui.workspace import Workspace
 if TYPE_CHECKING:  # loading the checks is a third of a quick command's time
     from evaltui.ingest.assessing import Assessor
 
-# Raise it when the verdict rule, severity or `Assessor.result` changes: stored rows then refresh.
+# Raise it when the verdict rule, severity or `Assessor._result` changes: stored rows then refresh.
 ROWS_VERSION = 5
 _SAMPLE = 1000
 _SAMPLE_BYTES = 8 << 20
@@ -231,7 +231,7 @@ def recheck(ws: Workspace, rows: Iterable[int]) -> None:
                 if stored.assessment is None and (addition := assessor.meet_golden(stored)):
                     cases.save_additions(ws.db, [(stored.row, GOLDEN, addition)])
                 kept = Outcomes(ws, assessor.rules.user_checks, run_them=False)
-                results.save(ws.db, [assessor.result(stored, kept.at(stored.row))])
+                results.save(ws.db, assessor.results([stored], [kept.at(stored.row)]))
 
 
 def checked(ws: Workspace, stored: StoredCase) -> StoredCase:

@@ -132,19 +132,20 @@ def calculations(text: str) -> list[Calculation]:
 
 
 def _plain(text: str, numbers: Sequence[Number]) -> str:
+    text = text if text.isascii() else re.sub(_N, " ", text)
     pieces, position = [], 0
     for index, number in enumerate(numbers):
-        gap = re.sub(_N, " ", text[position : number.start])
+        gap = text[position : number.start]
         if index and gap == " of " and numbers[index - 1].unit == "%":
             gap = "*"
         elif index and gap == " " and text[number.start] in "-−":
             gap = "+"
         pieces += [gap, chr(_FIRST + index)]
         position = number.end
-    plain = "".join(pieces) + re.sub(_N, " ", text[position : position + 200])
+    plain = "".join(pieces) + text[position : position + 200]
     for pattern, replacement in _REWRITES:
         plain = pattern.sub(replacement, plain)
-    for _ in range(3):  # fractions within fractions
+    for _ in range(3 if "{" in plain else 0):  # fractions within fractions
         plain = _FRACTION.sub(r"((\1)/(\2))", _GROUP.sub(r"(\1)", plain))
     return plain.replace("[", "(").replace("]", ")")
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from msgspec import Struct
@@ -17,7 +18,7 @@ _DAY = (
     r"(?:(?i:(?:mon|tues|wednes|thurs|fri|satur|sun)days?)|Mon|Tues?|Wed|Thu(?:rs?)?|Fri|Sat|Sun)"
 )
 _DAYS = re.compile(
-    rf"""\b(?:
+    rf"""\b(?=[MTWFSDEmtwfsde7])(?:
         (?P<first>{_DAY})\b(?:\.?\s?(?:[-–—]|to|through|thru|until)\s?(?P<last>{_DAY})\b)?
       | (?i:(?P<weekdays>weekdays)|(?P<weekend>weekends?)
           |daily|every\s?day|(?:seven|7)\sdays\sa\sweek)\b
@@ -105,14 +106,16 @@ def is_said_of(name: str, before: str) -> bool:
 def conflict(text: str, start: int, end: int, sentence: tuple[int, int], fact: bool | None) -> str:
     """Whether the sentence "asserts" or "denies" the thing in a span, against `fact`; else ""."""
     before = _CLAUSE_END.split(text[max(sentence[0], start - REACH) : start])[-1]
-    after = _CLAUSE_END.split(text[end : min(sentence[1], end + REACH)])[0]
-    if text[sentence[1] - 1] == "?" or _ADMITS_A_GAP.search(f"{before} {after}"):
-        return ""
     negated = NEGATION.search(before)
     if not (negated or _DENIED_AFTER.match(text, end, sentence[1])):
-        return "" if fact else "asserts"
-    # In "without valet, street parking is all there is", the "no" has ended.
-    return "" if fact is False or (fact and negated and "," in before) else "denies"
+        verb = "" if fact else "asserts"
+    else:
+        # In "without valet, street parking is all there is", the "no" has ended.
+        verb = "" if fact is False or (fact and negated and "," in before) else "denies"
+    if not verb or text[sentence[1] - 1] == "?":
+        return ""
+    after = _CLAUSE_END.split(text[end : min(sentence[1], end + REACH)], maxsplit=1)[0]
+    return "" if _ADMITS_A_GAP.search(f"{before} {after}") else verb
 
 
 def firm_hours(
@@ -159,13 +162,16 @@ def days_in(text: str, start: int, end: int) -> list[Days]:
     runs: list[Days] = []
     for match in _DAYS.finditer(text, start, end):
         if runs and _LISTED.fullmatch(text, runs[-1].end, match.start()):
-            runs[-1] = Days(runs[-1].days | _days(match), runs[-1].start, match.end())
+            runs[-1] = Days(runs[-1].days | _days(match[0]), runs[-1].start, match.end())
         else:
-            runs.append(Days(_days(match), *match.span()))
+            runs.append(Days(_days(match[0]), *match.span()))
     return runs
 
 
-def _days(match: re.Match[str]) -> frozenset[int]:
+@lru_cache(maxsize=512)
+def _days(written: str) -> frozenset[int]:
+    match = _DAYS.match(written)
+    assert match
     if not match["first"]:
         return frozenset(range(5 if match["weekend"] else 0, 5 if match["weekdays"] else 7))
     first, last = (

@@ -76,17 +76,22 @@ def word_parts(text: str) -> list[str]:
     return (_ASCII_WORD_PART if text.isascii() else WORD_PART).findall(text)
 
 
+def beyond_ascii(text: str) -> set[str]:
+    """The other characters that it has. Most text has a few at most, and allows a quicker way."""
+    if text.isascii():
+        return set()
+    return set(text.encode(errors="replace").translate(None, _ASCII).decode())
+
+
 def lower_word_parts(text: str) -> list[str]:
     """The same words in lower case. Most text can be split without a pattern, which is quicker."""
-    text = text if text.isascii() else text.encode(errors="replace").decode()  # lone surrogates
-    plain = text.encode()
-    others = set() if text.isascii() else set(plain.translate(None, _ASCII).decode())
+    plain = text.encode(errors="replace")  # a lone surrogate becomes a question mark
+    others = beyond_ascii(text)
     marks = [other for other in others if not other.isalpha()]
     if len(marks) > 20 or any(other >= "\u0e00" and other.isalpha() for other in others):
         return " ".join(WORD_PART.findall(text)).lower().split()
     for mark in marks:
-        text = text.replace(mark, " ")
-    plain = text.encode() if marks else plain
+        plain = plain.replace(mark.encode(), b" ")
     if humps := [hump.start() for hump in _HUMP.finditer(plain.translate(_CASES))]:
         plain = b" ".join([plain[start:end] for start, end in pairwise([0, *humps, len(plain)])])
     return plain.translate(_LETTERS).decode().lower().split()

@@ -38,8 +38,9 @@ def wrong_states(subject: Subject) -> Iterator[Finding]:
             fields[name] += [(leaf, source) for leaf in found]
     # Where the records differ, the name alone does not say which is meant.
     names = {name for name, own in fields.items() if len({_state(leaf) for leaf, _ in own}) == 1}
+    openings = _openings(frozenset(names))
     for start, end in subject.own_sentences if names else ():
-        for first, last, name in _keys_named(subject.output, start, end, names):
+        for first, last, name in _keys_named(subject.output, start, end, names, openings):
             leaf, source = fields[name][0]
             if verb := statements.conflict(subject.output, first, last, (start, end), _state(leaf)):
                 yield wording.wrong_state(subject.output, first, last, verb, leaf, source)
@@ -69,17 +70,19 @@ class Records:
 
     def __init__(self, subject: Subject, known: Sequence[KnownNumber]) -> None:
         self._subject = subject
-        self._fields = [field for field in known if field.leaf]
         self._by_record: dict[_Record, list[KnownNumber]] = defaultdict(list)
         self._by_key: dict[str, list[KnownNumber]] = defaultdict(list)  # by its last word
-        for field in self._fields:
-            self._by_record[_record(field)].append(field)
-            self._by_key["".join(_key_stems(field.key)[-1:])].append(field)
-        self._key_stems = {root for field in self._fields for root in _key_stems(field.key)}
+        self._key_stems: set[str] = set()
+        for field in known:
+            if field.leaf:
+                roots = _key_stems(field.leaf.key)
+                self._by_record[_record(field)].append(field)
+                self._by_key[roots[-1] if roots else ""].append(field)
+                self._key_stems.update(roots)
 
     def wrong_number(self, mention: Mention, support: Sequence[KnownNumber]) -> Finding | None:
         number, output = mention.number, self._subject.output
-        if number.kind != "amount" or number.joined or not self._fields:
+        if number.kind != "amount" or number.joined or not self._by_record:
             return None
         start, end = mention.sentence
         before = output[max(start, number.start - REACH) : number.start]
@@ -197,21 +200,32 @@ def _hours_in(text: str) -> list[Hours]:
 @cached_by_source
 def _yes_or_no_fields(text: str) -> dict[str, list[Leaf]]:
     """By the words that would name them, run together."""
-    by_key: dict[str, list[Leaf]] = defaultdict(list)
-    for leaf in leaves(text):
-        by_key[leaf.key].append(leaf)
-    keys = [key for key, own in by_key.items() if _written(own[0]) in _STATES]
-    if not keys:
+    found = leaves(text)
+    states = [leaf for leaf in found if _written(leaf.value) in _STATES]
+    if not states:
         return {}
-    # A word that opens several keys says what the record is, not what the field is.
-    openers = Counter(own[0] for own in map(_key_words, by_key) if len(own) > 1)
+    uses = Counter(leaf.key for leaf in found)
+    names = _field_names(frozenset(uses))
+    by_key: dict[str, list[Leaf]] = defaultdict(list)
+    for leaf in states:
+        by_key[leaf.key].append(leaf)
     fields: dict[str, list[Leaf]] = defaultdict(list)
-    for key in keys:
-        if _can_be_named(key) and all(_written(leaf) in _STATES for leaf in by_key[key][1:]):
-            own = _key_words(key)
-            skipped = len(own) > 1 and (openers[own[0]] > 1 or own[0] in _PREFIXES)
-            fields["".join(own[skipped:]).removesuffix("s")] += by_key[key]
+    for key, own in by_key.items():
+        if len(own) == uses[key] and _can_be_named(key):
+            fields[names[key]] += own
     return fields
+
+
+@lru_cache(maxsize=64)
+def _field_names(keys: frozenset[str]) -> dict[str, str]:
+    # A word that opens several keys says what the record is, not what the field is.
+    openers = Counter(own[0] for own in map(_key_words, keys) if len(own) > 1)
+    names = {}
+    for key in keys:
+        own = _key_words(key)
+        skipped = len(own) > 1 and (openers[own[0]] > 1 or own[0] in _PREFIXES)
+        names[key] = "".join(own[skipped:]).removesuffix("s")
+    return names
 
 
 @lru_cache(maxsize=4096)
@@ -225,22 +239,32 @@ def _can_be_named(key: str) -> bool:
     return not find_numbers(key) and not set(map(stem, _key_words(key))) <= {"", *ABOUT_THE_TEXT}
 
 
-def _written(leaf: Leaf) -> str:
-    return leaf.value[:9].strip("\"'").lower()
+def _written(value: str) -> str:
+    return value[:9].strip("\"'").lower()
 
 
 def _state(leaf: Leaf) -> bool | None:
     # Python's None is a gap, but the word "none" is an answer.
-    return False if leaf.value.strip("\"'") == "none" else _STATES[_written(leaf)]
+    return False if leaf.value.strip("\"'") == "none" else _STATES[_written(leaf.value)]
 
 
-def _keys_named(text: str, start: int, end: int, names: set[str]) -> Iterator[tuple[int, int, str]]:
+@lru_cache(maxsize=64)
+def _openings(names: frozenset[str]) -> set[str]:
+    """All that the first word of one of these may be."""
+    return {f"{name}s"[: end + 1] for name in names for end in range(len(name) + 1)}
+
+
+def _keys_named(
+    text: str, start: int, end: int, names: set[str], openings: set[str]
+) -> Iterator[tuple[int, int, str]]:
     """Where a sentence names a field: `WiFi` as "Wi-Fi", `TakeOut` as "takeout"."""
     squeezed = text[start:end].lower().replace(" ", "").replace("-", "")
-    if len(names) < MOST_CANDIDATES and not any(name in squeezed for name in names):
+    if len(names) < MOST_CANDIDATES and not any(map(squeezed.__contains__, names)):
         return
     words = list(WORD_PART.finditer(text, start, end))
     for index, first in enumerate(words):
+        if first[0].lower() not in openings:
+            continue
         # A capitalised word after another is part of a proper name, as in "State Street".
         pair = text[words[index - 1].start() : first.end()] if index > 1 else ""
         proper = pair.istitle() and pair.count(" ") == 1 and "," not in pair

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from evaltui.checks.numbers.mentions import Mention
 from evaltui.checks.source_cache import cached_by_source
-from evaltui.checks.subject import Subject, leaves
+from evaltui.checks.subject import Subject, leaves, words_in
 from evaltui.model import Span
 from evaltui.text import languages
 from evaltui.text.fields import Leaf
@@ -88,7 +88,7 @@ def numbers_in(text: str) -> list[tuple[Number, Leaf | None]]:
     commas = [leaf.end for leaf in fields.values() if text[leaf.end + 1 : leaf.end + 2].isdigit()]
     parts = [text[a + 1 : b] for a, b in pairwise([-1, *commas, len(text)])]
     found: list[tuple[Number, Leaf | None]] = []
-    for number in find_numbers("|".join(parts)):
+    for number in find_numbers("|".join(parts), words=words_in(text)):
         leaf = fields.get(number.start) or fields.get(number.start - 1)
         if leaf and number.kind == "amount" and _UNIT_ONLY.fullmatch(text, number.end, leaf.end):
             number.unit = number.unit or unit_of_key(leaf.key)

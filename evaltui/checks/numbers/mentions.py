@@ -68,9 +68,9 @@ def words_of(output: str, mention: Mention) -> set[str]:
 def mentions(subject: Subject) -> Iterator[Mention]:
     text = subject.output
     item = 1.0  # the next number of a list that runs on within a paragraph
-    for start, end in subject.own_sentences:
+    for (start, end), words in zip(subject.own_sentences, subject.own_words, strict=True):
         hedge: Hedge = ""
-        for number in find_numbers(text, start, end):
+        for number in find_numbers(text, start, end, words):
             before = text[max(number.start - _LOOK, 0) : number.start]
             if number.value in (1, item) and _NEXT_ITEM.match(text, number.end):
                 item = number.value + 1

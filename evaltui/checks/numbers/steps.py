@@ -120,8 +120,9 @@ class Steps:
 
     def _holds(self, step: Calculation, result: Mention) -> bool:
         number = result.number
-        scales = self._scales(step, number)
-        if _is_among(result, step.values, scales):
+        if _is_among(result, step.values, set()):  # most hold without a look for headings
+            return True
+        if _is_among(result, step.values, self._scales(step, number)):
             return True
         if number.step == 1 and any(0 < abs(abs(v.amount) - number.value) < 1 for v in step.values):
             return True  # buses are rounded up, and whole boxes down

@@ -1,12 +1,15 @@
 """The numbers in a text, by value: `1,200`, `1.2k` and `twelve hundred` are the same."""
 
 import re
+from collections.abc import Collection
 from itertools import pairwise
 
+from evaltui.text import languages
 from evaltui.text.numbers.around import QUALIFIERS, could_be_day
 from evaltui.text.numbers.digits import in_digits
 from evaltui.text.numbers.number import MONTHS, NUMBER_WORDS, Number
 from evaltui.text.numbers.spelled import in_han, in_words
+from evaltui.text.stems import beyond_ascii
 from evaltui.text.units import conversions
 
 __all__ = ["MONTHS", "NUMBER_WORDS", "QUALIFIERS", "Number", "find_numbers"]
@@ -15,11 +18,20 @@ _AND_A_PART = re.compile(r" ?[a-z]*,? (?:and )?")
 _RANGE = re.compile(r" ?[-–—~] ?| (?:to|and|or|until|till|through) ")
 
 
-def find_numbers(text: str, start: int = 0, end: int | None = None) -> list[Number]:
-    """Every number in digits, English words or Chinese characters, in order. No two overlap."""
+def find_numbers(
+    text: str, start: int = 0, end: int | None = None, words: Collection[str] | None = None
+) -> list[Number]:
+    """Every number in digits, English words or Chinese characters, in order. No two overlap.
+
+    A caller that has split the text already can spare that by giving its `words`.
+    """
     text = text[start:end]
-    numbers = in_digits(text)
-    if spelled := in_words(text) + in_han(text):
+    others = beyond_ascii(text)
+    numbers = in_digits(text, others)
+    spelled = in_words(text, words)
+    if others and not others.isdisjoint(languages.HAN_DIGITS):
+        spelled += in_han(text)
+    if spelled:
         merged = sorted(numbers + spelled, key=lambda number: number.start)
         numbers = []
         for number in merged:

@@ -37,12 +37,13 @@ def read_before(text: str, number: Number, limit: int) -> None:
         number.step = 10.0 ** (start - number.end)
         number.value *= number.step
         start -= 1
-    lead = text[max(start - 2, limit) : start].rstrip()[-1:]
+    before = text[limit:start] if start - limit < 15 else text[start - 15 : start]
+    lead = before[-2:].rstrip()[-1:]
     if lead and lead in "$€£¥₹DRPY":
         currency = _CURRENCY_BEFORE.search(text, max(start - 4, limit), start)
         if currency and not _FORMULA.match(text, currency.start()):
             number.unit, start = SPELLINGS[currency[1].lower()], currency.start()
-    elif could_be_day(number) and (lead.isalpha() or lead == "."):
+    elif (lead.isalpha() or lead == ".") and not before.islower() and could_be_day(number):
         month = _MONTH_BEFORE.search(text, max(start - 15, limit), start)
         if month and month[1].lower() in MONTHS:
             number.value += 100 * MONTHS[month[1].lower()]

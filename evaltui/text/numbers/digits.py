@@ -10,11 +10,14 @@ _VULGAR = "¼½¾⅓⅔⅛⅜⅝⅞"
 _MERIDIEM = r"(?:\s?(?P<half>[AaPp])\.?\s?[Mm]\b)"
 
 _DIGIT = re.compile(rf"[\d{_VULGAR}]")
-_ASCII_DIGIT = re.compile("[0-9]")  # several times quicker
+_NOTHING_BEFORE = frozenset((": ", ' "', "| "))
+_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+# The first two forms only spare the commonest numbers the way through all the others.
 _FORMS = re.compile(
     rf"""
-    (?P<whole>\d{{1,18}})(?![\d.,:/'’\\\s{_VULGAR}aApPeh点時时月{{-])
-  | (?P<plain>(?:[1-9]\d{{3,14}}|\d{{1,9}}\.\d\d?|\d{{1,3}})(?=,\s))
+    (?P<whole>\d{{1,18}}+)(?:(?![\d.,:/'’\\\s{_VULGAR}aApPeh点時时月{{-])
+        |(?=[.,]?\s(?![\d{_VULGAR}]|[AaPp]\.?\s?[Mm]|o['’]|Uhr)))
+  | (?P<plain>\d{{1,9}}+\.\d\d?+)(?![\de]|\.\d|\s?[AaPpU])
   | (?P<han>(?P<han_month>1?\d)月(?P<han_day>[1-3]?\d)[日号])
   | (?P<iso>(?P<year>[12]\d{{3}})[-/](?P<month>[01]?\d)[-/](?P<day>[0-3]?\d)(?!\d))
   | (?P<date>(?P<a>[0-3]?\d)(?P<mark>[-/.])(?P<b>[0-3]?\d)(?P=mark)
@@ -39,14 +42,17 @@ _FORMS = re.compile(
 )
 
 
-def in_digits(text: str) -> list[Number]:
+def in_digits(text: str, beyond_ascii: set[str]) -> list[Number]:
     numbers: list[Number] = []
     position = 0
-    search = (_ASCII_DIGIT if text.isascii() else _DIGIT).search
-    while digit := search(text, position):
-        match = _FORMS.match(text, digit.start())
+    has_others = beyond_ascii and _DIGIT.search("".join(beyond_ascii))
+    # One byte for each character, in which a digit is many times quicker to find.
+    zeros = (_DIGIT.sub("0", text) if has_others else text).encode("ascii", "replace")
+    zeros = zeros.translate(_AS_ZERO)
+    while (start := zeros.find(b"0", position)) >= 0:
+        match = _FORMS.match(text, start)
         assert match
-        form, (start, end) = match.lastgroup, match.span()
+        form, end = match.lastgroup, match.end()
         if form in ("iso", "date"):
             numbers += _date(match)
         elif form == "han":
@@ -58,17 +64,17 @@ def in_digits(text: str) -> list[Number]:
             numbers.append(Number(float(match[0].replace(".", "")[:15]), start, end, "code"))
         else:
             number = _amount(match)
-            # Most numbers in data stand alone.
-            if text[start - 2 : start] not in (": ", ' "'):
+            # Most numbers in data and tables stand alone.
+            if text[start - 2 : start] not in _NOTHING_BEFORE:
                 read_before(text, number, position)
             if text[end : end + 1] == ")":
                 read_brackets(text, number, position)
-            if text[end : end + 1] not in ',"}':
+            if text[end : end + 1] not in ',"}|' and text[end : end + 2] != " |":
                 read_after(text, number)
             if number.others and (number.unit or number.end > end):
                 _settle(text, number, match)
             numbers.append(number)
-        position = max(end, numbers[-1].end)
+        position = end if end > numbers[-1].end else numbers[-1].end
     return numbers
 
 

@@ -1,6 +1,7 @@
 """Numbers that are written in English words or Chinese characters."""
 
 import re
+from collections.abc import Collection
 
 from evaltui.text import languages
 from evaltui.text.numbers.around import read_after
@@ -14,15 +15,17 @@ _SPELLED = re.compile(
 )
 _HAN = rf"(?<![\d第]){languages.HAN_NUMBER}(?={languages.HAN_UNITS}|[元円])"
 _LETTERS = re.compile(r"[a-z]+")
-_FIRST_WORDS = frozenset(map(str.encode, [*NUMBER_WORDS, *SCALES, *_NAMED_TIMES, "half"]))
+_FIRST_WORDS = frozenset(
+    spelling
+    for word in (*NUMBER_WORDS, *SCALES, *_NAMED_TIMES, "half")
+    for spelling in (word, word.title(), word.upper())
+)
 _WORDS_ONLY = bytes(c | 32 if bytes([c]).isalpha() else 32 for c in range(256))
 _ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 
 
 def in_han(text: str) -> list[Number]:
     """Only before a unit, since these characters are part of many words."""
-    if text.isascii() or not any(digit in text for digit in languages.HAN_DIGITS):
-        return []
     numbers = []
     for match in re.finditer(_HAN, text):
         numbers.append(Number(languages.han_value(match[0]), *match.span(), spelled=True))
@@ -30,19 +33,23 @@ def in_han(text: str) -> list[Number]:
     return numbers
 
 
-def in_words(text: str) -> list[Number]:
-    # One byte for each character, so that places hold.
-    letters = text.encode("ascii", "replace").translate(_WORDS_ONLY)
-    present = _FIRST_WORDS.intersection(letters.split())
+def in_words(text: str, words: Collection[str] | None) -> list[Number]:
+    if words is None:
+        words = text.encode("ascii", "replace").translate(_WORDS_ONLY).decode().split()
+    present = _FIRST_WORDS.intersection(words)
     if not present:
         return []
-    letters = b" %b " % letters
     lower = text.lower()
     if len(lower) != len(text):
         lower = text.translate(_ASCII_LOWER)
+    starts = []
+    for word in map(str.lower, present):
+        start = -1
+        while (start := lower.find(word, start + 1)) >= 0:
+            starts.append(start)
     numbers = []
     position = 0
-    for start in sorted(m.start() for w in present for m in re.finditer(b" %b(?= )" % w, letters)):
+    for start in sorted(starts):
         if start < position or not (match := _SPELLED.match(lower, start)):
             continue
         if match[0] in _NAMED_TIMES:
