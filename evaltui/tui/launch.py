@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 _FIRST_PAINT_WAITS = 0.6  # seconds
 _GRACE = 2.0  # seconds to end in order after the terminal has gone
 WELCOME = (
-    "Made-up samples, worst first. The marked number is in no source: press 2 to score it, "
-    "g to keep it as a test, r for the other runs, or ? for every key."
+    "Made-up samples, worst first. The marked number is in no source: press g to keep it as a "
+    "test, 2 to score it, r for the other runs, or ? for every key."
 )
 
 
