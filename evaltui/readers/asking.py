@@ -7,7 +7,7 @@ from evaltui.readers.candidates import Candidates
 from evaltui.readers.columns import TEXT, Column, median
 from evaltui.readers.options import Ambiguity, Mapping, NoOutput, Undecided
 from evaltui.readers.plan import MAIN_ROLES, listed
-from evaltui.readers.roles import JUDGES, REMARKS, describes, leaning
+from evaltui.readers.roles import JUDGES, REASONS, REMARKS, describes, leaning
 from evaltui.records import to_text
 from evaltui.records.values import without_media
 from evaltui.text.safe import one_line
@@ -52,9 +52,8 @@ def question(table: Candidates, file: str, doubts: list[Doubt]) -> EvaltuiError:
     if lacking:
         suggested |= _by_values(table)
     names = listed(table.columns)
-    if lacking and not any(
-        c not in table.hints or c in table.free("output") for c in table.unused()
-    ):
+    unknown = any(c not in table.hints or c in table.free("output") for c in table.unused())
+    if lacking and not unknown and "output" not in suggested:
         return NoOutput(
             f"{file} has no output. Its columns are: {names}. "
             "A list of questions is read by `evaltui golden import`. "
@@ -132,9 +131,11 @@ def _by_values(table: Candidates) -> dict[str, Column]:
 
 
 def _misnamed(table: Candidates) -> list[Column]:
-    """Prose under a name that is more often an input's, such as `transcript` or a lone `text`."""
-    lone = [c for c in table.roles.get("input", []) if c.words == ("text",) and not _asks(c)]
+    """Prose that nothing else needs, under a name such as `transcript`, `reason` or `text`."""
+    lone = [c for c in table.roles.get("input", []) if c.words == ("text",)]
     spare = table.free("input") + (lone if table.free("output_tokens") else [])
+    if not (table.free("score") or table.free("passed") or table.roles.get("reference")):
+        spare += [column for column in table.unused() if REASONS.intersection(column.words)]
     return [column for column in spare if column.kind == "prose" and not _asks(column)]
 
 

@@ -59,7 +59,8 @@ class Candidates:
             parent = self.columns.get(column.parent)
             if parent not in self.hints or role not in (None, self.hints[parent].role):
                 continue
-            if found.role == self.hints[parent].role or self.hints[parent].rank > 1:
+            above = self.hints[parent]
+            if above.role in (found.role, "score") or above.rank > 1:
                 del self.hints[parent]
 
     def unused(self) -> list[Column]:

@@ -36,6 +36,7 @@ _HOLDERS |= {"row", "record", "result", "testcase", "variable", "run", "payload"
 _SETTINGS = {"temperature", "temp", "top", "p", "penalty", "weight", "cost", "price", "time"}
 _SETTINGS |= {"confidence", "prob", "probability", "threshold", "expected", "min", "max"}
 _TIMES = {"timing", "latency", "duration", "elapsed", "second", "sec", "ms", "usd", "eur"}
+_SIZES = {"token", "tps", "length", "count", "char"}
 _CITING = {"title", "name", "source", "section", "heading", "page", "date", "url", "path", "file"}
 _JUDGING = {"result", "eval", "evaluation", "check", "judge", "grader", "verdict", "pass"}
 _WANTED = {"expected", "expect", "should", "must", "gold"}  # what a verdict was meant to be
@@ -100,7 +101,8 @@ class Column:
     @property
     def is_setting(self) -> bool:
         timed = self.leaf.endswith("_s") or not _TIMES.isdisjoint(self.words)
-        return timed or not _SETTINGS.isdisjoint(words(self.leaf))
+        sized = not _SIZES.isdisjoint(self.words[-1:])
+        return timed or sized or not _SETTINGS.isdisjoint(words(self.leaf))
 
     @property
     def is_answered(self) -> bool:
@@ -258,7 +260,7 @@ def _nested(column: Column, parent: str, leaf: str) -> Hint | None:
     found, above = hint(leaf), hint(holder)
     if parent == "expect":
         return Hint("expect")
-    judged = JUDGES.intersection(words(parent))
+    judged = JUDGES.intersection(words(parent)) or parent == "score"
     if judged and not (found and found.role in ("score", "passed")):
         found = None
     if (judged or (above and above.role == "score")) and found is None:

@@ -325,7 +325,8 @@ def _question_in(value: Any) -> Any:
     """Without its wrapper, or the list that it is alone in, unless that is a conversation."""
     inner = unwrap(value)
     if type(inner) is list and len(inner) == 1 and type(inner[0]) in (str, list):
-        return inner[0]
+        # A bare `["…"]` has always been read whole, and reviews depend on its digest.
+        return inner if type(value) is list and type(value[0]) is str else inner[0]
     return inner
 
 

@@ -8,6 +8,7 @@ import msgspec
 from evaltui.model import Case, RunInfo
 from evaltui.readers import dialogues, layouts
 from evaltui.readers.comparison import is_comparison
+from evaltui.readers.leftovers import names_setups
 from evaltui.readers.options import ReadOptions
 from evaltui.readers.paths import flatten
 from evaltui.readers.plan import ColumnPlan
@@ -35,18 +36,28 @@ def read(source: Source, options: ReadOptions) -> Iterator[Item]:
 
 
 def _compared_by(group: layouts.RecordGroup, shapes: Shapes) -> str:
-    """The model's column, where each model answers the same questions. A mixed log is one run."""
+    """The column of models or set-ups that each answer the same questions, unlike a mixed log."""
     usual = shapes.usual[0]
-    models, asked = (usual.plan.roles.get(role) for role in ("model", "input"))
-    if not (models and asked) or len(shapes.usual) > 1 or type(usual) is OwnConverter:
+    roles, unused = usual.plan.roles, usual.plan.unused
+    asked = roles.get("input") or roles.get("id")
+    if not asked or len(shapes.usual) > 1 or type(usual) is OwnConverter:
         return ""
+    setups = list(filter(names_setups, unused.get("model", [])))
+    for column in roles.get("model", [])[:1] + setups[:1]:
+        if "." not in column and _compares(group, column, asked):
+            if column in setups:
+                unused["model"].remove(column)
+            return column
+    return ""
+
+
+def _compares(group: layouts.RecordGroup, column: str, asked: list[str]) -> bool:
     keys = (
-        (str(row.get(models[0]) or ""), hash(str([row.get(column) for column in asked])))
+        (str(row.get(column) or ""), hash(str([row.get(name) for name in asked])))
         for row in map(flatten, group.records())
     )
     rows = group.source.peek(keys, _PAIRING_ROWS)
-    named = "." not in models[0] and all(model for model, _ in rows)
-    return models[0] if named and is_comparison(rows) else ""
+    return all(model for model, _ in rows) and is_comparison(rows)
 
 
 class _Runs:

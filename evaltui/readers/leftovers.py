@@ -7,7 +7,7 @@ from evaltui.readers.comparison import is_comparison
 from evaltui.readers.grading import Roles
 from evaltui.readers.paths import ancestors
 from evaltui.readers.plan import ColumnPlan
-from evaltui.readers.roles import REMARKS, describes, leaning, role_of, word_set
+from evaltui.readers.roles import REMARKS, describes, leaning, role_of, word_set, words
 from evaltui.records.fields import OWN_KEYS
 
 _OF_THE_RUN = word_set(
@@ -40,7 +40,7 @@ def _could_be(table: Candidates, column: Column, roles: Roles) -> str | None:
     if column.kind in ("numbers", "flags"):
         return None if column.is_index else "score"
     if REMARKS.intersection(column.words):
-        return None
+        return "comment" if column.kind == "prose" and not table.own else None
     role = role_of(column.leaf) or leaning(column.leaf)
     if role in ("output", "reference", "context") and column.kind != "nothing":
         return role
@@ -50,7 +50,7 @@ def _could_be(table: Candidates, column: Column, roles: Roles) -> str | None:
         if role in ("score", "passed") or column.is_verdicts():
             return "score"
         return "reference" if any(column.distinct & o.distinct for o in roles["output"]) else None
-    if table.own or describes(column.leaf) or column.kind == "objects" or not column.has_sentences:
+    if table.own or column.kind == "objects" or not column.has_sentences:
         return None
     if column.kind == "prose" and any(output.is_inside(column) for output in roles["output"]):
         return "output"
@@ -58,10 +58,15 @@ def _could_be(table: Candidates, column: Column, roles: Roles) -> str | None:
 
 
 def _tells_runs_apart(column: Column, roles: Roles) -> bool:
-    """Whether it names a set-up, and the same questions come back under each."""
-    if not roles["input"] or (_OF_THE_RUN | {"system", "sys"}).isdisjoint(column.words[-1:]):
+    """Whether the same questions come back under each of its values, whatever it is called."""
+    asked = roles["input"] or roles["id"]
+    if not asked or not 1 < len(column.distinct) <= len(column.values) / 2 or column.is_verdicts():
         return False
-    return is_comparison(list(zip(column.texts, roles["input"][0].texts, strict=False)))
+    return is_comparison(list(zip(column.texts, asked[0].texts, strict=False)))
+
+
+def names_setups(name: str) -> bool:
+    return not (_OF_THE_RUN - {"run"} | {"system", "sys", "config"}).isdisjoint(words(name)[-1:])
 
 
 def _is_variable(column: Column) -> bool:

@@ -75,6 +75,9 @@ def _outputs(table: Candidates) -> list[Column]:
             )
             if alone or not _is_plausible(table, column):
                 del table.hints[column]
+    if any(column.kind == "prose" for column in table.free("output")):
+        for column in [c for c in table.free("output") if _labels_an_answer(table, c)]:
+            del table.hints[column]
     found = _sure_outputs(table) or _conversations(table)
     if found is None:
         found = _weak_outputs(table)
@@ -83,6 +86,16 @@ def _outputs(table: Candidates) -> list[Column]:
             cause = f"{asking.quoted(column)} holds {column.kind}, which are seldom answers"
             raise asking.Doubt("output", [], cause)
     return found
+
+
+def _labels_an_answer(table: Candidates, column: Column) -> bool:
+    """`answer_mode` says which mode it was, unless its words are the answers that others hold."""
+    name = words(column.leaf)
+    if column.kind != "words" or len(name) < 2 or name[0] not in ("answer", "response", "output"):
+        return False
+    others = table.free("reference") + table.free("output")
+    shares = any(column.distinct & c.distinct for c in others if c is not column)
+    return not (shares or is_setup_name(name[-1])) and len(column.distinct) < len(column.values)
 
 
 def _sure_outputs(table: Candidates) -> list[Column]:
@@ -133,6 +146,9 @@ def _among(table: Candidates, named: list[Column]) -> list[Column]:
     wholes = [c for c in named if all(other.is_inside(c) for other in named if other is not c)]
     if wholes and (referenced or len({tuple(c.texts) for c in named}) == 1):
         return wholes[:1]  # the others were extracted from it
+    marks = {table.mark(column) for column in named}
+    if referenced and len(marks) == len(named) and all(c.kind == "prose" for c in named):
+        return named  # none of them is the reference, so each is some configuration's answer
     raise asking.either("output", sorted(named, key=lambda c: (c.kind != "prose", c in answers)))
 
 

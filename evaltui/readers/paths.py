@@ -12,6 +12,7 @@ WHOLE = frozenset(("output", "scores", "score", "expect", "meta", "variables", "
 ABSENT: Any = object()
 _MOST_KEYS = 60
 _DEEPEST = 6
+_OF_ONE_SCORE = {"value", "score", "passed", "pass", "label"}
 _WRAPPING = {"text", "content", "parts"}
 
 
@@ -40,6 +41,8 @@ def _is_whole(key: str, record: Record) -> bool:
     """Only in our own format is `output` the answer whatever it holds."""
     if key == "output" and "input" not in record:
         return {"text", "content", "answer", "response"}.isdisjoint(record[key])
+    if key == "score":  # one score with its details, or else a grader's several findings
+        return {"input", "output"} <= record.keys() or not _OF_ONE_SCORE.isdisjoint(record[key])
     return key in WHOLE
 
 

@@ -23,6 +23,7 @@ _INSTEAD = {
     "input": "makes one the question",
     "score": "makes one a score",
     "context": "checks answers against it",
+    "comment": "shows it with the answer",
     "model": "makes a run of each",
 }
 

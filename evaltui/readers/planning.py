@@ -85,7 +85,11 @@ def _rest(table: Candidates, parent: str | None, used: set[str]) -> list[str]:
             continue
         keyed = any(type(cell) is dict for cell in table.columns[name].cells)
         opened = keyed and any(name in ancestors(other) for other in used)
-        rest += _rest(table, name, used) if opened and name not in WHOLE - {"output"} else [name]
+        rest += (
+            _rest(table, name, used)
+            if opened and name not in WHOLE - {"output", "score"}
+            else [name]
+        )
     return rest
 
 

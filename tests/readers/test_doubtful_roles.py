@@ -185,9 +185,47 @@ def test_a_name_may_end_in_predicted(tmp_path):
     assert case.output == "sales"
 
 
-def test_set_ups_that_share_their_questions_are_named(tmp_path):
-    rows = [PAIR | {"question": q, "method": m} for m in ("bm25", "dense") for q in (ASKED, "Why?")]
-    assert "not used: method (--map model=" in read(tmp_path, *rows)[1]
+@pytest.mark.parametrize("name", ["method", "system"])
+@pytest.mark.parametrize("asked", ["question", "id"])
+def test_set_ups_that_share_their_questions_are_runs(tmp_path, name, asked):
+    rows = [{asked: q, name: m, "reply": SAID} for m in ("bm25", "dense") for q in (ASKED, "Why?")]
+    result = load(tmp_path, lines(*rows))
+    assert {label: len(cases) for label, cases in result.runs.items()} == {"bm25": 2, "dense": 2}
+    assert "not used" not in result.infos["bm25"].mapping
+
+
+def test_any_other_column_under_which_the_questions_recur_is_named(tmp_path):
+    rows = [PAIR | {"question": q, "arm": m} for m in ("bm25", "dense") for q in (ASKED, "Why?")]
+    assert "not used: arm (--map model=" in read(tmp_path, *rows)[1]
+
+
+def test_answers_beside_a_reference_are_runs_whatever_their_marks(tmp_path):
+    row = {"question": ASKED, "reference": POLICY, "rag_answer": SAID, "draft_answer": "I do not."}
+    assert len(load(tmp_path, lines(row)).runs) == 2
+
+
+def test_a_label_of_the_answer_is_no_other_answer(tmp_path):
+    row = {"question": ASKED, "reference": POLICY, "answer": SAID, "answer_mode": "extractive"}
+    assert read(tmp_path, row, row)[0].output == SAID
+
+
+def test_a_question_alone_in_a_list_keeps_its_released_digest(tmp_path):
+    assert read(tmp_path, {"turns": [ASKED], "reply": SAID})[0].input == f'["{ASKED}"]'
+
+
+def test_a_score_object_gives_its_verdict_and_scores(tmp_path):
+    case, _ = read(tmp_path, PAIR | {"score": {"correct": False, "f1": 0.5, "tokens": 90}})
+    assert (case.passed, list(case.scores)) == (False, ["f1"])
+
+
+def test_counts_among_the_metrics_are_no_scores(tmp_path):
+    case, _ = read(tmp_path, PAIR | {"metrics": {"total_tokens": 418, "duration": 1.5}})
+    assert not case.scores
+
+
+@pytest.mark.parametrize("name", ["reviewer_notes", "style_title"])
+def test_no_prose_is_left_out_unsaid(tmp_path, name):
+    assert f"not used: {name}" in read(tmp_path, PAIR | {name: POLICY})[1]
 
 
 def test_a_count_of_generations_is_no_answer(tmp_path):
@@ -199,6 +237,8 @@ def test_a_count_of_generations_is_no_answer(tmp_path):
     ("row", "name"),
     [
         ({"question": ASKED, "transcript": SAID, "seed": 7}, "transcript"),
+        ({"question": ASKED, "transcript": SAID}, "transcript"),
+        ({"question": ASKED, "vote": "Yes", "reason": SAID}, "reason"),
         ({"text": SAID, "output_tokens": 12, "seed": 7}, "text"),
         ({"query": ASKED, "expected_question": POLICY, "found_question": SAID}, "found_question"),
     ],
