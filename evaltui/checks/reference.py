@@ -182,7 +182,7 @@ def _chosen(case: Case, output: str) -> tuple[bool, Place] | None:
         return given == wanted, opening.span()
     if announced and is_short(said) and is_short(reference):
         outcomes = {same_answer(said, r) for r in case.reference if is_short(r)}
-        if True in outcomes or outcomes == {False}:
+        if True in outcomes or (outcomes == {False} and not _may_be_rescaled(said, case.reference)):
             return True in outcomes, (start, start + len(said.rstrip(".*")))
     return None
 
@@ -295,7 +295,7 @@ def short_match(case: Case, output: str) -> bool | None:
         outcomes = outcomes or {None}
     if len(case.reference) > _MOST_LABELS and not any(map(str.isdigit, output)):
         outcomes.add(None)
-    if outcomes == {False} and (_is_open(case) or _lacks_only_scale(output, case.reference)):
+    if outcomes == {False} and (_is_open(case) or _may_be_rescaled(output, case.reference)):
         return None
     return True if True in outcomes else None if None in outcomes else False
 
@@ -305,11 +305,12 @@ def _is_open(case: Case) -> bool:
     return bool(_OPEN.search(shown.question(case)[:500]))
 
 
-def _lacks_only_scale(output: str, references: Sequence[str]) -> bool:
-    """A reference copied from a table may say "14.9" for $14.9 million."""
+def _may_be_rescaled(output: str, references: Sequence[str]) -> bool:
+    """A reference copied from a table may say "14.9" for $14.9 million, or round it."""
     given = numbers_in(output)
     return len(given) == 1 and any(
-        could_be(given[0], wanted) and given[0].scale > wanted.scale
+        could_be(given[0], wanted)
+        and (given[0].scale > wanted.scale or given[0].value > 100 * wanted.value > 10_000)
         for wanted in final_numbers.accepted(references)
     )
 

@@ -222,6 +222,7 @@ def _numbers_on_the_way(subject: Subject, said: set[str]) -> Iterator[Finding]:
             input=run.messages[: step.message],
             output=step.text,
             context=subject.case.context,
+            expect=subject.case.expect,
             whole_run=True,
         )
         for finding in numbers.find(Subject(earlier, subject.rules)):

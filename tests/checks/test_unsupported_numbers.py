@@ -200,6 +200,7 @@ def test_a_reference_accuses_only_a_number_that_it_contradicts():
     [
         ("The repairs came to $466 and $309, year by year.", "775"),
         ("Revenue was down 7.2%. Store sales declined 6.2%.", "Yes, a decline of 42%."),
+        ("Its debt decreased from $78 billion to $74 billion.", "Debt decreased by $2.5bn."),
         ("The club had 12 members. It lasted 40 summers, I think.", "11"),
         (
             "Operating cash reached $383 million, well above what analysts and lenders expected.",

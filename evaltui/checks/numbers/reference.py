@@ -67,11 +67,13 @@ def contradicted(
     for key, (shared, number) in best.items():
         finding = wording.against_reference(output, number, missing[key])
         sort = what_it_counts(output, number)
-        rivals = {other.value for other in open_ if what_it_counts(output, other) == sort}
+        rivals = [n for n in open_ if n.value != number.value and what_it_counts(output, n) == sort]
         is_plain = (
             len(stated) <= _MOST_FACTS
             and number.start not in operands
-            and (len(rivals) == 1 or shared > 1)
+            and (not rivals or shared > 1)
+            and all(abs(rival.start - number.start) > _SHORT // 2 for rival in rivals)
+            and (len(output) <= 2 * _SHORT or shared > 1)
             and attachments.same_topic(number, missing[key])
         )
         yield finding if is_plain else wording.as_hint(finding)
