@@ -298,7 +298,8 @@ def scaled(number: Number, scale: float) -> Number:
 
 def same_sort(a: Number, b: Number) -> bool:
     """Whether one could be given for the other: two years, two dates, two lengths."""
-    return a.kind == b.kind and _is_year(a) == _is_year(b) and (not b.unit or bool(a.unit))
+    units_fit = not b.unit or QUANTITY.get(a.unit) == QUANTITY[b.unit]
+    return a.kind == b.kind and _is_year(a) == _is_year(b) and units_fit
 
 
 def _is_year(number: Number) -> bool:

@@ -303,6 +303,7 @@ def test_any_text_gives_marks_inside_it(output, reference):
         ("So it comes to $3,215.4 million in all.", "3215", "Answer in USD millions."),
         ("We read the disclosures in Notes 1 and 11.", "1.015", "What is the growth rate?"),
         ("We add up the four items.\nThe answer is: $5,466,312", "5466", "In USD millions?"),
+        ("They drove 45 yards. Then the half was over.", "17 seconds", "How long was left?"),
         ("$14.9 million", "14.9", "What was added to the allowance?"),
         ("Use #FFF0E0 for all of the slides here.", "Use the colour 74 for them all.", "Which?"),
     ],
