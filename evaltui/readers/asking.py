@@ -109,7 +109,8 @@ def like_references(table: Candidates, references: list[Column]) -> list[Column]
 
 def _by_values(table: Candidates) -> dict[str, Column]:
     """The likeliest input and output where names say nothing: questions ask, and answers follow."""
-    free = [c for c in texts(table) if len(c.distinct) > 1 or len(c.values) < 3]
+    # What only repeats a few values labels the rows.
+    free = [c for c in texts(table) if len(c.values) < 3 * len(c.distinct)]
     prose = [column for column in free if column.kind == "prose"]
     if len(prose) == 1 and not table.roles.get("input") and not _is_written_out(prose[0]):
         prose = []  # topics, or the names of the rows in a table of totals

@@ -36,6 +36,7 @@ _HOLDERS |= {"row", "record", "result", "testcase", "variable", "run", "payload"
 _SETTINGS = {"temperature", "temp", "top", "p", "penalty", "weight", "cost", "price", "time"}
 _SETTINGS |= {"confidence", "prob", "probability", "threshold", "expected", "min", "max"}
 _TIMES = {"timing", "latency", "duration", "elapsed", "second", "sec", "ms", "usd", "eur"}
+_SET_UP = {"config", "settings", "params", "parameters", "args"}
 _SIZES = {"token", "tps", "length", "count", "char"}
 _CITING = {"title", "name", "source", "section", "heading", "page", "date", "url", "path", "file"}
 _JUDGING = {"result", "eval", "evaluation", "check", "judge", "grader", "verdict", "pass"}
@@ -274,8 +275,8 @@ def _nested(column: Column, parent: str, leaf: str) -> Hint | None:
         return Hint("output")
     if above and above.role == "context" and column.kind == "lists of records":
         return above
-    if words(leaf) == ("a",):
-        found = None  # an answer only beside a `q`
+    if words(leaf) == ("a",) or (found and found.role == "output" and holder.lower() in _SET_UP):
+        found = None  # `a` is an answer only beside a `q`, and a setting never is
     wrapped, answers = leaf.lower() in _WRAPPED, found is not None and found.role == "output"
     if above and above.role == "input" and answers:
         return Hint("output", 1) if words(leaf) == ("response",) else Hint("reference", 2)

@@ -110,12 +110,22 @@ class Converter:
             self._add_turns(case, flat)
         if self.plan.reasons:
             self._explain(case, flat)
+        if self.plan.criteria and case.passed:
+            self._hold_undecided(case)
         if winner := self.plan.winner:
             preferred = _preference(flat.get(winner), self.plan.mark, self.plan.label)
             case.scores["preferred"] = Score(preferred, higher_is_better=True, low=0.0, high=1.0)
         if self._auto_id:
             case.auto_id = True
         return case
+
+    def _hold_undecided(self, case: Case) -> None:
+        """All criteria have to pass, and a `partial` has not."""
+        for name, column in self._scores:
+            score = case.scores.get(name)
+            if score and column in self.plan.criteria and score.passed is None and score.label:
+                score.error = f"{score.label!r} is neither a pass nor a fail"
+                case.passed = None
 
     def _explain(self, case: Case, flat: Record) -> None:
         names = {column: name for name, column in self._scores}

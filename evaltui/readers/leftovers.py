@@ -14,6 +14,7 @@ _OF_THE_RUN = word_set(
     "run experiment method variant strategy pipeline provider mode condition setup retriever"
     " framework approach technique model prompt"
 )
+_SETUPS = word_set("system sys config configuration version architecture")
 
 
 def account_for(table: Candidates, roles: Roles, used: set[str], plan: ColumnPlan) -> None:
@@ -49,7 +50,9 @@ def _could_be(table: Candidates, column: Column, roles: Roles) -> str | None:
             return "model"
         if role in ("score", "passed") or column.is_verdicts():
             return "score"
-        return "reference" if any(column.distinct & o.distinct for o in roles["output"]) else None
+        if any(column.distinct & output.distinct for output in roles["output"]):
+            return "output" if roles["reference"] else "reference"
+        return None
     if table.own or column.kind == "objects" or not column.has_sentences:
         return None
     if column.kind == "prose" and any(output.is_inside(column) for output in roles["output"]):
@@ -66,7 +69,7 @@ def _tells_runs_apart(column: Column, roles: Roles) -> bool:
 
 
 def names_setups(name: str) -> bool:
-    return not (_OF_THE_RUN - {"run"} | {"system", "sys", "config"}).isdisjoint(words(name)[-1:])
+    return not (_OF_THE_RUN - {"run"} | _SETUPS).isdisjoint(words(name)[-1:])
 
 
 def _is_variable(column: Column) -> bool:

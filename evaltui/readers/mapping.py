@@ -22,6 +22,7 @@ from evaltui.records.fields import OWN_KEYS
 
 _RECORD_ID = re.compile(r"[a-z]+[_-]\d+")
 _VARIABLES = {"input", "inputs", "vars", "variables"}
+_MADE_BY_MODELS = word_set("answer response output generation completion reply")
 _ANSWER_LIKE = word_set(
     "label class category summary translation sql query code solution value sentence caption"
     " result option choice letter intent"
@@ -91,7 +92,7 @@ def _outputs(table: Candidates) -> list[Column]:
 def _labels_an_answer(table: Candidates, column: Column) -> bool:
     """`answer_mode` says which mode it was, unless its words are the answers that others hold."""
     name = words(column.leaf)
-    if column.kind != "words" or len(name) < 2 or name[0] not in ("answer", "response", "output"):
+    if column.kind != "words" or len(name) < 2 or name[0] not in _MADE_BY_MODELS:
         return False
     others = table.free("reference") + table.free("output")
     shares = any(column.distinct & c.distinct for c in others if c is not column)
@@ -338,6 +339,8 @@ def _is_for_something_else(table: Candidates, column: Column) -> bool:
     outputs = [output for output in table.roles["output"] if output.kind != "nothing"]
     if not outputs or any(column.distinct & output.distinct for output in outputs):
         return False
+    if column.names_files and all(output.kind == "prose" for output in outputs):
+        return True  # where the answer should have been found
     if column.kind == "objects" and type(first := column.values[0]) is dict and len(first) > 2:
         said = " ".join(outputs[0].distinct)
         return not column.mostly(lambda key: str(key).lower() in said, list(first))
@@ -356,12 +359,14 @@ def _is_for_something_else(table: Candidates, column: Column) -> bool:
 def _input(table: Candidates) -> list[Column]:
     if table.own:
         return table.best("input")[:1]
-    for column in [c for c in table.free("input") if _is_afterword(table, c)]:
-        del table.hints[column]
+    for column in table.free("input"):
+        if table.hints[column].rank > 1 and _is_afterword(table, column):
+            del table.hints[column]
     named = table.free("input")
     # Beside the questions themselves, a `prompt` may only name or number a template.
     best = ([c for c in named if not _is_label(c)] or named)[:1]
     texts = [c for c in asking.texts(table) if c.kind == "prose" and c.name not in OWN_KEYS]
+    texts = [column for column in texts if not _is_afterword(table, column)]
     if best and _is_label(best[0]) and best[0].kind != "prose" and texts:
         raise asking.either("input", texts + best)
     if best and _names_templates(best[0]):
@@ -375,9 +380,9 @@ def _input(table: Candidates) -> list[Column]:
 
 
 def _is_afterword(table: Candidates, column: Column) -> bool:
-    """An `instruction` or `message` that follows only some of the answers was not asked."""
+    """Text that follows only some of the answers was not asked."""
     answers = table.roles["output"][:1]
-    return table.hints[column].rank > 1 and any(
+    return any(
         table.place(column) > table.place(c) and len(column.values) < 0.75 * len(c.values)
         for c in answers
     )
@@ -418,7 +423,7 @@ def _unnamed_input(table: Candidates, texts: list[Column]) -> list[Column]:
         return texts
     # User text that is in no plain column, such as a list of turns, is not passed over in silence.
     asked = [c for c in table.unused() if c not in table.hints and _holds_questions(c)]
-    if rivals := list(dict.fromkeys(asked + texts)):
+    if rivals := [c for c in dict.fromkeys(asked + texts) if not _is_afterword(table, c)]:
         raise asking.either("input", rivals)
     return []
 

@@ -22,6 +22,7 @@ def read(tmp_path, *rows):
         ({"gold_intent": "refund", "pred_intent": "refund"}, "gold_intent"),
         ({"expected": "escalate", "taken": "escalate"}, "expected"),
         ({"expected": "refuse"}, "expected"),
+        ({"expected": "returns.md", "top1": "returns.md"}, "expected"),
         ({"expected_route": "billing"}, "expected_route"),
         ({"expected_codes": ["R1", "R2"]}, "expected_codes"),
         ({"expected": {"kind": "text", "covered": True, "sections": [4]}}, "expected"),
@@ -226,6 +227,28 @@ def test_counts_among_the_metrics_are_no_scores(tmp_path):
 @pytest.mark.parametrize("name", ["reviewer_notes", "style_title"])
 def test_no_prose_is_left_out_unsaid(tmp_path, name):
     assert f"not used: {name}" in read(tmp_path, PAIR | {name: POLICY})[1]
+
+
+def test_a_criterion_that_is_neither_pass_nor_fail_holds_the_verdict_back(tmp_path):
+    said = ["yes"] * 5 + ["no", "partial"]
+    rows = [PAIR | {"auto_correct": True, "human_correct": word} for word in said]
+    cases = load(tmp_path, lines(*rows)).cases
+    assert [case.passed for case in cases[-3:]] == [True, False, None]
+    assert "neither" in cases[-1].scores["human_correct"].error
+
+
+def test_text_after_a_few_of_the_answers_is_no_input(tmp_path):
+    rows = [{"reply": SAID, "handoff": text} for text in ("", "", f"They wrote: {ASKED}")]
+    assert not load(tmp_path, lines(*rows)).cases[-1].input
+
+
+@pytest.mark.parametrize(
+    "more", [{"arm_label": "Full pipeline with corrections"}, {"config": {"gen_revision": "c5e"}}]
+)
+def test_a_label_or_a_setting_is_never_suggested_as_the_answer(tmp_path, more):
+    rows = [{"question": f"Why {n}?", "outcome": "pass"} | more for n in range(3)]
+    with pytest.raises(AmbiguousColumns, match="no answers"):
+        load(tmp_path, lines(*rows))
 
 
 def test_a_count_of_generations_is_no_answer(tmp_path):
