@@ -58,7 +58,10 @@ def _patterns() -> tuple[re.Pattern[str], ...]:
             rf"(?P<link>{_LINK}))"
             r"""(?:["'`“‘](?P<quoted>[^"'`”’\n]{3,200})["'`”’]|(?P<bare>[^\s"'`,;]{4,2000}))"""
         ),
-        re.compile(rf"(?i)\b(?:{_CODE})(?: number| code)?{_LINK}[\"']?(\d{{3,8}})\b(?![.,]\d)"),
+        re.compile(
+            rf"(?i)\b(?:{_CODE})(?: number| code)?(?:(?: [a-z]{{1,10}}){{1,4}}(?= (?:is|was)\b))?"
+            rf"{_LINK}[\"']?(\d{{3,8}})\b(?![.,]\d)"
+        ),
     )
 
 

@@ -52,7 +52,8 @@ _CUES = {
         r"\*{0,2} ?[:=][ \"'*]*"
     ),
     "named": (
-        r"(?:mr|mrs|ms|mx|herr|frau|mme|sra?|señora?)\.? |calls? me |the name(?:['’]s| is) "
+        r"(?:mr|mrs|ms|mx|herrn?|frau|mme|madame|monsieur|sra?|señora?|signora?)\.? "
+        r"|calls? me |the name(?:['’]s| is) "
         r"|what(?:['’]s| is) your (?:full )?name\?\s{1,3}(?:\w{3,8}: )?|s(?<=['’]s) name "
         r"|name\b[^.!?\n]{0,80}?(?:change|correct|update) it to "
         r"|(?:under|in|by) the name (?:of )?|name on (?:the|my) \w{3,12}(?: is|:) "

@@ -145,7 +145,8 @@ ALSO_PLACES = _words("""
     santiago sofia sydney valentina victoria virginia
 """)
 PARTICLES = _words("al bin bint da das de del della den der di dos du el ibn la le ten ter van von")
-TITLES = _words("dr frau herr m miss mme mr mrs ms mx prof professor sir sr sra señor señora")
+TITLES = _words("dr frau herr herrn m madame miss mme monsieur mr mrs ms mx prof professor signor")
+TITLES |= _words("signora sir sr sra señor señora")
 
 # What users of software and shops write about. No dictionary has them.
 PRODUCTS = _words("""
