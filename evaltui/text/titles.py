@@ -1,7 +1,6 @@
 """The few words by which a list tells one case from another."""
 
 from collections.abc import Sequence
-from os.path import commonprefix
 
 from evaltui.model import Case
 from evaltui.text import shown
@@ -38,8 +37,15 @@ def shared_opening(sample: Sequence[Case]) -> str:
     asked = [_task(case) for case in sample if case.input]
     if len(asked) < _TEMPLATE_CASES:
         return ""
-    shared = commonprefix(asked)  # noqa: RUF071  these are no paths
+    shared = common_start(asked)
     if all(len(question) == len(shared) for question in asked):
         return shared
     shared = shared[: max(shared.rfind(" "), shared.rfind("\n")) + 1]
     return shared if len(shared) >= _TEMPLATE_CHARS else ""
+
+
+def common_start(texts: Sequence[str]) -> str:
+    """What the first and the last in sorted order share, all of them share."""
+    first, last = min(texts, default=""), max(texts, default="")
+    differing = (at for at, char in enumerate(first) if char != last[at])
+    return first[: next(differing, len(first))]

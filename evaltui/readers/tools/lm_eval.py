@@ -4,7 +4,6 @@ import glob
 import math
 import re
 from collections.abc import Iterator, Sequence
-from os.path import commonprefix
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -18,6 +17,7 @@ from evaltui.readers.tools.disk_groups import grouped
 from evaltui.readers.tools.runs import Claims, Found, Runs
 from evaltui.readers.tools.shapes import parsed
 from evaltui.records.values import first_of, text_or_none, to_text, to_texts
+from evaltui.text.titles import common_start
 
 _TIME = r"\d{4}-\d\d-\d\dT[\d.:-]*\d"
 _SAMPLES = re.compile(rf"samples_(.+)_({_TIME})\.jsonl(\.gz)?")
@@ -169,7 +169,7 @@ def _choose(case: Case, row: Record, requests: list[list[Any]]) -> None:
     contexts = [request[0] for request in requests]
     in_context = contexts[0] != contexts[1] and all(isinstance(text, str) for text in contexts)
     if in_context:  # the options fill a gap before one shared ending
-        start = commonprefix(contexts).rfind(" ") + 1  # noqa: RUF071
+        start = common_start(contexts).rfind(" ") + 1
         case.input = f"{contexts[0][:start]}___ {choices[0]}"
         choices = [context[start:] for context in contexts]
     ranking = likelihoods
