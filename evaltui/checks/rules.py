@@ -6,7 +6,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from evaltui.checks.bars import Bar, parse_bar, parse_pass_bar, spelled_as
-from evaltui.checks.grades import implied_passes
+from evaltui.checks.grades import implied_passes, misspelt
 from evaltui.checks.registry import CHECKS
 from evaltui.checks.scales import (
     COMPUTED,
@@ -140,6 +140,10 @@ def require_scores(bars: Sequence[str], scales: Sequence[Mapping[str, Scale]]) -
             raise EvaltuiError(
                 f"{str(bar)!r} is not a bar: {name} has no named grades. Write '{name}>=0.8'."
             )
+        grades = [grade for scale in its for grade in scale.grades]
+        for grade in bar.grades:
+            if meant := misspelt(grade, grades):
+                raise EvaltuiError(f"{name} has no grade {grade!r}. Did you mean {meant!r}?")
         if not bar.grades and its and all(scale.named for scale in its):
             raise EvaltuiError(
                 f"{name} has named grades: {', '.join(its[0].grades)}. "

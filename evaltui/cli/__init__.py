@@ -1,6 +1,7 @@
 """The command line. Each command is imported only when it is used."""
 
 import gc
+import os
 import sys
 from importlib import import_module
 from typing import Any, NoReturn
@@ -87,6 +88,8 @@ def cli(ctx: click.Context, db: str | None, reviewer: str | None) -> None:
       evaltui demo             look around with made-up samples
     """
     ctx.meta.update(db=db, reviewer=reviewer)
+    if os.environ.get("NO_COLOR"):
+        ctx.color = False  # every command inherits it
 
 
 def main() -> NoReturn:

@@ -1,6 +1,5 @@
 """Print a page of figures, or save it."""
 
-import os
 import shutil
 import sys
 from collections.abc import Iterable
@@ -107,7 +106,7 @@ def width() -> int:
 
 
 def print_lines(lines: Iterable[Line]) -> None:
-    plain = os.environ.get("NO_COLOR") or not sys.stdout.isatty()
+    plain = not sys.stdout.isatty()
     for line in lines:
         click.echo("".join(piece[0] if plain else _styled(piece) for piece in line).rstrip())
 

@@ -1,7 +1,6 @@
 """`evaltui gate`."""
 
 import codecs
-import os
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +73,7 @@ def gate(
             return 0 if holds else 1
         lines = [line for report in reports for line in _lines(report)]
     click.echo("\n".join(lines))
-    click.secho(headline(reports), fg=_colour("good" if holds else "bad"), bold=True)
+    click.secho(headline(reports), fg=_COLOURS.get("good" if holds else "bad"), bold=True)
     return 0 if holds else 1
 
 
@@ -83,7 +82,7 @@ def _lines(report: GateReport) -> list[str]:
     lines = []
     for group in report.groups():
         title = f"{group.title} ({group.size:,})"
-        lines.append(click.style(title, fg=_colour(group.tone), bold=True))
+        lines.append(click.style(title, fg=_COLOURS.get(group.tone), bold=True))
         reasons = {entry.why for entry in group.entries}
         shared = reasons.pop() if len(reasons) == 1 and group.size > 1 else ""
         lines[-1] += f": {_logged(shared)}" if shared else ""
@@ -96,9 +95,9 @@ def _lines(report: GateReport) -> list[str]:
             lines.append(f"  and {group.size - len(group.entries):,} more")
         lines.append("")
     lines.append(f"Run {click.style(_logged(report.name), bold=True)}: {report.summary}")
-    lines += [click.style(f"  ! {_logged(note)}", fg=_colour("warn")) for note in report.notes]
+    lines += [click.style(f"  ! {_logged(note)}", fg=_COLOURS.get("warn")) for note in report.notes]
     for name, holds, detail in report.conditions:
-        mark = click.style("✓" if holds else "✗", fg=_colour("good" if holds else "bad"))
+        mark = click.style("✓" if holds else "✗", fg=_COLOURS.get("good" if holds else "bad"))
         lines.append(f"  {mark} {_logged(name)}: {_logged(detail)}")
     return [*lines, ""]
 
@@ -106,7 +105,3 @@ def _lines(report: GateReport) -> list[str]:
 def _logged(text: str) -> str:
     """CI runners obey `##[` and `##vso[` anywhere in a line, and `::` at its start."""
     return one_line(text, 600).replace("##[", "## [").replace("##vso[", "## vso[")
-
-
-def _colour(tone: str) -> str | None:
-    return None if os.environ.get("NO_COLOR") else _COLOURS.get(tone)

@@ -259,7 +259,7 @@ def remove(ws: Workspace, ids: tuple[str, ...], as_json: bool) -> None:
 @click.option("--dry-run", is_flag=True, help="Say what would be replaced, and replace nothing.")
 @with_workspace
 def redact(ws: Workspace, words: tuple[str, ...], keep: tuple[str, ...], dry_run: bool) -> None:
-    """Replace the personal details that `check` finds, and these words, in every case."""
+    """Replace personal details in every case. Those that `check` finds, and these words."""
 
     manage.load_nonempty(ws)
     redacting.keep(ws, keep)
@@ -283,7 +283,7 @@ def redact(ws: Workspace, words: tuple[str, ...], keep: tuple[str, ...], dry_run
 @json_option
 @with_workspace
 def diff(ws: Workspace, other: str, as_json: bool) -> None:
-    """Show what has changed since a git revision (HEAD by default), or from another file."""
+    """Show what has changed. Since a git revision (HEAD by default), or from another file."""
     from rich.text import Text
 
     found = diffing.diff(ws, other)
@@ -327,7 +327,7 @@ def _diff_lines(item: diffing.EntryDiff) -> Iterator[tuple[str, str]]:
 def check(
     ws: Workspace, against: tuple[Path, ...], mapping: dict[str, list[str]], as_json: bool
 ) -> int:
-    """Find duplicates, personal details and cases with only guards. Exit 1 on a finding."""
+    """Find duplicates, personal details and untestable cases. Exit 1 on a finding."""
 
     from evaltui.golden import check as checking
 
@@ -361,7 +361,7 @@ def check(
 )
 @with_workspace
 def export_(ws: Workspace, name: str, out: Path | None) -> None:
-    """Write the set for another tool, and say what that format cannot carry."""
+    """Write the set for another tool. It says what that format cannot carry."""
     from evaltui.golden.exports.formats import FORMATS, export, write
 
     if out and out.resolve() in (ws.golden_path.resolve(), ws.db_path.resolve()):

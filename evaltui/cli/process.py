@@ -84,6 +84,9 @@ def ending_well() -> Iterator[None]:
         yield
         if stopped_by:  # the app takes it as a wish to quit
             _end("", 128 + stopped_by)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        _end("")
     except click.ClickException as error:
         ctx = getattr(error, "ctx", None)
         _end(error.format_message() + (f" See: {ctx.command_path} --help" if ctx else ""))

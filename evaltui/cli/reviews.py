@@ -68,7 +68,7 @@ def export(
     keep_personal: bool,
     as_json: bool,
 ) -> None:
-    """Print every review as JSON Lines, with digests in place of case text.
+    """Print every review as JSON Lines. Digests stand in for case text.
 
     Notes and tags have personal details replaced. RUN and --filter narrow the lines.
     """
@@ -122,7 +122,7 @@ def _write_table(ws: Workspace, view: View, form: str, out: Path | None, door: D
 def import_(
     project: Project, paths: Sequence[str], run: str | None, random: bool, as_json: bool
 ) -> int:
-    """Merge reviews from files, folders or `-`, in any order and any number of times.
+    """Merge reviews from files, folders or `-`. Order and repeats do not matter.
 
     Takes what `reviews export` wrote, an assignment's reviews or its workbook, and plain rows
     in JSON Lines, CSV or a workbook: id, reviewer, score or verdict, and optionally criterion and
@@ -178,7 +178,7 @@ def _summary(file: Merged) -> str:
 def agreement(
     project: Project, run: str | None, criterion: str | None, query: str, as_json: bool
 ) -> None:
-    """How far reviewers agree: Krippendorff's alpha, and weighted kappa for each pair."""
+    """Show how far reviewers agree. Krippendorff's alpha, and weighted kappa for each pair."""
     from evaltui.review import agreement as workflow
 
     ws = project.workspace

@@ -111,7 +111,7 @@ def run(ws: Workspace, /, dry_run: bool, as_json: bool, **given: Any) -> None:
         print_json(summary.as_json())
         return
     for line, colour in summary.lines():
-        click.secho(line, fg=None if os.environ.get("NO_COLOR") else colour)
+        click.secho(line, fg=colour)
 
 
 def _target(ws: Workspace, given: dict[str, Any]) -> Target:

@@ -34,7 +34,7 @@ FAULTS = {
     "duplicate_id": ("Ids used twice", "Rename or remove one of each in golden.jsonl."),
     "near_duplicate": ("Near duplicates", ""),
     "only_guards": (
-        "Only guards",
+        "Cannot pass",
         "evaltui golden edit ID --must-say TEXT, or run a judge and set `judged` under [golden].",
     ),
     "needs_judge": ("Need a judge", ""),
@@ -165,8 +165,9 @@ def only_guards(entries: Sequence[Entry], judged: bool) -> Iterator[Fault]:
                 message = "Only a judge can pass it against its reference."
                 yield Fault("needs_judge", entry.id, message, fails=False)
             else:
-                has = "only guards" if case.expect or case.known_bad else "no expectation"
-                yield Fault("only_guards", entry.id, f"It has {has}, so no answer can pass.")
+                is_guarded = case.expect or case.known_bad
+                says = "says only what is wrong" if is_guarded else "has no expectation"
+                yield Fault("only_guards", entry.id, f"It {says}, so no answer can pass.")
 
 
 def overlaps(

@@ -75,6 +75,7 @@ class Draft(NamedTuple):
     possible: Sequence[str] = ()  # the names that a written test may hold, which stay
     needed: Sequence[str] = ()  # replaced values that the test depends on
     offers: Sequence[tuple[Record, str]] = ()  # expected and forbidden calls, each with a reason
+    step_guessed: bool = False
 
 
 class Promoter:
@@ -126,7 +127,10 @@ class Promoter:
         draft = Draft(old, record, replaced, output, values, kept_reference, first)
         step, passed = candidate.move.step if candidate.move else 0, candidate.people == "pass"
         offers = list(next_move.offers(step, new["made"], new["due"], passed))
-        return draft._replace(possible=new["possible"], needed=needed, offers=offers)
+        guessed = bool(candidate.move and candidate.move.guessed) and not (passed or old)
+        return draft._replace(
+            possible=new["possible"], needed=needed, offers=offers, step_guessed=guessed
+        )
 
     def doubtful(self, candidate: Candidate) -> list[str]:
         return doubtful(self._redacted(candidate, None, {})[1])

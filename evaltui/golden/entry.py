@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import msgspec
 
 from evaltui import records
+from evaltui.checks.short_answers import is_short
 from evaltui.errors import BadRecord
 from evaltui.model import Case, Expect
 from evaltui.redact import stand_ins
 from evaltui.text.safe import safe_json
-from evaltui.text.tokens import count_words, words
+from evaltui.text.tokens import words
 
 Record = dict[str, Any]
 KEY_ORDER = ("id", "input", "variables", "context", "reference", "expect", "tags", "note", "meta")
@@ -177,10 +178,6 @@ class Entry:
         from evaltui.checks.final_numbers import accepted  # slow to import, and seldom needed
 
         return bool(accepted(self._case.reference))
-
-
-def is_short(answer: str) -> bool:
-    return count_words(answer) <= 5
 
 
 def tidy(record: Record) -> Record:

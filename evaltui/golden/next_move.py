@@ -26,6 +26,7 @@ class Move(NamedTuple):
     findings: list[Finding]  # those on what it said, now in the case's output
     made: ToolCall | None  # None where it only spoke
     due: list[ToolCall]  # the expected calls that it had still to make, the likeliest first
+    guessed: bool = False  # a call is missing, and nothing says at which step it was due
 
 
 def move_under_test(case: Case, findings: Sequence[Finding], tools: Tools) -> Move | None:
@@ -38,7 +39,8 @@ def move_under_test(case: Case, findings: Sequence[Finding], tools: Tools) -> Mo
     marked = [step for finding, (step, _) in placed if finding.check == REVIEWER_MARK.name]
     flagged = {step.number for finding, (step, _) in placed if not finding.quiet}
     wrong = [p.step for p in pairs if p.is_fault and p.step and p.step.number in flagged]
-    if not wrong and any(f.field == "reference_calls" and not f.quiet for f in findings):
+    missed = any(f.field == "reference_calls" and not f.quiet for f in findings)
+    if guessed := missed and not (marked or wrong):
         wrong = [step for step in run.own if step.kind in ("agent", "call")][-1:]
     first = min(marked or wrong, key=lambda step: step.number, default=None)
     step = _agents_step(run, first) if first else None
@@ -65,7 +67,8 @@ def move_under_test(case: Case, findings: Sequence[Finding], tools: Tools) -> Mo
     if step == run.answer and not made:
         cut.reference = case.reference
     on_words = [_in_output(f, at) for f, (s, at) in placed if s is step and not made]
-    return Move(cut, step.number, on_words, made, _due(case, pairs, step, len(before), tools))
+    due = _due(case, pairs, step, len(before), tools)
+    return Move(cut, step.number, on_words, made, due, guessed)
 
 
 def _agents_step(run: Transcript, step: Step) -> Step | None:
@@ -140,8 +143,8 @@ def guard(move: Move, made: str | Record | None) -> Record:
 def _why_due(call: str | Record, made: str | Record | None) -> str:
     if isinstance(call, dict) and isinstance(made, dict) and call["name"] == made["name"]:
         differing = [each.path for each in mismatches(ToolCall(**made), ToolCall(**call))]
-        return f"with another {path_text(differing[0])}" if differing else "a right run does"
-    return "a right run does"
+        return f"with another {path_text(differing[0])}" if differing else "an expected call"
+    return "an expected call"
 
 
 def offers(
@@ -149,7 +152,7 @@ def offers(
 ) -> Iterator[tuple[Record, str]]:
     """Expectations for the editor to suggest, each with its reason."""
     if made and passed:
-        yield {"tool_calls": [made]}, f"step {step} does"
+        yield {"tool_calls": [made]}, f"called at step {step}"
         return
     for call in due:
         if call != made:
@@ -158,4 +161,4 @@ def offers(
         name = made if isinstance(made, str) else made["name"]
         if name not in (c if isinstance(c, str) else c["name"] for c in due if c != made):
             yield {"must_not_call": [name]}, "with any arguments"
-        yield {"must_not_call": [made]}, f"step {step} does"
+        yield {"must_not_call": [made]}, f"called at step {step}"

@@ -44,6 +44,7 @@ class Promoted(NamedTuple):
     kept_reference: bool = False  # the case came with another
     possible: Sequence[str] = ()  # the names that a written test may hold, which stay
     needed: Sequence[str] = ()  # replaced values that the test depends on
+    step_guessed: bool = False  # an agent missed a call, and no step is marked
 
 
 def change_of(old: Entry | None, new: Entry) -> str:
@@ -54,8 +55,9 @@ def change_of(old: Entry | None, new: Entry) -> str:
 
 def promoted(entry: Entry, draft: Draft, near: Entry | None = None) -> Promoted:
     change = change_of(draft.old, entry)
+    redaction = draft.possible, draft.needed
     return Promoted(
-        entry, change, draft.replaced, near, draft.kept_reference, draft.possible, draft.needed
+        entry, change, draft.replaced, near, draft.kept_reference, *redaction, draft.step_guessed
     )
 
 
@@ -312,12 +314,16 @@ def _may_rest_on_stand_in(entry: Entry) -> bool:
 
 def _of_one(item: Promoted) -> tuple[str, list[str]]:
     entry, notes = item.entry, []
+    if item.step_guessed:
+        notes.append(
+            "That is its last step, since it missed a call. "
+            "If it went wrong earlier, undo, mark that step and promote again"
+        )
     if entry.only_guards:
-        has = "Only guards" if entry.case().expect or entry.case().known_bad else "Nothing to check"
-        notes.append(f"{has}: it needs an expectation or a judge")
+        notes.append("No answer can pass it yet: it needs an expectation or a judge")
     if entry.needs_short_answer:
         notes.append("Only a short answer can pass: a longer one needs an expectation or a judge")
-    move = f", and asks for step {entry.origin['step']} again" if "step" in entry.origin else ""
+    move = f", and tests step {entry.origin['step']}" if "step" in entry.origin else ""
     return f"{one_line(entry.id, 40)} {_VERBS[item.change]}{move}", notes
 
 
@@ -325,5 +331,10 @@ def _of_many(done: Sequence[Promoted]) -> tuple[str, list[str]]:
     counts = Counter(item.change for item in done)
     said = ", ".join(f"{counts[change]:,} {change}" for change in _VERBS if counts[change])
     lacking = sum(item.entry.only_guards for item in done)
-    note = f"{lacking:,} of them cannot pass without an expectation or a judge"
-    return f"Golden: {said}", [note] if lacking else []
+    guessed = sum(item.step_guessed for item in done)
+    notes = [f"{lacking:,} of them cannot pass without an expectation or a judge"] * bool(lacking)
+    if guessed:
+        notes.append(
+            f"{guessed:,} missed a call, so the last step is tested: to test another, mark it first"
+        )
+    return f"Golden: {said}", notes

@@ -68,7 +68,14 @@ def apply(
                 cause = f"its ids are not in the last import. Try --run {holders[-1]}"
                 merged.problems.append(Problem("the file", cause))
                 return []
+        differing = _against_reviews(ws, placed)
         changed = _apply(ws, rows, placed, destination.random, merged)
+        if ignored := _against_reviews(ws, differing):
+            merged.notes.append(
+                f"In {count(len(ignored), 'row')}, first at {ignored[0][0].where}, `verdict` was "
+                "ignored, since the case's reviews decide it. To change it, edit your review.NAME "
+                "column, or write “pass: reason” or “fail: reason” in a `ruling` column."
+            )
         stems = [run.stem for run in destination.runs if placed]
         names = [destination.name] if destination.name else stems
         # Importing a file again replaces what an earlier try left waiting.
@@ -84,6 +91,15 @@ def apply(
         of = f" of {destination.name or names[0].partition('/')[0]}" if names else ""
         merged.notes.append(f"These ids wait for a later import{of}: {listed}")
     return changed
+
+
+def _against_reviews(ws: Workspace, placed: _Placed) -> _Placed:
+    """The rows of our table whose `verdict` is not the one that people gave."""
+    return [
+        (row, ref)
+        for row, ref in placed
+        if row.stated and events.in_force(ws, ref.digest).verdict not in (None, row.stated)
+    ]
 
 
 def _subject(row: ReviewRow) -> tuple[object, ...]:

@@ -52,9 +52,8 @@ class FilledTable:
         rows = list(self._ratings(base, cells))
         # With no review behind it, a verdict that is not the automatic one was typed there.
         typed = cells.get("verdict", "") not in ("", "unchecked", cells["auto_verdict"])
-        own = cells.get("score") or (
-            typed and not (rows or cells.get("ruling")) and cells["verdict"]
-        )
+        reviewed = bool(rows or cells.get("ruling"))
+        own = cells.get("score") or (typed and not reviewed and cells["verdict"])
         if own:
             rows.append(with_rating(base, own, Step(criterion_named(self.ws, None))))
         for name, text in self._by_reviewer(cells.get("notes", ""), me).items():
@@ -65,6 +64,8 @@ class FilledTable:
             if not (ruled := _RULING.fullmatch(text)):
                 raise BadRecord("a ruling is pass or fail with a reason, as in “fail: too old”")
             rows.append(replace(base, reviewer=name, ruling=(ruled[1].lower(), ruled[2])))
+        if reviewed and not own and rows:
+            rows[0].stated = cells.get("verdict", "").lower()
         if tags := cells.get("tags", "").replace(",", " ").split():
             rows.append(replace(base, tags=tags))
         if rows and not base.id:

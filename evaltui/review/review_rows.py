@@ -50,6 +50,7 @@ class ReviewRow(Data):
     correction: str = ""
     ruling: tuple[str, str] | None = None  # a verdict, and its reason
     exported: bool = False  # from our own table, most of which is known already
+    stated: str = ""  # that table's verdict beside this review, which only reviews can change
     # From an assignment's workbook, in place of an id:
     digest: str = ""
     run_uid: str = ""

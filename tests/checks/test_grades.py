@@ -54,6 +54,21 @@ def test_a_bar_of_the_wrong_kind_is_refused(cli, write, grades, bar, cause):
     assert cause in cli("import", write("run.jsonl", graded(*grades)), "--pass", bar).err
 
 
+@pytest.mark.parametrize("typed", ["Corect Answer", "correct_answer", "partial|Refusla"])
+def test_a_misspelt_grade_is_refused(cli, write, typed):
+    run = write("run.jsonl", graded("Correct Answer", "Refusal", "partial"))
+    assert "Did you mean" in cli("import", run, "--pass", f"grade={typed}").err
+
+
+@pytest.mark.parametrize(
+    ("had", "typed"),
+    [("incorrect", "correct"), ("atypical", "typical"), ("tier B", "tier A"), ("A-", "A")],
+)
+def test_a_grade_that_no_case_has_is_no_misspelling(cli, write, had, typed):
+    cli("import", write("run.jsonl", graded(had, "other")), "--pass", f"grade={typed}")
+    assert verdicts(cli) == ["fail", "fail"]
+
+
 def test_good_grades_pass_beside_a_failing_one_and_doubtful_ones_do_not(cli, write):
     grades = "failing", "adequate", "Exemplary", "barely adequate", "partial"
     said = cli("import", write("run.jsonl", graded(*grades)))

@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from tests.terminal import EVALTUI, Terminal
+
 SAYS = {"must_include": ["60 days"]}
 RICH = [
     {
@@ -32,7 +34,7 @@ def kinds(ran, key="findings"):
 def test_a_production_failure_guards_later_runs(cli, write, project, boots):
     question = "Hi, I'm Priya Nair (priya@mail.test). Can I return boots?"
     write("prod.jsonl", [boots | {"input": question, "output": "Sure Priya, within 90 days."}])
-    assert "replaced 1 email, 1 name. Only guards" in cli("golden", "add", "prod.jsonl", "q-1").out
+    assert "replaced 1 email, 1 name. No answer" in cli("golden", "add", "prod.jsonl", "q-1").out
     assert "priya" not in (project / "golden.jsonl").read_text().lower()
 
     def gate(answer):
@@ -202,3 +204,17 @@ def test_test_accounts_fill_in_for_stand_ins_outside_the_file(cli, write, projec
     write("golden.jsonl", [{"input": "Orders of person1@example.com?"}])
     row = json.loads(cli("golden", "export", "--format", "ragas").out)
     assert row == {"user_input": "Orders of qa@shop.test?"}
+
+
+@pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])
+def test_check_is_coloured_unless_asked_not_to_be(write, no_color, coloured):
+    write("golden.jsonl", [{"id": "a", "input": "Can I return boots?"}])
+    with Terminal([EVALTUI, "golden", "check"], env={"NO_COLOR": no_color}) as terminal:
+        terminal.wait("1 to fix")
+        assert (b"\x1b[31m" in terminal.raw) == coloured
+
+
+def test_without_a_subcommand_it_prints_its_help(cli):
+    said = cli("golden").err
+    assert said.startswith("Usage:") and "See:" not in said
+    assert "...\n" not in said.split("Commands")[1]

@@ -199,3 +199,14 @@ def test_an_export_names_what_it_cannot_carry(ws, row, cli):
     assert "must_not_call" in ran.err and "definitions of tools" in ran.err
     (example,) = cli("golden", "export", "--format", "openai").rows
     assert example["tools"] and example["messages"][-1]["tool_calls"]
+
+
+def test_a_missed_call_says_that_the_last_step_is_a_guess(ws, load):
+    run = refund_run()
+    del run["messages"][5:7]
+    (row,) = load([run]).rows
+    _, notes = promote.acknowledgement(promote.promote(ws, [row]))
+    assert "mark that step" in notes[0]
+    mark(ws, row, 4)
+    _, notes = promote.acknowledgement(promote.promote(ws, [row]))
+    assert "mark that step" not in " ".join(notes)

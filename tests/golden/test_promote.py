@@ -19,7 +19,7 @@ def test_a_failure_becomes_guards_and_a_known_bad_answer(ws, load, boots, entrie
     assert entry["origin"]["known_bad"] == boots["output"]
     assert acknowledgement(done) == (
         "q-1 is golden",
-        ["Only guards: it needs an expectation or a judge"],
+        ["No answer can pass it yet: it needs an expectation or a judge"],
     )
 
 

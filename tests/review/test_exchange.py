@@ -252,3 +252,23 @@ def test_the_table_covers_the_whole_filter_and_keeps_formulas_as_text(project, w
     cli("reviews", "export", "--out", "t.csv", "--redact", "--filter", "id:q0")
     saved = (project / "t.csv").read_bytes()
     assert saved.startswith(b"\xef\xbb\xbfid,") and b"jo.smith" not in saved
+
+
+@pytest.mark.parametrize(
+    ("edits", "ignored"),
+    [
+        ({}, False),
+        ({"verdict": "pass"}, True),
+        ({"review.ada": "5"}, False),
+        ({"review.ada": "5", "verdict": "Pass"}, False),
+    ],
+)
+def test_a_verdict_typed_over_reviews_is_not_dropped_in_silence(
+    project, ws, load, cli, edits, ignored
+):
+    give(ws, [load(answers(1)).rows[0]], 2)
+    (row,) = csv.DictReader(io.StringIO(cli("reviews", "export", "--format", "csv").out))
+    with (project / "edited.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([row, (row | edits).values()])
+    done = cli("reviews", "import", "edited.csv")
+    assert ("`verdict` was ignored" in done.out + done.err) == ignored

@@ -135,5 +135,5 @@ async def test_the_editor_suggests_calls_from_the_step(ws, load, open_app):
         await user.press("1", "z", "ctrl+u")
         await user.type("cancel")
         await user.press("enter", "enter")
-        assert "asks for step 6 again" in user.text
+        assert "tests step 6" in user.text
     assert '"must_not_call": ["cancel"]' in ws.golden_path.read_text()
