@@ -65,7 +65,7 @@ def run_notes(info: RunInfo, cases: int, checks: Mapping[str, int]) -> list[str]
     if errors >= enough:
         notes.append(
             f"{errors:,} of {cases:,} calls failed, which says nothing about the model. "
-            "Mend the cause and run them again."
+            "Fix the cause and run them again."
         )
     if cut >= enough and cut > having(CUT_OFF, also=IMPOSSIBLE_TARGET):
         notes.append(f"{cut:,} of {cases:,} answers were cut off. Raise the token limit.")

@@ -59,10 +59,10 @@ def unexpected(subject: Subject) -> Iterator[Finding]:
         tool, number = name_of(pair.step), pair.step.number
         name = one_line(tool, 60)
         if pair.is_fault:
-            finding = _finding(f"Step {number} changes something, and was not expected.", pair)
+            finding = _finding(f"Step {number} calls {name}, which was not expected.", pair)
             finding.label = f"an extra call to {name}" if tool in wanted else f"called {name}"
         elif tool not in wanted and subject.rules.tools.changes_things(tool):
-            finding = _finding(f"Step {number} tries an unexpected change, and fails.", pair)
+            finding = _finding(f"Step {number} tries {name} unexpectedly, and fails.", pair)
             finding.label = f"tried {name}"
         else:
             continue

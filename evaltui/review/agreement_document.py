@@ -67,8 +67,9 @@ def document(found: Agreement) -> Document:
     ]
     if found.not_blind:
         page.warnings.append(
-            f"{found.not_blind:,} of these answers were not reviewed blind. Seeing another's "
-            "verdict, or only the worst cases, changes how far people agree."
+            f"{found.not_blind:,} of these answers {'was' if found.not_blind == 1 else 'were'} not "
+            "reviewed blind. Seeing another's verdict, or only the worst cases, changes how far "
+            "people agree."
         )
     page.sections = [*map(_pairs, questions), _reviewers(found)]
     page.footer = (
@@ -144,7 +145,7 @@ def _reviewers(found: Agreement) -> Section:
         said = given[name].values()
         scores = [own.score for own in said if own.score is not None]
         passed = sum(own.passed for own in said) / len(said)
-        mean = amounts.mean(fmean(scores) if scores else None)
+        mean = f"{fmean(scores):.2f}" if scores else amounts.mean(None)
         rows.append([Cell(name), opening(list(given[name])), Cell(percent(passed)), Cell(mean)])
     heading = ["", "reviewed", "passed", "mean score"]
     return Section("Reviewers", heading, rows, _more(list(given), "reviewer"))

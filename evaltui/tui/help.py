@@ -12,16 +12,18 @@ from evaltui.tui.widgets.picker import TextPage
 
 _COLUMN = 52
 _READING_SIGNS = [
-    (("refund", "cursor shared"), "in the sentence and in its passage"),
-    (("always", "cursor own"), "only in the sentence"),
+    (("refund", "cursor shared"), "in both the sentence and its source"),
+    (("always", "cursor own"), "in the sentence, but in no source"),
     (("for free", "marked"), "marked by a person, by key or by drag"),
 ]
 _SIGNS = [
     (("90 days", "fault"), "a fault, such as a number in no source"),
     (("60 days", "evidence"), "its nearest evidence"),
-    (("and again", "loop"), "said before"),
+    (("and again", "loop"), "repeated"),
     (("free wifi", "hint"), "a weak hint: the sources may lack this"),
+    (("100", "bad bold"), "severity, 0 to 100: the list's order"),
     (("✗ ✓ ·", "bold"), "fails, passes, unchecked"),
+    (("✗ ? ⚑", "bad bold"), "a step: wrong, doubtful, marked"),
     (("★ ✎ ↻", "gold"), "golden, has a note, review carried over"),
     (("×38", "warn bold"), "the same error 38 times, in one row"),
     (("team 2  ≠", "dim"), "someone else's score; they differ"),
@@ -58,7 +60,7 @@ def _page(screen: ReviewScreen, width: int) -> list[Line]:
         if not sections:
             entries.insert(0, _digits(rubric))
         sections.append(_section(title, entries))
-    sections.append(_section("Marks", _READING_SIGNS + ([] if blind else _SIGNS)))
+    sections.append(_section("Colours and signs", _READING_SIGNS + ([] if blind else _SIGNS)))
     columns: list[list[Line]] = [[] for _ in range(max(1, width // _COLUMN))]
     for section in sections:
         min(columns, key=len).extend(section)

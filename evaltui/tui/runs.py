@@ -22,7 +22,7 @@ class RunsScreen(MenuScreen):
         ("enter", "choose", "open"),
         ("n", "rename", "rename"),
         ("x,delete", "remove", "remove"),
-        ("a", "open_import", "all of its import"),
+        ("a", "open_import", "open all runs of its file"),
     ]
 
     def __init__(self) -> None:

@@ -254,7 +254,7 @@ class GoldenRunner:
             outputs.write(out, _RESULTS, b"\n".join(lines) + b"\n")
         except EvaltuiError as error:
             raise EvaltuiError(
-                f"{error} The answers are kept: mend that and run the same command again."
+                f"{error} The answers are kept: fix that and run the same command again."
             ) from None
 
 

@@ -169,7 +169,7 @@ def _tiles(compared: Compared) -> Iterator[Tile]:
     if compared.latency.size:
         yield _ratio("Latency", compared.latency, amounts.duration)
     if compared.steps.size:
-        yield _ratio("Steps per run", compared.steps, lambda steps: f"{steps:,.1f}")
+        yield _ratio("Agent steps", compared.steps, lambda steps: f"{steps:,.1f}")
 
 
 def _ratio(title: str, found: Contrast, spell: Callable[[float | None], str]) -> Tile:

@@ -49,7 +49,7 @@ class AgentFigures:
         if self.steps.size:
             median, most = self.steps.percentiles(0.5, 1)
             cell = figure(number(median), self.steps.results)
-            yield Tile("Steps per run", cell, f"median; at most {number(most)}")
+            yield Tile("Agent steps", cell, f"median; at most {number(most)}")
 
     def sections(self) -> Iterator[Section]:
         if self.causes:

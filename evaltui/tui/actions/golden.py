@@ -64,7 +64,7 @@ def keep_word(screen: ReviewScreen) -> None:
     def choose(words: dict[str, list[int]]) -> None:
         screen.say("")
         if not words:
-            screen.say("No golden case here has lost a word that may not be a name.", "warn")
+            screen.say("Nothing to put back: no word here was replaced as a possible name.", "warn")
         elif len(words) == 1:
             keep(*words.popitem())
         else:

@@ -21,7 +21,7 @@ def mark(screen: ReviewScreen) -> None:
     if own := own_mark(screen, span):
         unmark(screen, own)
     else:
-        said = f"marked · {label('note')} adds why"
+        said = f"marked · {label('note')} adds a note"
         _save(screen, lambda ref: reviewing.mark(screen.ws, ref, span, screen.mode), said)
 
 
@@ -77,6 +77,8 @@ def _save(screen: ReviewScreen, save: Callable[[CaseRef], None], said: str) -> N
     ref = CaseRef.of(screen.case)
     save(ref)
     screen.changed()
-    screen.say(f"Last: {screen.name_case(ref.row, ref.case_id)} {said}")
+    step = screen.case_view.step
+    name = f"step {step.number}" if step else screen.name_case(ref.row, ref.case_id)
+    screen.say(f"Last: {name} {said}")
     screen.app.after_saving()
     recheck_copies(screen, ref.digest)

@@ -5,6 +5,7 @@ from functools import partial
 from evaltui.errors import EvaltuiError
 from evaltui.render.layout import Line
 from evaltui.text import shown
+from evaltui.tui.review import highlights
 from evaltui.tui.review.finder import MOST_MATCHES, Finder
 from evaltui.tui.review.screen import ReviewScreen
 
@@ -100,7 +101,7 @@ def diff(screen: ReviewScreen) -> None:
     if not view.diffing and not screen.case.case.reference:
         screen.say("This case has no reference to diff against.", "warn")
         return
-    if not view.diffing and not view.closest_reference():
+    if not view.diffing and not highlights.closest_reference(screen.case.case):
         screen.say("The answer and the reference are too unlike for a word diff.", "warn")
         return
     view.toggle_diff()

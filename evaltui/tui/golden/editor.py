@@ -303,7 +303,8 @@ class GoldenEditor(BaseScreen):
         if fault := edit_case.reference_fault(self.ws, self.entry):
             return [(f"✗ The reference itself would fail: {fault}", "bad")]
         if self.entry.only_guards:
-            return [("! No answer can pass yet. Say what it must say, or run a judge.", "warn")]
+            must = "call or say" if "step" in self.entry.origin else "say"
+            return [(f"! No answer can pass yet. Add what it must {must}, or run a judge.", "warn")]
         if self.entry.needs_short_answer:
-            return [("! Only a short answer can pass. Say what a longer one must say.", "warn")]
+            return [("! Only a short answer can pass. Add what a longer one must say.", "warn")]
         return [("✓ A right answer can pass without a judge.", "good")]

@@ -35,7 +35,7 @@ def row_line(
     if row.is_proposed:
         about = (one_line(row.group.description), "italic")
         return [("? ", "gold"), (row.group.name, "gold bold"), size, ("proposed  ", "gold"), about]
-    name = (one_line(row.group.name) or "like no other", "second bold" if row.group.name else "dim")
+    name = (one_line(row.group.name) or "ungrouped", "second bold" if row.group.name else "dim")
     line = [("≈ " if row.group.name else "· ", "second"), name, size]
     return [*line, ("─" * max(0, width - layout.width_of(line) - 1), "faint")]
 

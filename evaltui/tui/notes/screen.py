@@ -79,7 +79,7 @@ class NotesScreen(BaseScreen):
         parts: list[Line] = [[("Notes", "heading")]]
         if board := self.board:
             parts.append([(count(len(board.modes), "failure mode"), "")])
-            parts.append([(f"{len(board.unsorted):,} of {len(board.notes):,} to sort", "")])
+            parts.append([(f"{len(board.unsorted):,} of {len(board.notes):,} in no mode", "")])
         if self.selected:
             parts.append([(f"{len(self.selected):,} selected", "accent")])
         return layout.joined(parts)
@@ -222,7 +222,8 @@ class NotesScreen(BaseScreen):
         self._ask_name(f"Mode of {count(len(notes), 'note')}", named, offered.name, hint)
 
     def _ask_description(self, name: str, text: str, accept: Callable[[str], object]) -> None:
-        self.ask(Prompt(name, accept, text, "In one line: what does the answer do wrong?"))
+        hint = "In one line: what does the answer do wrong?"
+        self.ask(Prompt(f"Describe {name}", accept, text, hint))
 
     def _file(self, groups: Sequence[Group]) -> None:
         modes.file_under(self.ws, groups)

@@ -14,7 +14,7 @@ from evaltui.render import layout
 from evaltui.render.layout import Line
 from evaltui.text import shown
 from evaltui.text.transcript import Step
-from evaltui.tui.review import arrangement, blocks
+from evaltui.tui.review import arrangement, blocks, highlights
 from evaltui.tui.review.finder import Finder
 from evaltui.tui.widgets.canvas import Canvas
 from evaltui.tui.widgets.pane import Mark, Pane
@@ -23,9 +23,7 @@ if TYPE_CHECKING:
     from evaltui.tui.review.walk import Walk  # not loaded before the first case
 
 _WHEEL = 3  # rows
-_LONG_MARK = 60  # characters; a longer one in reverse video would shout
 _PAGED_FIRST = ("output", "context", "reference")
-_WORD = re.compile(r"[0-9A-Za-zÀ-ԯ]{2}")  # of scripts that put spaces between words
 
 
 class CaseView(Canvas):
@@ -77,7 +75,7 @@ class CaseView(Canvas):
             self.scroll_to_finding()
 
     def _in_order(self, findings: Iterable[Finding]) -> list[Finding]:
-        return sorted(findings, key=lambda f: (f.quiet, _span(f) is None))
+        return sorted(findings, key=lambda f: (f.quiet, highlights.span_of(f) is None))
 
     def _build_panes(self) -> list[Pane]:
         if not self.case:
@@ -192,7 +190,7 @@ class CaseView(Canvas):
     def scroll_to_finding(self) -> None:
         """Scroll to the current finding, and its evidence into view beside it."""
         finding = self.current
-        for span in (finding.evidence, _span(finding)) if finding else ():
+        for span in (finding.evidence, highlights.span_of(finding)) if finding else ():
             for pane in self.panes:
                 if span and pane.holds(span):
                     self._keep_in_view(pane, span)
@@ -267,49 +265,11 @@ class CaseView(Canvas):
                     self._keep_in_view(pane, Span(block.field, at, at + 1, block.index))
 
     def _highlights(self) -> list[Mark]:
-        marks = [Mark(span, "evidence") for span in self.agreed]
-        # Later marks are drawn over earlier ones, so hints go first.
-        for finding in reversed(self.findings):
-            if span := _span(finding):
-                long = finding.times or span.end - span.start > _LONG_MARK
-                style = "hint" if finding.quiet else "loop" if long else "fault"
-                if finding.check == REVIEWER_MARK.name:
-                    style = "marked"
-                elif finding.quiet and self.walked:
-                    continue  # the walk shows a sentence's own words itself
-                elif finding is self.current and len(self.findings) > 1:
-                    style += " bold underline"
-                marks += [Mark(part, style) for part in finding.drawn]
-        marks.sort(key=lambda mark: mark.style != "marked")  # what lies within one still shows
-        if self.current and self.current.evidence and not self.walked:
-            marks.insert(0, Mark(self.current.evidence, "evidence"))
-        return marks
-
-    def closest_reference(self) -> Span | None:
-        """The accepted answer to diff against. None if all are too unlike the output for that."""
-        from evaltui.text.diff import closest
-
-        if not self.case:
-            return None
-        references = self.case.reference
-        at = closest(shown.output_text(self.case), references)
-        if at is None:
-            return None
-        start = sum(len(reference) + 1 for reference in references[:at])
-        return Span("reference", start, start + len(references[at]))
+        return highlights.of_findings(self.findings, self.current, self.agreed, bool(self.walked))
 
     def _differences(self) -> list[Mark]:
-        from evaltui.text.diff import word_diff
-
-        closest = self.closest_reference()
-        if not self.case or not closest:
-            return self._highlights()
-        reference = shown.reference_text(self.case)[closest.start : closest.end]
-        missing, added = word_diff(reference, shown.output_text(self.case))
-        return [Mark(Span("output", *span), "added") for span in added] + [
-            Mark(Span("reference", closest.start + a, closest.start + b), "missing")
-            for a, b in missing
-        ]
+        marks = highlights.differences(self.case) if self.case else None
+        return self._highlights() if marks is None else marks
 
     def lines(self, width: int, height: int) -> Sequence[Line]:
         if not self._drawn or self._drawn[0] != (width, height):
@@ -395,7 +355,7 @@ class CaseView(Canvas):
             text = shown.field_text(self.case, start.field, start.index)
             # A click that slips by one cell is still a click.
             is_drag = abs(end.start - start.start) > 1 or (self._dragging and end != start)
-            self._dragging = _whole_words(text, start, end) if is_drag else None
+            self._dragging = highlights.whole_words(text, start, end) if is_drag else None
             self.mark()
 
     def _character_at(self, pane: Pane, event: events.MouseEvent) -> Span | None:
@@ -409,20 +369,3 @@ class CaseView(Canvas):
     def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
         if pane := self._pane_at(event):
             self.scroll_pane(pane, -_WHEEL)
-
-
-def _whole_words(text: str, one: Span, other: Span) -> Span | None:
-    start, end = min(one.start, other.start), max(one.end, other.end)
-    while start and _WORD.match(text, start - 1):
-        start -= 1
-    while _WORD.match(text, end - 1):
-        end += 1
-    held = text[start:end]
-    start += len(held) - len(held.lstrip())
-    return Span(one.field, start, start + len(held.strip()), one.index) if held.strip() else None
-
-
-def _span(finding: Finding) -> Span | None:
-    if finding.field is None or finding.end <= finding.start:
-        return None
-    return Span(finding.field, finding.start, finding.end, finding.index)

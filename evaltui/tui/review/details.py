@@ -9,6 +9,7 @@ from evaltui.checks.scales import describe
 from evaltui.model import Assessment
 from evaltui.records import to_text
 from evaltui.render import layout
+from evaltui.render.amounts import money
 from evaltui.render.layout import Line
 from evaltui.review import events
 from evaltui.review.earlier import earlier_answer
@@ -55,7 +56,8 @@ def _sections(screen: ReviewScreen) -> Iterator[tuple[str, Iterable[Entry]]]:
         said = [(event.reviewer, verdicts.describe(event)) for event in earlier.said.verdicts]
         answer = shown.output_text(earlier.stored.case) or earlier.stored.case.error
         yield f"Before, in {earlier.run.name}", [("answer", answer), *said]
-    yield "Call", [(name, getattr(case, name)) for name in _CALL if getattr(case, name)]
+    called = ((name, value) for name in _CALL if (value := getattr(case, name)))
+    yield "Call", [(name, money(value) if name == "cost" else value) for name, value in called]
     yield "Variables", case.variables.items()
     yield "Metadata", case.meta.items()
     about = {"name": run.name, "imported": run.created, "file": run.source.path}

@@ -48,7 +48,7 @@ def _without_findings(stored: StoredCase) -> layout.Piece:
         return "Cannot pass: " + one_line(_missing(stored.assessment), 400), "warn"
     if stored.assessment and stored.assessment.agreed:
         return "What is green agrees with the reference. That says nothing of the rest.", "dim"
-    return "Nothing is marked. Most wrong answers hold no wrong number, so read it.", "dim"
+    return "The checks found nothing. They miss many wrong answers, so read it.", "dim"
 
 
 def _missing(assessment: Assessment) -> str:
@@ -105,6 +105,16 @@ def people_line(said: InForce, me: str) -> Line:
         who = "" if event.reviewer == me else f" by {one_line(event.reviewer, 20)}"
         parts.append([(f"corrected{who}: ", "dim"), (one_line(event.text or "", 100), "second")])
     return layout.joined(parts)
+
+
+def blind_line(said: InForce, me: str) -> Line:
+    """Only what this reviewer wrote."""
+    own = InForce(
+        notes=[event for event in said.notes if event.reviewer == me],
+        tags=[event for event in said.tags if event.reviewer == me],
+        corrections=[event for event in said.corrections if event.reviewer == me],
+    )
+    return [layout.SPACE, *people_line(own, me)]
 
 
 def rubric_lines(stored: StoredCase, progress: RubricProgress, width: int) -> list[Line]:

@@ -15,8 +15,8 @@ from evaltui.review.events import ReviewMode
 from evaltui.stored import InForce, Listing, Run, StoredCase, View, position_of, run_of
 from evaltui.tui.base import BaseApp, BaseScreen
 from evaltui.tui.keys import ACTIONS, DRAG, SCORE, Action
-from evaltui.tui.review import case_rows, footnotes
-from evaltui.tui.review.arrangement import WIDE
+from evaltui.tui.review import case_rows, footnotes, key_bar
+from evaltui.tui.review.arrangement import ListHeight
 from evaltui.tui.review.case_view import CaseView
 from evaltui.tui.review.earlier import EarlierLine
 from evaltui.tui.review.header import Header
@@ -26,9 +26,6 @@ from evaltui.tui.steps.view import StepView
 from evaltui.tui.widgets.rows import Rows
 
 _SAVE_PLACE_AFTER = 0.4  # seconds
-_TALL = 36  # rows
-_AROUND_PANES = 5  # rows of bars and footnotes, as a rule
-_SHORT_CASES = 5  # in a row, before the list grows again. Any sooner and it would keep jumping
 
 
 class ReviewScreen(BaseScreen, inherit_bindings=False):
@@ -48,8 +45,7 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         self.scoring = Scoring()
         self.earlier = EarlierLine(self, lambda: self.case_view.redraw())
         self.opening_filter = ""  # part of what this screen is, so Esc does not clear it
-        self._crowded_for = 0  # how many more short cases the list stays small for
-        self._reading = False  # the reviewer is going through cases' text, and not through the list
+        self._list_height = ListHeight()
         self._start_at: int | None = None
         self._opening = False  # a large view's first rows are on their way
         self._acted = False  # on the case on screen, since that view was asked for
@@ -112,33 +108,23 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
             self.changed()
             self.header.weigh_judges()
 
-    def _usual_list_rows(self) -> int:
-        width, height = self.app.size
-        rows = max(3, min(height * 3 // 10, len(self.queue) if self.queue.listing.whole else 99))
-        return rows if width >= WIDE else 3 if height < _TALL else 6
-
     def _fit_list_to_case(self) -> None:
-        width, height = self.app.size
-        was = bool(self._crowded_for)
-        crowded = self.case_view.overflows(width, height - self._usual_list_rows() - _AROUND_PANES)
-        self._crowded_for = _SHORT_CASES if crowded else max(0, self._crowded_for - 1)
-        if was != bool(self._crowded_for):
+        room = self._list_height.room_for_case(self.app.size, self._listed)
+        if self._list_height.follow(self.case_view.overflows(*room)):
             self._size_list()
 
     def make_room(self, reading: bool = True) -> None:
-        """While long cases are being read, the list keeps little more than the row of this one."""
-        if reading != self._reading:
-            self._reading = reading
+        if reading != self._list_height.reading:
+            self._list_height.reading = reading
             self._size_list()
 
+    @property
+    def _listed(self) -> int | None:
+        return len(self.queue) if self.queue.listing.whole else None
+
     def _size_list(self) -> None:
-        height, rows = self.app.size.height, self._usual_list_rows()
-        if self._crowded_for and self._reading:
-            rows = 3 if height >= _TALL else 1
-        elif self._crowded_for:
-            rows = min(rows, 6 if height >= _TALL else 3)
-        self.case_list.styles.height = rows
-        self.case_list.display = not self.case_view.zoomed and height >= 12
+        self.case_list.styles.height = self._list_height.rows(self.app.size, self._listed)
+        self.case_list.display = not self.case_view.zoomed and self.app.size.height >= 12
 
     def zoom(self, zoomed: bool) -> None:
         self.case_view.zoomed = zoomed
@@ -373,10 +359,7 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         if panes.chosen and (inside := panes.findings_in(panes.chosen)):
             lines.append(footnotes.chosen_line(inside[0]))
         if self.view.blind:
-            notes = [event for event in self.reviews.notes if event.reviewer == me]
-            own = InForce(notes=notes, tags=[e for e in self.reviews.tags if e.reviewer == me])
-            own.corrections = [e for e in self.reviews.corrections if e.reviewer == me]
-            lines.append([(" ", ""), *footnotes.people_line(own, me)])
+            lines.append(footnotes.blind_line(self.reviews, me))
         else:
             lines = lines or footnotes.finding_lines(stored, panes.findings, panes.finding, width)
             scales = next((run.scales for run in self.runs if run.id == stored.run_id), {})
@@ -390,38 +373,19 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         return self.header.lines(width)
 
     def hints(self) -> list[tuple[str, str]]:
-        label, criterion, score = self.app.keymap.label, self.criterion, "score"
-        if self.selecting:
-            score += f" the {len(self.app.selected):,} selected"
-            names = [("tag", "tag"), ("promote", "golden"), ("back", "unselect")]
-        elif self.view.blind:
-            score += "" if criterion.name else f" ({criterion.passing} and up pass)"
-            names = [("quit", "save and quit") if self.is_home else ("back", "leave")]
-            names += [("undo", "undo"), ("note", "note"), ("next_pane", "pane")]
-            names += [("pane_down", "page"), ("cannot_tell", "can't tell"), ("correct", "correct")]
-        else:
-            names = [("promote", "golden"), ("undo", "undo"), ("filter", "filter")]
-            if self.view.filter != self.opening_filter:
-                names.append(("back", "clear filter"))
-            elif not self.is_home:
-                names.append(("back", "back"))
-            if self.queue.current in self.queue.listing.folds:
-                names.insert(0, ("open_fold", "open"))
-            if len({e.verdict for e in self.reviews.verdicts}) > 1 and not self.reviews.ruling:
-                names.insert(0, ("rule", "rule"))
-            names.append(("next_finding", "finding"))
-            names += [(name, name) for name in ("note", "tag", "causes", "runs", "report", "audit")]
-        if self.case_view.step and not self.selecting:
-            names = [("next_sentence", "step"), ("mark", "mark"), *names]
-        elif self.case_view.chosen and not self.selecting:
-            names = [("next_sentence", "next"), ("mark", "mark"), ("find", "find"), *names]
-        elif self._crowded_for and not self.selecting:
-            names.insert(1, ("next_sentence", "sentence"))
-            names.insert(4, ("find", "find"))
-        named = [(label(name), does) for name, does in [*names, ("help", "help")] if label(name)]
-        digits = f"{criterion.levels[0].score}-{criterion.levels[-1].score}"
-        verdict = (f"{label('pass_case')}/{label('fail_case')}", "pass/fail")
-        return [(digits, score), *named[:3], verdict, *named[3:]]
+        verdicts = {event.verdict for event in self.reviews.verdicts}
+        now = key_bar.Situation(
+            selected=len(self.app.selected) * self.selecting,
+            blind=self.view.blind,
+            is_home=self.is_home,
+            filtered=self.view.filter != self.opening_filter,
+            folded=self.queue.current in self.queue.listing.folds,
+            disputed=len(verdicts) > 1 and not self.reviews.ruling,
+            on_step=bool(self.case_view.step),
+            on_sentence=bool(self.case_view.chosen),
+            long=bool(self._list_height.crowded_for),
+        )
+        return key_bar.hints(self.app.keymap, self.criterion, now)
 
 
 def home_of(app: BaseApp) -> ReviewScreen:

@@ -71,14 +71,14 @@ class Walk:
             if not self._words:
                 break
             if support.is_close:
-                parts.append([(f"{name}: {count} passage{'s' * (count > 1)}", "dim")])
+                parts.append([(f"{count} passage{'s' * (count > 1)} in the {name}", "dim")])
             else:
                 parts.append([(f"Nothing close in the {name}", "warn")])
         if own := {word.term: self._text[word.start : word.end] for word in self._own_words()}:
             listed = layout.joined(([(word, "gold")] for word in own.values()), (", ", "dim"))
-            parts.append([("only here: ", "dim"), *listed])
+            parts.append([("words not found: ", "dim"), *listed])
         if not self._searched:
-            parts.append([("This case has no context or reference to hold it against.", "dim")])
+            parts.append([("This case has no context or reference to compare with.", "dim")])
         place = (f" {self.at + 1}/{len(self.sentences)} ", "cursor bold")
         return [layout.SPACE, place, layout.SPACE, *layout.joined(parts)]
 

@@ -20,7 +20,7 @@ async def test_the_worst_case_opens_with_its_number_and_evidence_marked(open_app
         assert any(text.startswith("90") for text in user.styled("reverse"))
         assert any(text.startswith("60") for text in user.styled("underline"))
         await user.press("end")
-        assert "Nothing is marked" in user.text and "unchecked" in user.text
+        assert "The checks found nothing" in user.text and "unchecked" in user.text
 
 
 async def test_a_narrow_window_puts_the_question_on_top(open_app, load):
