@@ -103,12 +103,16 @@ def like_references(table: Candidates, references: list[Column]) -> list[Column]
     """The columns with no role that hold the same values as these, the most alike first."""
     labels = {text for column in references if not column.numbers for text in column.distinct}
     alike = [c for c in table.unused() if c not in table.hints and JUDGES.isdisjoint(c.words)]
-    alike = [column for column in alike if column.distinct & labels]
+    alike = [column for column in alike if column.values and column.distinct & labels]
     return sorted(alike, key=lambda column: -len(column.distinct & labels))
 
 
 def _by_values(table: Candidates) -> dict[str, Column]:
     """The likeliest input and output where names say nothing: questions ask, and answers follow."""
+    for given in table.roles.get("input", []):
+        seeds = [c for c in texts(table) if c.kind == "prose" and c.is_inside(given)]
+        if seeds and given.words == ("text",):  # it carries on from another text
+            return {"input": seeds[0], "output": given}
     # What only repeats a few values labels the rows.
     free = [c for c in texts(table) if len(c.values) < 3 * len(c.distinct)]
     prose = [column for column in free if column.kind == "prose"]
@@ -124,6 +128,7 @@ def _by_values(table: Candidates) -> dict[str, Column]:
     answers = like_references(table, references) + [c for c in named if c.words[-1:] in topics]
     said = [column for column in prose if leaning(column.leaf) != "reference"]
     answers += sorted(said, key=_length, reverse=True)
+    named = [column for column in named if column.kind != "objects"]  # they may be totals
     answers += [c for c in named if c.words[-1:] == ("result",) or c.words[:1] == ("returned",)]
     answers += _misnamed(table)
     if answers := [column for column in answers if column is not found.get("input")]:

@@ -12,7 +12,7 @@ import msgspec
 from evaltui.errors import BadRecord
 from evaltui.model import Case, Message, Score
 from evaltui.readers.cells import parsed, structured
-from evaltui.readers.columns import SEVERAL, UNFINISHED, heading
+from evaltui.readers.columns import UNFINISHED, heading
 from evaltui.readers.paths import ancestors, split, unwrap
 from evaltui.readers.plan import ColumnPlan
 from evaltui.readers.roles import words
@@ -74,7 +74,6 @@ class Converter:
         self._rare = roles.keys() & set(_SPECIAL[2:]) or plan.call_status
         self._own = [column for column in plan.rest if column in OWN_KEYS - roles.keys()]
         self._meta = [column for column in plan.rest if column not in self._own]
-        self._sampled = any(column.lower() in SEVERAL for column in roles.get("output", []))
         self._auto_id = any({"trace", "request"} & set(words(c)) for c in roles.get("id", []))
 
     def keeping(self, columns: list[str]) -> "Converter":
@@ -87,7 +86,7 @@ class Converter:
     def cases(self, flat: Record) -> list[Case]:
         """One case, or one for each answer where the model was sampled several times."""
         case = self.case(flat)
-        answers = _texts_in(case.output) if self._sampled else None
+        answers = _texts_in(case.output) if self.plan.repeats else None
         if not (answers and isinstance(answers, list) and all(type(a) is str for a in answers)):
             return [case]
         return [

@@ -260,6 +260,10 @@ def _children(records: Any, options: ReadOptions, key: str | None = None) -> Ite
     for number, record in enumerate(records, 1):
         if key and isinstance(record, dict) and isinstance(record.get(key), list):
             shared = {name: value for name, value in record.items() if name != key}
+            # The figures of a whole run are no scores of its cases.
+            totals = [n for n, v in shared.items() if type(v) is dict and role_of(n) == "score"]
+            if totals and "meta" not in shared and not pick(shared, "input"):
+                shared["meta"] = {name: shared.pop(name) for name in totals}
             if words(key) == ("turn",) and not dialogues.link_in(shared):
                 shared[dialogues.LINK] = number
             yield from (shared | item for item in record[key] if isinstance(item, dict))

@@ -308,7 +308,9 @@ def _reference(table: Candidates) -> list[Column]:
     if marks.count("") == 1:
         return [best[marks.index("")]]
     if any(column.texts != best[0].texts for column in best):
-        raise asking.either("reference", sorted(best, key=lambda column: column.kind != "prose"))
+        said = " ".join(text for output in outputs for text in output.distinct)
+        best.sort(key=lambda c: (c.kind != "prose", not any(text in said for text in c.distinct)))
+        raise asking.either("reference", best)
     return best[:1]
 
 

@@ -42,6 +42,7 @@ class ColumnPlan(Struct):
     call_status: str = ""  # says whether the call worked, so it can fail a case and not pass it
     winner: str = ""  # names the better of a row's answers
     wrapped: bool = False  # each answer is alone in a list
+    repeats: bool = False  # a list of texts holds one answer for each time that the model was asked
     unwraps: bool = False  # each answer is in a wrapper such as `{text}`
     seconds: bool = False  # the latency's unit
 

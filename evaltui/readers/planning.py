@@ -2,7 +2,7 @@
 
 from evaltui.readers import grading, leftovers
 from evaltui.readers.candidates import Candidates
-from evaltui.readers.columns import Column, heading, median
+from evaltui.readers.columns import SEVERAL, Column, heading, median
 from evaltui.readers.paths import WHOLE, ancestors
 from evaltui.readers.plan import ROLES, ColumnPlan
 from evaltui.readers.roles import as_written, words
@@ -70,6 +70,9 @@ def _plan(table: Candidates, output: list[Column], label: str, foreign: set[Colu
     for column in output:
         single = bool(column.values) and all(type(v) is list and len(v) == 1 for v in column.values)
         plan.wrapped = single and not table.own
+        # `answers` may also list the parts of one answer, but those are seldom sentences.
+        sampled = column.name.lower() in ("answers", "outputs") and column.has_sentences
+        plan.repeats = column.name.lower() in SEVERAL or (sampled and not single)
         plan.unwraps = any(value not in column.cells for value in column.values[:3])
     used = {column.name for column in foreign} | plan.columns
     plan.rest = _rest(table, None, used)

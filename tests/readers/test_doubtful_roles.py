@@ -1,5 +1,7 @@
 """A role is given only where the values bear it out, and what is left out is named."""
 
+import json
+
 import pytest
 
 from evaltui.errors import AmbiguousColumns
@@ -249,6 +251,29 @@ def test_a_label_or_a_setting_is_never_suggested_as_the_answer(tmp_path, more):
     rows = [{"question": f"Why {n}?", "outcome": "pass"} | more for n in range(3)]
     with pytest.raises(AmbiguousColumns, match="no answers"):
         load(tmp_path, lines(*rows))
+
+
+@pytest.mark.parametrize(("answers", "cases"), [([SAID, POLICY], 2), (["Paris", "Lyon"], 1)])
+def test_a_list_of_sentences_is_repeats_and_a_list_of_names_one_answer(tmp_path, answers, cases):
+    assert len(load(tmp_path, lines({"question": ASKED, "answers": answers})).cases) == cases
+
+
+def test_the_totals_of_a_run_are_no_scores_of_its_cases(tmp_path):
+    run = {"name": "plain", "metrics": {"accuracy": 0.8}, "rows": [PAIR]}
+    case = load(tmp_path, json.dumps({"runs": [run]})).case
+    assert (case.scores, case.meta["metrics"]) == ({}, {"accuracy": 0.8})
+
+
+@pytest.mark.parametrize(
+    ("row", "flags"),
+    [
+        ({"seed": POLICY, "text": f"{POLICY} {SAID}"}, "--map input=seed --map output=text"),
+        (PAIR | {"target": "f3", "correct_answer": "Yes"}, "--map reference=correct_answer"),
+    ],
+)
+def test_the_values_choose_what_to_suggest(tmp_path, row, flags):
+    with pytest.raises(AmbiguousColumns, match=flags):
+        load(tmp_path, lines(row))
 
 
 def test_a_count_of_generations_is_no_answer(tmp_path):
