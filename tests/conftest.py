@@ -19,8 +19,11 @@ pytest_plugins = ["tests.model_fixtures"]
 
 
 def pytest_configure():
-    # A script's background job ignores Ctrl-C, and so would every command that a test starts.
+    # A command that a test starts inherits an ignored signal, but not a handler. A script's
+    # background job ignores Ctrl-C, and `nohup` a hang-up.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 def pytest_runtest_logfinish():
