@@ -164,7 +164,8 @@ class BaseScreen(Screen[Any], inherit_bindings=False):
         """The store has changed."""
 
     def name_case(self, row: int, case_id: str) -> str:
-        return one_line(case_id, 28)
+        # A bare number would read as a count: "3 marked".
+        return "case " * case_id.isdigit() + one_line(case_id, 28)
 
     def compose(self) -> ComposeResult:
         yield self._top

@@ -32,8 +32,7 @@ _FILTERS = [
     ('boots  "worn boots"', "text anywhere; output:boots in one field"),
     ("check:  tag:  model:", "Tab completes the values"),
     ("judge<0.5  latency>2000", "any score, cost, latency, length, severity"),
-    ("meta.lang:de", "metadata"),
-    ("-tag:tone", "a minus leaves cases out"),
+    ("meta.lang:de  -tag:tone", "metadata; a minus leaves cases out"),
 ]
 
 

@@ -286,3 +286,12 @@ def test_run_takes_checks(cli, write, checks):
     write("golden.jsonl", [{"id": "g", "input": "A cake?"}])
     assert cli("run", "--command", "echo Add honey", *checks(HONEY)).code == 0
     assert listed(cli)["g"]["failures"] == ["vegan failed"]
+
+
+def test_promoting_what_a_check_failed_says_that_later_runs_need_it(cli, write, project):
+    (project / "own.py").write_text(
+        "import evaltui\n@evaltui.check\ndef vegan(case):\n    return 'honey' not in case.output\n"
+    )
+    cli("import", write("run.jsonl", rows("honey", "oats")), "--checks", "own.py")
+    assert "need --checks too, or vegan" in cli("golden", "add", "run", "honey").out
+    assert "--checks" not in cli("golden", "add", "run", "oats").out

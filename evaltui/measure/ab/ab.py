@@ -8,6 +8,7 @@ import numpy as np
 
 from evaltui.checks.bars import name_words
 from evaltui.errors import EvaltuiError
+from evaltui.golden.entry import MARK
 from evaltui.measure import kpi_settings, kpis, readings
 from evaltui.measure.ab import difference
 from evaltui.measure.ab.difference import Cohort
@@ -78,7 +79,7 @@ def fields(ws: Workspace, run: Run) -> list[str]:
     """What the run could be split by, the likeliest first."""
     measured = {kpi.indicator.measure for kpi in kpi_settings.configured(ws.config)}
     few = (name for name, n in columns.meta_fields(ws.db, run).items() if 2 <= n <= _MOST_GROUPS)
-    found = [field for field in few if f"meta.{field}" not in measured]
+    found = [field for field in few if f"meta.{field}" not in measured and field != MARK]
     table = load_runs(ws, [run])
     table.fetch("model", "prompt_version")
     found += [name for name in ("prompt", "model") if len(_groups(table, name)) > 1]

@@ -48,7 +48,8 @@ class LogFigures:
             title = f"{self.latest_dates} against the {count(*self.window)} before"
             yield difference.section(title, self.differences, *self.cohorts)
         for series in trend_document.chosen(self.trend):
-            yield trend_document.chart(self.trend, series)
+            if sum(bool(each.cases) for each in series.estimates) > 1:  # one point is no line
+                yield trend_document.chart(self.trend, series)
 
     def as_json(self) -> dict[str, Any]:
         return {

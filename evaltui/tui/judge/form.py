@@ -226,7 +226,8 @@ class JudgeForm(MenuScreen):
         def accept(text: str) -> None:
             self._changed(judge=judge._replace(model=text.strip()))
 
-        self.ask(Prompt("Model", accept, judge.model, "EVALTUI_JUDGE_MODEL saves you this."))
+        hint = "Set EVALTUI_JUDGE_MODEL to skip this question."
+        self.ask(Prompt("Model", accept, judge.model, hint))
 
     def _ask_server(self) -> None:
         judge = self.plan.judge

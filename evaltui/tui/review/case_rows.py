@@ -1,7 +1,7 @@
 """How a case looks in the list."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from evaltui.render import layout
@@ -28,6 +28,12 @@ def run_names(runs: Sequence[Run]) -> dict[int, str]:
     cuts = [found.end() for found in re.finditer(r"[:/](?=.)", first)]
     shared = [n for n in cuts if all(o.startswith(first[:n]) and o[n:] for o in others)]
     return {run: name[max(shared, default=0) :] for run, name in names.items()}
+
+
+def id_width(rows: Iterable[ListRow], so_far: int, width: int) -> int:
+    """It only grows, so that the columns do not jump as the list scrolls."""
+    ids = (len(row.case_id) + 2 * bool(row.repeat) for row in rows)
+    return min(max([so_far, *ids]), max(8, width // 5 - 7))
 
 
 def row_line(row: ListRow, folded: int, columns: Columns, width: int) -> Line:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from evaltui.checks.registry import REVIEWER_MARK
-from evaltui.model import Case, Finding, Span
+from evaltui.model import Case, Event, Finding, Span
 from evaltui.text import shown
 from evaltui.tui.widgets.pane import Mark
 
@@ -32,6 +32,14 @@ def of_findings(
     if current and current.evidence and not walking:
         marks.insert(0, Mark(current.evidence, "evidence"))
     return marks
+
+
+def marks_by(reviewer: str, case: Case, marks: Sequence[Event]) -> list[Finding]:
+    if not (own := [event for event in marks if event.reviewer == reviewer]):
+        return []
+    from evaltui.checks import reviewer_marks
+
+    return reviewer_marks.findings(case, own)
 
 
 def closest_reference(case: Case) -> Span | None:

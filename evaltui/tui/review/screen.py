@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from evaltui.checks.tools import Tools
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import loader
-from evaltui.model import Criterion, Finding
+from evaltui.model import Criterion
 from evaltui.render.layout import Line
 from evaltui.review import events
 from evaltui.review.case_list import CaseList
@@ -15,7 +15,7 @@ from evaltui.review.events import ReviewMode
 from evaltui.stored import InForce, Listing, Run, StoredCase, View, position_of, run_of
 from evaltui.tui.base import BaseApp, BaseScreen
 from evaltui.tui.keys import ACTIONS, DRAG, SCORE, Action
-from evaltui.tui.review import case_rows, footnotes, key_bar
+from evaltui.tui.review import case_rows, footnotes, highlights, key_bar
 from evaltui.tui.review.arrangement import ListHeight
 from evaltui.tui.review.case_view import CaseView
 from evaltui.tui.review.earlier import EarlierLine
@@ -143,10 +143,6 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
 
     def allows(self, action: Action) -> bool:
         return action.blind or not self.view.blind
-
-    def _dragged(self) -> None:
-        with self.explaining():
-            self.perform(DRAG)
 
     def perform(self, action: Action) -> None:
         if not self.allows(action):
@@ -279,6 +275,9 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
         self.stored = stored = None if row is None else self._checked_case(row)
         same = bool(stored and before and stored.row == before.row)
         self.reviews = events.on_case(self.ws, stored) if stored else InForce()
+        own = None  # all that a blind reviewer sees marked
+        if stored and self.view.blind:
+            own = highlights.marks_by(self.ws.reviewer, stored.case, self.reviews.marks)
         if not same:
             self.scoring.step = None
             self.soon(_SAVE_PLACE_AFTER, self.save_place)
@@ -292,26 +291,16 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
             self.case_view.blind = self.view.blind
             self.case_view.agreed = [] if self.view.blind else agreed
             self.case_view.scores = {} if self.view.blind else stored.scores
-            self.case_view.show(
-                stored.case, self._own_marks() if self.view.blind else findings, same
-            )
+            self.case_view.show(stored.case, findings if own is None else own, same)
             if not same:
                 self._fit_list_to_case()
-        elif self.view.blind and (own := self._own_marks()) != self.case_view.findings:
+        elif own is not None and own != self.case_view.findings:
             self.case_view.show(stored.case, own, same)
         else:
             self.case_view.redraw()
         self._measure_columns()
         self.case_list.set(len(self.queue), self.queue.cursor)
         self.update_bars()
-
-    def _own_marks(self) -> list[Finding]:
-        """All that a blind reviewer sees marked."""
-        if not (own := [e for e in self.reviews.marks if e.reviewer == self.ws.reviewer]):
-            return []
-        from evaltui.checks import reviewer_marks
-
-        return reviewer_marks.findings(self.case.case, own)
 
     def save_place(self) -> None:
         if self.is_home:
@@ -328,8 +317,8 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
 
     def _measure_columns(self) -> None:
         near = range(self.queue.cursor, min(len(self.queue), self.queue.cursor + 12))
-        ids = [len(r.case_id) + 2 * bool(r.repeat) for r in map(self.queue.row, near) if r]
-        widest = min(max([self._columns.id_width, *ids]), max(8, self.app.size.width // 5 - 7))
+        rows = filter(None, map(self.queue.row, near))
+        widest = case_rows.id_width(rows, self._columns.id_width, self.app.size.width)
         names = case_rows.run_names(self.runs)
         self._columns = case_rows.Columns(widest, names, self.app.selected, self.view.blind)
 
@@ -341,6 +330,10 @@ class ReviewScreen(BaseScreen, inherit_bindings=False):
             folded = len(self.queue.listing.folds.get(key, ()))
             return case_rows.row_line(row, folded, self._columns, width)
         return [(f"      · {position_of(key) + 1:,}  not checked yet", "dim")]
+
+    def _dragged(self) -> None:
+        with self.explaining():
+            self.perform(DRAG)
 
     def _clicked(self, index: int, twice: bool) -> None:
         if not self.prompt:
