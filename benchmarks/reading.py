@@ -6,7 +6,6 @@ Each figure is the CPU time from the key's arrival to the screen's new content, 
 """
 
 import asyncio
-import gc
 import json
 import random
 import statistics
@@ -22,6 +21,7 @@ from evaltui.ingest.importing import import_paths
 from evaltui.ingest.request import ImportOptions
 from evaltui.stored import View
 from evaltui.tui.app import ReviewApp
+from evaltui.tui.launch import put_keys_first
 from evaltui.workspace import Workspace
 
 SENTENCES = 40
@@ -57,6 +57,7 @@ async def key_times(case: dict[str, object], keys: list[str]) -> list[float]:
         ws = Workspace(Path(folder), reviewer="timer")
         run = import_paths(ws, [path], ImportOptions())[0].runs[0]
         app, times = ReviewApp(ws, View((run.id,))), []
+        put_keys_first()  # as the command does
         async with app.run_test(size=(160, 45)) as pilot:
             await pilot.pause(3)
             view = app.home.case_view
@@ -76,7 +77,6 @@ def spelled(times: list[float]) -> str:
 
 
 def measure() -> Figures:
-    gc.set_threshold(50_000, 20, 50)  # as the command does
     for name, make, typed in (("prose", prose_case, "a ba"), ("JSON", data_case, "shipped")):
         walked = asyncio.run(key_times(make(100_000), ["}"] * SENTENCES))
         yield f"A sentence key, 100 KB of {name}", spelled(walked)

@@ -118,7 +118,7 @@ def doubtful_words(ws: Workspace, rows: Sequence[int]) -> dict[str, list[int]]:
 
 
 def warm_up(ws: Workspace, runs: Sequence[Run] = ()) -> None:
-    """Read the file and compile the patterns now, so that the first `g` is as quick as the rest."""
+    """Read the file and compile the patterns now, so that the first `g` need not wait for them."""
     import filelock  # noqa: F401
 
     entries = golden.read(ws.golden_path).entries
@@ -126,8 +126,6 @@ def warm_up(ws: Workspace, runs: Sequence[Run] = ()) -> None:
     rows = [row for run in runs[:3] for row in run.rows[:: run.cases // _SAMPLED + 1]]
     sampled = cases.load(ws.db, rows) if rows else ()
     redactor.warm_up(Case(input=asked(stored.case)[-300:]) for stored in sampled)
-    sample = {"input": "Person1?", "reference": "Person1 has 2", "expect": {"matches": "a"}}
-    redacting.depends_on(ws.config, sample, "No.", {"Person1": "Ann"})
     for entry in entries:
         _ = entry.wording
 

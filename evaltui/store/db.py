@@ -93,6 +93,9 @@ class Db:
                 self._local.file = self._file()
                 self._when_free(conn, "PRAGMA schema_version")
                 schema.prepare(conn, self.path, self.write)
+                if threading.current_thread() is not threading.main_thread():
+                    # Each of the app's threads has a cache, and a scan reads no page twice.
+                    conn.execute("PRAGMA cache_size = -512")
             except BaseException:
                 self.close()
                 raise

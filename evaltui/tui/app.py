@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 from textual import events
@@ -21,8 +20,7 @@ from evaltui.tui.review.screen import ReviewScreen
 from evaltui.tui.theme import DARK, LIGHT
 from evaltui.workspace import Workspace
 
-_WARM_AFTER = 1.5  # seconds
-_START_BY = 0.5
+_START_BY = 0.5  # seconds
 
 
 class ReviewApp(BaseApp):
@@ -56,7 +54,6 @@ class ReviewApp(BaseApp):
         self.call_after_refresh(self.loading.start)
         # An early key may cover the first screen before it is painted, and hold that call back.
         self.set_timer(_START_BY, self.loading.start)
-        self.set_timer(_WARM_AFTER, lambda: self.run_worker(_warm_up, thread=True))
 
     def on_unmount(self) -> None:
         self.jobs.stop()
@@ -99,12 +96,6 @@ class ReviewApp(BaseApp):
                 keys = self.keymap.label(action.id, every=True)
                 yield SystemCommand(action.does, keys, partial(_perform, screen, action))
         yield SystemCommand("Choose a theme", "", self.action_change_theme)
-
-
-def _warm_up() -> None:
-    """Load what the first prompt and the first sentence need, so that those keys don't wait."""
-    for name in ("widgets.prompt", "review.walk"):
-        import_module(f"evaltui.tui.{name}")
 
 
 def _perform(screen: ReviewScreen, action: Action) -> None:

@@ -1,5 +1,6 @@
 """Run the app, and say afterwards what the session came to."""
 
+import gc
 import os
 import sys
 import threading
@@ -95,6 +96,7 @@ def run(app: ReviewApp) -> str:
     ws = app.ws
     since = events.last_saved(ws)
     _guard_terminal()
+    put_keys_first()
     try:
         app.run()
     finally:
@@ -108,6 +110,15 @@ def run(app: ReviewApp) -> str:
     promoted = events.answers_since(ws, since, "golden")
     left = app.home.queue.total - app.home.queue.cases.counts().reviewed
     return f"{reviewed:,} reviewed, {promoted:,} promoted, {left:,} remaining."
+
+
+def put_keys_first() -> None:
+    """Tune the interpreter for short pauses, where a command wants throughput."""
+    # Collect little and often, and never look through what the imports made.
+    gc.freeze()
+    gc.set_threshold(2_000, 10, 100)
+    # Beside a busy thread, a key waits this long again after each of its queries.
+    sys.setswitchinterval(0.0005)
 
 
 class _Keys(utf_8.IncrementalDecoder):

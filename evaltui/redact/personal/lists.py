@@ -1,15 +1,18 @@
 """Dictionaries from simplemma and lists of names from Mimesis, each loaded when first needed."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, lru_cache
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from evaltui.redact.personal.words import FUNCTION_WORDS, PRODUCTS, plain
+
+_PACKS = 2048
 
 
 @cache
@@ -74,25 +77,40 @@ def english_surnames() -> frozenset[str]:
     return frozenset(_listed("en", "person", "surnames"))
 
 
-@cache
-def given_names() -> frozenset[str]:
-    return frozenset(_listed("*", "person", "names"))
+class Packed:
+    """A long list of names as a few texts, in a tenth of a set's memory."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._texts = ["\0"] * _PACKS
+        for name in names:
+            if name not in self:
+                self._texts[hash(name) % _PACKS] += f"{name}\0"
+
+    def __contains__(self, name: str) -> bool:
+        return f"\0{name}\0" in self._texts[hash(name) % _PACKS]
 
 
 @cache
-def surnames() -> frozenset[str]:
-    return frozenset(_listed("*", "person", "surnames"))
+def given_names() -> Packed:
+    return Packed(_listed("*", "person", "names"))
 
 
 @cache
-def public_names() -> frozenset[str]:
+def surnames() -> Packed:
+    return Packed(_listed("*", "person", "surnames"))
+
+
+@cache
+def public_names() -> Packed:
     """Places, peoples, languages, months and products. Those of several words are whole."""
-    names = {
-        *_listed("*", "address", "country", "continent"),
-        *_listed("[a-z][a-z]", "datetime", "day", "month"),
-        *_listed("en", "person", "nationality", "language"),
-    }
-    for locales in ("en*", "de", "es", "fr", "it", "nl", "pt*"):
-        towns = set(_listed(locales, "address", "city", "state"))
-        names |= towns - surnames() - given_names() if locales != "en*" else towns
-    return frozenset(re.sub(r"[\s-]+", " ", name) for name in names) | PRODUCTS
+    return Packed(chain((re.sub(r"[\s-]+", " ", name) for name in _public()), PRODUCTS))
+
+
+def _public() -> Iterator[str]:
+    yield from _listed("*", "address", "country", "continent")
+    yield from _listed("[a-z][a-z]", "datetime", "day", "month")
+    yield from _listed("en", "person", "nationality", "language")
+    yield from _listed("en*", "address", "city", "state")
+    for locales in ("de", "es", "fr", "it", "nl", "pt*"):
+        towns = _listed(locales, "address", "city", "state")
+        yield from (town for town in towns if town not in surnames() and town not in given_names())

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -68,13 +69,13 @@ class Loading:
             self.home.show()
 
     def _warm_up(self) -> None:
-        """Load what `g` and a prompt need while the first case is being read."""
-
+        """Load what `g`, a prompt and a sentence need while the first case is being read."""
         ws, runs = self.app.ws, list(self.home.runs)
 
         def warm_up() -> None:
+            for name in ("widgets.prompt", "review.walk"):
+                import_module(f"evaltui.tui.{name}")
             from evaltui.golden import promote
-            from evaltui.tui.widgets import prompt  # noqa: F401
 
             # `g` itself will say what is wrong.
             with suppress(EvaltuiError, OSError), ws.plain_errors(), closing(ws):
