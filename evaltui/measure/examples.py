@@ -137,7 +137,9 @@ def _excerpt(original: Case, case: Case, field: Field, index: int, spans: list[S
     text = shown.field_text(case, field, index)
     marks = [(s.start, s.end) for s in spans if (s.field, s.index) == (field, index)]
     if marks and case is not original:
-        marks = moved(marks, shown.field_text(original, field, index), text)
+        # Aligning is slow, and nothing is shown that lies far past the first mark.
+        before, far = shown.field_text(original, field, index), marks[0][0] + AROUND
+        marks = moved([m for m in marks if m[0] < far], before[: 2 * far], text[: 2 * far])
     number = index + 1
     if is_agent_run(case) and field in ("steps", "transcript"):
         place = Transcript(case).place(field, index, marks[0][0] if marks else 0)

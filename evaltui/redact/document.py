@@ -23,6 +23,7 @@ from evaltui.redact.stand_ins import Replaced
 _WORD = re.compile(r"[^\W_]+")
 _DIGITS = re.compile(r"(?<![A-Za-z\d_.,])[+(]{0,2}\d(?:[ ().-]{0,2}\d){6,18}(?![A-Za-z\d_])")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]")  # words run into each other
+_ID = re.compile(r"(?=\D{0,80}\d)[\w.:/#-]{1,80}")
 _NAMES = ("name", "surname")
 _JOINS = " _.-\xa0"  # between the words of a name
 _MAY_BE_PUBLIC = ("phone", "card", "ssn", "id", "ip", "address")
@@ -134,6 +135,14 @@ class Document:
             if len(self._sure) == known:
                 break
         return data
+
+    def is_plain_id(self, text: str) -> bool:
+        """Whether it is an id that gives nothing away. A million of them need not be learnt."""
+        return bool(_ID.fullmatch(text)) and not (find_details(text) or stand_ins.find(text))
+
+    def redact_plain_id(self, text: str) -> str:
+        """It may still repeat what another text gave away."""
+        return str(self.redact(text)) if any(self._mentions(text)) else text
 
     def _guessed(self, data: Any, listed_only: bool = False) -> dict[str, str]:
         found: dict[str, str] = {}

@@ -98,10 +98,18 @@ class Door:
         """
         if self.is_open:
             return output
+        document = self._document
         texts: dict[str, str] = {}
-        _map(output, lambda text: texts.setdefault(text, text))
-        texts = dict(zip(texts, self._document.redact(list(texts)), strict=True))
-        redacted: T = _map(output, texts.__getitem__)
+
+        def note(text: str) -> str:
+            return text if document.is_plain_id(text) else texts.setdefault(text, text)
+
+        def change(text: str) -> str:
+            return texts[text] if text in texts else document.redact_plain_id(text)
+
+        _map(output, note)
+        texts = dict(zip(texts, document.redact(list(texts)), strict=True))
+        redacted: T = _map(output, change)
         return redacted
 
     def out_each(self, outputs: Iterable[T]) -> Iterator[T]:

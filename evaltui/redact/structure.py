@@ -27,10 +27,13 @@ _OF_A_PERSON = ("email", "ssn", "dob")
 _OF_A_BUSINESS = ("hours", "opening_hours", "cuisine", "business_id", "store_id")
 _OWNED = {"name", "address"}
 _PATTERN_FIELDS = ("matches", "must_not_match", "pattern")
+# Data, escaped data, or a string with escapes. Each opens with a plain character and has no group,
+# which lets the search skip ahead.
+_ESCAPED = r"""(?:\s|\\n){0,40}+\\++"(?:[^"\\\n]|\\.)*+"""
 _OPENS = re.compile(
-    r"""(?P<data>\{\s{0,40}+["']|\[\s{0,40}+(?:"|\{\s{0,40}+["']))"""
-    r"""|(?P<escaped>\[?\{(?:\s|\\n){0,40}+\\++"(?:[^"\\\n]|\\.)*+)"""
-    r"""|"(?P<quoted>[^"\\\n]{0,200}+\\u[\da-fA-F]{4}(?:[^"\\\n]|\\.)*+)"""
+    r"""\{\s{0,40}+["']|\[\s{0,40}+(?:"|\{\s{0,40}+["'])"""
+    rf"""|\[\{{{_ESCAPED}|\{{{_ESCAPED}"""
+    r"""|"[^"\\\n]{0,200}+\\u[\da-fA-F]{4}(?:[^"\\\n]|\\.)*+"""
 )
 _TOKEN = re.compile(
     r"""[\s,]*+(?:(?:"(?P<string>(?:[^"\\\n]|\\.)*+)(?:"|$)|'(?P<raw>(?:[^'\\\n]|\\.)*+)')"""
@@ -130,11 +133,11 @@ def _rewrite_text(text: str, change: Change, field: str, depth: int) -> str:
         return _rewrite_prose(text, change, field)
     pieces, at = [], 0
     while depth < _DEEPEST and (opening := _OPENS.search(text, at)):
-        if opening["data"]:
+        if "\\" not in opening[0]:
             values, end = _values(text, opening.start(), field)
         else:
-            values = [_Value(*opening.span(str(opening.lastgroup)), "string", field)]
             end = opening.end()
+            values = [_Value(opening.start() + opening[0].startswith('"'), end, "string", field)]
         if not values:  # it only looked like data
             pieces.append(_rewrite_prose(text[at : opening.start() + 1], change, ""))
             at = opening.start() + 1

@@ -54,7 +54,6 @@ def rows(ws: Workspace, view: View, door: Door) -> Iterator[list[Value]]:
 def _texts(case: Case, record: CaseRecord, door: Door) -> tuple[list[Any], dict[str, Any]]:
     """The cells before the scores and those after the reviews, redacted together."""
     cells: dict[str, Any] = {name: getattr(record, name) for name in (*_FIRST, *_VERDICTS)}
-    cells["context"] = "\n\n".join(record.context)
     cells["severity"] = round(record.severity, 1)
     cells["findings"] = "\n".join(finding.message for finding in record.findings)
     cells["tags"] = " ".join(record.tags)
@@ -73,6 +72,7 @@ def _texts(case: Case, record: CaseRecord, door: Door) -> tuple[list[Any], dict[
     if (redacted := door.out(cells)) != cells:
         # A message may quote half of a phone number, which is not found as one.
         cells = redacted | {"findings": "\n".join(f.check for f in record.findings)}
+    cells["context"] = "\n\n".join(cells["context"])
     *first, tags, texts = cells.values()
     clean = iter(texts)
     last = {

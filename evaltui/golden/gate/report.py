@@ -26,7 +26,7 @@ from evaltui.text.safe import one_line
 
 MOST_LISTED = 50  # in each group. The JSON and the JUnit file name every case.
 MOST_EXPLAINED = 1000  # in the JUnit file; taking personal details out of a case is slow
-_ID_BATCH = 500
+_ID_BATCH = 10_000
 
 
 class ListedCase(NamedTuple):
@@ -184,8 +184,10 @@ class GateReport:
             yield from source.ids(some)
 
     def _learn_ids(self, results: Results) -> None:
-        if source := self.gate.source:
-            ids = dict(zip(results.keys(), self._names(results), strict=True))
+        if not (source := self.gate.source):
+            return
+        for some in _batches(results):
+            ids = dict(zip(some.keys(), source.ids(some), strict=True))
             self._door.learn_ids(ids, lambda rows: (s.case for s in cases.load(source.ws.db, rows)))
 
     def _explain(self, results: Results) -> list[ListedCase]:

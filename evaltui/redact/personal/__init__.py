@@ -27,27 +27,46 @@ _DOMAIN = re.compile(
 )
 
 
-@lru_cache(maxsize=128)  # cases share their passages, and the editor redacts after each change
+# Cases share their passages, the editor redacts after each change, and an output holds the texts
+# of its case again under other fields.
+_REMEMBERED = 256
+
+
+@lru_cache(_REMEMBERED)
 def find_details(text: str, field: str = "") -> Sequence[Detail]:
     """Where spans overlap, the earlier is the surer. `field` is what the text is called."""
-    text = plain_digits(text)
-    lower = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
-    secrets = [*find_secrets(text), *find_credentials(text, lower, field)]
+    text, lower, known_secrets, details = _in_any_field(text)
+    secrets = [*known_secrets, *find_credentials(text, lower, field)]
     if field and _is_setting(text, field):
         secrets.append((0, len(text)))
     found: list[Detail] = [("secret", *span) for span in _longest(secrets)]
+    found = [mark_public(text, field, detail) for detail in (*found, *details)]
+    contacts = [start for kind, start, _ in found if kind not in ("secret", "postcode", PUBLIC)]
+    found += _people(text, lower, tuple(contacts))
+    return found + [mark_public(text, field, detail) for detail in in_field(text, field)]
+
+
+@lru_cache(_REMEMBERED)
+def _in_any_field(text: str) -> tuple[str, str, list[tuple[int, int]], list[Detail]]:
+    """The text with plain digits, that in lower case, its secrets, and its other details."""
+    text = plain_digits(text)
+    lower = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
+    found: list[Detail] = []
     if any(sign in text for sign in ("@", "%40", "at]", "at)", " at ")):
         found += _emails(text)
     found += find_east_asian(text)
     if re.search(r"\d", text):
         found += find_personal_numbers(text, lower)
         found += find_addresses(text)
-    found = [mark_public(text, field, detail) for detail in found]
-    contacts = [start for kind, start, _ in found if kind not in ("secret", "postcode", PUBLIC)]
-    found += find_logins(text, lower)
+    return text, lower, find_secrets(text), found
+
+
+@lru_cache(_REMEMBERED)
+def _people(text: str, lower: str, contacts: tuple[int, ...]) -> list[Detail]:
+    found = list(find_logins(text, lower))
     for name in find_names(text, lower, contacts):
         found += as_details(name)
-    return found + [mark_public(text, field, detail) for detail in in_field(text, field)]
+    return found
 
 
 def _is_setting(text: str, field: str) -> bool:

@@ -23,7 +23,8 @@ _NOT_A_PLACE = (
     r"|total|price|id|sku|port|windows|iphone)\b)"
 )
 _CAPITAL = r"[A-ZÀ-ÞĀ-Ž][\w'’.-]{0,24}+"
-_NUMBER = r"(?<![\w$€£.,:/#-])\d{1,5}(?:[-/]\d{1,4})?[A-Za-z]?"
+# A pattern that opens with its digit, and only then looks behind, is searched for much faster.
+_NUMBER = r"\d(?<![\w$€£.,:/#-]\d)\d{0,4}(?:[-/]\d{1,4})?[A-Za-z]?"
 _UNIT = (
     r"(?i:apt|apartment|suite|ste|unit|flat|floor|fl|room|bldg|building)\.? ?#?"
     r"(?:\d{1,5}[A-Za-z]?|[A-Z]\d{0,3})\b|# ?\d{1,4}[A-Z]?\b"
