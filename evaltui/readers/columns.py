@@ -208,7 +208,8 @@ class Column:
         if found.role == "context":
             # `source: wiki` and `document: faq.pdf` name a source; they do not hold one.
             sure = found.rank < 2 or (len(parts) == 2 and bool(found.qualifier))
-            return self.has_sentences or (sure and not self.names_files)
+            label = len(self.values) > len(self.distinct) == 1 and len(str(self.values[0])) < 12
+            return (self.has_sentences and not label) or (sure and not self.names_files)
         if (found.role, found.rank) in (("input", 3), ("input", 4), ("system", 1)):
             return any(_is_prose(value, 2) for value in self.values)
         if found.role == "timestamp" and found.rank > 1:

@@ -42,12 +42,13 @@ def _could_be(table: Candidates, column: Column, roles: Roles) -> str | None:
         return None if column.is_index else "score"
     if REMARKS.intersection(column.words):
         return "comment" if column.kind == "prose" and not table.own else None
+    asked = roles["input"] or roles["id"]
+    if column.kind == "words" and asked and tells_apart(column, asked[0]):
+        return "model"
     role = role_of(column.leaf) or leaning(column.leaf)
     if role in ("output", "reference", "context") and column.kind != "nothing":
         return role
     if column.kind == "words":
-        if _tells_runs_apart(column, roles):
-            return "model"
         if role in ("score", "passed") or column.is_verdicts():
             return "score"
         if any(column.distinct & output.distinct for output in roles["output"]):
@@ -60,12 +61,11 @@ def _could_be(table: Candidates, column: Column, roles: Roles) -> str | None:
     return "input" if role == "input" or not roles["input"] else "context"
 
 
-def _tells_runs_apart(column: Column, roles: Roles) -> bool:
+def tells_apart(column: Column, asked: Column) -> bool:
     """Whether the same questions come back under each of its values, whatever it is called."""
-    asked = roles["input"] or roles["id"]
-    if not asked or not 1 < len(column.distinct) <= len(column.values) / 2 or column.is_verdicts():
+    if not 1 < len(column.distinct) <= len(column.values) / 2 or column.is_verdicts():
         return False
-    return is_comparison(list(zip(column.texts, asked[0].texts, strict=False)))
+    return is_comparison(list(zip(column.texts, asked.texts, strict=False)))
 
 
 def names_setups(name: str) -> bool:

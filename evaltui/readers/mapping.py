@@ -5,6 +5,7 @@ import re
 from evaltui.readers import asking
 from evaltui.readers.candidates import Candidates
 from evaltui.readers.columns import TEXT, Column, median
+from evaltui.readers.leftovers import tells_apart
 from evaltui.readers.roles import (
     GIVEN,
     REMARKS,
@@ -350,6 +351,8 @@ def _is_for_something_else(table: Candidates, column: Column) -> bool:
         return False
     if column.mostly(lambda value: not _BEHAVIOURS.isdisjoint(words(str(value)))):
         return True
+    if any(tells_apart(column, asked) for asked in table.best("input")[:1]):
+        return True  # a question has one right answer, and this names who was asked
     sources = [c for c in table.unused() if c.words == ("source",) and c.kind == "words"]
     if sources and column.words == ("target",):
         return True  # two languages, or two systems

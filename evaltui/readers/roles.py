@@ -181,7 +181,7 @@ def hint(name: str) -> Hint | None:
         return None if about or found & _UNSCORED else Hint("score")
     if re.search(r"\w[,;\t]\w", name):
         return None  # a whole header in one cell
-    if len(parts) > (8 if is_model_name(name) else 5):
+    if len(parts) > (8 if is_model_name(name) else 5) or parts[-1:] == ("by",):
         return None
     if found & (_ABOUT - {"source", "category", "title", "choice", "option"}):
         return None

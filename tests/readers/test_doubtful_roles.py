@@ -276,6 +276,24 @@ def test_the_values_choose_what_to_suggest(tmp_path, row, flags):
         load(tmp_path, lines(row))
 
 
+def test_a_target_under_which_the_questions_recur_is_no_reference(tmp_path):
+    rows = [PAIR | {"question": q, "target": t} for t in ("alpha", "beta") for q in (ASKED, "Why?")]
+    case, mapping = read(tmp_path, *rows)
+    assert not case.reference
+    assert "not used: target (--map model=" in mapping
+
+
+def test_one_short_label_on_every_row_is_no_context(tmp_path):
+    row = PAIR | {"source": "公司内部手册"}
+    assert not read(tmp_path, row, row)[0].context
+
+
+def test_who_generated_it_is_not_taken_for_the_answer(tmp_path):
+    assert read(tmp_path, {"question": ASKED, "answer_by_gpt4": SAID})[0].output == SAID
+    with pytest.raises(AmbiguousColumns, match="none of its columns is named like an output"):
+        load(tmp_path, lines({"question": ASKED, "generated_by": "the fallback template"}))
+
+
 def test_a_count_of_generations_is_no_answer(tmp_path):
     with pytest.raises(AmbiguousColumns, match="no answers"):
         load(tmp_path, lines(*({"generation": n, "size": 40 - n} for n in range(4))))
