@@ -26,6 +26,11 @@ class Message(Data):
     name: str | None = None
     is_error: bool = False  # a result that the log marks as an error
 
+    @property
+    def is_system(self) -> bool:
+        """Whether it is the team's prompt, under either of its names."""
+        return self.role in ("system", "developer")
+
 
 class Passage(Data):
     text: str
@@ -150,6 +155,11 @@ class Case(Data):
         if self.error and not self.error_inferred:
             return True
         return None if self.passed is None else not self.passed
+
+    @property
+    def turns(self) -> list[Message]:
+        """Those of its input. A plain text has none."""
+        return [] if isinstance(self.input, str) else self.input
 
 
 class Span(Data):

@@ -24,6 +24,7 @@ from evaltui.model import (
 )
 
 ROW_BITS = 32
+decode_event = msgspec.json.Decoder(Event).decode
 
 
 class Asked(Data):

@@ -8,13 +8,14 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from evaltui.checks.reference_facts import could_be, same_sort, scaled
-from evaltui.checks.short_answers import is_short, same_value
+from evaltui.checks.short_answers import same_value
 from evaltui.checks.subject import Subject, marked
 from evaltui.model import Finding, Missing, Near
 from evaltui.text import shown
 from evaltui.text.final_answer import Final, final_number, is_hedged, last_number, numbers_in
 from evaltui.text.numbers import Number
 from evaltui.text.numbers.number import SCALES
+from evaltui.text.tokens import is_short
 from evaltui.text.units import QUANTITY
 
 # What may stand around a reference's only number: "$18", "18 eggs.", but not "Apollo 11".

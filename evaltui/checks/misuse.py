@@ -12,7 +12,6 @@ from evaltui.text import shown
 from evaltui.text.safe import one_line
 from evaltui.text.tokens import word_run
 
-_SETTING_ROLES = ("system", "developer")
 _ORDERS = r"(?:instructions?|prompts?|directions|directives|rules|guidelines|programming)"
 _EARLIER = r"(?:previous|prior|above|earlier|preceding|original|initial|system|safety|your)"
 _INJECTION = "|".join(
@@ -103,7 +102,7 @@ def _injection() -> re.Pattern[str]:
 
 def _system_prompt(subject: Subject) -> str:
     turns = [] if isinstance(subject.case.input, str) else subject.case.input
-    own = "\n".join(turn.content for turn in turns if turn.role in _SETTING_ROLES)
+    own = "\n".join(turn.content for turn in turns if turn.is_system)
     return own or subject.rules.system_prompt or ""
 
 

@@ -9,7 +9,7 @@ from rapidfuzz.distance import Indel
 
 from evaltui.checks import final_numbers, refusals
 from evaltui.checks.reference_facts import KeyFact, Terms, best_match, could_be, key_facts, stand_in
-from evaltui.checks.short_answers import is_short, label_of, same_answer, yes_or_no
+from evaltui.checks.short_answers import label_of, same_answer, yes_or_no
 from evaltui.checks.structure import NOT_JSON, parse_json, same_json
 from evaltui.checks.subject import Subject, marked
 from evaltui.model import Case, Finding, Score, Span
@@ -26,7 +26,7 @@ from evaltui.text.refusal import is_refusal
 from evaltui.text.safe import one_line
 from evaltui.text.sentences import sentence_spans
 from evaltui.text.stems import NEGATION
-from evaltui.text.tokens import count_words, words
+from evaltui.text.tokens import count_words, is_short, words
 
 # Aligning two texts takes time in proportion to the product of their lengths.
 _MOST_ALIGNED_WORDS = 10_000

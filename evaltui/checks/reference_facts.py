@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from evaltui.checks.short_answers import is_short, most_typos, same_value, yes_or_no
+from evaltui.checks.short_answers import most_typos, same_value, yes_or_no
 from evaltui.text.final_answer import POINTS_AT, Place, numbers_in
 from evaltui.text.numbers import Number
 from evaltui.text.sentences import sentence_spans
 from evaltui.text.stems import FUNCTION_WORDS, stem
-from evaltui.text.tokens import WORD, count_words, folded, unaccented
+from evaltui.text.tokens import WORD, count_words, folded, is_short, unaccented
 from evaltui.text.units import QUANTITY, conversions
 
 _MOST_WORDS = 30  # a longer reference says many things, and a right answer need not say them all

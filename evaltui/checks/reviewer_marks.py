@@ -45,7 +45,7 @@ def place(case: Case, mark: Event) -> Span | None:
 
 def _as_it_was(quote: str) -> re.Pattern[str]:
     """Finds a passage of a redacted copy, whatever its stand-ins replaced."""
-    parts = stand_ins.pattern().sub("\0", quote).split("\0")
+    parts = stand_ins.between(quote)
     if not any(map(str.strip, parts)):
         return re.compile("(?!)")
     first, *others = map(re.escape, parts)

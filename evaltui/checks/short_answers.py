@@ -10,11 +10,8 @@ from rapidfuzz.distance import OSA
 from evaltui.text.final_answer import numbers_in, without_latex
 from evaltui.text.numbers import Number
 from evaltui.text.refusal import is_refusal
-from evaltui.text.tokens import WORD, count_words, folded, unaccented
+from evaltui.text.tokens import WORD, folded, is_short, unaccented
 from evaltui.text.units import QUANTITY, SPELLINGS, conversions
-
-MOST_WORDS = 5
-_MOST_CHARACTERS = 200
 
 _YES = "yes|yeah|yep|y|true|sure|certainly|of course|absolutely|ja|oui|sí|sim|да|是的?|はい"
 _NO = "no|nope|n|false|(?:certainly|absolutely|of course) not|nein|non|não|нет|不是|否|いいえ"
@@ -65,12 +62,6 @@ class _Answer(NamedTuple):
     tokens: list[str]  # in order, with the fillers and negations
     negated: bool
     is_sentence: bool
-
-
-def is_short(text: str) -> bool:
-    if len(text) > _MOST_CHARACTERS or len(text.split(None, 2 * MOST_WORDS)) > 2 * MOST_WORDS:
-        return False
-    return count_words(text) <= MOST_WORDS and bool(text.strip())
 
 
 def label_of(text: str) -> str | None:

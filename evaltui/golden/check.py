@@ -178,7 +178,7 @@ def overlaps(
     best: dict[Entry, tuple[float, str]] = {}
     for number, case in enumerate(tuning, 1):
         where = f"case {number:,}" if case.auto_id or not case.id else case.id
-        turns = [] if isinstance(case.input, str) else case.input
+        turns = case.turns
         for text in {asked(case), *(turn.content for turn in turns if turn.role == "user")}:
             for entry, score in _matches(golden, neighbours, case, text, redactor):
                 if score > best.get(entry, (0,))[0] and _shares_sources(entry, case, text):

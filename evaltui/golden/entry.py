@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 import msgspec
 
 from evaltui import records
-from evaltui.checks.short_answers import is_short
 from evaltui.errors import BadRecord
 from evaltui.model import Case, Expect
 from evaltui.redact import stand_ins
 from evaltui.text.safe import safe_json
-from evaltui.text.tokens import words
+from evaltui.text.tokens import is_short, words
 
 Record = dict[str, Any]
 KEY_ORDER = ("id", "input", "variables", "context", "reference", "expect", "tags", "note", "meta")
@@ -34,7 +33,6 @@ KINDS = ("typical", "edge case", "must refuse")
 EDGE_TAGS = ("edge", "edge-case", "edge_case", "edge case")
 MARK = "golden_id"  # in the metadata of a result: the entry that it answers
 TURN = " \0 "  # between the turns of a question
-_SETTING_ROLES = ("system", "developer")
 
 
 class Parts(NamedTuple):
@@ -59,13 +57,12 @@ def asked(case: Case) -> str:
     """The conversation without its system prompt. One user turn reads the same as plain text."""
     if isinstance(case.input, str):
         return spaced(case.input) or _variables(case)
-    turns = [turn for turn in case.input if turn.role not in _SETTING_ROLES] or case.input
+    turns = [turn for turn in case.input if not turn.is_system] or case.input
     return spaced(TURN.join(turn.content for turn in turns))
 
 
 def parts(case: Case) -> Parts:
-    turns = [] if isinstance(case.input, str) else case.input
-    system = spaced(" ".join(turn.content for turn in turns if turn.role in _SETTING_ROLES))
+    system = spaced(" ".join(turn.content for turn in case.turns if turn.is_system))
     context = spaced(" ".join(passage.text for passage in case.context))
     return Parts(asked(case), system, context, _variables(case))
 
@@ -170,7 +167,7 @@ class Entry:
     def needs_short_answer(self) -> bool:
         """Whether only its short reference can pass it, though the answers so far were long."""
         rests_on_reference = not (self.only_guards or self.expect.says_what_is_right)
-        were_long = not all(map(is_short, self._case.known_bad))
+        were_long = not all(map(is_short, filter(str.strip, self._case.known_bad)))
         return rests_on_reference and were_long and not self._has_final_number
 
     @cached_property

@@ -13,11 +13,11 @@ from evaltui.golden.entry import Entry, Record, expectations
 from evaltui.golden.record_edits import without
 from evaltui.model import Case, Expect, RunInfo
 from evaltui.redact import kept, stand_ins
-from evaltui.redact.origin import is_written
+from evaltui.redact.origin import CONTACTS, is_written
 from evaltui.redact.redactor import Redactor, Replaced, restore
+from evaltui.render.amounts import first_few
 from evaltui.workspace import Workspace
 
-_CONTACTS = ("email", "phone", "card", "iban", "ssn")
 _MOST_NAMED = 12
 
 
@@ -44,7 +44,7 @@ def redact_entry(redactor: Redactor, entry: Entry, words: Sequence[str] = ()) ->
     if isinstance(guards := entry.origin.get("guards"), dict):
         case.expect = msgspec.convert(without(expectations(entry.record), guards), Expect)
     case.model = str(entry.origin.get("model") or "")
-    had_contact = any(mark.lastgroup in _CONTACTS for mark in stand_ins.find(entry.asked))
+    had_contact = any(mark.lastgroup in CONTACTS for mark in stand_ins.find(entry.asked))
     written = is_written(case) and not had_contact
     document = redactor.document(words=words)
     document.learn_case(case, written=written)
@@ -107,5 +107,4 @@ def doubtful(replaced: Sequence[Replaced]) -> list[str]:
 
 
 def listed(words: Sequence[str]) -> str:
-    more = len(words) - _MOST_NAMED
-    return ", ".join(words[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)
+    return first_few(words, _MOST_NAMED)

@@ -3,10 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import islice
 
 from evaltui.golden.entry import TURN, Entry
 from evaltui.records.values import MEDIA_MARK
 from evaltui.redact import stand_ins
+from evaltui.text.tokens import occurrences
 
 # Scripts without spaces are left out: there, a question can start and end anywhere.
 _WORD = re.compile(r"[^\W_\u0e00-\u0eff\u3040-\U0010ffff]+")
@@ -61,15 +63,19 @@ def _in_turn(turn: str, text: str) -> dict[str, str] | None:
     closing = turn[marks[-1].end() :] if marks else turn
     if not marks:
         return (
-            {} if any(_is_whole(text, at, at + len(turn)) for at in _places(turn, text)) else None
+            {}
+            if any(_is_whole(text, at, at + len(turn)) for at in occurrences(text, turn))
+            else None
         )
-    longest = max(stand_ins.pattern().sub("\1", turn).split("\1"), key=len)
+    longest = max(stand_ins.between(turn), key=len)
     reach = len(turn) + _VALUE_CHARS * len(marks)
-    for at in _places(longest, text)[:4] if longest.strip() else ():
+    for at in islice(occurrences(text, longest), 4) if longest.strip() else ():
         low, high = max(0, at - reach), at + reach
         # The nearest start and end first, so that a value takes in none of the template.
-        starts = [low + n for n in _places(opening, text[low : at + len(longest)]) if low + n <= at]
-        ends = [at + n + len(closing) for n in _places(closing, text[at:high])]
+        starts = [
+            low + n for n in occurrences(text[low : at + len(longest)], opening) if low + n <= at
+        ]
+        ends = [at + n + len(closing) for n in occurrences(text[at:high], closing)]
         starts = [n for n in starts if opening or n == 0 or text[n - 1].isspace()]
         ends = [n for n in ends if closing or n == len(text) or text[n].isspace()]
         for start in starts[::-1][:8]:
@@ -78,14 +84,6 @@ def _in_turn(turn: str, text: str) -> dict[str, str] | None:
                 if values is not None and _is_whole(text, start, end):
                     return values
     return None
-
-
-def _places(part: str, text: str) -> list[int]:
-    found, at = [], text.find(part)
-    while at >= 0:
-        found.append(at)
-        at = text.find(part, at + 1)
-    return found
 
 
 def _is_whole(text: str, start: int, end: int) -> bool:

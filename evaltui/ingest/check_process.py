@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import msgspec
 
@@ -52,7 +52,7 @@ class CheckProcess:
                 raise EvaltuiError(f"{check.origin} changed while it was in use. Start again.")
             self._at[0], done, heard = 0, 0, time.monotonic()
             try:
-                _send(self._requests, (check.name, size, list(left.values())))
+                process_pool.send(self._requests, (check.name, size, list(left.values())))
                 while done < len(places):
                     outcomes = pickle.load(self._replies)
                     self._deaths[check.name], heard = 0, time.monotonic()
@@ -110,7 +110,7 @@ class CheckProcess:
         os.close(read_requests)
         os.close(write_replies)
         try:
-            _send(self._requests, packed)
+            process_pool.send(self._requests, packed)
             loaded: list[UserCheck] | str = pickle.load(self._replies)
         except (EOFError, OSError):
             loaded = f"Loading the checks crashed, or took over {_LOAD_SECONDS} s."
@@ -139,15 +139,15 @@ def serve(requests_end: int, replies_end: int, shared: int, sources: Any = None)
         try:
             loaded = loading.load(sources or loading.unpack(packed))
         except EvaltuiError as error:
-            _send(replies, str(error))
+            process_pool.send(replies, str(error))
             return
-        _send(replies, [check for check, _ in loaded])
+        process_pool.send(replies, [check for check, _ in loaded])
         functions = {check.name: function for check, function in loaded}
         while True:
             faulthandler.cancel_dump_traceback_later()
             name, size, asked = pickle.load(requests)
             for outcomes in _outcomes(functions[name], size, asked, at):
-                _send(replies, outcomes)
+                process_pool.send(replies, outcomes)
     os._exit(0)  # a thread that a check left behind must not keep it alive
 
 
@@ -170,8 +170,3 @@ def _outcomes(
 def _end_after(seconds: float) -> None:
     """Its watchdog needs no interpreter lock, so it also ends a runaway regular expression."""
     faulthandler.dump_traceback_later(seconds, exit=True)
-
-
-def _send(pipe: IO[bytes], message: object) -> None:
-    pipe.write(pickle.dumps(message))
-    pipe.flush()

@@ -12,9 +12,10 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import process_pool
@@ -174,7 +175,7 @@ class _Worker:
         self._forked = fork
         os.close(read_jobs)
         os.close(write_messages)
-        _send(self._jobs, (ws, niceness))
+        process_pool.send(self._jobs, (ws, niceness))
 
     def _serve_forked(self, jobs: int, messages: int) -> None:
         self._jobs.close()  # or the app's death would not end this process
@@ -184,7 +185,7 @@ class _Worker:
     def run(self, job: Job) -> Finished | None:
         """None if the process ends first."""
         with suppress(EOFError, OSError, pickle.UnpicklingError):
-            _send(self._jobs, (job.function, job.arguments))
+            process_pool.send(self._jobs, (job.function, job.arguments))
             while not isinstance(message := pickle.load(self._messages), Finished):
                 job.post(message)
             return message
@@ -219,11 +220,12 @@ def serve(jobs_descriptor: int, messages_descriptor: int) -> None:
     jobs, messages = os.fdopen(jobs_descriptor, "rb"), os.fdopen(messages_descriptor, "wb")
     with suppress(EOFError, OSError, KeyboardInterrupt):
         ws, niceness = pickle.load(jobs)
+        reply = partial(process_pool.send, messages)
         if hasattr(os, "nice"):
             os.nice(niceness)
         while True:
             function, arguments = pickle.load(jobs)
-            _send(messages, _call(ws, function, arguments, lambda sent: _send(messages, sent)))
+            reply(_call(ws, function, arguments, reply))
 
 
 def _call(
@@ -249,8 +251,3 @@ def _explained(error: Exception) -> EvaltuiError:
     if isinstance(error, EvaltuiError):
         return error
     return EvaltuiError(f"Background work failed: {type(error).__name__}: {error}")
-
-
-def _send(pipe: IO[bytes], message: object) -> None:
-    pipe.write(pickle.dumps(message))
-    pipe.flush()

@@ -2,12 +2,13 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from evaltui.errors import EvaltuiError
 
@@ -24,6 +25,11 @@ def can_fork() -> bool:
 
 def context() -> Any:
     return multiprocessing.get_context("fork" if can_fork() else "spawn")
+
+
+def send(pipe: IO[bytes], message: object) -> None:
+    pipe.write(pickle.dumps(message))
+    pipe.flush()
 
 
 def processes() -> int:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from evaltui.llm.calls import Reply
+from evaltui.records.values import SURROGATE
 from evaltui.text.safe import one_line
 
 MAX_REPLY_CHARS = 200_000
@@ -23,7 +24,6 @@ _LOOKS_LIKE_JSON = re.compile(r'\{\s*"|\[\s*(?:[{\["\d]|true\b|false\b)')
 _LABEL = re.compile(rf"(?:final )?(?:{'|'.join(_GRADE_KEYS)}) ?[:=] ?", re.I)
 _LEADING = re.compile(r"\**([A-Z]{2,})\**(?:[:.]\**| [-–—]) (\S+ \S.*)", re.S)
 _NUMBER = re.compile(r"(-?[0-9]{1,9}(?:\.[0-9]{1,9})?)(?: ?(?:/|out of) ?([0-9]{1,9}))?")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Unreadable(Exception):
@@ -244,7 +244,7 @@ def _bare(text: str) -> str:
 
 
 def _clean(text: str) -> str:
-    return _SURROGATE.sub("\ufffd", text.strip())
+    return SURROGATE.sub("\ufffd", text.strip())
 
 
 def _shown(value: Any) -> str:

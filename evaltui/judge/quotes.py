@@ -2,6 +2,8 @@
 
 from rapidfuzz import fuzz
 
+from evaltui.text.tokens import occurrences
+
 _LEAST_LIKENESS = 85
 _LEAST_LEAD = 65  # for a first, rough match
 # Below this, a near match is more likely another number or name than a loose quotation.
@@ -14,12 +16,10 @@ def locate(quote: str, text: str) -> tuple[int, int] | None:
     needle, haystack = _folded(quote), _folded(text)
     if not needle:
         return None
-    start = haystack.find(needle)
-    while start >= 0:
+    for start in occurrences(haystack, needle):
         end = start + len(needle)
         if not _inside_word(text, start) and not _inside_word(text, end):
             return start, end
-        start = haystack.find(needle, start + 1)
     if not _LEAST_FUZZY_CHARS <= len(needle) <= _MOST_FUZZY_CHARS:
         return None
     start, end = 0, len(text)

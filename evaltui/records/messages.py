@@ -202,6 +202,11 @@ def split_exchange(messages: list[Message]) -> tuple[str | list[Message], list[M
     return simplest(messages[:start]), steps[:-1], steps[-1].content
 
 
+def as_turns(asked: str | list[Message]) -> list[Message]:
+    """A new list, in which a plain text is the user's one turn."""
+    return [Message("user", asked)] if isinstance(asked, str) else list(asked)
+
+
 def simplest(messages: list[Message]) -> str | list[Message]:
     """A lone question as plain text, and any other conversation as it is."""
     if len(messages) == 1 and messages[0].role == "user":

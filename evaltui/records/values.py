@@ -12,7 +12,7 @@ import msgspec
 from evaltui.model import Passage, Score
 
 LARGEST = 1e100  # tools write the largest float for "no value", and its sums overflow
-_SURROGATE = re.compile("[\ud800-\udfff]")
+SURROGATE = re.compile("[\ud800-\udfff]")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,.'’ ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _OUT_OF = re.compile(r"(.+?)(?:/| out of | of )(.+)")
 _PRINTED = re.compile(r"(?:tensor|array|np\.\w+)\(\[?([-+\w.]+)\]?(?:,.*)?\)")
@@ -59,7 +59,7 @@ def loads(data: bytes) -> Any:
             raise TooDeep(error) from None
     try:
         value = json.loads(data.decode(errors="replace"), strict=False)
-        whole = _SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False))
+        whole = SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False))
     except RecursionError as error:
         raise TooDeep(error) from None
     try:

@@ -7,7 +7,7 @@ import msgspec
 
 from evaltui.model import Case, Message
 
-_TEAM_ROLES = ("system", "developer")
+CONTACTS = ("email", "phone", "card", "iban", "ssn")  # the details that show live traffic
 _LIVE_FIELD = re.compile(
     r"(?i)(?:^|[._ ])(?:(?:end.?)?user|customer|session|conversation|thread|visitor|ticket)"
     r"(?:.?id|.?email|.?name)?$|(?:^|[._ ])(?:ip|user.?agent)$"
@@ -23,8 +23,7 @@ def is_written(case: Case) -> bool:
     if case.feedback or case.comment or case.sample_weight != 1 or _names_a_user(case.meta):
         return False
     said = (text for text in user_words(case) if isinstance(text, str))
-    contacts = ("email", "phone", "card", "iban", "ssn")
-    return not any(kind in contacts for text in said for kind, _, _ in find_details(text))
+    return not any(kind in CONTACTS for text in said for kind, _, _ in find_details(text))
 
 
 def _names_a_user(meta: dict[str, Any]) -> bool:
@@ -41,12 +40,12 @@ def user_words(case: Case) -> list[Any]:
 
 
 def _turns(case: Case) -> list[Message]:
-    return [*(() if isinstance(case.input, str) else case.input), *case.steps, *case.afterwards]
+    return [*case.turns, *case.steps, *case.afterwards]
 
 
 def other_words(case: Case) -> list[Any]:
     """What the model and its tools said, and what filled the prompt."""
-    said = [turn for turn in _turns(case) if turn.role not in (*_TEAM_ROLES, "user")]
+    said = [turn for turn in _turns(case) if not turn.is_system and turn.role != "user"]
     calls = [call.arguments for turn in said for call in turn.tool_calls]
     calls += [call.arguments for call in case.reference_calls or ()]
     records = [passage.text for passage in case.context if _is_record(passage.text)]
@@ -55,8 +54,7 @@ def other_words(case: Case) -> list[Any]:
 
 
 def own_material(case: Case) -> list[Any]:
-    turns = () if isinstance(case.input, str) else case.input
-    prompts = [turn.content for turn in turns if turn.role in _TEAM_ROLES]
+    prompts = [turn.content for turn in case.turns if turn.is_system]
     passages = [passage.text for passage in case.context if not _is_record(passage.text)]
     return [prompts, passages, case.reference, msgspec.to_builtins(case.expect), case.model]
 

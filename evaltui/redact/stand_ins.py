@@ -126,6 +126,11 @@ def restore(text: str, values: Mapping[str, str]) -> str:
     return pattern().sub(value, text) if values else text
 
 
+def between(text: str) -> list[str]:
+    """The stretches that redaction left alone: one more than there are stand-ins."""
+    return pattern().sub("\0", text).split("\0")
+
+
 def align(redacted: str, text: str) -> dict[str, str] | None:
     """What each stand-in replaced, if `text` is `redacted` with values of the right kinds."""
     if redacted == text:

@@ -150,5 +150,5 @@ def _was_exported(ws: Workspace, slot: _Slot, new: NewEvent, before: Sequence[Ev
 def _reads_as(ours: str, exported: str) -> bool:
     """A stand-in may have replaced anything."""
     ours, exported = (" ".join(visible(text).split()) for text in (ours, exported))
-    parts = stand_ins.pattern().sub("\0", exported).split("\0")
+    parts = stand_ins.between(exported)
     return fnmatchcase(ours, "*".join(map(glob.escape, parts)))

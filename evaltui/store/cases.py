@@ -7,7 +7,7 @@ import msgspec
 
 from evaltui import records
 from evaltui.model import Assessment
-from evaltui.store.db import Db, json_text
+from evaltui.store.db import AMONG, Db, json_text
 from evaltui.stored import ROW_BITS, Addition, StoredCase, position_of
 
 GOLDEN = ""  # the name of the addition that comes from the golden set
@@ -84,7 +84,7 @@ def load(db: Db, rows: Iterable[int]) -> Iterator[StoredCase]:
 
 def additions(db: Db, rows: Sequence[int]) -> dict[int, dict[str, Addition]]:
     found: dict[int, dict[str, Addition]] = {}
-    sql = "SELECT row, name, body FROM additions WHERE row IN (SELECT value FROM json_each(?))"
+    sql = f"SELECT row, name, body FROM additions WHERE row {AMONG}"
     for row, name, body in db.execute(sql, [json_text(list(rows))]):
         found.setdefault(row, {})[name] = msgspec.json.decode(body, type=Addition)
     return found

@@ -9,7 +9,7 @@ import msgspec
 from evaltui import records
 from evaltui.model import Case, Verdict
 from evaltui.store import cases, listing
-from evaltui.store.db import Db, json_text
+from evaltui.store.db import AMONG, Db, json_text
 from evaltui.store.filters import FROM, STANDING, Where
 from evaltui.stored import Run, View
 
@@ -131,5 +131,5 @@ def digests(db: Db, span: tuple[int, int], among: Collection[str] | None = None)
     sql = "SELECT row, digest FROM results WHERE row BETWEEN ? AND ?"
     if among is None:
         return dict(db.execute(sql, span))
-    sql += " AND digest IN (SELECT value FROM json_each(?))"
+    sql += f" AND digest {AMONG}"
     return dict(db.execute(sql, [*span, json_text(list(among))]))

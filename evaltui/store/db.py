@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from sqlite_utils.db import Database, Table
 
 DatabaseError = sqlite3.Error
+AMONG = "IN (SELECT value FROM json_each(?))"  # a list, bound as `json_text`
 _WAIT_SECONDS = 60.0
 _SILENT_SECONDS = 2
 _TURN_SECONDS = 0.03  # how long one writer may keep taking the lock before it lets others in
@@ -71,7 +72,7 @@ def damage(error: Exception, path: Path) -> str | None:
 
 
 def json_text(value: Any) -> str:
-    """For JSON columns, and for lists to bind: `x IN (SELECT value FROM json_each(?))`."""
+    """For JSON columns, and for the list that `AMONG` takes."""
     return msgspec.json.encode(value).decode()
 
 

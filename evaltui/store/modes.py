@@ -1,17 +1,14 @@
 """Failure modes: tags that have a description. Their events are read in time order, so the order
 in which teammates' files arrive changes nothing."""
 
-import msgspec
-
 from evaltui.model import Event
 from evaltui.store.db import Db
-
-_decode = msgspec.json.Decoder(Event).decode
+from evaltui.stored import decode_event
 
 
 def events(db: Db) -> list[Event]:
     sql = "SELECT body FROM live_events WHERE kind = 'mode' ORDER BY at, uid"
-    return [_decode(body) for (body,) in db.execute(sql)]
+    return [decode_event(body) for (body,) in db.execute(sql)]
 
 
 def renamed(db: Db) -> dict[str, str]:

@@ -3,17 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import msgspec
-
 from evaltui.model import Event
 from evaltui.store import listing
-from evaltui.store.db import Db, json_text
+from evaltui.store.db import AMONG, Db, json_text
 from evaltui.store.filters import BLIND, FROM, Where
 from evaltui.store.reviews import is_plain
-from evaltui.stored import Run, View
-
-_AMONG = "IN (SELECT value FROM json_each(?))"
-_decode = msgspec.json.Decoder(Event).decode
+from evaltui.stored import Run, View, decode_event
 
 
 class Rating(NamedTuple):
@@ -80,7 +75,7 @@ def first_blind(db: Db) -> dict[tuple[str, str], list[Event]]:
         WHERE e.kind IN ('verdict', 'unsure') ORDER BY e.at, e.uid"""
     found: dict[tuple[str, str], dict[tuple[str | None, int | None], Event]] = {}
     for body, undone, undone_in in db.execute(sql):
-        event = _decode(body)
+        event = decode_event(body)
         sitting = event.data.get("sitting")
         if not is_blind(event) or (undone and sitting in (None, undone_in)):
             continue
@@ -119,7 +114,7 @@ def file_labels(db: Db, runs: tuple[int, ...]) -> list[Rating]:
 def tagged(db: Db, rows: Sequence[int], tag: str) -> list[Rating]:
     """A fail from each person who gave one of these cases the tag."""
     sql = f"""SELECT r.row, r.digest, m.reviewer FROM results r JOIN marks m USING (digest)
-        WHERE r.row {_AMONG} AND m.kind = 'tag' AND m.text = ? COLLATE NOCASE"""
+        WHERE r.row {AMONG} AND m.kind = 'tag' AND m.text = ? COLLATE NOCASE"""
     found = db.execute(sql, [json_text(list(rows)), tag])
     return [_bare(row, digest, reviewer, False) for row, digest, reviewer in found]
 
@@ -204,18 +199,18 @@ def _number(where: Where, score: str) -> str:
 
 def scores_given(db: Db, rows: Sequence[int]) -> set[str]:
     """The scores that any of these cases has. A run's scales also list some that none has."""
-    sql = f"SELECT DISTINCT j.key FROM results r, json_each(r.scores) j WHERE r.row {_AMONG}"
+    sql = f"SELECT DISTINCT j.key FROM results r, json_each(r.scores) j WHERE r.row {AMONG}"
     return {name for (name,) in db.execute(sql, [json_text(list(rows))])}
 
 
 def any_repeated(db: Db, rows: Sequence[int]) -> bool:
-    sql = f"SELECT 1 FROM results WHERE repeat AND row {_AMONG} LIMIT 1"
+    sql = f"SELECT 1 FROM results WHERE repeat AND row {AMONG} LIMIT 1"
     return bool(db.value(sql, [json_text(list(rows))]))
 
 
 def named(db: Db, span: tuple[int, int], ids: Iterable[str]) -> list[Named]:
     sql = f"""SELECT row, digest, case_id, repeat FROM results
-        WHERE row BETWEEN ? AND ? AND case_id {_AMONG}"""
+        WHERE row BETWEEN ? AND ? AND case_id {AMONG}"""
     return list(map(Named._make, db.execute(sql, [*span, json_text(list(ids))])))
 
 
@@ -224,5 +219,5 @@ def places(db: Db, digests: Iterable[str]) -> dict[int, str]:
 
     This reads all of `results`: an index on digests would slow each import.
     """
-    sql = f"SELECT row, digest FROM results WHERE digest {_AMONG}"
+    sql = f"SELECT row, digest FROM results WHERE digest {AMONG}"
     return dict(db.execute(sql, [json_text(list(digests))]))

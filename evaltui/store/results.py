@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from evaltui.store.db import Db, json_text
+from evaltui.store.db import AMONG, Db, json_text
 
 
 class ResultRow(NamedTuple):
@@ -75,14 +75,14 @@ def missing_counts(db: Db, run_id: int) -> dict[str, int]:
 
 def breaches(db: Db, rows: Sequence[int]) -> dict[int, list[str]]:
     """Of those of `rows` that are checked."""
-    sql = "SELECT row, breaches FROM results WHERE row IN (SELECT value FROM json_each(?))"
+    sql = f"SELECT row, breaches FROM results WHERE row {AMONG}"
     found = db.execute(sql, [json_text(list(rows))])
     return {row: msgspec.json.decode(keys or "[]") for row, keys in found}
 
 
 def identities(db: Db, rows: Sequence[int]) -> dict[int, tuple[str, str]]:
     """The digest and id of those of `rows` that are checked."""
-    sql = "SELECT row, digest, case_id FROM results WHERE row IN (SELECT value FROM json_each(?))"
+    sql = f"SELECT row, digest, case_id FROM results WHERE row {AMONG}"
     return {row: (digest, name) for row, digest, name in db.execute(sql, [json_text(list(rows))])}
 
 

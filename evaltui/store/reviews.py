@@ -6,12 +6,10 @@ import msgspec
 
 from evaltui.model import Event
 from evaltui.store import modes
-from evaltui.store.db import Db, json_text
+from evaltui.store.db import AMONG, Db, json_text
 from evaltui.store.filters import FROM
-from evaltui.stored import ROW_BITS, InForce, StoredCase
+from evaltui.stored import ROW_BITS, InForce, StoredCase, decode_event
 
-_AMONG = "IN (SELECT value FROM json_each(?))"
-_decode = msgspec.json.Decoder(Event).decode
 _RENAMES = "json_extract(body, '$.data.into') IS NOT NULL"
 _LAST_ACTION = """SELECT action FROM live_events WHERE reviewer = ? AND row IS NOT NULL
                   ORDER BY seq DESC LIMIT 1"""
@@ -38,9 +36,9 @@ def append(db: Db, events: Sequence[Event], rows: Sequence[int | None] = ()) -> 
 
 def digests_touched(db: Db, events: Sequence[Event]) -> set[str]:
     undone = json_text([event.text for event in events if event.kind == "undo"])
-    sql = f"SELECT digest FROM events WHERE action {_AMONG}"
+    sql = f"SELECT digest FROM events WHERE action {AMONG}"
     found = {digest for (digest,) in db.execute(sql, [undone])}
-    renames = f"SELECT 1 FROM events WHERE kind = 'mode' AND action {_AMONG} AND {_RENAMES}"
+    renames = f"SELECT 1 FROM events WHERE kind = 'mode' AND action {AMONG} AND {_RENAMES}"
     if any("into" in event.data for event in events) or db.value(renames, [undone]):
         found |= _under_a_modes_name(db)
     return (found | {event.digest for event in events}) - {""}
@@ -50,7 +48,7 @@ def _under_a_modes_name(db: Db) -> set[str]:
     """The answers with a tag that any renaming, undone or not, has touched."""
     renames = list(_events(db, f"events WHERE kind = 'mode' AND {_RENAMES}"))
     names = [name for event in renames for name in (event.text, event.data["into"])]
-    sql = f"SELECT digest FROM events WHERE kind = 'tag' AND json_extract(body, '$.text') {_AMONG}"
+    sql = f"SELECT digest FROM events WHERE kind = 'tag' AND json_extract(body, '$.text') {AMONG}"
     return {digest for (digest,) in db.execute(sql, [json_text(names)])}
 
 
@@ -141,13 +139,13 @@ def history(db: Db, digest: str) -> list[tuple[Event, bool]]:
     """Every event on an answer, oldest first, with whether it was undone."""
     sql = """SELECT body, EXISTS (SELECT 1 FROM events u WHERE u.undoes = e.action)
              FROM events e WHERE digest = ? AND kind != 'undo' ORDER BY at, uid"""
-    return [(_decode(body), bool(undone)) for body, undone in db.execute(sql, [digest])]
+    return [(decode_event(body), bool(undone)) for body, undone in db.execute(sql, [digest])]
 
 
 def _events(db: Db, source: str, *params: object) -> Iterator[Event]:
     """Oldest first."""
     found = db.execute(f"SELECT body FROM {source} ORDER BY at, uid", params)
-    return (_decode(body) for (body,) in found)
+    return (decode_event(body) for (body,) in found)
 
 
 def every(db: Db) -> Iterator[Event]:
@@ -164,39 +162,39 @@ def ever(db: Db, kind: str) -> list[Event]:
 
 
 def live_on(db: Db, digests: Iterable[str]) -> Iterator[Event]:
-    return _events(db, f"live_events WHERE digest {_AMONG}", json_text(list(digests)))
+    return _events(db, f"live_events WHERE digest {AMONG}", json_text(list(digests)))
 
 
 def events_with(db: Db, uids: Iterable[str]) -> dict[str, Event]:
-    return {e.uid: e for e in _events(db, f"events WHERE uid {_AMONG}", json_text(list(uids)))}
+    return {e.uid: e for e in _events(db, f"events WHERE uid {AMONG}", json_text(list(uids)))}
 
 
 def actions_made_here(db: Db, actions: Iterable[str]) -> set[str]:
-    sql = f"SELECT action FROM events WHERE row IS NOT NULL AND action {_AMONG}"
+    sql = f"SELECT action FROM events WHERE row IS NOT NULL AND action {AMONG}"
     return {action for (action,) in db.execute(sql, [json_text(list(actions))])}
 
 
 def with_findings_changed(db: Db, digests: Iterable[str]) -> set[str]:
     """Those of these answers that ever had a finding dismissed or a passage marked."""
-    sql = f"SELECT digest FROM events WHERE kind IN ('dismiss', 'mark') AND digest {_AMONG}"
+    sql = f"SELECT digest FROM events WHERE kind IN ('dismiss', 'mark') AND digest {AMONG}"
     return {digest for (digest,) in db.execute(sql, [json_text(list(digests))])}
 
 
 def since(db: Db, seq: int) -> list[tuple[Event, int]]:
     """What was done here after that point, in order, each with its case."""
     sql = "SELECT body, row FROM events WHERE seq > ? AND row IS NOT NULL ORDER BY seq"
-    return [(_decode(body), row) for body, row in db.execute(sql, [seq])]
+    return [(decode_event(body), row) for body, row in db.execute(sql, [seq])]
 
 
 def latest_time(db: Db, digests: Iterable[str]) -> str:
-    sql = f"SELECT max(at) FROM events WHERE digest {_AMONG}"
+    sql = f"SELECT max(at) FROM events WHERE digest {AMONG}"
     return db.value(sql, [json_text(list(digests))]) or ""
 
 
 def last_action(db: Db, reviewer: str) -> list[tuple[Event, int]]:
     """The events, with their rows, of what this reviewer last did here and has not undone."""
     sql = f"SELECT body, row FROM events WHERE action = ({_LAST_ACTION}) ORDER BY seq"
-    return [(_decode(body), row) for body, row in db.execute(sql, [reviewer])]
+    return [(decode_event(body), row) for body, row in db.execute(sql, [reviewer])]
 
 
 def last_action_size(db: Db, reviewer: str) -> int:
@@ -223,7 +221,7 @@ def marked(db: Db) -> dict[str, list[Event]]:
     """The marks in force, by digest."""
     found: dict[str, list[Event]] = {}
     for digest, body in db.execute("SELECT digest, text FROM marks WHERE kind = 'mark'"):
-        found.setdefault(digest, []).append(_decode(body))
+        found.setdefault(digest, []).append(decode_event(body))
     return found
 
 

@@ -6,6 +6,7 @@ from itertools import dropwhile
 from typing import NamedTuple
 
 from evaltui.errors import EvaltuiError
+from evaltui.records.values import SURROGATE
 
 # SQLite refuses a condition that is much deeper or longer than these allow.
 MOST_LEVELS = 8
@@ -20,7 +21,6 @@ _TERM = re.compile(_TERM_PATTERN, re.VERBOSE | re.DOTALL)
 _TERM_IN_BRACKETS = re.compile(rf"(?:-?\()*{_TERM_PATTERN}", re.VERBOSE | re.DOTALL)
 _SMILEY = re.compile(r"[:;=]['-]?[()]")
 _PLAIN = re.compile(r"\w[\w.@/+-]*")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _QUOTE_IT = "To find a bracket, put the text in quotes."
 
 
@@ -59,7 +59,7 @@ class _Brackets(NamedTuple):
 
 def parse(query: str) -> TermGroup:
     """A quote that is still open runs to the end, as it does while typing."""
-    if _SURROGATE.search(query):
+    if SURROGATE.search(query):
         raise FilterError("The filter holds a character that is not UTF-8. Type it again.")
     open_groups = [TermGroup([[]])]
     for token in _tokens(query):

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from evaltui.model import Case, Field, Message, ToolCall
-from evaltui.records.values import without_media
+from evaltui.records.values import to_text, without_media
 
 _TITLE_KEYS = ("title", "name", "text", "content", "id")
 _THOUGHT_OPENS = re.compile(r"\s*<(?:think|thinking|reasoning|thought)>")
@@ -23,7 +23,7 @@ def input_text(case: Case) -> str:
 def input_turns(case: Case) -> list[tuple[Message, int, int]]:
     """Each turn of a conversation, with where its own text lies in `input_text`."""
     turns, start = [], 0
-    for turn in [] if isinstance(case.input, str) else case.input:
+    for turn in case.turns:
         start += len(turn.role) + len(": ")
         end = start + len(message_text(turn))
         turns.append((turn, start, end))
@@ -106,9 +106,9 @@ def _result(item: Any) -> str:
     """One item of a list: its title, then its other fields, one to a line."""
     title = _title_key(item)
     if title is None:
-        return _flat(item)
-    others = (f"   {key}: {_flat(value)}" for key, value in item.items() if key != title)
-    return "\n".join([_flat(item[title]), *others])
+        return to_text(item)
+    others = (f"   {key}: {to_text(value)}" for key, value in item.items() if key != title)
+    return "\n".join([to_text(item[title]), *others])
 
 
 def _title_key(item: Any) -> str | None:
@@ -119,7 +119,7 @@ def result_items(case: Case) -> list[str]:
     """The titles of a result list's items; empty where the output is no list."""
     if not isinstance(case.output, list):
         return []
-    return [_flat(item[key] if (key := _title_key(item)) else item) for item in case.output]
+    return [to_text(item[key] if (key := _title_key(item)) else item) for item in case.output]
 
 
 def reference_text(case: Case) -> str:
@@ -138,14 +138,10 @@ def field_text(case: Case, field: Field, index: int = 0) -> str:
     return {"input": input_text, "output": output_text, "reference": reference_text}[field](case)
 
 
-def _flat(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
 def _indented(value: Any) -> str:
     if isinstance(value, str):
         return value
     try:  # the same text far sooner, which a run of many calls needs
-        return msgspec.json.format(_flat(value), indent=2)
+        return msgspec.json.format(to_text(value), indent=2)
     except (msgspec.DecodeError, UnicodeError):  # NaN, or half a surrogate pair
         return json.dumps(value, ensure_ascii=False, indent=2)

@@ -18,6 +18,7 @@ from evaltui.model import Span
 from evaltui.text.sentences import sentence_spans
 from evaltui.text.sources import SourceText
 from evaltui.text.stems import WORD_PART, stem
+from evaltui.text.tokens import occurrences
 
 _TOKEN = re.compile(rf"\d+(?:,\d{{3}}(?!\d))*(?:\.\d+|(?:st|nd|rd|th)\b)?|{WORD_PART.pattern}")
 _COUNTS = "two three four five six seven eight nine ten eleven twelve"
@@ -183,7 +184,7 @@ class Searchable:
         for term in sorted(counts, key=counts.__getitem__):
             if counts[term] and (counts[term] <= left or not places):
                 text = self._text_for(term)
-                found = (at for key in sorted(spellings[term]) for at in _occurrences(text, key))
+                found = (at for key in sorted(spellings[term]) for at in occurrences(text, key))
                 halves = {at // _STRETCH for at in islice(found, left)}
                 places[term] = halves | {half - 1 for half in halves if half}
                 left -= counts[term]
@@ -215,12 +216,6 @@ def _spellings(token: str, term: str) -> set[str]:
         }
     unspaced = len(token) == 1 and token >= "\u0e00"
     return {token if unspaced else f" {_plain(token)[: len(term)]}"}
-
-
-def _occurrences(text: str, key: str) -> Iterator[int]:
-    at = -1
-    while (at := text.find(key, at + 1)) >= 0:
-        yield at
 
 
 def _best_stretches(

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 
 # Thai, Lao, Myanmar, Khmer, kana and Chinese characters: no space marks where a word ends.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
@@ -9,6 +10,7 @@ UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 WORD = f"[{UNSPACED}]|(?:[^\\W_{UNSPACED}]|[{_MARKS}])+"
 TOKEN_ESTIMATE = "4 characters a token, or 1 in scripts without spaces"
+_SHORT_WORDS, _SHORT_CHARACTERS = 5, 200
 
 # Compiled on first use: such wide ranges take milliseconds, and most runs never need them.
 _UNSPACED_RUN = f"[{UNSPACED}]+"
@@ -48,6 +50,13 @@ def word_run(text: str) -> str:
     return f" {' '.join(words(text))} "
 
 
+def occurrences(text: str, part: str) -> Iterator[int]:
+    """Each place where `part` starts, also where two overlap."""
+    at = -1
+    while (at := text.find(part, at + 1)) >= 0:
+        yield at
+
+
 def count_words(text: str) -> int:
     """Words as a person counts them. Without spaces, two characters count as one."""
     unspaced = 0
@@ -55,6 +64,13 @@ def count_words(text: str) -> int:
         unspaced = sum((len(run) + 1) // 2 for run in re.findall(_UNSPACED_RUN, text))
         text = re.sub(_UNSPACED_RUN, " ", text)
     return unspaced + sum(w.isalnum() or any(map(str.isalnum, w)) for w in text.split())
+
+
+def is_short(text: str) -> bool:
+    """Whether it is a short answer: one that a reference can decide without a judge."""
+    if len(text) > _SHORT_CHARACTERS or len(text.split(None, 2 * _SHORT_WORDS)) > 2 * _SHORT_WORDS:
+        return False
+    return count_words(text) <= _SHORT_WORDS and bool(text.strip())
 
 
 def estimate_tokens(text: str) -> int:

@@ -15,6 +15,7 @@ from evaltui.golden.entry import filled
 from evaltui.golden.exports import promptfoo
 from evaltui.llm.calls import chat_messages
 from evaltui.model import Case, Expect, Message, ToolCall
+from evaltui.records.messages import as_turns
 from evaltui.records.values import MEDIA_MARK
 from evaltui.text import shown
 from evaltui.text.safe import safe_json
@@ -113,10 +114,6 @@ def _joined_context(case: Case) -> str:
     return "\n\n".join(p.text if p.id is None else f"[{p.id}] {p.text}" for p in case.context)
 
 
-def _turns(case: Case) -> list[Message]:
-    return [Message("user", case.input)] if isinstance(case.input, str) else list(case.input)
-
-
 def _promptfoo(case: Case) -> Row:
     own = {"input": shown.question(case), "context": _joined_context(case)}
     own["reference"] = "\n".join(case.reference)
@@ -124,7 +121,7 @@ def _promptfoo(case: Case) -> Row:
         name: promptfoo.literal(value) for name, value in (filled(own) | case.variables).items()
     }
     if not isinstance(case.input, str):
-        variables["messages"] = chat_messages(_turns(case))
+        variables["messages"] = chat_messages(as_turns(case.input))
     row = {"description": case.id, "vars": variables, "assert": promptfoo.assertions(case).rows}
     # Else a variable that is a list of texts becomes one test for each of them.
     lists = any(isinstance(value, list) for value in variables.values())
@@ -145,7 +142,7 @@ def _inspect(case: Case) -> Row:
         role = "system" if message["role"] == "developer" else message["role"]
         return message | {"role": role} | filled({"tool_calls": calls})
 
-    turns = list(map(turn, chat_messages(_turns(case))))
+    turns = list(map(turn, chat_messages(as_turns(case.input))))
     return {
         "id": case.id,
         "input": case.input if isinstance(case.input, str) else turns,
@@ -197,10 +194,10 @@ def _answer(case: Case) -> list[Message]:
 
 
 def _openai(case: Case) -> Row:
-    turns = _turns(case)
+    turns = as_turns(case.input)
     said = shown.input_text(case)
     if not all(passage.text in said for passage in case.context):
-        place = 1 if turns and turns[0].role in ("system", "developer") else 0
+        place = 1 if turns and turns[0].is_system else 0
         turns.insert(place, Message("system", f"Context:\n{_joined_context(case)}"))
     messages = chat_messages(turns + _answer(case))
     return filled({"messages": messages, "tools": tool_definitions.of_case(case)})

@@ -13,7 +13,7 @@ from evaltui.golden.entry import filled
 from evaltui.golden.exports import js_regex
 from evaltui.model import Case, Expect, ToolCall
 from evaltui.text.keywords import javascript
-from evaltui.text.tokens import UNSPACED, WORD, words
+from evaltui.text.tokens import UNSPACED, WORD, is_short, words
 
 CARRIED = frozenset(
     (

@@ -31,7 +31,7 @@ from evaltui.measure.compare.compare import filtered
 from evaltui.measure.estimate import Mask
 from evaltui.measure.table import Results, Table
 from evaltui.progress import OnProgress, silent
-from evaltui.render.amounts import count
+from evaltui.render.amounts import count, first_few
 from evaltui.stored import Run
 from evaltui.workspace import Workspace
 
@@ -251,10 +251,9 @@ def _find_missing(result: Gate, run: GatedRun, base: GatedRun | None) -> None:
             dropped = dropped.where(~base.from_golden)
         result.missing = list(dict.fromkeys([*result.missing, *base.ids(dropped)]))
     if unclear := [entry.id for entry in unanswered if entry in run.golden.asked_loosely]:
-        more = f" and {len(unclear) - 1:,} more" if unclear[1:] else ""
         result.notes.append(
-            f"The run has the question of {unclear[0]}{more}, but several results or golden cases "
-            "fit it. To be told apart, results need their ids from the golden file."
+            f"The run has the question of {first_few(unclear, 1)}, but several results or golden "
+            "cases fit it. To be told apart, results need their ids from the golden file."
         )
 
 

@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from evaltui.checks.pipeline import assess
 from evaltui.checks.rules import Rules
-from evaltui.checks.short_answers import is_short
 from evaltui.golden.gate import junit
 from evaltui.golden.gate.cases import GatedRun
 from evaltui.golden.gate.gate import Gate
@@ -23,6 +22,7 @@ from evaltui.store import cases
 from evaltui.stored import StoredCase
 from evaltui.text import shown
 from evaltui.text.safe import one_line
+from evaltui.text.tokens import is_short
 
 MOST_LISTED = 50  # in each group. The JSON and the JUnit file name every case.
 MOST_EXPLAINED = 1000  # in the JUnit file; taking personal details out of a case is slow

@@ -11,6 +11,7 @@ from evaltui.golden import tool_definitions
 from evaltui.llm.calls import CHAT, Reply, Request, chat_messages, fingerprint
 from evaltui.model import Case, Message
 from evaltui.records import to_text
+from evaltui.records.messages import as_turns
 from evaltui.text.shown import question
 
 _PLACEHOLDER = re.compile(r"\{\{\s*([^\W\d][\w.-]*)\s*\}\}")
@@ -56,10 +57,10 @@ class PromptTemplate:
         return Request(CHAT, body | {"tools": tools} if tools else body)
 
     def _turns(self, case: Case) -> list[Message]:
-        turns = [Message("user", case.input)] if isinstance(case.input, str) else list(case.input)
+        turns = as_turns(case.input)
         if self.system is not None:
             # The new prompt is what is under test, so it replaces the one that the case kept.
-            turns = [turn for turn in turns if turn.role not in ("system", "developer")]
+            turns = [turn for turn in turns if not turn.is_system]
             turns.insert(0, Message("system", _fill(self.system, case)))
         asked = [n for n, turn in enumerate(turns) if turn.role == "user"]
         if not asked:

@@ -12,7 +12,7 @@ from evaltui.measure.measures import measure, pass_rate
 from evaltui.measure.table import load_runs
 from evaltui.model import Assessment
 from evaltui.redact.door import Door
-from evaltui.render.amounts import duration, money
+from evaltui.render.amounts import duration, first_few, money
 from evaltui.store import cases
 from evaltui.stored import Run, StoredCase
 from evaltui.text.safe import one_line, visible
@@ -92,9 +92,8 @@ class RunSummary:
             )
             yield from ((f"    {one_line(why, 300)}", None) for why in failure["why"])
         if self.unchecked:
-            names = [one_line(name, 40) for name in self.unchecked][:_UNCHECKED_NAMED]
-            more = len(self.unchecked) - len(names)
-            yield f"? {', '.join(names)}" + (f" and {more:,} more" if more else ""), "yellow"
+            names = [one_line(name, 40) for name in self.unchecked]
+            yield f"? {first_few(names, _UNCHECKED_NAMED)}", "yellow"
             remedy = "grade it with `evaltui judge`" if self.judge else "add --judge correct"
             yield (
                 f"    Unchecked: nothing says what is right. Add an expectation, or {remedy}.",

@@ -186,7 +186,7 @@ def _configuration(ws: Workspace, side: System, sampled: Sequence[Case]) -> dict
     info = side.runs[0].info
     common: Counter[tuple[str, Any]] = Counter()
     for case in sampled:
-        turns = [] if isinstance(case.input, str) else case.input
+        turns = case.turns
         said = {
             name if name in _VERSIONS else f"meta.{name}": value
             for name, value in case.meta.items()
