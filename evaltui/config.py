@@ -1,11 +1,14 @@
 """`evaltui.toml`. It holds no endpoint, key or command: a cloned project must not choose those."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
 from evaltui.errors import EvaltuiError
+from evaltui.files import replace_file
 from evaltui.model import Criterion, Level, Rubric
 
 T = TypeVar("T")
@@ -56,6 +59,20 @@ def read_toml(path: Path, name: str) -> dict[str, Any]:
         raise EvaltuiError(f"{name} is nested too deeply.") from None
     except ValueError as error:
         raise EvaltuiError(f"{name} is not valid TOML: {error}") from None
+
+
+@contextmanager
+def editing_toml(path: Path, name: str, blank: str = "") -> Iterator[Any]:
+    """A tomlkit document, saved with its comments and line ends. A new file starts as `blank`."""
+    import tomlkit
+
+    try:
+        document = tomlkit.parse(path.read_bytes().decode("utf-8-sig") if path.exists() else blank)
+        yield document
+        path.parent.mkdir(exist_ok=True)
+        replace_file(path, tomlkit.dumps(document).encode())
+    except OSError as error:
+        raise EvaltuiError(f"Cannot write {name}: {error.strerror}.") from None
 
 
 class Config(msgspec.Struct):

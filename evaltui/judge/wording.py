@@ -10,9 +10,8 @@ from urllib.parse import quote, unquote
 
 import msgspec
 
-from evaltui.config import ConfigSection, read_toml
+from evaltui.config import ConfigSection, editing_toml, read_toml
 from evaltui.errors import EvaltuiError
-from evaltui.files import replace_file
 from evaltui.judge import briefing
 from evaltui.redact.door import Door
 from evaltui.stored import StoredCase
@@ -87,19 +86,13 @@ def save(ws: Workspace, rubric: str, wording: Wording) -> None:
             return tomlkit.string(value, multiline=True)
         return value
 
-    path = path_of(ws, rubric)
     old, new = msgspec.to_builtins(load(ws, rubric)), msgspec.to_builtins(wording)
-    try:
-        file = tomlkit.parse(path.read_text(encoding="utf-8-sig") if path.exists() else _HEADER)
+    with editing_toml(path_of(ws, rubric), shown_path(ws, rubric), _HEADER) as file:
         for key in Wording.__struct_fields__:
             if key not in new:
                 file.pop(key, None)
             elif new[key] != old.get(key):
                 file[key] = spelled(new[key])
-        path.parent.mkdir(exist_ok=True)
-        replace_file(path, tomlkit.dumps(file).encode())
-    except OSError as error:
-        raise EvaltuiError(f"Cannot save {shown_path(ws, rubric)}: {error.strerror}.") from None
 
 
 def questions(ws: Workspace) -> dict[str, str]:

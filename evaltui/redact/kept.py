@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from evaltui.config import FILE_NAME, Config
-from evaltui.errors import EvaltuiError
-from evaltui.files import replace_file
+from evaltui.config import FILE_NAME, Config, editing_toml
 from evaltui.redact.redactor import RedactSection
 
 
@@ -19,9 +17,7 @@ def change(folder: Path, add: Sequence[str] = (), remove: Sequence[str] = ()) ->
     gone = [word for word in remove if word in held]
     if not (new or gone):
         return []
-    path = folder / FILE_NAME
-    try:
-        settings = tomlkit.parse(path.read_bytes().decode("utf-8-sig") if path.exists() else "")
+    with editing_toml(folder / FILE_NAME, FILE_NAME) as settings:
         section = settings.setdefault("redact", tomlkit.table())
         # A word to a line, so that two people's additions are easy to merge.
         words = section.setdefault("keep", tomlkit.array().multiline(True))
@@ -32,7 +28,4 @@ def change(folder: Path, add: Sequence[str] = (), remove: Sequence[str] = ()) ->
             del section["keep"]
         if not section:
             del settings["redact"]
-        replace_file(path, tomlkit.dumps(settings).encode())
-    except OSError as error:
-        raise EvaltuiError(f"Cannot write {FILE_NAME}: {error.strerror}.") from None
     return new

@@ -50,6 +50,17 @@ def test_saving_keeps_comments_and_adds_instructions_above_the_examples(ws):
     assert wording.load(ws, "diet") == Wording("Meat?", "Fish counts.", examples * 2)
 
 
+def test_saving_leaves_the_lines_of_a_windows_file_as_they_are(ws):
+    path = wording.path_of(ws, "tone")
+    path.parent.mkdir()
+    typed = b'# Ours\r\nquestion = """Is it rude,\r\nor curt?"""\r\n'
+    path.write_bytes(typed)
+    changed = wording.Wording("Is it rude,\nor curt?", "Be strict.\nAlways.")
+    wording.save(ws, "tone", changed)
+    assert path.read_bytes().startswith(typed)
+    assert wording.load(ws, "tone") == changed
+
+
 def test_a_broken_file_is_named_and_not_written_over(ws):
     made(ws, question="Meat?")
     wording.path_of(ws, "diet").write_text('qestion = "Meat?"')
