@@ -53,7 +53,8 @@ class Backlog:
             checking.recheck(ws, sorted(rows))
         for row in rows:
             del self.rows[row]
-        fits = int(len(rows) * _STEP_SECONDS / (time.monotonic() - started))
+        took = max(time.monotonic() - started, 0.001)  # Windows' clock may not have ticked
+        fits = int(len(rows) * _STEP_SECONDS / took)
         self._size = max(self._least, min(fits, 4 * self._size, _LARGEST_STEP))
         names = ", ".join(check.name for check in run.checks)
         return Progress(f"Running {names}", run.name, run.cases - len(self.rows), run.cases)
