@@ -62,19 +62,15 @@ def _in_turn(turn: str, text: str) -> dict[str, str] | None:
     opening = turn[: marks[0].start()] if marks else turn
     closing = turn[marks[-1].end() :] if marks else turn
     if not marks:
-        return (
-            {}
-            if any(_is_whole(text, at, at + len(turn)) for at in occurrences(text, turn))
-            else None
-        )
+        is_there = any(_is_whole(text, at, at + len(turn)) for at in occurrences(text, turn))
+        return {} if is_there else None
     longest = max(stand_ins.between(turn), key=len)
     reach = len(turn) + _VALUE_CHARS * len(marks)
     for at in islice(occurrences(text, longest), 4) if longest.strip() else ():
         low, high = max(0, at - reach), at + reach
         # The nearest start and end first, so that a value takes in none of the template.
-        starts = [
-            low + n for n in occurrences(text[low : at + len(longest)], opening) if low + n <= at
-        ]
+        lead = text[low : at + len(longest)]
+        starts = [low + n for n in occurrences(lead, opening) if low + n <= at]
         ends = [at + n + len(closing) for n in occurrences(text[at:high], closing)]
         starts = [n for n in starts if opening or n == 0 or text[n - 1].isspace()]
         ends = [n for n in ends if closing or n == len(text) or text[n].isspace()]

@@ -93,7 +93,8 @@ def test_a_step_may_end_within_one_tick_of_the_clock(cli, write, checks, calls, 
     monkeypatch.setattr("evaltui.ingest.catching_up.time", SimpleNamespace(monotonic=lambda: 1.0))
     write("r.jsonl", rows("Lentil soup", "Add honey now"))
     assert cli("import", "r.jsonl").code == 0
-    assert listed(cli, *checks(HONEY))["Add honey now"]["verdict"] == "fail"
+    assert cli("import", "r.jsonl", *checks(HONEY)).code == 0
+    assert listed(cli)["Add honey now"]["verdict"] == "fail"
     assert calls() == ["vegan"] * 2
 
 

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from evaltui.checks.expected_calls import as_calls
-from evaltui.checks.short_answers import is_short
 from evaltui.checks.structure import as_data
 from evaltui.golden.entry import filled
 from evaltui.golden.exports import js_regex
