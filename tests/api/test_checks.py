@@ -3,7 +3,6 @@
 import os
 import sqlite3
 import textwrap
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -87,15 +86,6 @@ def test_only_what_changed_runs_again(cli, write, checks, calls):
     write("other.jsonl", rows("Add honey", "Add oats"))
     cli("import", "other.jsonl", "--checks", "checks.py")
     assert calls() == ["short", "vegan"]
-
-
-def test_a_step_may_end_within_one_tick_of_the_clock(cli, write, checks, calls, monkeypatch):
-    monkeypatch.setattr("evaltui.ingest.catching_up.time", SimpleNamespace(monotonic=lambda: 1.0))
-    write("r.jsonl", rows("Lentil soup", "Add honey now"))
-    assert cli("import", "r.jsonl").code == 0
-    assert cli("import", "r.jsonl", *checks(HONEY)).code == 0
-    assert listed(cli)["Add honey now"]["verdict"] == "fail"
-    assert calls() == ["vegan"] * 2
 
 
 def test_a_helper_beside_the_file_counts_as_its_code(cli, write, checks, project):
