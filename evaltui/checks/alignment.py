@@ -125,7 +125,7 @@ def _compare(given: Any, expected: Any, path: Path) -> Iterator[Mismatch]:
         for n in range(max(len(given), len(expected))):
             ours, theirs = (side[n] if n < len(side) else ABSENT for side in (given, expected))
             yield from _compare(ours, theirs, (*path, n))
-    elif not (same_json(_plain(given), _plain(expected)) or _says_the_same(given, expected)):
+    elif not (same_json(plain(given), plain(expected)) or _says_the_same(given, expected)):
         yield Mismatch(path, given, expected)
 
 
@@ -148,7 +148,10 @@ def _reordered(given: dict[str, Any], expected: dict[str, Any]) -> set[str]:
     return {key for keys in same for key in keys}
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """With numbers as numbers, and no space around a text."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
     if not isinstance(value, str):
         return value
     return float(value) if _NUMBER.fullmatch(value) else value.strip()

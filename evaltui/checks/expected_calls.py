@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from evaltui.checks.alignment import calls_made, name_of
-from evaltui.checks.structure import arguments_fault
+from evaltui.checks.alignment import calls_made, name_of, plain
+from evaltui.checks.structure import arguments_fault, as_data
 from evaltui.checks.subject import Subject, at_step
 from evaltui.model import Expect, Finding, ToolCall
 from evaltui.text.safe import one_line
@@ -19,7 +19,7 @@ def unmet_calls(expect: Expect, subject: Subject) -> Iterator[Finding]:
             yield finding
     # The attempt is the fault, even if the tool refused it.
     for forbidden in as_calls(expect.must_not_call):
-        if step := next((step for step in calls if _is(step, forbidden)), None):
+        if step := next((step for step in calls if _may_be(step, forbidden)), None):
             yield _failed(f"called {forbidden.name}", forbidden, step, "Forbidden call")
 
 
@@ -30,6 +30,17 @@ def as_calls(listed: list[str | ToolCall]) -> list[ToolCall]:
 def _is(step: Step, wanted: ToolCall) -> bool:
     made = step.call
     return made is not None and made.name == wanted.name and not arguments_fault(wanted, made)
+
+
+def _may_be(step: Step, forbidden: ToolCall) -> bool:
+    """A ban errs towards failing: "20" is 20, and arguments that cannot be read may be any."""
+    made = step.call
+    if made is None or made.name != forbidden.name:
+        return False
+    given, banned = as_data(made.arguments or {}), as_data(forbidden.arguments)
+    if isinstance(banned, dict) and not isinstance(given, dict):
+        return True
+    return not arguments_fault(*(ToolCall(made.name, plain(each)) for each in (banned, given)))
 
 
 def _first_unmet(wanted: list[ToolCall], calls: list[Step]) -> Finding | None:

@@ -232,6 +232,15 @@ def test_calls_can_be_expected_and_forbidden(expect, verdict):
     assert assess(run(*calls, expect=expect), Rules()).verdict == verdict
 
 
+@pytest.mark.parametrize(
+    ("given", "verdict"),
+    [({"amount": "20"}, "fail"), ('{"amount": 20', "fail"), ({"amount": "21"}, "unchecked")],
+)
+def test_a_ban_on_a_call_errs_towards_failing(given, verdict):
+    expect = {"must_not_call": [{"name": "refund", "arguments": {"amount": 20}}]}
+    assert assess(run(("refund", given, "ok"), expect=expect), Rules()).verdict == verdict
+
+
 def test_a_history_that_was_given_neither_meets_nor_breaks_an_expectation():
     history = [Message("user", "Book it."), *to_messages(steps(("book_seat", {}, "ok")))]
     for expect, given, own in (

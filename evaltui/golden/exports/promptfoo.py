@@ -35,7 +35,7 @@ _CALLS = (
 # Whether the given arguments hold the wanted ones. A list has to be the same throughout.
 _HOLDS = (
     "function holds(w, g, exact) { if (!(w && g && typeof w === 'object' && typeof g === 'object'))"
-    " return w === g; exact = exact || Array.isArray(w);"
+    " return LEAF; exact = exact || Array.isArray(w);"
     " return (!exact || Object.keys(w).length === Object.keys(g).length)"
     " && Object.keys(w).every(k => holds(w[k], g[k], exact)) }"
 )
@@ -116,11 +116,16 @@ def _actions(expect: Expect) -> Iterator[tuple[str, str]]:
     def listed(calls: list[str | ToolCall]) -> str:
         return json.dumps([[call.name, as_data(call.arguments)] for call in as_calls(calls)])
 
-    same = f"(w && c[0] === w[0] && (w[1] === null || ({_HOLDS})(w[1], c[1])))"
+    def same_call(leaf: str) -> str:
+        holds = _HOLDS.replace("LEAF", leaf)
+        return f"(w && c[0] === w[0] && (w[1] === null || ({holds})(w[1], c[1])))"
+
     if expect.tool_calls:
+        same = same_call("w === g")
         unmet = f"(left, c) => (w => {same})(left[0]) ? left.slice(1) : left"
         yield "tool_calls", f"!{_CALLS}.reduce({unmet}, {listed(expect.tool_calls)}).length"
     if banned := expect.must_not_call:
+        same = same_call("String(w).trim() === String(g).trim() || (g === c[1] && g === String(g))")
         yield "must_not_call", f"!{_CALLS}.some(c => {listed(banned)}.some(w => {same}))"
 
 
