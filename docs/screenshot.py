@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from evaltui.ingest.demo import samples
-from evaltui.project import Project
+from evaltui.project import OpenProject
 from evaltui.tui.app import ReviewApp
 
 # The picture, its sample, the run's name, the terminal's rows, and the keys to press first.
@@ -19,7 +19,7 @@ PICTURES = [
 
 
 async def picture(file: Path, rows: int, keys: list[str]) -> str:
-    project = Project(file.parent)
+    project = OpenProject(file.parent)
     project.import_files([file])
     app = ReviewApp(project.workspace, project.view(file.stem))
     app.theme = "evaltui-dark"

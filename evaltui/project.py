@@ -29,7 +29,7 @@ RunName = FileName | None
 ProgressBar = Callable[[], AbstractContextManager[OnProgress]]
 
 
-class Project:
+class OpenProject:
     """With no `root`, the one that a command would find from the working directory."""
 
     def __init__(
@@ -44,7 +44,7 @@ class Project:
         self._progress_bar = progress_bar
 
     @classmethod
-    def of(cls, workspace: Workspace) -> "Project":
+    def of(cls, workspace: Workspace) -> "OpenProject":
         project = cls(workspace.root)
         project.workspace = workspace
         return project

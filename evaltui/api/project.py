@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from evaltui import project
 from evaltui.checks.authoring import CheckFunction, defined
 from evaltui.errors import EvaltuiError
 from evaltui.model import CheckSources
-from evaltui.project import FileName, RunName
+from evaltui.project import FileName, OpenProject, RunName
 from evaltui.workspace import check_sources
 
 if TYPE_CHECKING:
@@ -46,16 +45,16 @@ class Project:
     def __init__(
         self, root: FileName | None = None, *, db: FileName | None = None, checks: Checks = None
     ) -> None:
-        ws = project.Project(root, db=db or os.environ.get("EVALTUI_DB")).workspace
+        ws = OpenProject(root, db=db or os.environ.get("EVALTUI_DB")).workspace
         self._root, self._db_path, self._checks = ws.root, ws.db_path, checks
 
     def __repr__(self) -> str:
         return f"Project({str(self._root)!r})"
 
     @contextmanager
-    def _opened(self) -> Iterator[project.Project]:
+    def _opened(self) -> Iterator[OpenProject]:
         """Afresh for each call, as for a command: settings and checks change between two cells."""
-        opened = project.Project(self._root, db=self._db_path)
+        opened = OpenProject(self._root, db=self._db_path)
         ws = opened.workspace
         ws.check_sources, ws.in_a_program = sources_of(self._checks), True
         try:

@@ -22,7 +22,7 @@ from evaltui.errors import EvaltuiError
 from evaltui.golden import redacting
 from evaltui.ingest.request import SampleSize
 from evaltui.judge.calibration.confusion import FIRST_AUDIT
-from evaltui.project import Project
+from evaltui.project import OpenProject
 from evaltui.redact.door import Door
 from evaltui.redact.redactor import summary
 from evaltui.render.amounts import count
@@ -57,7 +57,7 @@ from evaltui.review import assignment, exchange, form
 @json_option
 @with_project
 def assign(
-    project: Project,
+    project: OpenProject,
     run: str | None,
     name: str | None,
     size: SampleSize,

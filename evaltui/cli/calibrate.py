@@ -7,7 +7,7 @@ import click
 from evaltui.cli.common import filter_option, json_option, print_json, with_project
 from evaltui.judge.calibration import calibrate as workflow
 from evaltui.judge.calibration import conclusion, document
-from evaltui.project import Project
+from evaltui.project import OpenProject
 
 
 @click.command()
@@ -23,7 +23,7 @@ from evaltui.project import Project
 @json_option
 @with_project
 def calibrate(
-    project: Project,
+    project: OpenProject,
     run: str | None,
     score: str | None,
     truth: str | None,

@@ -14,7 +14,7 @@ from evaltui.cli.common import (
 )
 from evaltui.ingest import selecting
 from evaltui.ingest.selecting import NO_RUNS
-from evaltui.project import Project
+from evaltui.project import OpenProject
 from evaltui.review.case_list import CaseList
 from evaltui.stored import Run, View, run_of
 from evaltui.text.safe import one_line
@@ -40,7 +40,7 @@ _VERDICT_STYLES = {"fail": "red", "pass": "green", "unchecked": "dim"}
 @json_option
 @with_project
 def cases(
-    project: Project,
+    project: OpenProject,
     run: str | None,
     every: bool,
     query: str,
@@ -97,7 +97,7 @@ def _print_cases(ws: Workspace, view: View, runs: Sequence[Run], limit: int) -> 
 @filter_option
 @json_option
 @with_project
-def causes(project: Project, run: str | None, by: str, query: str, as_json: bool) -> None:
+def causes(project: OpenProject, run: str | None, by: str, query: str, as_json: bool) -> None:
     """Count cases by cause. `output` and `input` group them by similar text."""
     from evaltui.review.causes import groups
 

@@ -12,7 +12,7 @@ import msgspec
 
 from evaltui.cli import db_option, reviewer_option
 from evaltui.progress import OnProgress, Progress, silent
-from evaltui.project import Project
+from evaltui.project import OpenProject
 from evaltui.text.safe import one_line, safe_json, visible
 from evaltui.workspace import check_sources
 
@@ -47,7 +47,7 @@ def with_project(command: Command) -> Command:
     def wrapper(*args: Any, db: str | None, reviewer: str | None, **options: Any) -> Any:
         given = click.get_current_context().meta
         db, reviewer = db or given.get("db"), reviewer or given.get("reviewer")
-        project = Project(db=db, reviewer=reviewer, progress_bar=progress_bar)
+        project = OpenProject(db=db, reviewer=reviewer, progress_bar=progress_bar)
         project.workspace.on_wait = warn
         project.workspace.check_sources = check_sources(options.pop("checks", ()))
         with project.workspace.plain_errors(besides=_CLICKS_OWN):
@@ -73,7 +73,7 @@ def with_workspace(command: Command) -> Command:
     """The same for a command that names no run, and needs only the project's files."""
 
     @functools.wraps(command)
-    def wrapper(project: Project, /, *args: Any, **options: Any) -> Any:
+    def wrapper(project: OpenProject, /, *args: Any, **options: Any) -> Any:
         return command(project.workspace, *args, **options)
 
     return with_project(wrapper)

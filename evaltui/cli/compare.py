@@ -9,7 +9,7 @@ from evaltui.cli.common import filter_option, json_option, print_json, say, with
 from evaltui.cli.figures import Output, with_output
 from evaltui.measure.compare import compare as comparing
 from evaltui.measure.compare import document
-from evaltui.project import Project
+from evaltui.project import OpenProject
 
 _key_option = click.option("--key", metavar="FIELD", help="Pair cases by this field.")
 _people_option = click.option(
@@ -38,7 +38,7 @@ _people_option = click.option(
 @click.option("--diff", is_flag=True, help="Print both answers of those, as --out does.")
 @with_output
 def compare(
-    project: Project,
+    project: OpenProject,
     output: Output,
     base: str,
     new: str,
@@ -70,7 +70,12 @@ def compare(
 @filter_option
 @with_output
 def sheet(
-    project: Project, output: Output, runs: Sequence[str], key: str | None, people: bool, query: str
+    project: OpenProject,
+    output: Output,
+    runs: Sequence[str],
+    key: str | None,
+    people: bool,
+    query: str,
 ) -> None:
     """Set two or more runs side by side, the oldest or the base first.
 
@@ -98,7 +103,7 @@ def sheet(
 @_key_option
 @json_option
 @with_project
-def vote(project: Project, base: str, new: str, key: str | None, as_json: bool) -> None:
+def vote(project: OpenProject, base: str, new: str, key: str | None, as_json: bool) -> None:
     """Choose the better of two answers, blind. With --json, print the votes so far."""
     if not as_json:
         from evaltui.cli.review import take_terminal

@@ -20,7 +20,7 @@ from evaltui.cli.common import (
     with_project,
 )
 from evaltui.measure import sharing
-from evaltui.project import Project
+from evaltui.project import OpenProject
 from evaltui.redact.door import Door
 from evaltui.render import terminal
 from evaltui.render.document import Document
@@ -47,7 +47,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 class Output:
     """Where a command's figures go, and in what form."""
 
-    project: Project
+    project: OpenProject
     out: Path | None
     form: str
     keep_personal: bool
@@ -91,7 +91,7 @@ def with_output(command: Command) -> Command:
     @json_option
     @with_project
     @wraps(command)
-    def wrapper(project: Project, /, **given: Any) -> Any:
+    def wrapper(project: OpenProject, /, **given: Any) -> Any:
         chosen = (given.pop(name) for name in ("out", "form", "keep_personal", "as_json"))
         output = Output(project, *chosen)
         if output.out:

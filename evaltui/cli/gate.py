@@ -11,7 +11,7 @@ from evaltui.cli.common import checks_option, filter_option, json_option, print_
 from evaltui.cli.options import map_option
 from evaltui.golden.gate import junit
 from evaltui.golden.gate.report import GateReport, headline, result_of
-from evaltui.project import Project
+from evaltui.project import OpenProject
 from evaltui.text.safe import one_line
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -42,7 +42,7 @@ _COLOURS = {"good": "green", "bad": "red", "warn": "yellow"}
 @json_option
 @with_project
 def gate(
-    project: Project,
+    project: OpenProject,
     run: str | None,
     junit_path: Path | None,
     markdown_path: Path | None,

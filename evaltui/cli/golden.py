@@ -33,7 +33,7 @@ from evaltui.golden.describe import describe
 from evaltui.golden.entry import KINDS
 from evaltui.golden.promote import Promoted, acknowledgement
 from evaltui.ingest import selecting
-from evaltui.project import Project
+from evaltui.project import OpenProject
 from evaltui.redact.redactor import summary
 from evaltui.text.safe import one_line
 from evaltui.text.shown import question
@@ -61,7 +61,7 @@ def golden() -> None:
 @json_option
 @with_project
 def add(
-    project: Project,
+    project: OpenProject,
     run: str,
     ids: tuple[str, ...],
     query: str,

@@ -12,7 +12,7 @@ from evaltui.cli.options import import_options
 from evaltui.ingest.manage_runs import ImportOverview, import_overview
 from evaltui.ingest.request import Imported, ImportOptions
 from evaltui.ingest.spool import spooled
-from evaltui.project import Project
+from evaltui.project import OpenProject
 from evaltui.render.amounts import count
 
 _PROBLEMS_SHOWN = 20
@@ -26,7 +26,7 @@ _BARS_SHOWN = 5
 @json_option
 @with_project
 def import_(
-    project: Project, paths: Sequence[str], options: ImportOptions, follow: bool, as_json: bool
+    project: OpenProject, paths: Sequence[str], options: ImportOptions, follow: bool, as_json: bool
 ) -> int:
     """Import and check files, folders or `-` for standard input.
 

@@ -6,7 +6,7 @@ from evaltui.cli.common import filter_option
 from evaltui.cli.figures import Output, with_output
 from evaltui.measure.report import document
 from evaltui.measure.report import report as reports
-from evaltui.project import Project
+from evaltui.project import OpenProject
 
 
 @click.command()
@@ -23,7 +23,7 @@ from evaltui.project import Project
 )
 @with_output
 def report(
-    project: Project, output: Output, run: str | None, by: str | None, query: str, worst: int
+    project: OpenProject, output: Output, run: str | None, by: str | None, query: str, worst: int
 ) -> None:
     """Pass rate, scores, findings, labels, cost and latency of a run."""
     found = project.report(run, query, by, door=output.door)

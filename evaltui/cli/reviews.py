@@ -22,7 +22,7 @@ from evaltui.cli.common import (
 from evaltui.errors import EvaltuiError
 from evaltui.ingest import selecting
 from evaltui.ingest.spool import spooled
-from evaltui.project import Project
+from evaltui.project import OpenProject
 from evaltui.redact.door import Door
 from evaltui.render import workbook
 from evaltui.render.amounts import count
@@ -59,7 +59,7 @@ def reviews() -> None:
 @click.option("--json", "as_json", is_flag=True, hidden=True)
 @with_project
 def export(
-    project: Project,
+    project: OpenProject,
     run: str | None,
     query: str,
     by: Sequence[str],
@@ -120,7 +120,7 @@ def _write_table(ws: Workspace, view: View, form: str, out: Path | None, door: D
 @json_option
 @with_project
 def import_(
-    project: Project, paths: Sequence[str], run: str | None, random: bool, as_json: bool
+    project: OpenProject, paths: Sequence[str], run: str | None, random: bool, as_json: bool
 ) -> int:
     """Merge reviews from files, folders or `-`. Order and repeats do not matter.
 
@@ -176,7 +176,7 @@ def _summary(file: Merged) -> str:
 @json_option
 @with_project
 def agreement(
-    project: Project, run: str | None, criterion: str | None, query: str, as_json: bool
+    project: OpenProject, run: str | None, criterion: str | None, query: str, as_json: bool
 ) -> None:
     """Show how far reviewers agree. Krippendorff's alpha, and weighted kappa for each pair."""
     from evaltui.review import agreement as workflow

@@ -12,14 +12,14 @@ from evaltui.cli.common import (
 )
 from evaltui.ingest import manage_runs
 from evaltui.ingest.selecting import NO_RUNS
-from evaltui.project import Project
+from evaltui.project import OpenProject
 from evaltui.workspace import Workspace
 
 
 @click.group(invoke_without_command=True)
 @json_option
 @with_project
-def runs(project: Project, as_json: bool) -> None:
+def runs(project: OpenProject, as_json: bool) -> None:
     """List the runs, oldest first."""
     if click.get_current_context().invoked_subcommand:
         return

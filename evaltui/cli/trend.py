@@ -7,7 +7,7 @@ import click
 
 from evaltui.cli.figures import Output, with_output
 from evaltui.ingest.importing import finish
-from evaltui.project import Project
+from evaltui.project import OpenProject
 
 
 @click.command()
@@ -31,7 +31,7 @@ from evaltui.project import Project
 @click.option("--check", is_flag=True, help="Exit 1 if an alarm holds at the latest point.")
 @with_output
 def trend(
-    project: Project,
+    project: OpenProject,
     output: Output,
     refs: Sequence[str],
     by: Any,
@@ -84,7 +84,7 @@ def trend(
 )
 @with_output
 def ab(
-    project: Project,
+    project: OpenProject,
     output: Output,
     ref: str | None,
     field: str | None,

@@ -14,7 +14,7 @@ from textual.widget import AwaitMount, Widget
 
 from evaltui.errors import EvaltuiError
 from evaltui.ingest.jobs import Runner
-from evaltui.project import Project
+from evaltui.project import OpenProject
 from evaltui.render import layout
 from evaltui.render.layout import Line
 from evaltui.review import reviewing
@@ -66,7 +66,7 @@ class BaseApp(App[None]):
     def __init__(self, ws: Workspace, runner: Runner) -> None:
         super().__init__()
         self.ws = ws
-        self.project = Project.of(ws)
+        self.project = OpenProject.of(ws)
         self.keymap = Keymap(ws.config)
         self.rubric = reviewing.rubric(ws)
         self.selected: set[int] = set()
