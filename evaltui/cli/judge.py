@@ -261,8 +261,7 @@ def _cases_json(ws: Workspace, job: CaseJob) -> dict[str, Any]:
     by_run = {ws.run(run_id).name: figures(tally) for run_id, tally in job.tallies.items()}
     whole = {"version": job.grader.version, "trial": job.trial, **figures(job.tally)}
     if job.repeated:
-        steady = sum(n for (_, held), n in job.repeated.items() if held)
-        whole |= {"repeated": job.repeated.total(), "steady": steady}
+        whole |= {"repeated": job.repeated.total(), "steady": job.steady()}
     return whole | {"causes": dict(job.tally.unscored), "runs": by_run}
 
 

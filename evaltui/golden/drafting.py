@@ -5,7 +5,6 @@ become guards. An output that a person passed becomes the reference where there 
 """
 
 from collections.abc import Sequence
-from itertools import chain, count
 from typing import NamedTuple
 
 import msgspec
@@ -21,6 +20,7 @@ from evaltui.golden.entry import (
     as_list,
     asked,
     expectations,
+    free_id,
     key_of,
     one_or_list,
     tidy,
@@ -277,8 +277,7 @@ def _new_record(new: Record, edit: Editing, auto_id: bool) -> Record:
     """Ids collide between files, so one that is taken gets a suffix."""
     key = key_of(records.from_record(new))
     wanted = f"g-{key[:8]}" if auto_id or not new["id"] else new["id"]
-    options = chain([wanted, f"{wanted}-{key[:4]}"], (f"{wanted}-{n}" for n in count(2)))
-    name = next(option for option in options if option not in edit.by_id)
+    name = free_id(edit.by_id, wanted, f"{wanted}-{key[:4]}")
     record = {"id": name} | {field: new[field] for field in ("input", "variables", "context")}
     return record | ({tool_definitions.TOOLS: new["tools"]} if new["tools"] else {})
 

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+from collections.abc import Container
 from functools import cached_property
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 import msgspec
@@ -79,6 +81,12 @@ def wording_of(text: str) -> str:
 def key_of(case: Case) -> str:
     """Identifies a redacted case by its input and context."""
     return hashlib.sha256(msgspec.json.encode(parts(case))).hexdigest()[:16]
+
+
+def free_id(taken: Container[str], wanted: str, *others: str) -> str:
+    """The first of them that is not taken, or else `wanted` with a number."""
+    options = chain([wanted, *others], (f"{wanted}-{n}" for n in count(2)))
+    return next(option for option in options if option not in taken)
 
 
 def as_list(value: Any) -> list[str]:

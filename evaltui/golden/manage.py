@@ -1,8 +1,8 @@
 """EntryChange the golden set as a whole: import questions, remove cases, and redact again."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from itertools import chain, count, islice
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -11,7 +11,7 @@ from evaltui import golden, records
 from evaltui.errors import BadRecord, EvaltuiError
 from evaltui.golden import Entry, GoldenSet
 from evaltui.golden.drafting import Candidate, Promoter
-from evaltui.golden.entry import as_list
+from evaltui.golden.entry import as_list, free_id
 from evaltui.golden.file import EntryChange, editing, preview
 from evaltui.golden.promote import Promoted, promoted, revert
 from evaltui.golden.redacting import depends_on, redact_entry, redacted_entries
@@ -114,19 +114,14 @@ def redact(ws: Workspace, words: Sequence[str], dry_run: bool = False) -> list[P
         for old in edit.entries:
             record, replaced, possible = redact_entry(redactor, old, words)
             if record.get("id") != old.record.get("id"):
-                record["id"] = _free_id(Entry(record).id, edit.by_id)
+                # Two ids can be the same but for a name.
+                record["id"] = free_id(edit.by_id, Entry(record).id)
             entry = edit.remember(edit.put(old, record), edit.index.originals.get(old.id))
             values = {item.stand_in: item.value for item in replaced}
             needed = depends_on(ws.config, record, "".join(entry.case().known_bad[-1:]), values)
             change = "updated" if replaced else "unchanged"
             done.append(Promoted(entry, change, replaced, possible=possible, needed=needed))
     return done
-
-
-def _free_id(wanted: str, taken: Container[str]) -> str:
-    """Two ids can be the same but for a name."""
-    options = chain([wanted], (f"{wanted}-{n}" for n in count(2)))
-    return next(option for option in options if option not in taken)
 
 
 def take_back(ws: Workspace, changes: Sequence[EntryChange]) -> None:

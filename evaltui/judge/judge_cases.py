@@ -131,6 +131,10 @@ class CaseJob(GradingJob):
             steady, changed = self.repeated[run_id, True], self.repeated[run_id, False]
             self.writer.save_steadiness(run_id, steady + changed, steady)
 
+    def steady(self) -> int:
+        """How many of the repeated cases had one verdict each time."""
+        return sum(n for (_, held), n in self.repeated.items() if held)
+
     def _question(self, stored: StoredCase) -> Question:
         """What people said of this very answer is kept back, or the judge would only repeat it."""
         case = stored.case

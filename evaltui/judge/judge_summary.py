@@ -107,9 +107,8 @@ def trial_notice(job: CaseJob) -> str:
 def version_lines(ws: Workspace, job: CaseJob) -> Iterator[str]:
     """What a trial came to, and how steady the judge is."""
     if repeated := job.repeated.total():
-        steady = sum(n for (_, held), n in job.repeated.items() if held)
         yield (
-            f"Asked {job.asking.times} times, it gave the same verdict on {steady:,} of "
+            f"Asked {job.asking.times} times, it gave the same verdict on {job.steady():,} of "
             f"{amounts.count(repeated, 'case')}."
         )
     for version in job.writer.versions.values():

@@ -53,7 +53,7 @@ def every(ws: Workspace, preferred_runs: Collection[int] = ()) -> list[Note]:
         for mark in marked[stored.digest]:
             quote = mark.data.get("quote", "")
             if span := reviewer_marks.place(stored.case, mark):
-                quote = shown.field_text(stored.case, span.field, span.index)[span.start : span.end]
+                quote = shown.span_text(stored.case, span)
             note = Note(CaseRef.of(stored), mark.reviewer, mark.text or "")
             whole = on_case.get((stored.digest, mark.reviewer), note)
             if mark.text or whole.quote:

@@ -63,8 +63,7 @@ class OpenAssignment:
         """The case here is redacted, so only its words can place a mark in the original."""
         if event.kind != "mark" or not (stored := self.ws.case(row)):
             return event
-        span = event.span
-        quote = shown.field_text(stored.case, span.field, span.index)[span.start : span.end]
+        quote = shown.span_text(stored.case, event.span)
         return replace(event, data=event.data | {"quote": quote})
 
     def close(self) -> None:

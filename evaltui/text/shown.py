@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from evaltui.model import Case, Field, Message, ToolCall
+from evaltui.model import Case, Field, Message, Span, ToolCall
 from evaltui.records.values import to_text, without_media
 
 _TITLE_KEYS = ("title", "name", "text", "content", "id")
@@ -136,6 +136,10 @@ def field_text(case: Case, field: Field, index: int = 0) -> str:
     if field == "reference_calls":
         return call_text((case.reference_calls or [])[index])
     return {"input": input_text, "output": output_text, "reference": reference_text}[field](case)
+
+
+def span_text(case: Case, span: Span) -> str:
+    return field_text(case, span.field, span.index)[span.start : span.end]
 
 
 def _indented(value: Any) -> str:
