@@ -102,7 +102,8 @@ class Promoter:
             return Draft(reworded, reworded.record, [])
         if twin and replaced:
             # Stand-ins of its own let `evaltui run` ask it with a test account of its own.
-            taken = [" ".join(e.parts) for e in edit.entries if e.wording == twin.wording]
+            alike = (entry for entry in edit.entries if entry.wording == twin.wording)
+            taken = [mark for entry in alike for mark in entry.stand_ins_used]
             new, replaced, values = self._redacted(candidate, None, {}, taken)
         held = self._with_kept_words(old, candidate, new, values) if old else None
         record = dict(held.record) if held else _new_record(new, edit, case.auto_id)
@@ -225,7 +226,6 @@ class Promoter:
             "known_bad": case.known_bad
             + as_list(earlier.get("known_bad") if isinstance(earlier, dict) else None),
             "id": case.id,
-            "taken": " ".join(mark[0] for mark in stand_ins.find(" ".join(taken))),
             "own_tags": case.tags,
             "tags": list(candidate.tags),
             "note": note,
@@ -237,6 +237,7 @@ class Promoter:
             "phrases": [wording(case, finding) for finding in guarding(candidate.findings)],
         }
         document = self.redactor.document(known=known)
+        document.reserve(taken)
         document.learn_case(case)
         if correction:
             document.learn_case(Case(output=correction))

@@ -146,6 +146,10 @@ class Entry:
         return next((mark.start() for mark in stand_ins.find(self.parts.setting)), None)
 
     @cached_property
+    def stand_ins_used(self) -> list[str]:
+        return [mark[0].lower() for mark in stand_ins.find(" ".join(self.parts))]
+
+    @cached_property
     def fingerprint(self) -> str:
         """Changes with whatever decides which results the entry matches."""
         deciding = self.id, self.parts, str(self.origin.get("digest"))

@@ -19,6 +19,7 @@ from evaltui.render.amounts import first_few
 from evaltui.workspace import Workspace
 
 _MOST_NAMED = 12
+_MOST_TRIED = 100_000  # characters of an answer: all that comes of it is a warning
 
 
 class Redacted(NamedTuple):
@@ -69,7 +70,7 @@ def depends_on(config: Config, record: Record, output: str, values: Mapping[str,
     expects = {key: record.get(key) for key in ("reference", "expect")}
     if not values or not any(expects.values()):
         return []
-    test = asks | expects | {"output": output}
+    test = asks | expects | {"output": output[:_MOST_TRIED]}
     rules = build_rules(config, RunInfo(), [], [])
 
     def verdicts(restored: Mapping[str, str]) -> list[str]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evaltui.errors import EvaltuiError
 from evaltui.render.amounts import between, percent
-from evaltui.store import cases, judging, reviews
+from evaltui.store import cases, judging, people, reviews
 from evaltui.stored import Run, View
 from evaltui.workspace import Workspace
 
@@ -53,7 +53,8 @@ def standings(ws: Workspace, runs: Sequence[Run]) -> list[Standing]:
     found = []
     for name, is_ours in dict(each for run in runs for each in _deciding(ws, run)).items():
         scored = [run for run in runs if name in run.scales]
-        tested = _tested(ws, scored, name, is_ours) if reviews.last_seq(ws.db) else None
+        can_tell = reviews.last_seq(ws.db) if is_ours else people.any_blind(ws.db)
+        tested = _tested(ws, scored, name, is_ours) if can_tell else None
         if tested or is_ours:
             found.append(tested or Standing(name, UNTESTED))
     return found

@@ -111,6 +111,10 @@ class Document:
             others = self._guessed(origin.other_words(case), listed_only=True)
             self._guesses = others | guessed | self._guesses
 
+    def reserve(self, taken: Sequence[str]) -> None:
+        """Give no new detail one of these stand-ins, which are in lower case."""
+        self._taken.update(taken)
+
     def own(self, data: Any) -> None:
         """Note the team's own material. A doubtful word that it holds stays."""
         self._own.append(data)

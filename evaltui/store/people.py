@@ -134,6 +134,11 @@ def drawn_at_random(db: Db, run_uid: str) -> dict[str, bool]:
     return {digest: bool(blind) for digest, blind in db.execute(sql, {"uid": run_uid})}
 
 
+def any_blind(db: Db) -> bool:
+    """Whether any verdict was given blind, without which there is no audit."""
+    return bool(db.value(f"SELECT 1 FROM events e WHERE kind = 'verdict' AND {BLIND} LIMIT 1"))
+
+
 def audited_sizes(db: Db) -> set[int]:
     """How many cases the runs had from which audits were drawn."""
     sql = """SELECT DISTINCT json_extract(body, '$.data.run_cases') FROM events

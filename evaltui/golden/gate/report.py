@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from evaltui.checks.pipeline import assess
 from evaltui.checks.rules import Rules
+from evaltui.checks.verdict import FAILED_IN_FILE
 from evaltui.golden.gate import junit
 from evaltui.golden.gate.cases import GatedRun
 from evaltui.golden.gate.gate import Gate
@@ -234,7 +235,7 @@ def reasons(
         return clean, name, door.case(case, lacks)[1]
     if assessment.verdict == "unchecked":
         return clean, name, [remedy(clean, answers_entry)]
-    if replaced and failures:
+    if replaced and failures not in ([], [FAILED_IN_FILE]):
         # A failure may quote half of an address, which is no longer found as one. So the
         # reasons are worked out again, from text that never held it.
         failed = {finding.check for finding in assessment.findings if finding.fails}
