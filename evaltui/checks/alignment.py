@@ -96,6 +96,10 @@ def _closest(
     yield from sorted(near, key=lambda candidate: (len(candidate[2]), -candidate[1].number))
 
 
+def as_calls(listed: list[str | ToolCall]) -> list[ToolCall]:
+    return [ToolCall(call) if isinstance(call, str) else call for call in listed]
+
+
 def calls_made(run: Transcript, steps: list[Step]) -> list[Step]:
     """The calls among `steps`, and any that the answer spells as JSON."""
     calls = [step for step in steps if step.kind == "call"]

@@ -7,7 +7,8 @@ from typing import Any
 import msgspec
 
 from evaltui.checks import citations, structure
-from evaltui.checks.expected_calls import as_calls, unmet_calls
+from evaltui.checks.alignment import as_calls
+from evaltui.checks.expected_calls import unmet_calls
 from evaltui.checks.final_numbers import unmet_number
 from evaltui.checks.reference import is_exact
 from evaltui.checks.refusals import is_about_refusal

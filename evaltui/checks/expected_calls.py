@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evaltui.checks.alignment import calls_made, name_of, plain
+from evaltui.checks.alignment import as_calls, calls_made, name_of, plain
 from evaltui.checks.structure import arguments_fault, as_data
 from evaltui.checks.subject import Subject, at_step
 from evaltui.model import Expect, Finding, ToolCall
@@ -21,10 +21,6 @@ def unmet_calls(expect: Expect, subject: Subject) -> Iterator[Finding]:
     for forbidden in as_calls(expect.must_not_call):
         if step := next((step for step in calls if _may_be(step, forbidden)), None):
             yield _failed(f"called {forbidden.name}", forbidden, step, "Forbidden call")
-
-
-def as_calls(listed: list[str | ToolCall]) -> list[ToolCall]:
-    return [ToolCall(call) if isinstance(call, str) else call for call in listed]
 
 
 def _is(step: Step, wanted: ToolCall) -> bool:

@@ -19,7 +19,12 @@ def likeness(first: str, second: str) -> float:
         return 100
     first, second = _ends(first, _COMPARED), _ends(second, _COMPARED)
     in_order = fuzz.ratio(first, second, score_cutoff=NEAR)
-    return min(99, in_order or fuzz.token_sort_ratio(first, second, score_cutoff=NEAR + 4))
+    return min(99, in_order or fuzz.ratio(_sorted(first), _sorted(second), score_cutoff=NEAR + 4))
+
+
+@lru_cache(maxsize=512)  # one instruction over many documents compares each with all
+def _sorted(text: str) -> str:
+    return " ".join(sorted(text.split()))
 
 
 def _ends(text: str, size: int) -> str:

@@ -28,6 +28,7 @@ _MEDIA = re.compile(
     r"(?:data:(?P<kind>\w{1,20})/[\w.+;=-]{1,80}base64,|iVBORw0KGgo|/9j/(?=[\w+/]{100}))[\w+/=]{40,}",
     re.ASCII,
 )
+_SEMICOLON, _CAPITAL_K, _SLASH = b";K/"
 _TEXT_KEYS = ("text", "content", "page_content", "pageContent", "chunk", "snippet", "passage")
 _MISSING = {"", "-", "--", "–", "—", "?", "n/a", "na", "#n/a", "<na>", "none", "null", "nan"}
 _MISSING |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?"}
@@ -94,7 +95,12 @@ def _may_hold_media(text: str) -> bool:
 
 def holds_media(line: bytes) -> bool:
     """A quick look at raw JSON, which may also say yes where there is none."""
-    return b"base64," in line or b"iVBORw0KGgo" in line or b"/9j/" in line
+    # Every line of an import comes here, and one byte is ruled out several times as fast as a word.
+    return (
+        (_SEMICOLON in line and b"base64," in line)
+        or (_CAPITAL_K in line and b"iVBORw0KGgo" in line)
+        or (_SLASH in line and b"/9j/" in line)
+    )
 
 
 def _passage_text(text: str) -> str:

@@ -1,5 +1,6 @@
 """Review events, and what is in force as a result of them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
@@ -10,6 +11,7 @@ from evaltui.store.db import AMONG, Db, json_text
 from evaltui.store.filters import FROM
 from evaltui.stored import ROW_BITS, InForce, StoredCase, decode_event
 
+_BATCH = 1000
 _RENAMES = "json_extract(body, '$.data.into') IS NOT NULL"
 _LAST_ACTION = """SELECT action FROM live_events WHERE reviewer = ? AND row IS NOT NULL
                   ORDER BY seq DESC LIMIT 1"""
@@ -28,9 +30,9 @@ def append(db: Db, events: Sequence[Event], rows: Sequence[int | None] = ()) -> 
             sql = "INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
             if db.execute(sql, [*head, undoes, row, json_text(event)]).rowcount:
                 new.append(event)
-        renamed = modes.renamed(db)
-        for digest in digests_touched(db, new):
-            _rebuild(db, digest, renamed)
+        digests = sorted(digests_touched(db, new))
+        for at in range(0, len(digests), _BATCH):
+            _rebuild(db, digests[at : at + _BATCH])
     return new
 
 
@@ -52,17 +54,27 @@ def _under_a_modes_name(db: Db) -> set[str]:
     return {digest for (digest,) in db.execute(sql, [json_text(names)])}
 
 
-def in_force(db: Db, digest: str, renamed: dict[str, str] | None = None) -> InForce:
-    """`renamed` saves looking it up for each of many answers."""
+def in_force(db: Db, digest: str) -> InForce:
+    return _replay(_renamed(db, _events(db, "live_events WHERE digest = ?", digest)))
+
+
+def _renamed(db: Db, events: Iterable[Event]) -> Iterator[Event]:
+    """With each tag under the name that it has now."""
+    renamed = None
+    for event in events:
+        if event.kind in ("tag", "untag") and event.text:
+            renamed = modes.renamed(db) if renamed is None else renamed
+            event.text = renamed.get(event.text, event.text)
+        yield event
+
+
+def _replay(events: Iterable[Event]) -> InForce:
     verdicts: dict[str, dict[tuple[str | None, int | None], Event]] = {}
     notes, tags, dismissals, marks = {}, {}, {}, {}
     unsure: dict[str, Event] = {}
     corrections: dict[str, Event] = {}
     ruling = None
-    for event in _events(db, "live_events WHERE digest = ?", digest):
-        if event.kind in ("tag", "untag") and event.text:
-            renamed = modes.renamed(db) if renamed is None else renamed
-            event.text = renamed.get(event.text, event.text)
+    for event in events:
         if event.kind == "verdict":
             own = verdicts.setdefault(event.reviewer, {})
             # A plain pass or fail is about the whole answer: it replaces scores, and they it.
@@ -113,26 +125,36 @@ def is_plain(event: Event) -> bool:
     return event.score is None and event.criterion is None
 
 
-def _rebuild(db: Db, digest: str, renamed: dict[str, str]) -> None:
-    now = in_force(db, digest, renamed)
+def _rebuild(db: Db, digests: Sequence[str]) -> None:
+    """Many answers to a statement, since other apps wait until a bulk verdict is saved."""
+    by_answer: dict[str, list[Event]] = defaultdict(list)
+    for event in _renamed(db, live_on(db, digests)):
+        by_answer[event.digest].append(event)
+    verdicts: list[tuple[object, ...]] = []
+    marks, standing = [], []
+    for digest, events in by_answer.items():
+        now = _replay(events)
+        verdicts += map(_verdict_row, now.verdicts)
+        texts = now.notes + now.tags + now.dismissals
+        marks += [(digest, e.kind, e.text, e.reviewer) for e in texts]
+        marks += [(digest, e.kind, json_text(e), e.reviewer) for e in now.marks]
+        ruling = [now.ruling] if now.ruling else []
+        marks += [(digest, e.kind, e.verdict or "", e.reviewer) for e in now.unsure + ruling]
+        marks += [(digest, e.kind, e.text, e.reviewer) for e in now.corrections]
+        if now.verdicts or ruling:
+            standing.append((digest, now.verdict, now.score))
     for table in ("verdicts", "marks", "standing"):
-        db.execute(f"DELETE FROM {table} WHERE digest = ?", [digest])
-    for event in now.verdicts:
-        db.execute(
-            f"""INSERT INTO verdicts SELECT :digest, :reviewer, :criterion, :item, :score, :verdict,
-                :partial, :blind, :drawn, :run_uid, row >> {ROW_BITS}, :scale
-                FROM events WHERE uid = :uid""",
-            msgspec.structs.asdict(event)
-            | {"partial": bool(event.data.get("partial")), "scale": event.data.get("scale")},
-        )
-    marks = [(digest, e.kind, e.text, e.reviewer) for e in now.notes + now.tags + now.dismissals]
-    marks += [(digest, e.kind, json_text(e), e.reviewer) for e in now.marks]
-    ruling = [now.ruling] if now.ruling else []
-    marks += [(digest, e.kind, e.verdict or "", e.reviewer) for e in now.unsure + ruling]
-    marks += [(digest, e.kind, e.text, e.reviewer) for e in now.corrections]
+        db.execute(f"DELETE FROM {table} WHERE digest {AMONG}", [json_text(digests)])
+    sql = f"""INSERT INTO verdicts SELECT digest, reviewer, ?, ?, ?, ?, ?, ?, ?, ?,
+        row >> {ROW_BITS}, ? FROM events WHERE uid = ?"""
+    db.many(sql, verdicts)
     db.many("INSERT INTO marks VALUES (?, ?, ?, ?)", marks)
-    if now.verdicts or ruling:
-        db.execute("INSERT INTO standing VALUES (?, ?, ?)", [digest, now.verdict, now.score])
+    db.many("INSERT INTO standing VALUES (?, ?, ?)", standing)
+
+
+def _verdict_row(event: Event) -> tuple[object, ...]:
+    said = event.criterion, event.item, event.score, event.verdict, bool(event.data.get("partial"))
+    return *said, event.blind, event.drawn, event.run_uid, event.data.get("scale"), event.uid
 
 
 def history(db: Db, digest: str) -> list[tuple[Event, bool]]:

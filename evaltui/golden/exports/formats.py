@@ -8,7 +8,7 @@ from typing import IO, Any, NamedTuple
 import msgspec
 
 from evaltui import outputs, records
-from evaltui.checks.expected_calls import as_calls
+from evaltui.checks.alignment import as_calls
 from evaltui.errors import EvaltuiError
 from evaltui.golden import tool_definitions
 from evaltui.golden.entry import filled

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from evaltui.checks.expected_calls import as_calls
+from evaltui.checks.alignment import as_calls
 from evaltui.checks.structure import as_data
 from evaltui.golden.entry import filled
 from evaltui.golden.exports import js_regex

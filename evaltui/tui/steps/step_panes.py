@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from evaltui.checks.alignment import ABSENT, CallPair, name_of
-from evaltui.checks.expected_calls import as_calls
+from evaltui.checks.alignment import ABSENT, CallPair, as_calls, name_of
 from evaltui.model import Field, Span, ToolCall
 from evaltui.render import layout
 from evaltui.render.emphasis import Stretch
