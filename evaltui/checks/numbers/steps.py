@@ -4,6 +4,7 @@ import math
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 from evaltui.checks.numbers.known import is_year, true_range
 from evaltui.checks.numbers.mentions import Mention
@@ -11,6 +12,8 @@ from evaltui.checks.numbers.tables import USUAL_SCALES
 from evaltui.text.arithmetic import Calculation, Value, calculations
 from evaltui.text.numbers import Number
 from evaltui.text.units import QUANTITY, SPELLINGS, conversions
+
+ScalesOf = Callable[[Sequence[Number]], set[float]]
 
 _NEARBY = 20  # calculations on either side of a number that may have given it
 _MOST_WRONG = 50
@@ -58,16 +61,18 @@ def _converts_units(factor: float) -> bool:
 
 
 class Steps:
-    """`scales_of` tells the scales that tables give to some operands, where that is known."""
+    """`scales_of` tells the scales that tables give to some operands, where that is known.
+
+    It is not kept: that would make a cycle, and leave all that was read to the garbage collector.
+    """
 
     def __init__(
         self,
         output: str,
         asserted: Sequence[Mention],
-        scales_of: Callable[[Sequence[Number]], set[float]],
+        scales_of: ScalesOf,
     ) -> None:
         self._output = output
-        self._scales_of = scales_of
         self._all = calculations(output)
         self.right: set[int] = set()  # where results start that hold, or that cannot be checked
         self.wrong: dict[int, float] = {}  # and the others, with their value
@@ -79,19 +84,19 @@ class Steps:
         by_start = {mention.number.start: mention for mention in asserted} if self._all else {}
         for step in self._all:
             if step.result and (mention := by_start.get(step.result.start)):
-                self._check(step, mention)
+                self._check(step, mention, partial(_scales, step, mention.number, scales_of))
 
-    def _check(self, step: Calculation, result: Mention) -> None:
+    def _check(self, step: Calculation, result: Mention, scales: Callable[[], set[float]]) -> None:
         start = result.number.start
         if not step.values:
             self.right.update([start] * step.equated)
-        elif self._holds(step, result):
+        elif _holds(step, result, scales):
             self.right.update([start] * _says_something(step))
         elif any(self.repeats_a_fault(Mention(n, result.sentence)) for n in step.operands):
             self.right.add(start)
         elif _is_surely_arithmetic(self._output, step, result.number):
             found = self.wrong if step.equated else self.doubtful
-            found[start] = self._right_value(step, result.number)
+            found[start] = _right_value(step, result.number, scales())
             if step.equated:
                 self.note_fault(result.number)
 
@@ -118,37 +123,38 @@ class Steps:
             if _says_something(step) and all(n.start != number.start for n in step.operands)
         )
 
-    def _holds(self, step: Calculation, result: Mention) -> bool:
-        number = result.number
-        if _is_among(result, step.values, set()):  # most hold without a look for headings
-            return True
-        if _is_among(result, step.values, self._scales(step, number)):
-            return True
-        if number.step == 1 and any(0 < abs(abs(v.amount) - number.value) < 1 for v in step.values):
-            return True  # buses are rounded up, and whole boxes down
-        if any(math.isclose(v.amount, other) for v in step.values for other in number.others):
-            return True
-        converted = [
-            c for v in (number.value, *number.others) for c, _ in conversions(v, number.unit)
-        ]
-        return any(math.isclose(v.amount, c, rel_tol=0.005) for v in step.values for c in converted)
 
-    def _scales(self, step: Calculation, result: Number) -> set[float]:
-        """What its digits may have to be multiplied by, to be the result as it is written."""
-        written = {number.scale for number in step.operands} - {1}
-        if written or any(number.value in USUAL_SCALES for number in step.operands):
-            return written | {result.scale}
-        stated = self._scales_of(step.operands) if result.value else set()
-        return stated or (set(USUAL_SCALES) | {result.scale} if result.scale > 1 else set())
+def _holds(step: Calculation, result: Mention, scales: Callable[[], set[float]]) -> bool:
+    number = result.number
+    if _is_among(result, step.values, set()):  # most hold without a look for headings
+        return True
+    if _is_among(result, step.values, scales()):
+        return True
+    if number.step == 1 and any(0 < abs(abs(v.amount) - number.value) < 1 for v in step.values):
+        return True  # buses are rounded up, and whole boxes down
+    if any(math.isclose(v.amount, other) for v in step.values for other in number.others):
+        return True
+    converted = [c for v in (number.value, *number.others) for c, _ in conversions(v, number.unit)]
+    return any(math.isclose(v.amount, c, rel_tol=0.005) for v in step.values for c in converted)
 
-    def _right_value(self, step: Calculation, result: Number) -> float:
-        """In the scale that the answer uses, by the reading that comes nearest to it."""
-        factors = self._scales(step, result) or {1}
-        if result.scale == 1:
-            factors = {1, 100} if result.unit == "%" else {1}
-        plainest = step.values[: 1 + any(n.scale > 1 or n.unit == "%" for n in step.operands)]
-        values = [value.amount * factor for value in plainest for factor in sorted(factors)]
-        return min(values, key=lambda v: abs(math.log((abs(v) or 1e-9) / (abs(result.value) or 1))))
+
+def _scales(step: Calculation, result: Number, scales_of: ScalesOf) -> set[float]:
+    """What its digits may have to be multiplied by, to be the result as it is written."""
+    written = {number.scale for number in step.operands} - {1}
+    if written or any(number.value in USUAL_SCALES for number in step.operands):
+        return written | {result.scale}
+    stated = scales_of(step.operands) if result.value else set()
+    return stated or (set(USUAL_SCALES) | {result.scale} if result.scale > 1 else set())
+
+
+def _right_value(step: Calculation, result: Number, scales: set[float]) -> float:
+    """In the scale that the answer uses, by the reading that comes nearest to it."""
+    factors = scales or {1}
+    if result.scale == 1:
+        factors = {1, 100} if result.unit == "%" else {1}
+    plainest = step.values[: 1 + any(n.scale > 1 or n.unit == "%" for n in step.operands)]
+    values = [value.amount * factor for value in plainest for factor in sorted(factors)]
+    return min(values, key=lambda v: abs(math.log((abs(v) or 1e-9) / (abs(result.value) or 1))))
 
 
 def _is_among(mention: Mention, values: Iterable[Value], scales: set[float]) -> bool:
