@@ -1,6 +1,7 @@
 """What a table says of a number away from the number: the scale over it, the label of its row."""
 
 import re
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -22,7 +23,7 @@ _SCALES = {word: scale for scale, words in _SPELLINGS.items() for word in words.
 _CURRENCY = r"(?:[$€£¥₹]|(?<![a-z])(?:usd|eur|gbp|chf|jpy|rmb|cny|inr|rs|aud|cad|sek|nok|dkk))"
 _STATED = re.compile(
     rf"""
-    (?:(?<![a-z])|(?![a-z]))(?![\s\d,.|])  # rules out most places at once
+    (?=[$€£¥₹('’百千万亿億]|(?<![a-z])[abcdegijlmnrstu])  # rules out most places at once
     (?:(?<![a-z])(?<!\d[ -])(?<!\d\)\ )
         (thousand|[mb]illion|trillion|lakh|crore|millionen|milliarden|milliards|millones)s?
         (?![a-z])(?!\ of\ (?!(?:u\.?s\.?\ |\w+\ )?(?:dollars|euros|pounds|yen|shares|ton|unit)))
@@ -57,6 +58,7 @@ def stated_scales(text: str) -> list[StatedScale]:
     ]
 
 
+@lru_cache(maxsize=4096)
 def scales_of_key(key: str) -> set[float]:
     return {stated.scale for stated in stated_scales(_CAMEL.sub(" ", key))}
 

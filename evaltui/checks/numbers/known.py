@@ -5,7 +5,7 @@ import time
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from msgspec import Struct
@@ -18,6 +18,7 @@ from evaltui.model import Span
 from evaltui.text import languages
 from evaltui.text.fields import Leaf
 from evaltui.text.numbers import Number, find_numbers
+from evaltui.text.numbers.number import Kind
 from evaltui.text.sources import SourceText
 from evaltui.text.stems import stem
 from evaltui.text.units import QUANTITY, conversions, unit_of_key
@@ -128,7 +129,7 @@ class KnownNumbers:
             # Signs are left out, since "fell by 5%" says -5%.
             self._by_value[abs(number.value)].append(known)
             if number.others or number.kind != "amount":
-                for value in {*number.others, *_parts(number)} - {number.value}:
+                for value in _also_under(number.kind, number.value, number.others):
                     self._by_value[value].append(known)
         self._values = sorted(self._by_value)
         self._supported: dict[tuple[object, ...], list[KnownNumber]] = {}
@@ -327,6 +328,12 @@ def _parts(number: Number) -> tuple[float, ...]:
         hour, minute = divmod(number.value, 60)
         return hour, hour % 12 or 12, minute
     return ()
+
+
+@lru_cache(maxsize=4096)
+def _also_under(kind: Kind, value: float, others: tuple[float, ...]) -> set[float]:
+    """The other values under which a number is looked up."""
+    return {*others, *_parts(Number(value, 0, 0, kind))} - {value}
 
 
 def _is_part(value: float, number: Number, moment: Number) -> bool:

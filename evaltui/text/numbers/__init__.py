@@ -40,11 +40,11 @@ def find_numbers(
     if not numbers:
         return numbers
     for first, second in pairwise(numbers):
-        if (gap := second.start - first.end) < 10 and _RANGE.fullmatch(
-            text, first.end, second.start
-        ):
+        if (gap := second.start - first.end) >= 15:
+            continue
+        if gap < 10 and _RANGE.fullmatch(text, first.end, second.start):
             _join(first, second)
-        elif gap < 15 and second.unit and _AND_A_PART.fullmatch(text, first.end, second.start):
+        elif second.unit and _AND_A_PART.fullmatch(text, first.end, second.start):
             _add_up(first, second)
     for number in numbers if start else ():
         number.start += start

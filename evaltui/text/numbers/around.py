@@ -8,6 +8,7 @@ from evaltui.text.units import QUANTITY, SPELLINGS
 
 _SHORT_SCALES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "bn": 1e9, "mn": 1e6, "tn": 1e12}
 _SHORT_SCALES |= {"千": 1e3, "万": 1e4, "萬": 1e4, "亿": 1e8, "億": 1e8}
+_SCALE_WORDS = languages.SCALES | SCALES
 _MONEY_SCALES = {"m": 1e6, "b": 1e9, "mm": 1e6, "MM": 1e6, "T": 1e12}
 # Words that may stand between a number and its unit.
 QUALIFIERS = "business|working|calendar|consecutive|full|more|extra"
@@ -131,4 +132,4 @@ def _scale(after: re.Match[str], number: Number) -> float | None:
         return _MONEY_SCALES[word]
     if len(word) == 1 and after[0] != word:
         return None
-    return _SHORT_SCALES.get(word) or SCALES.get(word.lower()) or languages.SCALES.get(word.lower())
+    return _SHORT_SCALES.get(word) or _SCALE_WORDS.get(word.lower())

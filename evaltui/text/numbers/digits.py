@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from evaltui.text.numbers.around import read_after, read_before, read_brackets
 from evaltui.text.numbers.number import SCALES, Number
@@ -16,9 +17,10 @@ _AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _FORMS = re.compile(
     rf"""
     (?P<whole>\d{{1,18}}+)(?:(?![\d.,:/'’\\\s{_VULGAR}aApPeh点時时月{{-])
-        |(?=[.,]?\s(?![\d{_VULGAR}]|[AaPp]\.?\s?[Mm]|o['’]|Uhr)))
+        |(?=[-:](?![\d{_VULGAR}])|[.,]?\s(?![\d{_VULGAR}]|[AaPp]\.?\s?[Mm]|o['’]|Uhr)))
   | (?P<plain>\d{{1,9}}+\.\d\d?+)(?![\de]|\.\d|\s?[AaPpU])
-  | (?P<han>(?P<han_month>1?\d)月(?P<han_day>[1-3]?\d)[日号])
+  | (?!\d++,)(?:
+    (?P<han>(?P<han_month>1?\d)月(?P<han_day>[1-3]?\d)[日号])
   | (?P<iso>(?P<year>[12]\d{{3}})[-/](?P<month>[01]?\d)[-/](?P<day>[0-3]?\d)(?!\d))
   | (?P<date>(?P<a>[0-3]?\d)(?P<mark>[-/.])(?P<b>[0-3]?\d)(?P=mark)
         (?P<last>[12]\d{{3}}|(?<=/)\d\d)(?!\d))
@@ -28,7 +30,7 @@ _FORMS = re.compile(
           |(?=\s?[AaPp]\.?\s?[Mm]\b|\so['’]clock|\sUhr\b|[点時时](?!間)))
         {_MERIDIEM}?)
   | (?P<fraction>(?:(?P<units>\d{{1,4}})[ -]?)??
-        (?:(?P<vulgar>[{_VULGAR}])|(?<!\d)(?P<above>[1-7])/(?P<below>[2348]|16)(?![\d/])))
+        (?:(?P<vulgar>[{_VULGAR}])|(?<!\d)(?P<above>[1-7])/(?P<below>[2348]|16)(?![\d/]))))
   | (?P<grouped>[1-9]\d{{0,2}}
         (?:(?:,\d\d){{1,6}},\d{{3}}|(?P<group>[,.'’\u00a0\u202f\u2009 ]|\{{,\}}|\\,)
             \d{{3}}(?:(?P=group)\d{{3}}){{0,6}})
@@ -59,7 +61,8 @@ def in_digits(text: str, beyond_ascii: set[str]) -> list[Number]:
             day = 100 * int(match["han_month"]) + int(match["han_day"])
             numbers.append(Number(day, start, end, "date"))
         elif form == "time":
-            numbers.append(_time(match))
+            minutes, others = _time(*match.group("hour", "minute", "half"))
+            numbers.append(Number(minutes, start, end, "time", others=others))
         elif form == "code":
             numbers.append(Number(float(match[0].replace(".", "")[:15]), start, end, "code"))
         else:
@@ -91,14 +94,16 @@ def _date(match: re.Match[str]) -> list[Number]:
     return [day, Number(years[0], match.start("last"), end, others=years[1:])]
 
 
-def _time(match: re.Match[str]) -> Number:
-    hour, minute = int(match["hour"]), int(match["minute"] or 0)
+@lru_cache(maxsize=2048)
+def _time(hours: str, minutes: str | None, half: str | None) -> tuple[float, tuple[float, ...]]:
+    """Minutes since midnight, and the same in the other half of the day if that is open."""
+    hour, minute = int(hours), int(minutes or 0)
     others: tuple[float, ...] = ()
-    if match["half"] and hour <= 12:
-        hour = hour % 12 + (12 if match["half"] in "Pp" else 0)
-    elif 0 < hour <= 12 and match["hour"][0] != "0":
+    if half and hour <= 12:
+        hour = hour % 12 + (12 if half in "Pp" else 0)
+    elif 0 < hour <= 12 and hours[0] != "0":
         others = ((hour + 12) % 24 * 60 + minute,)
-    return Number(hour % 24 * 60 + minute, match.start(), match.end(), "time", others=others)
+    return hour % 24 * 60 + minute, others
 
 
 def _amount(match: re.Match[str]) -> Number:
