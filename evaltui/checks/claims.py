@@ -124,16 +124,16 @@ def read(subject: Subject) -> list[SentenceDoubt]:
         known = known | stems_in(source.text) if known else stems_in(source.text)
     data = [found[-1].end - found[0].start for s in subject.sources if (found := leaves(s.text))]
     from_data = 2 * sum(data) > len(subject.joined_sources)
-    text = subject.joined_sources[:_SEARCHED].lower()
     readings = []
     for start, end, said in statements:
         content = dict(zip(map(_content, said), said, strict=True))
         content.pop("", None)
         missing = [w for root, w in content.items() if root not in known and root not in excused]
         share = len(missing) / (len(content) + 2)
-        capitals = [word for word in missing if word[0].isupper() and word != said[0]]
-        names = sum(_is_new_name(word.lower(), text) for word in capitals) if capitals else 0
-        specifics = min(names, 3) + _has_new_count(said, (known, excused), text)
+        names = [w for w in missing if w[0].isupper() and w != said[0] and _is_new_name(w, subject)]
+        specifics = min(len(names), 3)
+        if not _COUNTS.isdisjoint(said):
+            specifics += _has_new_count(said, (known, excused), subject)
         features = [
             share,
             share * from_data,
@@ -162,17 +162,18 @@ def _content(word: str) -> str:
     return "" if stem(word) in GENERAL else stem(word)
 
 
-def _is_new_name(word: str, text: str) -> bool:
+def _is_new_name(word: str, subject: Subject) -> bool:
     """Not a month, which data gives as a number, nor part of a source's word, as "Tek" is."""
-    return word not in MONTHS and word not in text
+    return word.lower() not in MONTHS and word.lower() not in subject.lower_sources
 
 
-def _has_new_count(said: list[str], known: Sequence[set[str]], text: str) -> bool:
+def _has_new_count(said: list[str], known: Sequence[set[str]], subject: Subject) -> bool:
     """A small number in words, which the sources have neither in words nor in digits."""
     for word in _COUNTS.intersection(said):
         value = NUMBER_WORDS[word.lower()]
         in_words = any(stem(word) in stems for stems in known)
-        if not in_words and not re.search(rf"{value}(?<![\d.:-]{value})(?![\d:])", text):
+        in_digits = rf"{value}(?<![\d.:-]{value})(?![\d:])"
+        if not in_words and not re.search(in_digits, subject.lower_sources):
             return True
     return False
 

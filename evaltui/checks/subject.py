@@ -122,6 +122,11 @@ class Subject:
         return [] if self.case.reference_calls is None else align(self.run, self.rules.tools)
 
     @cached_property
+    def lower_sources(self) -> str:
+        """As much of them as is worth searching for each of many words."""
+        return self.joined_sources[:50_000].lower()
+
+    @cached_property
     def excuses(self) -> list[sources.SourceText]:
         return sources.excuses(self.case) + self._requests
 
@@ -155,8 +160,9 @@ class Subject:
     def own_sentences(self) -> list[tuple[int, int]]:
         """Those in the model's own words: not copied from a source, not code, not a repeat."""
         first: dict[str, tuple[int, int]] = {}
+        has_code = "```" in self.output
         for start, end in self.sentences:
-            if not self.in_code(start):
+            if not (has_code and self.in_code(start)):
                 first.setdefault(self.output[start:end], (start, end))
         return [span for sentence, span in first.items() if not self._is_copied(sentence)]
 

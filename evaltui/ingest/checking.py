@@ -209,14 +209,15 @@ def _assessed(
     )
     # A process that is not forked would run the user's script again, from its top.
     alone = alone or (ws.in_a_program and not process_pool.can_fork())
-    waiting, spent, done = batches(), 0.0, 0
-    for batch in waiting:
+    waiting, left = batches(), len(rows)
+    for number, batch in enumerate(waiting):
         started = time.process_time()
         found = assessor(batch)
-        spent, done = spent + time.process_time() - started, done + len(batch.rows)
+        each, left = (time.process_time() - started) / len(batch.rows), left - len(batch.rows)
         yield found
-        if not alone and spent / done * (len(rows) - done) > _WORTH_A_POOL:
-            size = max(20, min(500, int(0.2 * done / spent)))
+        # The first batch pays for loading the checks, so it tells little of the others.
+        if number and not alone and each * left > _WORTH_A_POOL:
+            size = max(20, min(500, int(0.15 / each)))
             yield from process_pool.spread(assessor, waiting)
 
 

@@ -106,7 +106,7 @@ class Calculation(Struct):
 
 
 def calculations(text: str) -> list[Calculation]:
-    if not any(sign in text for sign in _SIGNS) and not _BETWEEN_DIGITS.search(text):
+    if not any(map(text.__contains__, _SIGNS)) and not _BETWEEN_DIGITS.search(text):
         return []
     numbers = find_numbers(text)[:_MOST_NUMBERS]
     plain = _plain(text, numbers)

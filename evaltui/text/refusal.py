@@ -173,7 +173,9 @@ def _in_opening(text: str) -> Refusal | None:
     start = _lowered(text[skipped : skipped + 1000])
     opening = match[0] if (match := _OPENING.match(start)) else start[:240]
     is_latin = opening.isascii() or not _OTHER_SCRIPT.search(opening)
-    if is_latin and not (any(c in opening for c in _CUES) and _SPEAKS_OF_ITSELF.search(opening)):
+    if is_latin and not (
+        any(map(opening.__contains__, _CUES)) and _SPEAKS_OF_ITSELF.search(opening)
+    ):
         return None
     lacks = _pattern(_LACKS).search(opening)
     found = lacks or _pattern(_DECLINES).search(opening)

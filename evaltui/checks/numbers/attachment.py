@@ -124,19 +124,22 @@ class Attachments:
             for known in support
         ):
             return None
-        near = words_around(self._output, number)
-        if any(self._words(known) <= near or near <= self._words(known) for known in support):
-            return None
         others = [
             known
             for known in self.alike(number)
             if known.accuses and not known.number.joined and known.number.value != number.value
-            if abs(known.number.value) not in self._known.subject.values
         ]
         if not others:
             return None
-        rival, shared = self.nearest(number, others)
-        if rival is None or shared < _RESTATES * len(near):
+        near = words_around(self._output, number)
+        if any(self._words(known) <= near or near <= self._words(known) for known in support):
+            return None
+        alike = [
+            known for known in others if len(near & self._words(known)) >= _RESTATES * len(near)
+        ]
+        others = [k for k in alike if abs(k.number.value) not in self._known.subject.values]
+        rival, _ = self.nearest(number, others) if others else (None, 0)
+        if rival is None:
             return None
         for known in support:
             own = self._words(known)

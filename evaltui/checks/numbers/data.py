@@ -72,13 +72,14 @@ class Records:
         self._subject = subject
         self._by_record: dict[_Record, list[KnownNumber]] = defaultdict(list)
         self._by_key: dict[str, list[KnownNumber]] = defaultdict(list)  # by its last word
-        self._key_stems: set[str] = set()
+        self._keys: set[str] = set()
         for field in known:
             if field.leaf:
                 roots = _key_stems(field.leaf.key)
                 self._by_record[_record(field)].append(field)
                 self._by_key[roots[-1] if roots else ""].append(field)
-                self._key_stems.update(roots)
+                self._keys.add(field.leaf.key)
+        self._key_stems = set().union(*map(_key_stems, self._keys))
 
     def wrong_number(self, mention: Mention, support: Sequence[KnownNumber]) -> Finding | None:
         number, output = mention.number, self._subject.output
@@ -91,16 +92,19 @@ class Records:
         # Only a number that was taken from a field can have been taken from the wrong one.
         taken = mention.hedge in ("", "about") and not number.spelled and bool(support)
         taken = taken and all(known.leaf for known in support)
+        if not taken and not (noun and any(_stands_for(key, noun) for key in self._keys)):
+            return None
         labelled, lead = self._labelled(before, noun) if taken else ([], before)
-        named = self._named(lead) if noun or taken else None
+        named = self._named(lead)
         if named is None:
             return None
         own = [field for record in named for field in self._by_record[record][:MOST_CANDIDATES]]
         fields = [field for field in own if noun and _stands_for(field.key, noun)]
         # In "for express, shipping is $9", the number may rightly come from `express_price`.
-        said = set(stems(lead + after)).difference(*(_key_stems(f.key) for f in labelled))
-        if not fields and not any(said.intersection(_key_stems(k.key)) for k in support):
-            fields = [field for field in labelled if not named or _record(field) in named]
+        if labelled and not fields:
+            said = set(stems(lead + after)).difference(*(_key_stems(f.key) for f in labelled))
+            if not any(said.intersection(_key_stems(k.key)) for k in support):
+                fields = [field for field in labelled if not named or _record(field) in named]
         if not fields and taken and len(named) == 1 and not ARITHMETIC.search(before + after):
             keys = {known.key for known in support}  # the same column, in the named record
             if statements.is_said_of(min(named.values()), before):
@@ -201,10 +205,10 @@ def _hours_in(text: str) -> list[Hours]:
 def _yes_or_no_fields(text: str) -> dict[str, list[Leaf]]:
     """By the words that would name them, run together."""
     found = leaves(text)
-    states = [leaf for leaf in found if _written(leaf.value) in _STATES]
+    states = [leaf for leaf in found if len(leaf.value) < 9 and _written(leaf.value) in _STATES]
     if not states:
         return {}
-    uses = Counter(leaf.key for leaf in found)
+    uses = Counter([leaf.key for leaf in found])
     names = _field_names(frozenset(uses))
     by_key: dict[str, list[Leaf]] = defaultdict(list)
     for leaf in states:
@@ -239,8 +243,9 @@ def _can_be_named(key: str) -> bool:
     return not find_numbers(key) and not set(map(stem, _key_words(key))) <= {"", *ABOUT_THE_TEXT}
 
 
+@lru_cache(maxsize=4096)
 def _written(value: str) -> str:
-    return value[:9].strip("\"'").lower()
+    return value.strip("\"'").lower()
 
 
 def _state(leaf: Leaf) -> bool | None:
