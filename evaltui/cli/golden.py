@@ -259,7 +259,7 @@ def remove(ws: Workspace, ids: tuple[str, ...], as_json: bool) -> None:
 @click.option("--dry-run", is_flag=True, help="Say what would be replaced, and replace nothing.")
 @with_workspace
 def redact(ws: Workspace, words: tuple[str, ...], keep: tuple[str, ...], dry_run: bool) -> None:
-    """Replace personal details in every case. Those that `check` finds, and these words."""
+    """Replace personal details. In every case, it takes what `check` finds, and these words."""
 
     manage.load_nonempty(ws)
     redacting.keep(ws, keep)
@@ -283,7 +283,7 @@ def redact(ws: Workspace, words: tuple[str, ...], keep: tuple[str, ...], dry_run
 @json_option
 @with_workspace
 def diff(ws: Workspace, other: str, as_json: bool) -> None:
-    """Show what has changed. Since a git revision (HEAD by default), or from another file."""
+    """Show what has changed. It compares with a git revision (HEAD by default) or a file."""
     from rich.text import Text
 
     found = diffing.diff(ws, other)

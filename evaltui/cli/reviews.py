@@ -178,7 +178,7 @@ def _summary(file: Merged) -> str:
 def agreement(
     project: OpenProject, run: str | None, criterion: str | None, query: str, as_json: bool
 ) -> None:
-    """Show how far reviewers agree. Krippendorff's alpha, and weighted kappa for each pair."""
+    """Show how far reviewers agree. It gives Krippendorff's alpha, and kappa for each pair."""
     from evaltui.review import agreement as workflow
 
     ws = project.workspace

@@ -11,7 +11,7 @@ from evaltui.tui.widgets.prompt import Prompt
 
 _HINT = 'Words, or terms such as is:fail  judge<0.5  -is:reviewed  "a phrase"  (a OR b)'
 _SORTS = {
-    "-cost": "dearest first",
+    "-cost": "most expensive first",
     "-latency": "slowest first",
     "-time": "newest first",
     "time": "oldest first",
