@@ -23,6 +23,7 @@ from evaltui.model import RunInfo
 from evaltui.records.fields import expected_number
 from evaltui.redact.redactor import Redactor, Replaced
 from evaltui.review.events import CaseRef, ReviewMode
+from evaltui.text.keywords import from_prose
 from evaltui.text.safe import one_line, safe_json
 from evaltui.workspace import Workspace
 
@@ -50,7 +51,7 @@ def of_case(ws: Workspace, row: int) -> Editable:
     case.reference = case.reference or records.from_record(draft.record).reference
     offered = suggesting.suggestions(case, candidate.findings, candidate.final_verdict == "fail")
     # A suggestion that redaction would change is a personal detail, or a piece of one.
-    whole = json.dumps([draft.record, draft.output], ensure_ascii=False)
+    whole = json.dumps([draft.record, draft.output, from_prose(draft.output)], ensure_ascii=False)
     offered = [
         s
         for s in offered

@@ -10,7 +10,7 @@ from evaltui.golden.entry import Entry, Record, as_list, expectations
 from evaltui.golden.record_edits import union, without
 from evaltui.model import Case, Finding
 from evaltui.text import shown
-from evaltui.text.keywords import says
+from evaltui.text.keywords import from_prose, says
 from evaltui.text.sources import sources
 
 FROM_FINDINGS = "firm"  # in `origin`: no phrase among its guards came from a hint
@@ -32,7 +32,8 @@ def wording(case: Case, finding: Finding) -> str:
     output = shown.output_text(case)
     if check_of(finding).marks == "number":
         return with_unit(output, finding.start, finding.end)
-    return output[finding.start : finding.end].strip(" \n.,;:!?")
+    said = output[finding.start : finding.end]
+    return said.strip(" \n.,;:!?") if check_of(finding).marks == "leak" else from_prose(said)
 
 
 def with_unit(text: str, start: int, end: int) -> str:

@@ -11,7 +11,7 @@ from evaltui.golden.record_edits import merge_expect, without
 from evaltui.model import Case, Finding
 from evaltui.redact import stand_ins
 from evaltui.text import shown
-from evaltui.text.keywords import says
+from evaltui.text.keywords import from_prose, says
 from evaltui.text.numbers import Number, find_numbers
 from evaltui.text.refusal import is_refusal
 from evaltui.text.tokens import count_words, folded
@@ -81,7 +81,7 @@ def _from_mark(case: Case, mark: Finding) -> Iterator[Suggestion]:
     """What a person marked in the answer is wrong. A few words in a source are what it missed."""
     if mark.field in ("output", "context", "reference"):
         said = shown.field_text(case, mark.field, mark.index)[mark.start : mark.end]
-        said = said.strip(" \n.,;:!?*")
+        said = from_prose(said)
         if said and mark.field == "output":
             yield Suggestion({"must_not_include": [said]}, "a reviewer marked it")
         elif 0 < count_words(said) <= 8:

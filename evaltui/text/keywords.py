@@ -116,6 +116,12 @@ def _compiled(pattern: str) -> Any:
 
 
 @lru_cache(maxsize=4)
+def from_prose(passage: str) -> str:
+    """A passage as a keyword. With its Markdown, it would be found only with the same Markdown."""
+    unlisted = re.sub(r"^\s*(?:[-*+•>]|#{1,6})\s+", "", passage)
+    return str(_compiled(_MARKDOWN).sub("", unlisted)).strip(" \n.,;:!?")
+
+
 def _plain(text: str, without_markdown: bool) -> str:
     """Without the differences that a reader overlooks."""
     if not text.isascii():

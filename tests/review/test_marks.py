@@ -47,6 +47,14 @@ def test_a_mark_reaches_later_runs_reports_and_the_editor(ws, ref, load, cli):
     assert not offered.record.get("expect")
 
 
+def test_a_mark_on_markdown_bans_its_words_in_any_formatting(ws, load):
+    output = "- **Postage** is *always* `free`."
+    ref = CaseRef.of(ws.case(load([CASE | {"output": output}]).rows[0]))
+    reviewing.mark(ws, ref, Span("output", 0, len(output)), ReviewMode())
+    offered = [suggestion.expect for suggestion in edit_case.of_case(ws, ref.row).suggestions]
+    assert offered == [{"must_not_include": ["Postage is always free"]}]
+
+
 def test_a_mark_merges_with_its_note_redacted(ws, ref, cli, project, monkeypatch):
     reviewing.mark(ws, ref, FREE, ReviewMode(), "Ask kim@acme.io")
     assert cli("reviews", "export", "--out", "ada.jsonl").code == 0

@@ -70,7 +70,8 @@ class Header:
 
     def _count_trials(self) -> None:
         """Apart from the counts, since it loads numpy."""
-        screen, view, row = self.screen, self.queue.view, self.queue.row(self.queue.cursor)
+        screen, view = self.screen, self.queue.view
+        row = None if self.queue.current is None else self.queue.row(self.queue.cursor)
 
         def counted(figures: dict[int, float]) -> None:
             self._pass_k = figures

@@ -57,6 +57,17 @@ async def test_all_reviewed_is_said_only_when_true(open_app, load):
         assert "All reviewed" in user.text
 
 
+async def test_the_totals_are_counted_over_an_empty_list(open_app, load, monkeypatch):
+    monkeypatch.setattr("evaltui.tui.review.header._RECOUNT_AFTER", 0.01)
+    async with open_app(load(SHOP)) as user:
+        await user.press("/")
+        await user.type("zzz")
+        await user.press("enter")
+        user.app.screen.header.recount()
+        await user.pilot.pause(0.2)
+        assert not user.app.failure and "No case matches" in user.text
+
+
 async def test_each_reviewer_has_a_queue_and_blind_shows_no_one_else(open_app, load, project):
     run = load([row | {"model": "atlas"} for row in SHOP])
     async with open_app(run) as user:
