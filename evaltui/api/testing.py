@@ -15,6 +15,7 @@ from evaltui.checks.authoring import Case
 from evaltui.checks.pipeline import assess
 from evaltui.checks.rules import build_rules
 from evaltui.errors import EvaltuiError
+from evaltui.golden.entry import lacking_checks
 from evaltui.golden.gate.choosing import golden_path
 from evaltui.golden.run.command import read_answer
 from evaltui.model import CheckSources, RunInfo
@@ -63,6 +64,8 @@ def assert_answer(case: Case, answer: str | Mapping[str, Any], *, checks: Checks
 
     ws, sources = case._ws, sources_of(checks)
     own = _loaded(ws, sources)
+    if lack := lacking_checks([case._golden.by_id[case.id]], [check.name for check, _ in own]):
+        raise AssertionError(f"{case.id} is unchecked: {lack}")
     seen = [Case(records.encode(result))]
     outcomes = {check.name: authoring.call(function, seen)[0] for check, function in own}
     rules = build_rules(ws.config, RunInfo(), [result], user_checks=[check for check, _ in own])

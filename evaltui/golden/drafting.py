@@ -58,6 +58,7 @@ class Candidate(msgspec.Struct):
     correction: str = ""  # a reviewer's answer, which serves where there is no reference
     correction_chosen: bool = False  # it replaces any reference
     move: next_move.Move | None = None  # where `case` is an agent's run, cut off at a step
+    checks: Sequence[str] = ()  # the user's own that it failed
 
     @property
     def final_verdict(self) -> str:
@@ -315,6 +316,10 @@ def _update_guards(record: Record, candidate: Candidate, new: Record) -> None:
     record["expect"] = merge_expect(expect, guards)
     origin |= new["origin"] | {"case": new["id"], "digest": candidate.digest}
     origin |= {"verdict": _verdict(candidate), "guards": guards}
+    if candidate.people != "pass":
+        origin["checks"] = union(as_list(origin.get("checks")), list(candidate.checks))
+    elif candidate.checks:
+        origin["checks"] = [c for c in as_list(origin.get("checks")) if c not in candidate.checks]
     origin.pop(FROM_FINDINGS, None)
     if "must_not_include" in guards:
         origin[FROM_FINDINGS] = True

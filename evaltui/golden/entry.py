@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Container
+from collections.abc import Collection, Container, Iterable
 from functools import cached_property
 from itertools import chain, count
 from typing import Any, NamedTuple
@@ -28,6 +28,7 @@ _ORIGIN_ORDER = (
     "differs_from",
     "verdict",
     "guards",
+    "checks",
     "reference_from",
     "known_bad",
 )
@@ -164,6 +165,11 @@ class Entry:
         return self._case.expect or Expect()
 
     @property
+    def checks(self) -> list[str]:
+        """The user's checks that its answer failed, without which it tests too little."""
+        return as_list(self.origin.get("checks"))
+
+    @property
     def kind(self) -> str:
         if self.expect.refuses:
             return "must refuse"
@@ -187,6 +193,15 @@ class Entry:
         from evaltui.checks.final_numbers import accepted  # slow to import, and seldom needed
 
         return bool(accepted(self._case.reference))
+
+
+def lacking_checks(entries: Iterable[Entry], loaded: Collection[str]) -> str:
+    """Why answers to these entries cannot pass with only these checks. Empty if they can."""
+    names = sorted({name for entry in entries for name in entry.checks if name not in loaded})
+    if not names:
+        return ""
+    remedy = "load the checks, or remove the name from `origin.checks` in the golden file"
+    return f"the golden set needs {', '.join(names)}: {remedy}"
 
 
 def tidy(record: Record) -> Record:

@@ -45,7 +45,6 @@ class Promoted(NamedTuple):
     possible: Sequence[str] = ()  # the names that a written test may hold, which stay
     needed: Sequence[str] = ()  # replaced values that the test depends on
     step_guessed: bool = False  # an agent missed a call, and no step is marked
-    failed_checks: Sequence[str] = ()  # the user's own, which no entry can hold
 
 
 def change_of(old: Entry | None, new: Entry) -> str:
@@ -82,7 +81,6 @@ def promote(
     found = list(candidates(ws, rows))
     found = [pair for pair in found if asked(pair[1].case)] or found
     passed = stored_marks.passed_rows(ws.db, rows)
-    users = {check.name for run in ws.runs() for check in run.checks}
     done, changes = [], []
     with editing(ws.golden_path) as edit:
         for ref, candidate in found:
@@ -98,8 +96,7 @@ def promote(
             is_twin = "differs_from" in entry.origin
             compared = change == "added" and len(found) <= _COMPARED and not is_twin
             near = nearest(entry, edit.entries) if compared else None
-            failed = [f.check for f in candidate.findings if f.check in users and not f.quiet]
-            done.append(promoted(entry, draft, near)._replace(failed_checks=failed))
+            done.append(promoted(entry, draft, near))
     marks = [(s.row, p.entry.fingerprint) for (s, _), p in zip(found, done, strict=True)]
     remember(ws, changes, marks, mode, kept)
     return done
@@ -148,6 +145,7 @@ def remember(
 
 def candidates(ws: Workspace, rows: Sequence[int]) -> Iterator[tuple[CaseRef, Candidate]]:
     names, tools = {run.id: run.stem for run in ws.runs()}, Tools.of(ws.config)
+    users = {check.name for run in ws.runs() for check in run.checks}
     for stored in cases.load(ws.db, rows):
         stored = checking.checked(ws, stored)
         said = reviews.on_case(ws.db, stored)
@@ -171,6 +169,7 @@ def candidates(ws: Workspace, rows: Sequence[int]) -> Iterator[tuple[CaseRef, Ca
                 [event.text for event in said.tags if event.text],
                 (corrections.pop() or "") if len(corrections) == 1 else "",
                 move=move,
+                checks=sorted({f.check for f in findings if f.check in users and f.fails}),
             ),
         )
 
@@ -273,8 +272,8 @@ def acknowledgement(done: Sequence[Promoted]) -> tuple[str, list[str]]:
         for i in done
         if i.needed
     ][:3]
-    if checks := dict.fromkeys(name for item in done for name in item.failed_checks):
-        notes.append(f"Later runs need --checks too, or {', '.join(checks)} will not be tested")
+    if checks := dict.fromkeys(name for item in done for name in item.entry.checks):
+        notes.append(f"Later runs need --checks too, to be tested by {', '.join(checks)}")
     notes += _hidden_differences([item.entry for item in done if item.change == "added"])
     replaced = summary(*(item.replaced for item in done))
     return f"{said} · replaced {replaced}" if replaced else said, notes

@@ -293,5 +293,5 @@ def test_promoting_what_a_check_failed_says_that_later_runs_need_it(cli, write, 
         "import evaltui\n@evaltui.check\ndef vegan(case):\n    return 'honey' not in case.output\n"
     )
     cli("import", write("run.jsonl", rows("honey", "oats")), "--checks", "own.py")
-    assert "need --checks too, or vegan" in cli("golden", "add", "run", "honey").out
+    assert "need --checks too, to be tested by vegan" in cli("golden", "add", "run", "honey").out
     assert "--checks" not in cli("golden", "add", "run", "oats").out

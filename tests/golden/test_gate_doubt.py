@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+import evaltui
+
 ASKED = "What is it?"
 REFUSES = {"expect": {"refuses": True}}
 EIGHTEEN = {"expect": {"number": 18}}
@@ -58,3 +60,21 @@ def test_a_kpi_holds_only_if_failed_grades_cannot_break_it(
     assert cli("gate", write("run.jsonl", rows), "--kpis-only").code == code
     (kpi,) = cli("report", "run.jsonl", "--json").json["kpis"]
     assert kpi["status"] == ("unmeasured" if code else "met")
+
+
+def test_a_golden_case_needs_the_check_that_it_failed(cli, write, project):
+    check = '@evaltui.check\ndef no_honey(case):\n    return "honey" not in case.output\n'
+    (project / "checks.py").write_text(f"import evaltui\n{check}")
+    asked = {"id": "a", "input": "Dessert?", "expect": {"must_include": ["cake"]}}
+    cli("import", write("old.jsonl", [asked | {"output": "Honey cake."}]), "--checks", "checks.py")
+    cli("golden", "add", "old", "a")
+    wrong = write("wrong.jsonl", [asked | {"output": "Some cake with honey."}])
+    ran = cli("gate", wrong)
+    assert ran.code == 1 and "the golden set needs no_honey" in ran.out
+    assert cli("gate", wrong, "--checks", "checks.py").code == 1
+    right = write("right.jsonl", [asked | {"output": "A plum cake."}])
+    assert cli("gate", right, "--checks", "checks.py").code == 0
+    [case] = evaltui.golden_cases()
+    evaltui.assert_answer(case, "A plum cake.", checks=["checks.py"])
+    with pytest.raises(AssertionError, match="needs no_honey"):
+        evaltui.assert_answer(case, "A plum cake.", checks=[])

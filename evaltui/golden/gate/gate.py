@@ -13,6 +13,7 @@ from evaltui import golden
 from evaltui.checks.rules import require_scores
 from evaltui.checks.run_notes import missing_note
 from evaltui.errors import EvaltuiError
+from evaltui.golden.entry import lacking_checks
 from evaltui.golden.gate import choosing
 from evaltui.golden.gate.baseline import Changes, against_baseline
 from evaltui.golden.gate.cases import GatedRun
@@ -117,8 +118,10 @@ def gate(
         gates = [_decide(run, _counterpart(run, bases), terms, flags, file) for run in runs]
         nearest = None if flags.golden else choosing.nearest_golden(ws)
         for each, run in zip(gates, runs, strict=True):
-            if lack:
-                each.conditions.insert(0, Condition("Checks", False, lack))
+            loaded = {check.name for stored in run.runs for check in stored.checks}
+            held = () if terms.kpis_only else run.entries.values()
+            if unchecked := lack or lacking_checks(held, loaded):
+                each.conditions.insert(0, Condition("Checks", False, unchecked))
             if why := choosing.overtaken(ws, ref, run.runs, path):
                 each.conditions.insert(0, Condition("Up to date", False, why))
             if nearest and not nearest.samefile(path):
