@@ -66,7 +66,7 @@ def test_a_golden_case_needs_the_check_that_it_failed(cli, write, project):
     check = '@evaltui.check\ndef no_honey(case):\n    return "honey" not in case.output\n'
     (project / "checks.py").write_text(f"import evaltui\n{check}")
     asked = {"id": "a", "input": "Dessert?", "expect": {"must_include": ["cake"]}}
-    cli("import", write("old.jsonl", [asked | {"output": "Honey cake."}]), "--checks", "checks.py")
+    cli("import", write("old.jsonl", [asked | {"output": "honey cake"}]), "--checks", "checks.py")
     cli("golden", "add", "old", "a")
     wrong = write("wrong.jsonl", [asked | {"output": "Some cake with honey."}])
     ran = cli("gate", wrong)
