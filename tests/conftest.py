@@ -124,11 +124,15 @@ def command(project):
 
 
 @pytest.fixture
-def open_app(ws):
+def open_app(ws, monkeypatch):
     """async with open_app(run) as user: await user.press("2"); assert "…" in user.text"""
     from evaltui.stored import View
     from evaltui.tui.app import ReviewApp
     from tests.user import User
+
+    # On a busy machine, a worker that gives way to everything takes half a minute to start.
+    for module in ("judge.job", "review.user_checks"):
+        monkeypatch.setattr(f"evaltui.tui.{module}._NICENESS", 0)
 
     @asynccontextmanager
     async def opened(*runs, size=(160, 45), app=None, workspace=None):
