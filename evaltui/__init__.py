@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each is imported when it is first used. `__init__.pyi` tells type checkers the same.
 _HOMES = {

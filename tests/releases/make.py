@@ -9,12 +9,16 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import openpyxl
+
 from evaltui import __version__
 from evaltui.golden import promote
 from evaltui.measure.compare import votes
-from evaltui.review import reviewing
+from evaltui.model import Span
+from evaltui.review import modes, reviewing
 from evaltui.review.events import CaseRef, ReviewMode
 from evaltui.store import cases
+from evaltui.text.transcript import Transcript
 from evaltui.workspace import Workspace
 from tests.hardening.outside import run
 from tests.mock_server import MockServer, best_grades
@@ -48,6 +52,13 @@ CASES = [
     },
     {"id": "error", "input": "Socks?", "error": "429 rate limit"},
     {"id": "number", "input": "Hats?", "output": "Within 45 days.", "context": POLICY},
+    {
+        "id": "agent",
+        "input": "Book seat 4A.",
+        "steps": [{"name": "book", "arguments": {"seat": "4B"}, "result": "ok"}],
+        "output": "Booked.",
+        "reference_calls": [{"name": "book", "arguments": {"seat": "4A"}}],
+    },
 ]
 CHANGED = {"wrong": "Only unworn ones, within 60 days.", "meh": "Within 75 days."}
 SETTINGS = """\
@@ -90,7 +101,16 @@ def work(ws):
     promote.promote(ws, [stored[name].row for name in ("wrong", "chat", "tool")], mode)
     other = Workspace(ws.root, reviewer="bo")
     reviewing.decide(other, one["fine"], "fail", mode)
-    other.db.close()
+    reviewing.cannot_tell(other, one["meh"], mode)
+    other.close()
+    reviewing.rule(ws, one["fine"], "pass", "It quotes the policy.", mode)
+    reviewing.correct(ws, *one["meh"], "Within 60 days.", mode)
+    reviewing.mark(ws, *one["wrong"], Span("output", 6, 20), mode, "Not 90.")
+    call = Transcript(stored["agent"].case).calls[0]
+    reviewing.mark(ws, *one["agent"], call.span(), mode, "The wrong seat.")
+    returns = modes.Mode("returns", "", one["wrong"], [], [])
+    modes.describe(ws, returns, "It misstates how long returns take.")
+    modes.rename(ws, returns, "deadline")
 
     save(
         "new.jsonl", [c | {"output": CHANGED[c["id"]]} if c["id"] in CHANGED else c for c in CASES]
@@ -104,10 +124,23 @@ def work(ws):
         run(ws.root, "judge", "old", "--rubric", "safe", "--batch", *model)
 
 
+def assign(root, out):
+    """An assignment as it is sent, and a workbook as it comes back."""
+    asked = "assign", "old", "--rubric", "care", "--note", "Mind the days."
+    run(root, *asked, "--to", "cy", "--out", out / "assignment.json")
+    run(root, *asked, "--to", "di", "--out", root / "sent.xlsx")
+    book = openpyxl.load_workbook(root / "sent.xlsx")
+    for heading, *cells in book["Review"].columns:
+        for cell in cells if heading.value.startswith("Score") else ():
+            cell.value = 1
+    book.save(out / "workbook.xlsx")
+
+
 def make(out):
     out.mkdir()
     with tempfile.TemporaryDirectory() as scratch:
         work(ws := Workspace(Path(scratch), reviewer="ada"))
+        assign(ws.root, out)
         (out / "reviews.jsonl").write_text(run(scratch, "reviews", "export"))
         (out / "cases.jsonl").write_text(run(scratch, "cases", "--all", "--json"))
         for name in ("old.jsonl", "new.jsonl", "golden.jsonl", "evaltui.toml"):
@@ -121,4 +154,4 @@ def make(out):
 
 
 if __name__ == "__main__":
-    make(Path(__file__).with_name(__version__))
+    make(Path(__file__).resolve().with_name(__version__))

@@ -5,13 +5,17 @@ import lzma
 import shutil
 from contextlib import closing
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from evaltui import __version__, golden, records
 from evaltui.checks import registry
 from evaltui.measure.compare import votes
-from evaltui.review import reviewing
+from evaltui.model import EventKind
+from evaltui.review import modes, reviewing
+from evaltui.review.events import ReviewMode, case_refs
+from evaltui.review.open_assignment import OpenAssignment
 from evaltui.store import cases, reviews
 from evaltui.store.db import Db
 from tests.hardening.outside import query
@@ -20,6 +24,8 @@ RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/evaltui.
 FIRST_KINDS = {"verdict", "note", "tag", "untag", "dismiss", "vote", "golden", "undo"}
 # Findings, verdicts and severity are left out: better checks may change them.
 KEPT = ("run", "id", "input", "output", "reference", "context", "error", "meta", "reviews")
+KEPT_SINCE_0_2 = ("transcript", "reference_calls", "ruling", "unsure", "corrections")
+since_0_2 = pytest.mark.parametrize("release", RELEASES[1:], ids=lambda p: p.name, indirect=True)
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name)
@@ -53,13 +59,16 @@ def assert_same_cases(cli, release, judged):
     now = {(case["run"], case["id"]): case for case in cli("cases", "--all", "--json").rows}
     assert now.keys() == then.keys()
     for key, case in then.items():
-        kept = {name: case[name] for name in KEPT}
+        kept = {name: case[name] for name in (*KEPT, *KEPT_SINCE_0_2) if name in case}
         kept["scores"] = {n: v for n, v in case["scores"].items() if n in ("score", *judged)}
         assert within(now[key], kept) == kept
 
 
 def test_this_version_has_its_files():
     assert __version__ in [path.name for path in RELEASES], "run python -m tests.releases.make"
+    events = lines(Path(__file__).with_name(__version__) / "reviews.jsonl")
+    # Promotions travel in the golden file.
+    assert {event["kind"] for event in events} == set(get_args(EventKind)) - {"golden"}
 
 
 def test_a_database_opens_whole_and_is_checked_anew(database, release, cli, ws, monkeypatch):
@@ -79,6 +88,46 @@ def test_a_database_opens_whole_and_is_checked_anew(database, release, cli, ws, 
     assert len(votes.in_force(ws)) == 1
     assert cli("compare", "old", "new").code == 0
     assert [event.kind for event in reviewing.undo(ws).events] == ["vote"]
+
+
+def scores_by(cli, reviewer):
+    """Of the old run, by case and criterion."""
+    return {
+        case["id"]: {
+            r["criterion"]: r["score"] for r in case["reviews"] if r["reviewer"] == reviewer
+        }
+        for case in cli("cases", "old", "--json").rows
+    }
+
+
+def test_an_assignment_opens_and_its_reviews_find_their_cases(database, release, cli):
+    (release / "scratch").mkdir()
+    opened = OpenAssignment(release / "assignment.json", release / "scratch")
+    with closing(opened.ws) as theirs:
+        assert opened.assignment.note == "Mind the days."
+        refs = case_refs(theirs, theirs.runs()[0].rows)
+        for step in reviewing.steps(opened.assignment.rubric, theirs.case(refs[0].row)):
+            reviewing.score(theirs, refs, step, 1, ReviewMode("random", blind=True))
+        opened.close()
+    assert cli("reviews", "import", opened.returned).code == 0
+    ids = [case["id"] for case in lines(release / "old.jsonl")]
+    assert scores_by(cli, "cy") == {id: {"tone": 1, "facts": 1} for id in ids}
+
+
+@since_0_2
+def test_a_workbook_that_comes_back_finds_its_cases(database, release, cli):
+    assert cli("reviews", "import", "workbook.xlsx").code == 0
+    ids = [case["id"] for case in lines(release / "old.jsonl")]
+    assert scores_by(cli, "di") == {id: {"tone": 1, "facts": 1} for id in ids}
+
+
+@since_0_2
+def test_marks_and_failure_modes_stay_in_force(database, cli, ws):
+    marked = cli("cases", "old", "--json", "--filter", "check:reviewer_mark").rows
+    assert {case["id"] for case in marked} == {"wrong", "agent"}
+    [mode] = modes.every(ws)
+    assert (mode.name, mode.former_names) == ("deadline", ["returns"])
+    assert mode.description == "It misstates how long returns take."
 
 
 def test_a_released_migration_is_never_edited(database, project):
