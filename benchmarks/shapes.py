@@ -2,10 +2,12 @@
 
     python -m benchmarks.shapes [REAL.jsonl ...]
 
-The real files, in the case format, are repeated under new ids to 100,000 cases.
+The real files, in the case format, are shuffled and repeated to 100,000 cases. Each gets sources
+that end in white space of their own, so that no cache of sources helps.
 """
 
 import json
+import random
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -46,9 +48,12 @@ def _huge_answer(folder: Path) -> Figures:
 
 def _real_text(folder: Path, files: Sequence[Path]) -> Figures:
     cases = [json.loads(line) for path in files for line in path.read_bytes().splitlines()]
+    random.Random(0).shuffle(cases)
     with (folder / "run.jsonl").open("w") as out:
         for number, case in enumerate(islice(cycle(cases), 100_000)):
-            out.write(json.dumps(case | {"id": f"real-{number}"}) + "\n")
+            ending = f"\n{number:b}".replace("0", " ").replace("1", "\t")
+            context = [text + ending for text in case["context"]]
+            out.write(json.dumps(case | {"id": f"real-{number}", "context": context}) + "\n")
     size = (folder / "run.jsonl").stat().st_size / 1e6
     with Terminal([EVALTUI, "run.jsonl", "--db", "app.db"], folder) as terminal:
         yield "Real text: first case", spell(terminal.wait("Output") - terminal.started)
