@@ -2,7 +2,7 @@
 
     python -m benchmarks.shapes [REAL.jsonl ...]
 
-The real files, in the case format, are shuffled and repeated to 100,000 cases. Each gets sources
+The real files, in the case format, are shuffled and repeated to 25,000 cases. Each gets sources
 that end in white space of their own, so that no cache of sources helps.
 """
 
@@ -50,15 +50,15 @@ def _real_text(folder: Path, files: Sequence[Path]) -> Figures:
     cases = [json.loads(line) for path in files for line in path.read_bytes().splitlines()]
     random.Random(0).shuffle(cases)
     with (folder / "run.jsonl").open("w") as out:
-        for number, case in enumerate(islice(cycle(cases), 100_000)):
+        for number, case in enumerate(islice(cycle(cases), 25_000)):
             ending = f"\n{number:b}".replace("0", " ").replace("1", "\t")
             context = [text + ending for text in case["context"]]
             out.write(json.dumps(case | {"id": f"real-{number}", "context": context}) + "\n")
     size = (folder / "run.jsonl").stat().st_size / 1e6
     with Terminal([EVALTUI, "run.jsonl", "--db", "app.db"], folder) as terminal:
         yield "Real text: first case", spell(terminal.wait("Output") - terminal.started)
-        listed = terminal.wait("100,000 cases", 300) - terminal.started
-        yield f"Real text: 100,000 listed ({size:.0f} MB)", spell(listed)
+        listed = terminal.wait("25,000 cases", 300) - terminal.started
+        yield f"Real text: 25,000 listed ({size:.0f} MB)", spell(listed)
     script = seconds(folder, sys.executable, "-c", SCRIPT)
     ours = command(folder, "import", "run.jsonl")
     yield "Real text: import / the script", f"{ours / script:.1f} ({spell(ours)} / {spell(script)})"
