@@ -10,8 +10,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from check_time import prose
-
+from benchmarks.check_time import prose
 from benchmarks.timing import Figures, show
 from evaltui.golden.gate.gate import gate
 from evaltui.golden.gate.report import GateReport
