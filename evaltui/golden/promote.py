@@ -123,6 +123,9 @@ def warm_up(ws: Workspace, runs: Sequence[Run] = ()) -> None:
     rows = [row for run in runs[:3] for row in run.rows[:: run.cases // _SAMPLED + 1]]
     sampled = cases.load(ws.db, rows) if rows else ()
     redactor.warm_up(Case(input=asked(stored.case)[-300:]) for stored in sampled)
+    # Trying a test with and without its replaced values loads the checks.
+    sample = {"input": "Person1?", "reference": "Person1 has 2", "expect": {"matches": "a"}}
+    redacting.depends_on(ws.config, sample, "No.", {"Person1": "Ann"})
     for entry in entries:
         _ = entry.wording
 
