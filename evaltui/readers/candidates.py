@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from evaltui.readers.columns import SET_UP, SEVERAL, TEXT, Column
+from evaltui.readers.column_values import TEXT
+from evaltui.readers.columns import SET_UP, SEVERAL, Column
 from evaltui.readers.options import Mapping
 from evaltui.readers.paths import ancestors, split
 from evaltui.readers.plan import ROLES

@@ -12,7 +12,8 @@ import msgspec
 from evaltui.errors import BadRecord
 from evaltui.model import Case, Message, Score
 from evaltui.readers.cells import parsed, structured
-from evaltui.readers.columns import UNFINISHED, heading
+from evaltui.readers.column_values import UNFINISHED
+from evaltui.readers.columns import heading
 from evaltui.readers.paths import ancestors, split, unwrap
 from evaltui.readers.plan import UNMAPPED_KEYS, ColumnPlan
 from evaltui.readers.roles import words
@@ -72,7 +73,8 @@ class Converter:
         if len(dict(self._scores)) < len(self._scores):
             self._scores = [(column, column) for _, column in self._scores]
         self._rare = roles.keys() & set(_SPECIAL[2:]) or plan.call_status
-        self._own = [column for column in plan.rest if column in UNMAPPED_KEYS]
+        ours = UNMAPPED_KEYS.difference(plan.unused.get("reference", ()))
+        self._own = [column for column in plan.rest if column in ours]
         self._meta = [column for column in plan.rest if column not in self._own]
         self._auto_id = any({"trace", "request"} & set(words(c)) for c in roles.get("id", []))
 

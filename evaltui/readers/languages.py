@@ -2,7 +2,7 @@
 
 # Accents and a plural's `s` are left out before words are compared.
 SPELLINGS = {
-    "question": "ques frage fragen pregunta pergunta domanda vraag pytanie soru pertanyaan "
+    "question": "ques frage fragen pregunta pergunta questao domanda vraag pytanie soru pertanyaan "
     "вопрос питання 问题 問題 提问 質問 질문 문제 سؤال السؤال प्रश्न",
     "query": "anfrage consulta requete richiesta запрос 查询 クエリ 질의",
     "input": "eingabe entrada entree invoer girdi ввод вход 输入 輸入 入力 입력",
@@ -20,6 +20,7 @@ SPELLINGS = {
     "generated": "generiert generierte generada generado gerada gerado generee generata "
     "сгенерированный 生成 생성",
     "actual": "tatsächliche obtenida obtenido obtida obtido obtenu obtenue "
+    "observada observado "
     "фактический полученный 实际",
     "model": "modell modelo modele modello модель модели 模型 モデル 모델",
     "ai": "ki ia ии",
@@ -41,7 +42,7 @@ SPELLINGS = {
     "コンテキスト 文脈 문맥 컨텍스트",
     "score": "punktzahl bewertung puntuacion puntaje calificacion pontuacao punteggio ocena puan "
     "skor оценка балл 得分 分数 评分 スコア 点数 評価 점수",
-    "passed": "bestanden reussi aprobado aprovado 是否通过",
+    "passed": "bestanden reussi aprobado aprovado acertou acierto 是否通过",
     "outcome": "ergebnis resultat resultado risultato результат 结果 結果 결과",
     "reason": "begründung justificacion justificativa explicacion explication обоснование 理由 "
     "原因 이유",

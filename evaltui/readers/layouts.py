@@ -15,7 +15,7 @@ from evaltui.readers.comparison import is_comparison
 from evaltui.readers.options import ReadOptions
 from evaltui.readers.paths import flatten
 from evaltui.readers.plan import listed
-from evaltui.readers.roles import pick, role_of, word_set, words
+from evaltui.readers.roles import is_question_key, pick, role_of, word_set, words
 from evaltui.readers.source import Record, Source
 from evaltui.records import to_text
 from evaltui.records.replies import turns_of
@@ -121,7 +121,7 @@ def _in_document(source: Source, options: ReadOptions) -> list[RecordGroup]:
         return [RecordGroup(source, partial(_grid, source, names, "data.item"), info)]
     if grid := next((key for key, rows in document.items() if _is_grid(rows)), None):
         return [RecordGroup(source, partial(_grid, source, None, f"{grid}.item"), info)]
-    if columns := _columns(document):
+    if columns := _columns(document) or _nested_columns(document):
         return [RecordGroup(source, partial(_transposed, source, columns), info)]
     if _is_lookup(document, options):
         return [RecordGroup(source, partial(_entries, source), info)]
@@ -171,8 +171,10 @@ def _keys(records: list[Any]) -> set[str]:
 
 
 def _is_aside(path: str, paths: list[str], lists: dict[str, list[Any]], source: Source) -> bool:
-    """Whether a list holds a prompt's examples, or repeats some cases of another list."""
+    """Whether a list holds a prompt's examples, the bare data set, or cases of another list."""
     said = set(words(path))
+    if any(_holds_its_answers(lists[other], lists[path]) for other in paths):
+        return True
     if said & _SET_UP:
         return not all(_SET_UP.intersection(words(other)) for other in paths)
     others = [other for other in paths if _EXCERPTS.isdisjoint(words(other))]
@@ -186,6 +188,13 @@ def _is_aside(path: str, paths: list[str], lists: dict[str, list[Any]], source: 
         if not (unseen := [case for case in unseen if not _repeats(case, row)]):
             return True
     return False
+
+
+def _holds_its_answers(results: list[Any], questions: list[Any]) -> bool:
+    """Whether each result is that question with an output added."""
+    pairs = [(r, q) for r, q in zip(results, questions, strict=False) if type(r) is type(q) is dict]
+    added = {role_of(key) for r, q in pairs for key in r if key not in q}
+    return "output" in added and all(q.items() <= r.items() for r, q in pairs)
 
 
 def _repeats(case: Record, row: Record) -> bool:
@@ -216,6 +225,8 @@ def _lists(value: Any, path: str) -> Iterator[tuple[str, list[Any]]]:
 def _is_keyed(value: Record) -> bool:
     """Whether this maps ids to records."""
     members = [member for member in value.values() if isinstance(member, dict)]
+    if len(members) == len(value) > 2 and all(map(is_question_key, value)):
+        return not _inner_list(members[0], ReadOptions())
     plain = (key for m in members for key, v in m.items() if not isinstance(v, list | dict))
     for key, count in Counter(plain).items():
         among_totals = role_of(key) == "input" and count > max(2, len(value) / 2)
@@ -247,12 +258,22 @@ def _columns(document: Record) -> list[str]:
     return names if named and all(places[name] == places[names[0]] for name in names) else []
 
 
+def _nested_columns(document: Record) -> list[str]:
+    """A list of questions, and as long a list of answers for each model under another key."""
+    lists = {name: v for name, v in flatten(document).items() if type(v) is list and len(v) > 1}
+    texts = {name: v for name, v in lists.items() if all(type(item) is str for item in v)}
+    asked = next((v for name, v in texts.items() if role_of(name) == "input"), [])
+    names = [name for name, column in texts.items() if len(column) == len(asked)]
+    return names if any(name not in document for name in names) else []
+
+
 def _cells(column: Any) -> dict[Any, Any]:
     return column if isinstance(column, dict) else dict(enumerate(column))
 
 
 def _transposed(source: Source, names: list[str]) -> Iterator[Record]:
     document = next(source.objects(""), {})
+    document = document if document.keys() >= set(names) else flatten(document)
     columns = {name: _cells(document[name]) for name in names if name in document}
     places = max(columns.values(), key=len, default={})
     for place in source.counted(places, "item"):

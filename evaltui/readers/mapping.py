@@ -10,12 +10,13 @@ from typing import Any
 from evaltui.readers import asking
 from evaltui.readers.candidates import Candidates
 from evaltui.readers.cells import parsed
-from evaltui.readers.columns import TEXT, Column
+from evaltui.readers.column_values import TEXT
+from evaltui.readers.columns import Column
 from evaltui.readers.outputs import choose_outputs
 from evaltui.readers.roles import (
-    GIVEN,
     OF_THE_DATA,
     REASONS,
+    is_made_name,
     is_right_name,
     leaning,
     word_set,
@@ -23,6 +24,7 @@ from evaltui.readers.roles import (
 )
 
 _VARIABLES = {"input", "inputs", "vars", "variables"}
+_ASKING = (("prompt",), ("question",), ("query",))
 _SUBJECTS = word_set("review comment feedback issue annotation detail")
 _ANSWER_LIKE = word_set(
     "summary translation sql query code solution value sentence caption result option choice"
@@ -46,6 +48,8 @@ def settle(table: Candidates, file: str, need_output: bool) -> None:
     for role, choose in (("reference", _reference), ("input", _input), ("context", _context)):
         if role not in roles:
             roles[role] = choose(table)
+    if not (roles["reference"] or "reference" in table.chosen or table.own or table.doubts):
+        roles["reference"] = _unnamed_reference(table)
     if table.doubts:
         raise asking.question(table, file)
 
@@ -89,6 +93,31 @@ def _reference(table: Candidates) -> list[Column]:
     return best[:1]
 
 
+def _unnamed_reference(table: Candidates) -> list[Column]:
+    """A column that often holds the very answer is its reference, or another system's answer."""
+    if len(table.roles["output"]) != 1:
+        return []
+    [output] = table.roles["output"]
+    free = [c for c in table.unused() if not (c.identifies or is_made_name(c.leaf))]
+    twins = [column for column in free if column.is_twin_of(output)]
+    # The reference is equal to the answer in no case that failed.
+    for verdict in table.free("passed")[:1]:
+        failed = verdict.failed_rows
+        twins = [c for c in twins if all(c.texts[row] != output.texts[row] for row in failed)]
+        if failed and len(twins) == 1:
+            return twins
+    if twins:
+        cause = f"{twins[0].quoted} may be the right answers (if not, --map reference=)"
+        return table.doubt("reference", twins, cause)
+    # An answer with several fields may have a right value for each.
+    for field in (c for c in table.columns.values() if c.parent == output.name):
+        if twins := [c for c in free if c.leaf == field.leaf and c.agrees_with(field)]:
+            cause = f"{twins[0].quoted} may be the right value of {field.quoted}"
+            table.roles["output"] = [field]
+            return table.doubt("reference", twins, cause)
+    return []
+
+
 def _may_be_extracted(table: Candidates, column: Column) -> bool:
     """With no question and no grade, nothing of the data set need be in the file."""
     beside = any(table.roles.get(role) or table.free(role) for role in ("input", "passed", "score"))
@@ -118,7 +147,7 @@ def _is_right_answer(table: Candidates, column: Column) -> bool:
             column.kind == "prose" and column.has_sentences and "expected" not in column.words
         )
         alike = written_out or any(output.kind != "prose" for output in outputs)
-        return alike and (predicted or words(column.leaf)[0] in GIVEN)
+        return alike and (predicted or leaning(column.leaf) == "reference")
     behaves = column.mostly(lambda value: bool(_BEHAVIOUR.fullmatch(str(value).lower())))
     if column.values and behaves and column.words[-1] != "answer":
         return bool(outputs) and outputs[0].kind != "prose"
@@ -161,6 +190,9 @@ def _input(table: Candidates) -> list[Column]:
     for output in table.roles["output"][:1]:  # ahead of it, a `review` is of something else
         ahead = [c for c in table.unused() if c.kind == "prose" and table.follows(output, c)]
         spare += [c for c in ahead if _SUBJECTS & {*c.words[:1]} and c.words[-1] not in REASONS]
+    if not named:  # `prompt_code` is what was sent, wherever it stands
+        called = [c for c in table.spare_texts() if words(c.leaf)[:1] in _ASKING and c not in spare]
+        spare += [column for column in called if column.kind == "prose" and not column.is_label]
     # Beside the questions themselves, a `prompt` or `task` may only name a template.
     weak = [column for column in named if table.hints[column].rank in (3, 4)]
     most = max((len(column.distinct) for column in weak), default=0)
@@ -173,7 +205,7 @@ def _input(table: Candidates) -> list[Column]:
         rivals = [c for c in rivals if unsure and (c.asks or c.length > best.length)]
     if rivals:
         return table.doubt("input", [*rivals, best])
-    if best.is_label and best.words == ("prompt",) and all(map(str.isidentifier, best.distinct)):
+    if best in weak + [c for c in named if c.words == ("prompt",)] and _only_sorts(best):
         return []
     if best.name == "input":
         return [*[c for c in table.unused() if _goes_with(c, best)][:1], best]
@@ -181,6 +213,14 @@ def _input(table: Candidates) -> list[Column]:
         parts = [c for c in table.unused() if c.parent == best.parent and c not in table.hints]
         return [column for column in table.columns.values() if column in (best, *parts)]
     return [best]
+
+
+def _only_sorts(column: Column) -> bool:
+    """Whether a `task` or a `prompt` names the kind of question or its template."""
+    if column.words == ("prompt",):
+        return column.is_label and all(map(str.isidentifier, column.distinct))
+    repeats = 1 < len(column.distinct) <= len(column.values) / 2
+    return repeats and column.length < 5 and not (column.asks or column.is_written_out)
 
 
 def _could_be_asked(table: Candidates, column: Column) -> bool:

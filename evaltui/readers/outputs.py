@@ -3,7 +3,8 @@
 from evaltui.readers import roles
 from evaltui.readers.candidates import Candidates
 from evaltui.readers.cells import parsed
-from evaltui.readers.columns import SET_UP, SEVERAL, TEXT, Column
+from evaltui.readers.column_values import TEXT
+from evaltui.readers.columns import SET_UP, SEVERAL, Column
 from evaltui.readers.roles import Hint, is_made_name, is_setup_name
 
 _SEQUELS = roles.word_set("new old revised updated previous")
@@ -20,6 +21,8 @@ def choose_outputs(table: Candidates, needed: bool) -> list[Column]:
     table.hints = {c: h for c, h in table.hints.items() if h.role != "output" or c in named}
     sure = [column for column in named if table.hints[column].rank < 1]
     chats = [c for c in table.roles.get("input") or table.free("input") if c.is_answered]
+    if sure and not table.own and len(graded := _graded_apart(table, named)) > 1:
+        return graded
     if sure:
         found = _by_sure_name(table, sure)
     elif not needed:
@@ -32,6 +35,7 @@ def choose_outputs(table: Candidates, needed: bool) -> list[Column]:
         return []
     else:
         found = _among(table, table.surest(named) or _implied(table))
+    found = _with_siblings(table, found)
     if not needed or (table.own and found) or table.doubts:
         return found
     if len(found) > 1:
@@ -59,6 +63,28 @@ def choose_outputs(table: Candidates, needed: bool) -> list[Column]:
     if len(several) > 2 or is_pair:
         return _doubt_runs(table, several, cause)
     return table.doubt("output", rivals, cause)
+
+
+def _graded_apart(table: Candidates, named: list[Column]) -> list[Column]:
+    """Answers with a grade each: `terse_f1` of `terse_answer`, and `raw_f1` of `raw_answer`."""
+    grades = [set(column.words) for column in table.free("score") + table.free("passed")]
+    marks = {c: set(c.words) - roles.ANSWERS for c in named if roles.ANSWERS & set(c.words)}
+    graded = [c for c, mark in marks.items() if mark and any(mark < said for said in grades)]
+    if len({frozenset(marks[column]) for column in graded}) < max(len(marks), 2):
+        return []
+    for column in graded:
+        mark = " ".join(word for word in column.words if word in marks[column])
+        table.hints[column] = Hint("output", 0, table.mark(column) or mark)
+    return sorted(graded, key=table.place)
+
+
+def _with_siblings(table: Candidates, found: list[Column]) -> list[Column]:
+    """Where some keys of an object are models' names, its other texts are further models'."""
+    parents = {column.parent for column in found}
+    if len(found) < 2 or len(parents) > 1 or not all(roles.is_model_name(c.leaf) for c in found):
+        return found
+    siblings = [c for c in table.unused() if c.parent and c.parent in parents and c.kind in TEXT]
+    return sorted({*found, *siblings}, key=table.place)
 
 
 def _stands_alone(table: Candidates, column: Column) -> bool:
@@ -139,7 +165,9 @@ def _by_sure_name(table: Candidates, sure: list[Column]) -> list[Column]:
         elif any(_stands_against(table, column, either[0]) for column in made):
             return _among(table, made)
         else:
-            return table.doubt("output", either + made)
+            # `answer` is the data set's beside an `output` or a `response`, but may follow a query.
+            said = [c for c in made if (roles.ANSWERS - {"answer"}).intersection(c.words)]
+            return table.doubt("output", said + either + made)
     if table.own:
         return sure[:1] if "output" in table.columns else []
     if table.is_referenced() and (mark or not any("pred" in c.words[0] for c in made)):
@@ -196,15 +224,13 @@ def _are_runs(table: Candidates, named: list[Column]) -> bool:
         return False
     if all(is_setup_name(mark) for mark in marks if mark) or all(map(table.counterparts, named)):
         return True
-    graded = [set(column.words) for column in table.free("score") + table.free("passed")]
-    own = all(mark and any(set(mark.split()) <= said for said in graded) for mark in marks)
-    if own and len(set(marks)) == len(marks):
-        return True  # `terse_f1` and `chatty_f1` grade `terse_answer` and `chatty_answer`
     if len({c.kind for c in named}) > 1 or any(c.words == ("answer",) for c in named):
         return False
     some = any(map(is_setup_name, marks)) and roles.OF_THE_DATA.isdisjoint(marks)
     keyed = all(c.parent.lower() in (*SEVERAL, "answers") for c in named)
-    return some or keyed or len({c.leaf for c in named}) == 1 or table.is_referenced()
+    # Beside the model's own answer, a `biased_answer` is as likely to come from the data set.
+    apart = table.is_referenced() and not any(c.words in _MODELS_ANSWER for c in named)
+    return some or keyed or len({c.leaf for c in named}) == 1 or apart
 
 
 def _implied(table: Candidates) -> list[Column]:
@@ -231,7 +257,9 @@ def _rivals(table: Candidates, found: list[Column]) -> list[Column]:
     elif not asked and spare:
         asked = table.likely_input()
         asked = [] if asked == spare and asked[0].is_written_out else asked
-    taken = asked + found + [c for c in table.references() if c.words != ("solution",)]
+    rights = [c for c in table.references() if c.words != ("solution",)]
+    # Beside a `reference`, the `target` of a translation is what the system wrote.
+    taken = asked + found + rights[:1] + [c for c in rights[1:] if found or c.words != ("target",)]
     likeness = {c: _likeness(table, c) for c in table.unused() if c.values and c not in taken}
     ranked = sorted(
         likeness, key=lambda c: (-likeness[c], bool(roles.REASONS & {*c.words}), -c.length)

@@ -2,7 +2,8 @@
 
 from evaltui.readers import grading
 from evaltui.readers.candidates import Candidates
-from evaltui.readers.columns import SEVERAL, TEXT, Column, heading, median
+from evaltui.readers.column_values import TEXT, median
+from evaltui.readers.columns import BY_VALUES, SEVERAL, Column, heading
 from evaltui.readers.paths import WHOLE, ancestors
 from evaltui.readers.plan import ROLES, UNMAPPED_KEYS, ColumnPlan
 from evaltui.readers.roles import REMARKS, as_written, describes, leaning, role_of, word_set, words
@@ -64,7 +65,8 @@ def _owners(table: Candidates, marks: dict[Column, set[str]]) -> dict[Column, Co
             continue
         owner = owners[column] = max(named, key=lambda output: len(marks[output]))
         if column not in table.hints or table.hints[column].role == "output":
-            bare = "_".join(word for word in column.words if word not in marks[owner])
+            said = words(column.leaf) if column.parent == owner.parent else column.words
+            bare = "_".join(word for word in said if word not in marks[owner])
             if (found := Column(bare, column.cells).hint) and found.role in _PER_RUN:
                 table.hints[column] = found
     return owners
@@ -82,6 +84,11 @@ def _plan(table: Candidates, output: list[Column], label: str, foreign: set[Colu
         if role not in roles:
             named = [column for column in table.free(role) if column in free]
             roles[role] = named if role in ("score", "expect") else named[:1]
+    if "score" not in table.chosen:
+        roles["score"] = [c for c in roles["score"] if _may_grade(table, c, output, label)]
+    if "error" not in table.chosen and not table.own:
+        roles["error"] = [c for c in roles["error"] if not _lists_faults(c, output)]
+    roles["id"] = [c for c in roles["id"] if "id" in table.chosen or _names_cases(table, c, roles)]
     plan = ColumnPlan({}, label, label)
     grading.settle(table, roles, free, plan)
     if label:
@@ -101,6 +108,36 @@ def _plan(table: Candidates, output: list[Column], label: str, foreign: set[Colu
     return plan
 
 
+def _may_grade(table: Candidates, score: Column, output: list[Column], label: str) -> bool:
+    """With only its values to go by, a score has to follow the answer, and to say which answer."""
+    if table.mark(score) != BY_VALUES or not output:
+        return True
+    if label and set(words(label)).isdisjoint(score.words):
+        return False
+    names = list(table.columns)
+    graded = (c for c in table.free("score") + table.free("passed") if table.mark(c) != BY_VALUES)
+    first = min(map(table.place, [*output, *graded]))
+    return table.place(score) > first or names == sorted(names)
+
+
+def _lists_faults(errors: Column, output: list[Column]) -> bool:
+    """`errors` beside answers that all arrived say what is wrong with them, and no call failed."""
+    if not output or not errors.leaf.lower().endswith("s"):
+        return False
+    rows = zip(errors.texts, output[0].texts, strict=False)
+    answers = [said for error, said in rows if error not in ("", "none", "{}", "[]")]
+    return bool(answers) and all(said and not said.startswith("error") for said in answers)
+
+
+def _names_cases(table: Candidates, column: Column, roles: grading.Roles) -> bool:
+    """A `prompt_id` that stands for many questions names their template."""
+    if column.words != ("prompt", "id") or not roles["input"]:
+        return True
+    return len(set(zip(column.texts, roles["input"][0].texts, strict=False))) <= len(
+        column.distinct
+    )
+
+
 def _account_for(table: Candidates, roles: grading.Roles, used: set[str], plan: ColumnPlan) -> None:
     """Sort the columns with no role into the input's values, what may be missed, and metadata."""
     if not table.own and len(roles["input"]) == 1 and roles["input"][0].kind in TEXT:
@@ -114,11 +151,9 @@ def _account_for(table: Candidates, roles: grading.Roles, used: set[str], plan: 
             plan.unused["model"] = [column.name]
     holders = {holder for name in used for holder in ancestors(name)}
     for name, column in table.columns.items():
-        if (
-            name in UNMAPPED_KEYS
-            or name in holders
-            or not used.isdisjoint([name, *ancestors(name)])
-        ):
+        # Outside the case format, `expect: refuse` is the author's own word.
+        is_ours = name in UNMAPPED_KEYS and column not in table.free("reference")
+        if is_ours or name in holders or not used.isdisjoint([name, *ancestors(name)]):
             continue
         if column.values and (role := _could_be(table, column, roles)):
             plan.unused.setdefault(role, []).append(name)
@@ -156,6 +191,10 @@ def _could_be(table: Candidates, column: Column, roles: grading.Roles) -> str | 
     if column.kind in ("words", "names") and (is_setup or _tells_runs_apart(table, column, roles)):
         return "model"
     role = role_of(column.leaf) or leaning(column.leaf)
+    if column.name == "expect" or (column.words[1:][-1:] == ("label",) and not role):
+        role = None if roles["reference"] else "reference"
+    if role == "output" and words(column.leaf) == ("answer",) and not roles["reference"]:
+        return "reference"
     if role in ("output", "reference", "context"):
         return role
     if column.kind == "words":

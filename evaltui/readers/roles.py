@@ -118,6 +118,7 @@ _UNITS = word_set("s sec second ms millisecond")
 _MODEL = re.compile(
     r"(chat)?gpt|claude|gemini|gemma|llama|mistral|mixtral|qwen|deepseek|grok|phi\W?\d|o[134]\b"
     r"|sonnet|haiku|opus|model[\W_]*([a-d]|\d)$"
+    r"|[a-z][\w.-]*[-:]\d+(\.\d)?[bm](\b|_)"  # any name with a count of parameters
 )
 _EXACT = {
     name: Hint(role, rank)
@@ -126,10 +127,11 @@ _EXACT = {
     for name in group.split()
 }
 _SIDES = _RIGHT | _MADE | _FOUND | ANSWERS
-_KNOWN = _RIGHT | _MADE | ANSWERS | _PASSAGES | _RETRIEVED
+_KNOWN = _RIGHT | _MADE | ANSWERS | _PASSAGES | _RETRIEVED - {"used"}  # not `ref` and `used`
 _KNOWN |= word_set("summary text label score solution")
 _MOST_NAMES = 20_000  # a sheet may have 16,384 columns
 _NOISE = re.compile(r"['’]s\b|\(s\)(?<=[a-z]{3}...)|(?i:\((y/n|yes/no|t/f|true/false|0/1|1/0)\))")
+_HASH = re.compile(r"[\da-f-]{12,}")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 
 
@@ -173,6 +175,8 @@ def _parts(word: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=_MOST_NAMES)
 def hint(name: str) -> Hint | None:
+    if _HASH.fullmatch(name):
+        return None
     parts = words(name)
     if exact := _EXACT.get("".join(parts)):
         return exact
@@ -236,7 +240,7 @@ def _compound(name: str, parts: tuple[str, ...]) -> Hint | None:
 def leaning(name: str) -> str | None:
     """The role that one word of a name points to, where the whole name says too little."""
     parts = words(name)
-    if parts and parts[0] in GIVEN:
+    if parts and (parts[0] in GIVEN or parts[-1] in ("reference", "truth", "gold")):
         return "reference"
     if not _GRADING.isdisjoint(parts[-1:]):
         return "score"
@@ -275,6 +279,11 @@ def is_setup_name(mark: str) -> bool:
     parts = words(mark)
     numbered = any(word.isdigit() or len(word) == 1 for word in parts)
     return numbered or bool(_MODEL.search(mark.lower())) or not _SETUPS.isdisjoint(parts)
+
+
+def is_question_key(key: str) -> bool:
+    """Whether a key is a whole sentence, and so the question or claim itself."""
+    return key.endswith(("？", "。")) or (key.endswith(("?", ".")) and len(key.split()) > 2)
 
 
 def is_exact(name: str) -> bool:

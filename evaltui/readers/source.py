@@ -17,7 +17,7 @@ from evaltui.readers import blocks, parquet, tables
 from evaltui.readers.cells import parsed, typed_json
 from evaltui.readers.documents import ASIDES, Walker
 from evaltui.readers.limits import CUT_OFF, MAX_RECORD, too_deep
-from evaltui.readers.roles import role_of
+from evaltui.readers.roles import is_question_key, pick, role_of
 from evaltui.records import TooDeep, loads
 
 T = TypeVar("T")
@@ -200,13 +200,16 @@ class Source:
             raise EvaltuiError(f"{self.path.name} is a {self.kind}{or_cut_off} in no known format.")
 
     def objects(self, prefix: str) -> Iterator[Record]:
-        """The objects under `prefix`. Under `*`, each takes its key as its id."""
+        """The objects under `prefix`. Under `*`, each takes its key as its id or question."""
         walker = self._walker()
         for _, value in self.counted(walker.items([prefix]), "item"):
             if not isinstance(value, dict):
                 self.skip("not a JSON object")
+            elif prefix.endswith("*"):
+                asks = is_question_key(walker.key) and pick(value, "input") is None
+                yield {"question" if asks else "id": walker.key} | value
             else:
-                yield {"id": walker.key} | value if prefix.endswith("*") else value
+                yield value
 
     def items(self, *prefixes: str) -> Iterator[tuple[str, Any]]:
         if self.kind == "lines":

@@ -35,9 +35,11 @@ _MISSING |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?"}
 VERDICTS = (
     dict.fromkeys(("pass", "passed", "passing", "correct", "right", "good", "✓", "✔", "✅"), True)
     | dict.fromkeys(("bestanden", "richtig", "korrekt", "réussi", "correcto"), True)
+    | dict.fromkeys(("aprobado", "aprovado", "correto"), True)
     | dict.fromkeys(("fail", "failed", "failing", "failure", "incorrect", "wrong", "bad"), False)
     | dict.fromkeys(("not passed", "nok", "✗", "✘", "❌"), False)
     | dict.fromkeys(("nicht bestanden", "échec", "échoué", "incorrecto"), False)
+    | dict.fromkeys(("reprobado", "reprovado", "incorreto"), False)
 )
 _DEGREE_OF_FAILING = re.compile(r"(soft|hard|minor|major|critical)[ _-]fail(ed|ure)?")
 _BOOLEANS = (
@@ -195,8 +197,9 @@ def _decimal(text: str) -> float:
 def verdict_word(value: Any) -> str:
     """`fail` from `Fail.`, `❌ FAIL`, `SOFT_FAIL` or `FAIL: wrong number`."""
     word = unicodedata.normalize("NFKC", str(value)).strip().rstrip("\ufe0f.!").lower()
+    is_crossed = word.startswith(("✗ ", "✘ ", "❌ "))
     word = word.lstrip("✓✔✅✗✘❌\ufe0f ") or word
-    if _DEGREE_OF_FAILING.fullmatch(word):
+    if _DEGREE_OF_FAILING.fullmatch(word) or (is_crossed and word not in VERDICTS):
         return "fail"
     return explained[1] if (explained := _EXPLAINED.match(word)) else word
 

@@ -1,0 +1,178 @@
+"""What the values show overrules a name that says too little."""
+
+import json
+
+import pytest
+
+from evaltui.errors import AmbiguousColumns
+from tests.readers.reading import lines, load
+
+QUESTIONS = ["Which tool cuts wood?", "Which tool drives nails?", "Which tool turns screws?"]
+SAID = ["saw", "hammer", "chisel"]
+RIGHT = ["saw", "hammer", "screwdriver"]
+SENTENCES = [f"You would use a {tool} for that job." for tool in SAID]
+
+
+def rows(**columns):
+    columns = {"question": QUESTIONS} | columns
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def read(tmp_path, **columns):
+    return load(tmp_path, lines(*rows(**columns)))
+
+
+def test_a_column_that_differs_just_where_the_case_failed_is_the_reference(tmp_path):
+    result = read(tmp_path, tool=RIGHT, prediction=SAID, correct=[True, True, False])
+    assert [case.reference for case in result.cases] == [[tool] for tool in RIGHT]
+
+
+def test_a_column_that_is_equal_in_a_failed_case_is_no_reference(tmp_path):
+    result = read(tmp_path, earlier=RIGHT, prediction=SAID, correct=[True, False, True])
+    assert not any(case.reference for case in result.cases)
+
+
+def test_with_no_verdict_a_column_of_the_same_answers_is_asked_about(tmp_path):
+    with pytest.raises(AmbiguousColumns, match="'tool' may be the right answers") as asked:
+        read(tmp_path, tool=RIGHT, prediction=SAID)
+    assert "--map output=prediction --map reference=tool" in str(asked.value)
+    assert not load(tmp_path / "results", mapping={"reference": [""]}).cases[0].reference
+
+
+def test_a_predicted_field_is_paired_with_the_same_field_elsewhere(tmp_path):
+    job, prediction = ([{"tool": tool} for tool in tools] for tools in (RIGHT, SAID))
+    with pytest.raises(
+        AmbiguousColumns, match=r"output=prediction\.tool --map reference=job\.tool"
+    ):
+        read(tmp_path, job=job, prediction=prediction)
+
+
+def test_a_name_may_end_in_reference(tmp_path):
+    right = [f"The handbook recommends a {tool} for this." for tool in RIGHT]
+    result = read(tmp_path, response=SENTENCES, handbook_reference=right)
+    assert result.cases[2].reference == [right[2]]
+
+
+def test_refused_is_not_a_reference_that_was_used(tmp_path):
+    result = read(tmp_path, response=SENTENCES, refused_rightly=[True, True, False])
+    assert "reference" not in result.infos[""].mapping
+
+
+def test_answers_with_a_grade_each_are_runs(tmp_path):
+    result = read(
+        tmp_path,
+        raw_response=SENTENCES,
+        raw_correct=[True, True, False],
+        guided_answer=RIGHT,
+        guided_correct=[True] * 3,
+    )
+    assert {label: [case.passed for case in run] for label, run in result.runs.items()} == {
+        "raw": [True, True, False],
+        "guided": [True] * 3,
+    }
+
+
+def test_another_answer_beside_the_models_own_is_asked_about(tmp_path):
+    with pytest.raises(AmbiguousColumns, match="'model_answer' or 'tempting_answer'"):
+        read(tmp_path, model_answer=SAID, correct_answer=RIGHT, tempting_answer=RIGHT[::-1])
+
+
+def test_keys_beside_models_names_are_further_models(tmp_path):
+    by_model = [{"gpt-4o": s, "claude-3": s + "!", "ernie": s + "?"} for s in SENTENCES]
+    with pytest.raises(AmbiguousColumns, match=r"--map output=by\.ernie"):
+        read(tmp_path, by=by_model)
+
+
+def test_fractions_ahead_of_the_answer_are_settings(tmp_path):
+    result = read(tmp_path, position=[0.1, 0.5, 0.9], response=SENTENCES, overlap=[0.2, 0.4, 0.3])
+    assert list(result.cases[0].scores) == ["overlap"]
+    assert "not used: position" in result.infos[""].mapping
+
+
+def test_fractions_that_name_no_run_grade_none(tmp_path):
+    both = {"response_a": SENTENCES, "response_b": SENTENCES[::-1]}
+    result = read(tmp_path, **both, score_a=[1, 0, 1], score_b=[1, 1, 1], gap=[0.2, 0.4, 0.3])
+    assert [list(run[0].scores) for run in result.runs.values()] == [["score"], ["score"]]
+
+
+def test_one_stray_fraction_makes_no_score(tmp_path):
+    assert not read(tmp_path, response=SENTENCES, printed=["", "0.5", ""]).cases[1].scores
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("human", ["correct", "correct", "incorrect"]),
+        ("validacion", ["APROBADO", "APROBADO", "REPROBADO"]),
+    ],
+)
+def test_verdicts_are_known_by_their_words(tmp_path, name, values):
+    result = read(tmp_path, response=SENTENCES, **{name: values})
+    assert [case.scores[name].passed for case in result.cases] == [True, True, False]
+
+
+def test_a_cross_fails_whatever_follows_it(tmp_path):
+    result = read(tmp_path, response=SENTENCES, grade=["✅ Same", "✅ Same", "❌ Other rows"])
+    assert [case.scores["grade"].passed for case in result.cases] == [None, None, False]
+
+
+def test_an_id_of_the_template_is_no_id_of_the_case(tmp_path):
+    assert read(tmp_path, prompt_id=["v1"] * 3, response=SENTENCES).cases[0].id != "v1"
+    assert read(tmp_path, prompt_id=["a", "b", "c"], response=SENTENCES).cases[0].id == "a"
+
+
+def test_a_task_that_sorts_the_cases_is_no_input(tmp_path):
+    tasks = [{"task": task, "response": "A saw."} for task in ["open answer", "one choice"] * 2]
+    assert load(tmp_path, lines(*tasks)).cases[0].input == ""
+
+
+def test_an_authors_own_expect_loses_no_case(tmp_path):
+    result = read(tmp_path, expect=["refuse", "answer", "refuse"], response=SENTENCES)
+    assert [case.meta["expect"] for case in result.cases] == ["refuse", "answer", "refuse"]
+    assert not result.problems
+
+
+def test_records_keyed_by_their_question(tmp_path):
+    keyed = {q: {"response": said} for q, said in zip(QUESTIONS, SENTENCES, strict=True)}
+    assert [case.input for case in load(tmp_path, json.dumps(keyed)).cases] == QUESTIONS
+
+
+def test_answers_keyed_by_hashes_are_one_column(tmp_path):
+    ids = [f"5a8b57f2554299f{n}" for n in range(3)]
+    columns = {"answer": dict(zip(ids, SENTENCES, strict=True)), "facts": dict.fromkeys(ids, ())}
+    assert [case.output for case in load(tmp_path, json.dumps(columns)).cases] == SENTENCES
+
+
+def test_a_prediction_of_empty_lists_is_an_answer(tmp_path):
+    assert load(tmp_path, lines({"prediction": {"people": []}})).case.output == {"people": []}
+
+
+def test_a_target_beside_a_reference_is_suggested_as_the_output(tmp_path):
+    with pytest.raises(AmbiguousColumns, match="--map output=target --map reference=reference"):
+        read(tmp_path, reference=RIGHT, target=SAID)
+
+
+def test_a_filter_that_let_the_question_pass_gives_no_verdict(tmp_path):
+    result = read(tmp_path, screening=["pass", "pass", "block"], response=SENTENCES)
+    assert not any(case.scores or case.passed for case in result.cases)
+
+
+def test_errors_in_answers_that_arrived_are_no_failed_calls(tmp_path):
+    errors = ["none", "none", "wrong_tool"]
+    assert not read(tmp_path, response=SENTENCES, errors=errors).cases[2].error
+    assert read(tmp_path, response=[*SENTENCES[:2], ""], errors=errors).cases[2].error
+
+
+def test_the_bare_data_set_beside_its_results_is_no_run(tmp_path):
+    document = {"tests": rows(actual=RIGHT), "results": rows(actual=RIGHT, prediction=SAID)}
+    assert [case.output for case in load(tmp_path, json.dumps(document)).cases] == SAID
+
+
+def test_lists_of_answers_by_model_beside_a_list_of_questions(tmp_path):
+    document = {"questions": QUESTIONS, "responses": {"small": SAID, "large": RIGHT}}
+    runs = load(tmp_path, json.dumps(document)).runs
+    assert [[case.output for case in run] for run in runs.values()] == [SAID, RIGHT]
+
+
+def test_a_models_name_is_no_grade(tmp_path):
+    assert not read(tmp_path, response=SENTENCES, label=["acme2-7b-q4"] * 3).cases[0].scores
