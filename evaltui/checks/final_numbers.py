@@ -22,6 +22,7 @@ from evaltui.text.units import QUANTITY
 _BEFORE = re.compile(r"[\s$€£*(\\]*")
 _AFTER = re.compile(r"[$*)\\]*(?: [a-z]+)?[\s.]*")
 _SCALE_ASKED = re.compile(r"\bin (?:\S+ )?(thousand|million|billion)s\b")
+_ABBREVIATION = re.compile(r" [A-Za-z]{2,3}")
 
 
 def accepted(references: Sequence[str]) -> list[Number]:
@@ -104,3 +105,21 @@ def _meets(given: Number, expected: float | Near) -> bool:
         if math.isclose(reading.value, expected, abs_tol=slack * (1 + 1e-9)):
             return True
     return False
+
+
+def may_be_rescaled(output: str, references: Sequence[str]) -> bool:
+    """Either side, copied from a table, may say "14.9" for $14.9 million, or round it."""
+    return any(_is_rescaled(output, r) or _is_rescaled(r, output) for r in references)
+
+
+def _is_rescaled(full: str, bare: str) -> bool:
+    given, stated = numbers_in(full), numbers_in(bare)
+    # An abbreviation that we do not know may be the scale, as in "7 Ma".
+    abbreviated = len(given) == len(stated) == 1 and _ABBREVIATION.fullmatch(bare, stated[0].end)
+    if abbreviated and given[0].scale > stated[0].scale and could_be(given[0], stated[0]):
+        return True
+    return len(given) == 1 and any(
+        could_be(given[0], wanted)
+        and (given[0].scale > wanted.scale or given[0].value > 100 * wanted.value > 10_000)
+        for wanted in accepted([bare])
+    )

@@ -8,18 +8,18 @@ from typing import Any
 from rapidfuzz.distance import Indel
 
 from evaltui.checks import final_numbers, refusals
+from evaltui.checks.final_numbers import may_be_rescaled
 from evaltui.checks.reference_facts import (
     KeyFact,
     Terms,
     best_match,
-    could_be,
     key_facts,
     lacking,
     stand_in,
     with_unit,
 )
 from evaltui.checks.rejection import may_reject
-from evaltui.checks.short_answers import same_answer
+from evaltui.checks.short_answers import may_be_translation, same_answer
 from evaltui.checks.structure import NOT_JSON, parse_json, same_json
 from evaltui.checks.subject import Subject, marked
 from evaltui.model import Case, Finding, Score, Span
@@ -52,7 +52,6 @@ _FEW_WORDS = 15  # so short an answer overlaps little with a long reference, how
 _MOST_LABELS = 4  # an answer that is accepted in more wordings has others that nobody listed
 _CODE = re.compile(r"\A\s*[{\[]|```|\n  +\S|[a-z_] ?[=<>]=? ?\S|\w\(\w*\)")
 _TAG = re.compile(r"[^\W\d_]+(?:_[^\W\d_]+)+")  # "OUT_OF_SCOPE" names a kind of answer
-_ABBREVIATION = re.compile(r" [A-Za-z]{2,3}")
 _OPTION = re.compile(r"\W*([A-J])(?:[).:]|\W*$)")
 _YES_OR_NO = re.compile(r"(?i)\W*(yes|no)\b(,? (?:but|if|unless|only|as long as)\b)?")
 _OPEN = re.compile(
@@ -213,7 +212,7 @@ def _chosen(case: Case, output: str) -> tuple[bool, Place] | None:
         return given == wanted, opening.span()
     if announced and is_short(said) and is_short(reference):
         outcomes = {same_answer(said, r) for r in case.reference if is_short(r)}
-        if True in outcomes or (outcomes == {False} and not _may_be_rescaled(said, case.reference)):
+        if True in outcomes or (outcomes == {False} and not may_be_rescaled(said, case.reference)):
             return True in outcomes, (start, start + len(said.rstrip(".*")))
     return None
 
@@ -323,8 +322,9 @@ def short_match(case: Case, output: str) -> bool | None:
         return True
     if isinstance(case.output, dict):
         output = to_text(case.output)  # on one line, or it would read as a list
+    question = shown.question(case)
     outcomes = {
-        same_answer(output, reference, shown.question(case)) if is_short(reference) else None
+        same_answer(output, reference, question) if is_short(reference) else None
         for reference in case.reference
     }
     if output.startswith(("{", "[")) and isinstance(parse_json(output), dict | list):
@@ -333,32 +333,16 @@ def short_match(case: Case, output: str) -> bool | None:
         outcomes = outcomes or {None}
     if len(case.reference) > _MOST_LABELS and not any(map(str.isdigit, output)):
         outcomes.add(None)
-    if outcomes == {False} and (_is_open(case) or _may_be_rescaled(output, case.reference)):
-        return None
+    if outcomes == {False}:
+        is_free = _is_open(case) or may_be_translation(output, case.reference[0], question)
+        if is_free or may_be_rescaled(output, case.reference):
+            return None
     return True if True in outcomes else None if None in outcomes else False
 
 
 def _is_open(case: Case) -> bool:
     """Whether it asks for words of the model's choosing, of which the reference is one example."""
     return bool(_OPEN.search(shown.question(case)[:500]))
-
-
-def _may_be_rescaled(output: str, references: Sequence[str]) -> bool:
-    """Either side, copied from a table, may say "14.9" for $14.9 million, or round it."""
-    return any(_is_rescaled(output, r) or _is_rescaled(r, output) for r in references)
-
-
-def _is_rescaled(full: str, bare: str) -> bool:
-    given, stated = numbers_in(full), numbers_in(bare)
-    # An abbreviation that we do not know may be the scale, as in "7 Ma".
-    abbreviated = len(given) == len(stated) == 1 and _ABBREVIATION.fullmatch(bare, stated[0].end)
-    if abbreviated and given[0].scale > stated[0].scale and could_be(given[0], stated[0]):
-        return True
-    return len(given) == 1 and any(
-        could_be(given[0], wanted)
-        and (given[0].scale > wanted.scale or given[0].value > 100 * wanted.value > 10_000)
-        for wanted in final_numbers.accepted([bare])
-    )
 
 
 def labels(case: Case, output: str) -> tuple[str | None, str | None]:

@@ -33,6 +33,7 @@ _RIGHT_OR_WRONG = (
 _PLAIN_NAMES = ("score", "grade", "result", "reward")
 _COMPARISONS = {"match", "em", "includes", "equals"}
 _OVERLAPS = {"f1", "bleu", "rouge", "rouge1", "rouge2", "rougel", "chrf", "precision", "recall"}
+_OVERLAPS |= {"similarity"}
 # With any other word, as in `citation_accuracy`, a name is about one part of the answer.
 _WHOLE = {*_PLAIN_NAMES, "answer", "response", "is", "final", "overall", "llm", "judge", "model"}
 _ENOUGH_TO_TELL = 10

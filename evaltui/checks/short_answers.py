@@ -20,7 +20,7 @@ from evaltui.text.short_answer import (
     unwrapped,
 )
 from evaltui.text.stems import FUNCTION_WORDS, stem, word_parts
-from evaltui.text.tokens import folded, unaccented
+from evaltui.text.tokens import count_words, folded, unaccented
 from evaltui.text.units import QUANTITY, conversions
 
 _JOINER = re.compile(r"(?<=[^\W\d]{2})[-_](?=[^\W\d])")
@@ -36,6 +36,7 @@ _FORMULA = re.compile(r"\\[a-z]|[=^√π]|\w\(.*\)|(?i:\bselect .+ from )")  # o
 # Four words or more with no name, which can be put in many ways.
 _PLAIN_SENTENCE = re.compile(r"\s*[A-Z][a-z']*(?:,? +(?:[a-z']+|I)){3,} ?[.!?]\s*")
 _OPTION = re.compile(r"(?:^|\s)(\(?[A-J1-9][).:]) +(.{1,80}?)(?=,? +\(?[A-J1-9][).:] |$)", re.M)
+_ASKS = re.compile(r"(?i)[?？؟]|^\W*(?:wh(?:o|at|ich|en|ere)|how|name)\b")
 _TRUTH = {"correct": True, "right": True, "incorrect": False, "wrong": False}
 _NOTHING = frozenset({"none", "nothing", "nil", "free", "nobody"})
 _TITLES = frozenset({"mr", "mrs", "ms", "dr", "sir", "prof"})
@@ -70,6 +71,14 @@ def same_answer(output: str, reference: str, question: str = "") -> bool | None:
     if _is_reworded(given, wanted) and all(map(_PLAIN_SENTENCE.fullmatch, (output, reference))):
         return None
     return None if calls_for_refusal(reference) and is_refusal(output) else False
+
+
+def may_be_translation(output: str, reference: str, source: str) -> bool:
+    """A phrase about as long as an input that asks nothing, which can be put in many ways."""
+    if len(source) > 200 or _ASKS.search(source) or any(map(str.isdigit, output + reference)):
+        return False
+    wanted, asked = count_words(reference), count_words(source)
+    return wanted > 2 and not reference.istitle() and wanted / 2 <= asked <= wanted * 2
 
 
 def _by_option(given: ShortAnswer, wanted: ShortAnswer, question: str) -> bool | None:

@@ -198,3 +198,12 @@ def test_a_right_answer_takes_the_label_of_its_reference():
     assert labels(Case(reference=["true"]), "Yes, it is.") == ("true", "true")
     assert labels(Case(reference=["true"]), "False.") == ("false", "true")
     assert labels(Case(reference=["true"], error="timed out"), "") == (None, "true")
+
+
+def test_another_wording_of_a_translation_is_not_wrong():
+    assert match("danke sehr", "vielen lieben Dank", question="thank you very much") is None
+    assert (
+        match("the lower house", "the upper house", question="Which house has 100 seats?") is False
+    )
+    review = "The parcel came late and the box was torn, but the shop sent a new one."
+    assert match("item not received", "damaged in transit", question=review) is False
