@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from itertools import islice, pairwise
-from operator import mul
+from operator import itemgetter, mul
 from typing import Literal
 
 from msgspec import Struct
@@ -56,6 +56,8 @@ _MOST_PHRASES = 40
 _SAME_THING = 0.6
 _MOST_SENTENCES = 2000
 _SEARCHED = 50_000  # characters of a source in which the nearest sentence is looked for
+
+_vocabulary = cached_by_source(vocabulary)
 
 
 class SentenceDoubt(Struct):
@@ -126,20 +128,22 @@ def _faint(reading: SentenceDoubt, counts_as: Literal["doubt", "new_specific"]) 
 def read(subject: Subject) -> list[SentenceDoubt]:
     """How far each sentence in the model's own words departs from the sources."""
     output = subject.output
-    excused = vocabulary(" ".join(excuse.text for excuse in subject.excuses))
+    excused = " ".join(excuse.text for excuse in subject.excuses)
     own = zip(subject.own_sentences[:_MOST_SENTENCES], subject.own_words, strict=False)
-    statements = [(start, end, said) for (start, end), said in own if output[end - 1] != "?"]
-    # A bare result needs no reading of the sources.
-    sources = subject.sources if any(any(map(_content, said)) for *_, said in statements) else []
-    known = [excused, *(stems_in(source.text) for source in sources)]
-    contents = [dict(zip(map(_content, said), said, strict=True)) for *_, said in statements]
-    new = set().union(*contents) - {""}
+    statements = [
+        (start, end, said, dict(zip(map(_content, said), said, strict=True)))
+        for (start, end), said in own
+        if output[end - 1] != "?"
+    ]
+    new = set().union(*map(itemgetter(-1), statements)) - {""}
+    sources = subject.sources if new else []  # a bare result needs no reading of the sources
+    known = [_vocabulary(excused), *(stems_in(source.text) for source in sources)]
     for stems in known:
         new = new - stems  # unlike `-=`, this goes through the answer's words and not the source's
     data = [found[-1].end - found[0].start for s in sources if new and (found := leaves(s.text))]
     from_data = 2 * sum(data) > len(subject.joined_sources)
     readings = []
-    for (start, end, said), content in zip(statements, contents, strict=True):
+    for start, end, said, content in statements:
         content.pop("", None)
         missing = [word for root, word in content.items() if root in new]
         share = len(missing) / (len(content) + 2)

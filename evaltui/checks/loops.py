@@ -32,12 +32,11 @@ class Loop(Struct):
 def exact(subject: Subject) -> Iterator[Loop]:
     """Stretches that are one piece of text over and over."""
     text = subject.output
-    position = floor = 0
-    while position + 2 * _PROBE < len(text):
-        probe = text[position : position + _PROBE]
-        again = text.find(probe, position + 1, position + _LONGEST_CYCLE)
-        period = again - position
-        if again < 0 or (length := _common(text, position, again)) < period:
+    position, floor, last = 0, 0, len(text) - 2 * _PROBE
+    reach = min(len(text) // 2 + _PROBE, _LONGEST_CYCLE)  # a cycle has to fit in twice
+    while position < last:
+        again = text.find(text[position : position + _PROBE], position + 1, position + reach)
+        if again < 0 or (length := _common(text, position, again)) < (period := again - position):
             position += _PROBE
             continue
         first, end = position, again + length

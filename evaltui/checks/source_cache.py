@@ -5,27 +5,30 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-# By text, and then by what read it. Keeping more only pushes fresh work out of the CPU's cache.
-_in_use: dict[str, dict[object, Any]] = {}
-_earlier: dict[str, dict[object, Any]] = {}
+
+class _SourceCache(dict[str, T]):
+    """A dictionary, since finding a text in one takes no call of a function."""
+
+    def __init__(self, read: Callable[[str], T]) -> None:
+        self._read = read
+        self.earlier: dict[str, T] = {}
+
+    def __missing__(self, text: str) -> T:
+        result = self[text] = self.earlier[text] if text in self.earlier else self._read(text)
+        return result
+
+
+_caches: list[_SourceCache[Any]] = []
 
 
 def cached_by_source(read: Callable[[str], T]) -> Callable[[str], T]:
     """For a pure function of a text. Callers must leave its result unchanged."""
-
-    def recall(text: str) -> T:
-        results = _in_use.get(text)
-        if results is None:
-            results = _in_use[text] = _earlier.get(text, {})
-        if read not in results:
-            results[read] = read(text)
-        result: T = results[read]
-        return result
-
-    return recall
+    _caches.append(cache := _SourceCache(read))
+    return cache.__getitem__
 
 
 def make_room() -> None:
-    """Called between groups of cases. It drops what the last group did not use."""
-    global _in_use, _earlier
-    _in_use, _earlier = {}, _in_use
+    """Drop what the last group of cases did not use: more would crowd the processor's cache."""
+    for cache in _caches:
+        cache.earlier = cache.copy()
+        cache.clear()

@@ -3,12 +3,12 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import cached_property
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from evaltui.checks.alignment import CallPair, align
+from evaltui.checks.lazy import cached_property
 from evaltui.checks.rules import Rules
 from evaltui.checks.scales import impossible_scores
 from evaltui.checks.source_cache import cached_by_source
@@ -35,7 +35,7 @@ _FIGURE = re.compile(r"\d[\d,.]+\d")
 leaves = cached_by_source(fields.leaves)
 
 
-class SourceWords(NamedTuple):
+class SourceWords(Struct, gc=False):
     stems: set[str]
     of_numbers: frozenset[str]
 
@@ -43,7 +43,7 @@ class SourceWords(NamedTuple):
 @cached_by_source
 def words_in(text: str) -> SourceWords:
     """Both at once, since hundreds of words are quickest to drop while they are fresh."""
-    words = lower_word_parts(text.replace("\\n", " "))
+    words = lower_word_parts(text.replace("\\n", " ") if "\\" in text else text)
     return SourceWords(set(map(stem, words)), FIRST_WORDS.intersection(words))
 
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import product
 from operator import add, mul, sub, truediv
-from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from evaltui.text.numbers import Number, find_numbers
 from evaltui.text.units import QUANTITY
@@ -28,7 +28,7 @@ _REWRITES = [
         (r"[−–]|\bminus\b", "-"),
         (r"\bplus\b", "+"),
         (r"\\sqrt|\bsqrt", "√"),
-        (r"\\approx|[≈≃]|(?:,? which|,? that)? (?:equals|is equal to|comes to)\b", "="),
+        (r"\\approx|≈|≃|(?=[, ])(?:,? which|,? that)? (?:equals|is equal to|comes to)\b", "="),
         (r"\*\*", "^"),
         (r" ?\([^\W\d][^()=+*/\n]{0,60}\)", ""),  # a remark, as in "$5 (fee) + $2"
         (r"[ \t]+", " "),
@@ -63,6 +63,8 @@ _OPERATIONS: dict[str, Callable[[float, float], float]] = {
     "/": truediv,
     "^": math.pow,
 }
+_BY_RANK = ("+", "-"), ("*", "/"), ("^",)
+_LEFT_TO_RIGHT = ("+", "-", "*", "/"), ("^",)
 # Most texts have no calculation, and these tell so quickly.
 _SIGNS = (
     "=",
@@ -80,13 +82,13 @@ _SIGNS = (
 _BETWEEN_DIGITS = re.compile(r"[-+*/](?:(?<=[\d)%][+*/]) ?|(?<=\w [-+*/]) |(?<=[)%] .) )[\d($€£]")
 
 
-class Value(NamedTuple):
+class Value(Struct, frozen=True, gc=False):
     amount: float
     error: float  # how far the rounding of its operands may have moved it
     is_percent: bool = False
 
 
-class _Reading(NamedTuple):
+class _Reading(Struct, frozen=True, gc=False):
     """People leave these open, so a result is right if any reading gives it."""
 
     digits_only: bool = False  # "$8 million / 2 = 4"
@@ -207,11 +209,11 @@ class _Parser:
         return value
 
     def _operation(self, level: int) -> Value:
-        levels = ("+-*/", "^") if self._reading.left_to_right else ("+-", "*/", "^")
+        levels = _LEFT_TO_RIGHT if self._reading.left_to_right else _BY_RANK
         if level == len(levels):
             return self._term()
         value = self._operation(level + 1)
-        while self._left[-1] in list(levels[level]):
+        while self._left[-1] in levels[level]:
             operator = str(self._left.pop())
             value = _apply(operator, value, self._operation(level + 1))
             self.parts.append(value)
@@ -230,7 +232,7 @@ class _Parser:
             value = self._operation(0)
             if self._left.pop() != ")":
                 raise ValueError("an open bracket")
-            value = value._replace(amount=-value.amount) if alone else value
+            value = replace(value, amount=-value.amount) if alone else value
         else:
             raise ValueError("no operand")
         if self._left[-1] in ("²", "³"):
@@ -251,10 +253,8 @@ class _Parser:
 def _apply(operator: str, a: Value, b: Value) -> Value:
     if operator in "+-" and b.is_percent and not a.is_percent and abs(a.amount) > 1:
         b = _apply("*", a, b)  # "$80 + 10%"
-    amount = _OPERATIONS[operator](a.amount, b.amount)
-    moved = (
-        _OPERATIONS[operator](a.amount + a.error, b.amount),
-        _OPERATIONS[operator](a.amount, b.amount + b.error),
-    )
-    error = sum(abs(other - amount) for other in moved)
+    operation = _OPERATIONS[operator]
+    amount = operation(a.amount, b.amount)
+    error = abs(operation(a.amount + a.error, b.amount) - amount)
+    error += abs(operation(a.amount, b.amount + b.error) - amount)
     return Value(amount, error, operator in "+-" and a.is_percent and b.is_percent)

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 # Python's spelling of JSON is read too.
 _OPENING = re.compile(r"""\{\s{0,99}["']""")
-_ATOM = r""" "(?:[^"\\\n]++|\\.)*+"? | '(?:[^'\\\n]++|\\.)*+'? | [-\w.+]++ """
-_TOKEN = re.compile(rf"(?:({_ATOM})\s*+:\s*+)?(?:({_ATOM})|[][{{}}])", re.VERBOSE)
+_ATOM = r""" "[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"? | '[^'\\\n]*+(?:\\.[^'\\\n]*+)*+'? | [-\w.+]++ """
+_TOKEN = re.compile(rf"(?:({_ATOM})\s*+:\s*+|)(?:({_ATOM})|[][{{}}])", re.VERBOSE)
 _LABELLED = re.compile(r"[-* \t]*([^\W\d][\w ()/-]{0,30})\**:\** +(\S.{0,60}?)\s*")
 _CELLS = {mark: re.compile(rf'[{mark}]((?:"[^"]*"|[^{mark}])*)') for mark in "|\t;,"}
 _HTML_CELL = re.compile(r"<(tr|table)\b|<t[dh]\b[^<>]*>(?:\s|<[^/<>t][^<>]*>)*+([^<]*)", re.I)
@@ -36,7 +36,7 @@ def leaves(text: str) -> list[Leaf]:
         listed = lead.rstrip().endswith("[")
         start = text.rindex("[", 0, opening.start()) if listed else opening.start()
         position = _read_json(text, start, found)
-    if not found and ("</t" in text or "</T" in text):
+    if not found and "<" in text and ("</t" in text or "</T" in text):
         found = list(_read_html(text))
     if found or text.count("\n") < _FEWEST_LINES - 1:
         return found

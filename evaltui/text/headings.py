@@ -6,6 +6,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from evaltui.text.numbers import Number
+from evaltui.text.tokens import any_of
 
 SCALE_NAMES = {1e3: "thousands", 1e5: "lakhs", 1e6: "millions", 1e7: "crores", 1e9: "billions"}
 SCALE_NAMES[1e12] = "trillions"
@@ -23,8 +24,10 @@ _SCALES = {word: scale for scale, words in _SPELLINGS.items() for word in words.
 _CODES = "usd|eur|gbp|chf|jpy|rmb|cny|inr|rs|aud|cad|sek|nok|dkk"
 _CURRENCY = rf"(?:(?<=[$€£¥₹])|{_CODES})"
 # Plain words are several times quicker to search for than the forms that they may be part of.
-_WORDS = "|".join(_SCALES)
-_SCALE_WORD = re.compile(rf"[^a-z](?:{_WORDS}|(?:{_CODES})(?:{_WORDS}))s?(?![a-z])")
+_WORDS = any_of(_SCALES)
+_SCALE_WORD = re.compile(
+    rf"[^a-z](?=[a-z0千万百亿億])(?:{_WORDS}|(?:{any_of(_CODES.split('|'))})(?:{_WORDS}))s?(?![a-z])"
+)
 _LONGEST_LEAD = len(" usd_'")
 _STATED = re.compile(
     rf"""

@@ -76,5 +76,7 @@ def _is_long(text: str) -> bool:
         return False
     if len(text.split(None, SOURCE_WORDS)) >= SOURCE_WORDS:
         return True
+    if text.isascii():
+        return False
     # Scripts without spaces take about two characters a word.
     return sum("\u0e00" <= c <= "\u0eff" or c >= "\u3040" for c in text[:999]) >= 2 * SOURCE_WORDS

@@ -4,8 +4,11 @@ import re
 import unicodedata
 from collections.abc import Callable
 from itertools import pairwise
+from typing import TypeVar
 
 from evaltui.text.tokens import UNSPACED
+
+T = TypeVar("T")
 
 # Splits camelCase, and takes scripts without spaces a character at a time.
 WORD_PART = re.compile(
@@ -42,18 +45,18 @@ _STEM_LENGTH = 6
 _MOST_CACHED = 1 << 16
 
 
-class _WordCache(dict[str, str]):
-    def __init__(self, function: Callable[[str], str]) -> None:
+class _WordCache(dict[str, T]):
+    def __init__(self, function: Callable[[str], T]) -> None:
         self._function = function
 
-    def __missing__(self, word: str) -> str:
+    def __missing__(self, word: str) -> T:
         if len(self) >= _MOST_CACHED:
             self.clear()
         result = self[word] = self._function(word)
         return result
 
 
-def cached_by_word(function: Callable[[str], str]) -> Callable[[str], str]:
+def cached_by_word(function: Callable[[str], T]) -> Callable[[str], T]:
     """For what is asked of every word of every source, where `lru_cache` takes twice as long."""
     return _WordCache(function).__getitem__
 

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
 
 # Thai, Lao, Myanmar, Khmer, kana and Chinese characters: no space marks where a word ends.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
@@ -55,6 +57,12 @@ def occurrences(text: str, part: str) -> Iterator[int]:
     at = -1
     while (at := text.find(part, at + 1)) >= 0:
         yield at
+
+
+def any_of(choices: Iterable[str]) -> str:
+    """A pattern for one of these words, longest first. Grouped by initial, it fails sooner."""
+    groups = groupby(sorted(choices, key=lambda word: (word[0], -len(word))), itemgetter(0))
+    return "|".join(f"{first}(?:{'|'.join(w[1:] for w in same)})" for first, same in groups)
 
 
 def count_words(text: str) -> int:

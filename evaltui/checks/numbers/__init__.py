@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import islice
 
+from evaltui.checks.lazy import cached_property
 from evaltui.checks.numbers import reference, wording
 from evaltui.checks.numbers.attachment import Attachments
 from evaltui.checks.numbers.data import Records, wrong_times

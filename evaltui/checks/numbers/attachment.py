@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
+from evaltui.checks.lazy import cached_property
 from evaltui.checks.numbers.known import (
     MOST_CANDIDATES,
     KnownNumber,

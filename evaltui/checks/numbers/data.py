@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import compress, count, islice
 
+from evaltui.checks.lazy import cached_property
 from evaltui.checks.numbers import wording
 from evaltui.checks.numbers.derived import ARITHMETIC
 from evaltui.checks.numbers.known import MOST_CANDIDATES, KnownNumber, source_numbers, true_range
@@ -38,7 +39,8 @@ _NAME = re.compile(r"\b[^\W\d_a-z]\w*(?: [^\W\d_a-z]\w*)*")
 
 def wrong_states(subject: Subject) -> Iterator[Finding]:
     """Yes-or-no fields that the answer gets wrong, and empty ones that it fills in."""
-    fields = [(s, own) for s in subject.sources if (own := _yes_or_no_fields(s.text))]
+    with_data = (source for source in subject.sources if leaves(source.text))
+    fields = [(s, own) for s in with_data if (own := _yes_or_no_fields(s.text))]
     if not fields:
         return
     output = subject.output
@@ -82,20 +84,28 @@ class Records:
 
     def __init__(self, subject: Subject, known: Sequence[KnownNumber]) -> None:
         self._subject = subject
-        self._by_record: dict[_Record, list[KnownNumber]] = defaultdict(list)
-        self._by_key: dict[str, list[KnownNumber]] = defaultdict(list)  # by its last word
-        self._keys: set[str] = set()
-        for field in known:
-            if field.leaf:
-                roots = _key_stems(field.leaf.key)
-                self._by_record[_record(field)].append(field)
-                self._by_key[roots[-1] if roots else ""].append(field)
-                self._keys.add(field.leaf.key)
+        self._fields = [field for field in known if field.leaf]
+        self._keys = {field.leaf.key for field in self._fields if field.leaf}
         self._key_stems = set().union(*map(_key_stems, self._keys))
+
+    @cached_property
+    def _by_record(self) -> dict[_Record, list[KnownNumber]]:
+        by_record = defaultdict(list)
+        for field in self._fields:
+            by_record[_record(field)].append(field)
+        return by_record
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[KnownNumber]]:
+        """By its last word."""
+        by_key = defaultdict(list)
+        for field in self._fields:
+            by_key["".join(_key_stems(field.key)[-1:])].append(field)
+        return by_key
 
     def wrong_number(self, mention: Mention, support: Sequence[KnownNumber]) -> Finding | None:
         number, output = mention.number, self._subject.output
-        if number.kind != "amount" or number.joined or not self._by_record:
+        if number.kind != "amount" or number.joined or not self._fields:
             return None
         start, end = mention.sentence
         before = output[max(start, number.start - REACH) : number.start]
@@ -148,7 +158,7 @@ class Records:
     def _labelled(self, before: str, noun: str) -> tuple[list[KnownNumber], str]:
         """The fields of "the late fee is …" or "… replicas", and the text ahead of their name."""
         label, lead = [stem(noun)], before
-        if not label[0] or label[0] not in self._by_key:
+        if label[0] not in self._key_stems or label[0] not in self._by_key:
             label, lead = statements.label(before, self._key_stems)
         fields = self._by_key.get(label[-1], []) if label else []
         if not fields or len(fields) > MOST_CANDIDATES:
@@ -225,18 +235,15 @@ def _hours_in(text: str) -> list[Hours]:
 def _yes_or_no_fields(text: str) -> dict[str, list[Leaf]]:
     """By the words that would name them, run together."""
     found = leaves(text)
-    states = [leaf for leaf in found if leaf.value in _STATES]
+    others = {leaf.key for leaf in found if leaf.value not in _STATES}
+    states = [leaf for leaf in found if leaf.key not in others]
     if not states:
         return {}
-    uses = Counter([leaf.key for leaf in found])
-    names = _field_names(frozenset(uses))
-    by_key: dict[str, list[Leaf]] = defaultdict(list)
+    names = _field_names(frozenset(others.union([leaf.key for leaf in states])))
+    fields: dict[str, list[Leaf]] = {}
     for leaf in states:
-        by_key[leaf.key].append(leaf)
-    fields: dict[str, list[Leaf]] = defaultdict(list)
-    for key, own in by_key.items():
-        if len(own) == uses[key] and _can_be_named(key):
-            fields[names[key]] += own
+        if leaf.key in names:
+            fields.setdefault(names[leaf.key], []).append(leaf)
     return fields
 
 
@@ -245,7 +252,7 @@ def _field_names(keys: frozenset[str]) -> dict[str, str]:
     # A word that opens several keys says what the record is, not what the field is.
     openers = Counter(own[0] for own in map(_key_words, keys) if len(own) > 1)
     names = {}
-    for key in keys:
+    for key in filter(_can_be_named, keys):
         own = _key_words(key)
         skipped = len(own) > 1 and (openers[own[0]] > 1 or own[0] in _PREFIXES)
         names[key] = "".join(own[skipped:]).removesuffix("s")
@@ -279,6 +286,8 @@ def _keys_named(
         name = ""
         for last, word in enumerate(said[index : index + _LONGEST_KEY], index):
             name += word.lower()
+            if name not in openings:
+                break
             if name.removesuffix("s") not in names:
                 continue
             starts = starts or word_starts(text, start, said)

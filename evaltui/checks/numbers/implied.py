@@ -3,9 +3,9 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import chain, combinations, islice, pairwise, permutations, product
 
+from evaltui.checks.lazy import cached_property
 from evaltui.checks.numbers.attachment import Attachments
 from evaltui.checks.numbers.derived import (
     ARITHMETIC,
@@ -315,8 +315,9 @@ class Implied:
                     results = [whole * scale for whole in (a + b, a - b) for scale in scales]
                 else:
                     results = [100 * a / b] if b and label & words else []
-                if any(low <= result <= high for result in results):
-                    return True
+                for result in results:
+                    if low <= result <= high:
+                        return True
         return False
 
     @cached_property

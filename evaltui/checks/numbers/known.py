@@ -5,12 +5,13 @@ import time
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
-from itertools import pairwise
+from functools import lru_cache
+from itertools import pairwise, repeat
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from evaltui.checks.lazy import cached_property
 from evaltui.checks.numbers.mentions import Mention
 from evaltui.checks.source_cache import cached_by_source
 from evaltui.checks.subject import Subject, leaves, words_in
@@ -82,12 +83,15 @@ def period(text: str, number: Number) -> str:
 @cached_by_source
 def source_numbers(text: str) -> list[tuple[Number, Leaf | None]]:
     """Each number of a source, with the field that holds nothing else."""
+    words = words_in(text).of_numbers
+    if not leaves(text):
+        return list(zip(find_numbers(text, words=words), repeat(None)))
     fields = {leaf.value_start: leaf for leaf in leaves(text)}
     # Between two fields, the comma of "5,310" groups no digits.
     commas = [leaf.end for leaf in fields.values() if text[leaf.end + 1 : leaf.end + 2].isdigit()]
     parts = [text[a + 1 : b] for a, b in pairwise([-1, *commas, len(text)])]
     found: list[tuple[Number, Leaf | None]] = []
-    for number in find_numbers("|".join(parts), words=words_in(text).of_numbers):
+    for number in find_numbers("|".join(parts), words=words):
         leaf = fields.get(number.start) or fields.get(number.start - 1)
         if leaf and number.kind == "amount" and _UNIT_ONLY.fullmatch(text, number.end, leaf.end):
             number.unit = number.unit or unit_of_key(leaf.key)

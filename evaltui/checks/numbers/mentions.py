@@ -18,12 +18,17 @@ _LOOK = 32  # characters either side that decide what a number is
 _LIST_LEAD = re.compile(r"(?:\A|\n|[.:!?;] )[ \t>*#_(|-]*\Z")
 _LIST_MARK = re.compile(r"[.)](?:\s|\*|\Z)|: ")
 _NEXT_ITEM = re.compile(r"[.)] [A-Z]|(?<=\(\d)\) ")
-_POINTER = (
-    "passage|source|document|doc|context|step|option|item|point|paragraph|question|answer|example"
-    "|tip|method|part|review|reviewer|note|reference|ref|figure|table|type|result|snippet|excerpt|chunk"
-    r"|page|pp?\."
+_POINTERS = (
+    "passage source document doc context step option item point paragraph question answer example "
+    "tip method part review reviewer note reference ref figure table type result snippet excerpt "
+    "chunk page p. pp."
 )
-_POINTED_AT = re.compile(rf"\b(?:{_POINTER})s? ?#?(?:\d\d?(?:,? and |, ?| ?[&–-] ?| or ))*\Z", re.I)
+# For the text read backwards from a number, which spares a search: "passages 1 and ".
+_POINTED_AT = re.compile(
+    r"(?:(?: dna ,?| ?,| ?[&–-] ?| ro )\d\d?)*#? ?s?"
+    rf"(?:{'|'.join(re.escape(word[::-1]) for word in _POINTERS.split())})\b",
+    re.I,
+)
 _IN_BRACKETS = re.compile(r"[\[【]\^?[\d, –-]*\Z")
 _NAMED = re.compile(r"(?:[A-Za-z_#]|[A-Z][A-Za-z]*-|[a-z][-/_][a-z]+-|[A-Z]{2}/|\bv\.? ?)\Z")
 _IN_A_NAME = re.compile(r"[a-z,] [A-Z][a-z]+ \Z")  # "on Line 21", "the Century 16 Cinema"
@@ -42,7 +47,7 @@ _HEDGE_WORDS: dict[Hedge, str] = {
     "near, nearing, close to, estimated, mid, low, high",
 }
 _HEDGES = {word: hedge for hedge, words in _HEDGE_WORDS.items() for word in words.split(", ")}
-_AS_SPACES = str.maketrans(dict.fromkeys("-–—([*\"'“:,;", " "))
+_WORD = re.compile(r"""[^-–—([*"'“:,;\s]+""")
 
 
 class Mention(Struct):
@@ -89,15 +94,10 @@ def mentions(subject: Subject) -> Iterator[Mention]:
 
 
 def _is_asserted(number: Number, before: str, after: str) -> bool:
-    if (
-        number.kind == "code"
-        or _ADDRESS.search(before.rpartition(" ")[2])
-        or _OWN_LENGTH.match(after)
-    ):
+    glued = before.rpartition(" ")[2]
+    if number.kind == "code" or (glued and _ADDRESS.search(glued)) or _OWN_LENGTH.match(after):
         return False
-    if not number.spelled and (
-        _NAMED.search(before.rpartition(" ")[2] or before[-4:]) or _GLUED.match(after)
-    ):
+    if not number.spelled and (_NAMED.search(glued or before[-4:]) or _GLUED.match(after)):
         return bool(number.unit) and not before[-1:].isalpha()
     if number.value == 1 and before.endswith(("each ", "every ", "per ")):
         return False  # the base of a rate: "for each $1 of debt"
@@ -116,9 +116,9 @@ def _is_asserted(number: Number, before: str, after: str) -> bool:
     if _IN_A_NAME.search(before) and not _GOES_ON.match(after):
         return False
     if number.spelled and number.value < 2:
-        return not _POINTED_AT.search(before[-12:])
+        return not _POINTED_AT.match(before[:-13:-1])
     listed = _LIST_MARK.match(after) and _LIST_LEAD.search(before) and after.strip(".) \n")
-    return not (listed or _IN_BRACKETS.search(before) or _POINTED_AT.search(before))
+    return not (listed or _IN_BRACKETS.search(before) or _POINTED_AT.match(before[::-1]))
 
 
 def _hedge(before: str) -> Hedge:
@@ -126,5 +126,5 @@ def _hedge(before: str) -> Hedge:
         return "about"
     if not before.endswith((" ", "-")):
         return ""
-    words = before[-16:].lower().translate(_AS_SPACES).split()
+    words = _WORD.findall(before[-16:].lower())
     return _HEDGES.get(" ".join(words[-2:])) or _HEDGES.get("".join(words[-1:]), "")

@@ -4,10 +4,10 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 from msgspec import Struct
 
+from evaltui.checks.lazy import cached_property
 from evaltui.checks.numbers.known import (
     KnownNumber,
     KnownNumbers,

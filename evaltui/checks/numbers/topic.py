@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
 
+from evaltui.checks.lazy import cached_property
 from evaltui.checks.numbers.known import KnownNumber, KnownNumbers
 from evaltui.checks.numbers.mentions import FEW, REACH, Mention, words_of
 from evaltui.checks.numbers.tables import USUAL_SCALES

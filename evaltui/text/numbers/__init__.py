@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from itertools import pairwise
+from operator import attrgetter
 
 from evaltui.text import languages
 from evaltui.text.numbers.around import QUALIFIERS, could_be_day
@@ -16,7 +17,8 @@ __all__ = ["MONTHS", "NUMBER_WORDS", "QUALIFIERS", "Number", "find_numbers", "is
 
 _AND_A_PART = re.compile(r" ?[a-z]*,? (?:and )?")
 _FEET_AND_INCHES = re.compile(r"""['’′] ?\d\d?(?:["”″]|'')| ?(?:ft|feet|foot)\.? \d\d? ?in\b""")
-_RANGE = re.compile(r" ?[-–—~] ?| (?:to|and|or|until|till|through) ")
+_RANGE = {f"{left}{dash}{right}" for dash in "-–—~" for left in ("", " ") for right in ("", " ")}
+_RANGE |= {" to ", " and ", " or ", " until ", " till ", " through "}
 
 
 def find_numbers(
@@ -33,19 +35,20 @@ def find_numbers(
     if others and not others.isdisjoint(languages.HAN_DIGITS):
         spelled += in_han(text)
     if spelled:
-        merged = sorted(numbers + spelled, key=lambda number: number.start)
-        numbers = []
+        merged = sorted(numbers + spelled, key=attrgetter("start"))
+        numbers, taken = [], 0
         for number in merged:
-            if not numbers or number.start >= numbers[-1].end:
+            if number.start >= taken:
                 numbers.append(number)
+                taken = number.end
     if not numbers:
         return numbers
     for first, second in pairwise(numbers):
         if (gap := second.start - first.end) >= 15:
             continue
-        if gap < 10 and _RANGE.fullmatch(text, first.end, second.start):
+        if text[first.end : second.start] in _RANGE:
             _join(first, second)
-        elif _FEET_AND_INCHES.match(text, first.end) and gap < 7 and second.value < 12:
+        elif second.value < 12 and gap < 7 and _FEET_AND_INCHES.match(text, first.end):
             first.unit, second.unit = "foot", "inch"
             _add_up(first, second)
         elif second.unit and _AND_A_PART.fullmatch(text, first.end, second.start):

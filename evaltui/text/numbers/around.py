@@ -4,6 +4,7 @@ import re
 
 from evaltui.text import languages
 from evaltui.text.numbers.number import MONTHS, SCALES, Number
+from evaltui.text.stems import cached_by_word
 from evaltui.text.units import QUANTITY, SPELLINGS
 
 _SHORT_SCALES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "bn": 1e9, "mn": 1e6, "tn": 1e12}
@@ -28,7 +29,9 @@ _UNIT_OR_SCALE = {"m": 1e6, " K": 1e3}
 _ORDINAL_ENDS = frozenset({"st", "nd", "rd", "th"})
 _CURRENCY_BEFORE = re.compile(r"([$€£¥₹]|\b(?:USD|EUR|GBP|JPY|INR)) ?\Z")
 # Between dollar signs LaTeX sets a formula.
-_FORMULA = re.compile(r"(?<!\\)\$(?:[^$\n|]|\\\$){0,120}?[\d}%a-z]\$(?! ?[\d(])|(?<=\$)\$")
+_FORMULA = re.compile(
+    r"(?<!\\)\$(?=[^$\n|]{0,121}+\$)(?:[^$\n|]|\\\$){0,120}?[\d}%a-z]\$(?! ?[\d(])|(?<=\$)\$"
+)
 _MONTH = "|".join(sorted(MONTHS, key=len, reverse=True))
 _MONTH_BEFORE = re.compile(rf"\b(?=[A-Z])((?i:{_MONTH}))\.? (?:the )?\Z")
 _MONTH_AFTER = re.compile(r"(?: of| de|\.)?[ -]([^\W\d_]{3,10})\b")
@@ -98,7 +101,7 @@ def read_after(text: str, number: Number) -> None:
         number.value += 100 * named
         number.kind, number.end = "date", month.end()
         return
-    if number.kind == "ordinal":
+    if not after or number.kind == "ordinal" or (after[2] and not _is_scale_or_unit(after[2])):
         return
     while after and (scale := _scale(after, number)) and abs(number.value) < 1e18:
         _multiply(number, scale, after.end() + (bool(markup) and text.startswith("}", after.end())))
@@ -125,6 +128,14 @@ def _multiply(number: Number, scale: float, end: int) -> None:
     number.end = end
 
 
+@cached_by_word
+def _is_scale_or_unit(word: str) -> bool:
+    """Whether it may be one. Most words after a number are neither."""
+    tables = _SHORT_SCALES, _MONEY_SCALES, _SCALE_WORDS, _CAPITALS, SPELLINGS
+    return any(word in table or word.lower().replace(" ", "") in table for table in tables)
+
+
+@cached_by_word
 def _month(word: str) -> int | None:
     return languages.MONTHS.get(word) or (MONTHS.get(word.lower()) if word[0].isupper() else None)
 

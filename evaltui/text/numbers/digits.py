@@ -10,8 +10,10 @@ from evaltui.text.numbers.number import SCALES, Number
 _VULGAR = "¼½¾⅓⅔⅛⅜⅝⅞"
 _MERIDIEM = r"(?:\s?(?P<half>[AaPp])\.?\s?[Mm]\b)"
 
+_AMOUNTS = frozenset(("whole", "plain", "fraction", "grouped", "decimal"))
 _DIGIT = re.compile(rf"[\d{_VULGAR}]")
 _NOTHING_BEFORE = frozenset((": ", ' "', "| ", ", ", " ("))
+_ZERO = ord("0")
 _AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 # The first two forms only spare the commonest numbers the way through all the others.
 _FORMS = re.compile(
@@ -51,22 +53,12 @@ def in_digits(text: str, beyond_ascii: set[str]) -> list[Number]:
     # One byte for each character, in which a digit is many times quicker to find.
     zeros = (_DIGIT.sub("0", text) if has_others else text).encode("ascii", "replace")
     zeros = zeros.translate(_AS_ZERO)
-    while (start := zeros.find(b"0", position)) >= 0:
+    while (start := zeros.find(_ZERO, position)) >= 0:
         match = _FORMS.match(text, start)
         assert match
         form, end = match.lastgroup, match.end()
-        if form in ("iso", "date"):
-            numbers += _date(match)
-        elif form == "han":
-            day = 100 * int(match["han_month"]) + int(match["han_day"])
-            numbers.append(Number(day, start, end, "date"))
-        elif form == "time":
-            minutes, others = _time(*match.group("hour", "minute", "half"))
-            numbers.append(Number(minutes, start, end, "time", others=others))
-        elif form == "code":
-            numbers.append(Number(float(match[0].replace(".", "")[:15]), start, end, "code"))
-        else:
-            number = _amount(match)
+        if form in _AMOUNTS:
+            number = Number(float(match[0]), start, end) if form == "whole" else _amount(match)
             # Most numbers in data and tables stand alone.
             if text[start - 2 : start] not in _NOTHING_BEFORE:
                 read_before(text, number, position)
@@ -78,7 +70,18 @@ def in_digits(text: str, beyond_ascii: set[str]) -> list[Number]:
             if number.others and (number.unit or number.end > end):
                 _settle(text, number, match)
             numbers.append(number)
-        position = end if end > numbers[-1].end else numbers[-1].end
+            end = number.end
+        elif form == "time":
+            minutes, others = _time(*match.group("hour", "minute", "half"))
+            numbers.append(Number(minutes, start, end, "time", others=others))
+        elif form == "han":
+            day = 100 * int(match["han_month"]) + int(match["han_day"])
+            numbers.append(Number(day, start, end, "date"))
+        elif form == "code":
+            numbers.append(Number(float(match[0].replace(".", "")[:15]), start, end, "code"))
+        else:
+            numbers += _date(match)
+        position = end
     return numbers
 
 
@@ -110,8 +113,6 @@ def _time(hours: str, minutes: str | None, half: str | None) -> tuple[float, tup
 def _amount(match: re.Match[str]) -> Number:
     start, end = match.span()
     form = match.lastgroup
-    if form == "whole":
-        return Number(float(match[0]), start, end)
     if form == "plain":
         return Number(float(match[0]), start, end, step=10.0 ** -len(match[0].partition(".")[2]))
     if form == "fraction":

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from evaltui.text import languages
 from evaltui.text.numbers.around import read_after
 from evaltui.text.numbers.number import NUMBER_WORDS, ORDINAL_WORDS, SCALES, Number
-from evaltui.text.tokens import occurrences
+from evaltui.text.tokens import any_of, occurrences
 
 _NAMED_TIMES = {"noon": 720, "midday": 720, "midnight": 0}
-_WORD = "|".join(sorted([*NUMBER_WORDS, *SCALES], key=len, reverse=True))
+_WORD = any_of([*NUMBER_WORDS, *SCALES])
 _SPELLED = re.compile(
     rf"\b(?:(?:{_WORD})(?:(?:[ -]|(?<=[dn]) and )(?:{_WORD})\b){{0,24}}(?: and (?:a )?half)?"
     rf"|half(?: an?\b)?(?: (?:{'|'.join(SCALES)}))?|noon|midday|midnight)\b"
@@ -25,7 +25,6 @@ FIRST_WORDS = frozenset(
     for spelling in (word, word.title(), word.upper())
 )
 _WORDS_ONLY = bytes(c | 32 if bytes([c]).isalpha() else 32 for c in range(256))
-_ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 
 
 def in_han(text: str) -> list[Number]:
@@ -44,10 +43,15 @@ def in_words(text: str, words: Collection[str] | None) -> list[Number]:
     present = FIRST_WORDS.intersection(letters.split() if words is None else words)
     if not present:
         return []
-    lower = text.lower()
-    if len(lower) != len(text):
-        lower = text.translate(_ASCII_LOWER)
-    starts = [at for word in present for at in occurrences(letters, f" {word.lower()} ")]
+    # Only ASCII is lowered, which is quick and keeps every offset.
+    lower = text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
+    # A search for what ends in a space would stop at every word.
+    starts = [
+        at
+        for word in present
+        for at in occurrences(letters, f" {word.lower()}")
+        if letters[at + len(word) + 1] == " "
+    ]
     numbers = []
     position = 0
     for start in sorted(starts):
