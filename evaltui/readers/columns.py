@@ -32,6 +32,8 @@ SET_UP = {"config", "settings", "params", "parameters", "args"}
 _JUDGING = {"result", "eval", "evaluation", "check", "judge", "grader", "verdict", "pass"}
 _ANSWERING = {"model", "llm", "name", "id", "used", "version", "chat", "gen", "requested"}
 _WANTED = {"expected", "expect", "should", "must", "gold"}  # what a verdict was meant to be
+# What a guard lets pass may still be a wrong answer.
+_NO_VERDICTS = {"expected", "guard", "guardrail", "moderation", "filter", "firewall"}
 _PLAIN_VERDICTS = VERDICTS.keys() - {"good", "bad", "right", "failed", "failure"}
 
 
@@ -62,7 +64,7 @@ class Column(ColumnValues):
     def _names_models(self, parts: tuple[str, ...], is_like_output: bool) -> bool:
         """Those that gave the answers, and not a judge or an embedder."""
         named = {"model", "llm"} & set(parts) and (is_like_output or _ANSWERING.issuperset(parts))
-        return bool(named) and self.holds_models
+        return bool(named) and JUDGES.isdisjoint(words(self.parent)) and self.holds_models
 
     def _is_named_verdict(self, parts: tuple[str, ...], found: Hint | None) -> bool:
         if (found and found.role == "passed") or _WANTED.intersection(parts):
@@ -88,7 +90,7 @@ class Column(ColumnValues):
         if self.kind == "conversations":
             return None if JUDGES.intersection(self.words) else Hint("input", 5)
         if self.kind in TEXT and self.mostly(lambda value: verdict_word(value) in _PLAIN_VERDICTS):
-            return None if "expected" in parts else Hint("score", 2, BY_VALUES)
+            return Hint("score", 2, BY_VALUES) if _NO_VERDICTS.isdisjoint(self.words) else None
         graded = parts and self.numbers and CRITERIA.issuperset(parts)
         share = self.is_share and not self.is_setting and 2 * len(self.values) >= len(self.cells)
         return Hint("score", 1, BY_VALUES) if graded or share else None

@@ -61,7 +61,8 @@ def _verdict(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPl
     if "score" in table.chosen or (wholes and is_exact(heading(wholes[0].leaf))):
         return
     tests = [c for c in named if c in wholes or c.is_verdicts(worded=True) or _PASS & set(c.words)]
-    if len(named + worded) > 1 and (wholes or len(tests + worded) > 1):  # all have to pass
+    barred = any(f"{column.parent}.threshold" in table.columns for column in aspects)
+    if barred or (len(named + worded) > 1 and (wholes or len(tests + worded) > 1)):  # all must pass
         plan.criteria = [column.name for column in named]
         roles["passed"], roles["score"] = [], roles["score"] + named
     elif aspects and not roles["score"] and aspects[0].is_verdicts(worded=True):
@@ -104,7 +105,7 @@ def _is_score(table: Candidates, column: Column, roles: Roles) -> bool:
         # A `label` before the answer came with the question, unless the keys were sorted.
         early = any(table.place(column) < table.place(output) for output in roles["output"])
         names = list(table.columns)
-        if column.words != ("label",):
+        if column.words != ("label",) or "correct" in column.distinct:
             return True
         names_runs = any(map(column.tells_apart, roles["input"]))
         return (not early or names == sorted(names)) and not names_runs

@@ -291,7 +291,7 @@ def _rivals(table: Candidates, found: list[Column]) -> list[Column]:
 def _likeness(table: Candidates, column: Column) -> int:
     name = column.leaf
     role = table.hints[column].role if column in table.hints else None
-    if column.identifies:
+    if column.identifies or column.words in (("method",), ("approach",)):
         return 0
     if roles.leaning(column.name) == "reference" or roles.JUDGES.intersection(column.words):
         return 0

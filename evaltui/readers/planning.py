@@ -181,7 +181,8 @@ def _tells_runs_apart(table: Candidates, column: Column, roles: grading.Roles) -
 def _could_be(table: Candidates, column: Column, roles: grading.Roles) -> str | None:
     """The role that a person may have meant it to have."""
     if column.kind in ("numbers", "flags"):
-        is_right = column.words[:1] == ("actual",) or leaning(column.leaf) == "reference"
+        actual = [c.words[:1] == ("actual",) for c in (column, *roles["output"])]
+        is_right = actual == [True, False] or leaning(column.leaf) == "reference"
         if is_right and not roles["reference"]:
             return "reference"
         return None if column.identifies else "score"

@@ -40,7 +40,8 @@ _NAMES = {
     " chunk evidence document doc sourcedocument sourcedoc sourcenode knowledge retrieved retrieval"
     " ctx snippet article | source",
     "passed": "passed | pass passfail ispass ispassed correct iscorrect verdict success testresult"
-    " evalresult ok answerok tasksuccess | outcome status judgement judgment resolved solved",
+    " evalresult accurate isaccurate ok answerok tasksuccess"
+    " | outcome status judgement judgment resolved solved",
     "failed": "failed fail isfailed isfailure incorrect isincorrect iswrong",
     "error": "error | errormessage errormsg exception err",
     "model": "model | modelname modelid llm llmname llmmodel engine generator targetmodel",
@@ -103,6 +104,7 @@ JUDGES = word_set("judge grader evaluation eval grading review annotation")
 REASONS = word_set("reason reasoning explanation rationale justification")
 REMARKS = REASONS | word_set(
     "note comment remark feedback critique analysis why detail issue failure criteria rubric"
+    " stdout stderr traceback"
 )
 GIVEN = word_set("expected gold golden reference ref correct true ground gt")
 OF_THE_DATA = word_set("original orig dataset given")

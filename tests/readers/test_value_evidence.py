@@ -176,3 +176,30 @@ def test_lists_of_answers_by_model_beside_a_list_of_questions(tmp_path):
 
 def test_a_models_name_is_no_grade(tmp_path):
     assert not read(tmp_path, response=SENTENCES, label=["acme2-7b-q4"] * 3).cases[0].scores
+
+
+def test_what_a_guard_let_pass_has_not_passed(tmp_path):
+    result = read(tmp_path, response=SENTENCES, guardrail_status=["passed"] * 3)
+    assert not any(case.scores or case.passed for case in result.cases)
+
+
+def test_a_metric_with_its_own_threshold_gives_its_verdict(tmp_path):
+    tones = [{"score": n, "threshold": 0.5, "success": n > 0.5} for n in (0.9, 0.8, 0.1)]
+    result = read(tmp_path, response=SENTENCES, metrics=[{"tone": tone} for tone in tones])
+    assert [case.passed for case in result.cases] == [True, True, False]
+
+
+def test_a_judges_model_and_attempts_are_not_the_answers(tmp_path):
+    judge = [{"model": "gpt-4o", "score": 4, "attempts": 1}] * 3
+    case = read(tmp_path, response=SENTENCES, judge=judge).cases[0]
+    assert (case.model, list(case.scores)) == (None, ["judge"])
+
+
+def test_what_a_program_printed_is_no_input(tmp_path):
+    printed = "Traceback (most recent call last): the name is not defined"
+    assert load(tmp_path, lines({"stderr": printed, "completion": "return x"})).case.input == ""
+
+
+def test_a_label_that_says_correct_is_a_grade_wherever_it_stands(tmp_path):
+    result = read(tmp_path, label=["correct", "distractor", "other"], response=SENTENCES)
+    assert [case.scores["label"].label for case in result.cases][1:] == ["distractor", "other"]
