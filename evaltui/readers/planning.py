@@ -114,6 +114,8 @@ def _may_grade(table: Candidates, score: Column, output: list[Column], label: st
         return True
     if label and set(words(label)).isdisjoint(score.words):
         return False
+    if table.free("passed") and score.kind in TEXT and score.distinct.isdisjoint({"pass", "fail"}):
+        return False  # an earlier opinion, which must not overrule the verdict
     names = list(table.columns)
     graded = (c for c in table.free("score") + table.free("passed") if table.mark(c) != BY_VALUES)
     first = min(map(table.place, [*output, *graded]))

@@ -83,7 +83,7 @@ METRICS = word_set(
     " bertscore comet bleurt similarity faithfulness relevance relevancy correctness coherence"
     " fluency helpfulness groundedness toxicity hallucination bias harmfulness completeness"
     " conciseness consistency quality em match perplexity ndcg mrr wer cer reward factuality"
-    " safety clarity metric star"
+    " safety clarity metric star overlap"
 )
 # A name with one of these describes an answer; it does not hold one.
 _ABOUT = word_set(

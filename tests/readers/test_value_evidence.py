@@ -84,8 +84,8 @@ def test_keys_beside_models_names_are_further_models(tmp_path):
 
 
 def test_fractions_ahead_of_the_answer_are_settings(tmp_path):
-    result = read(tmp_path, position=[0.1, 0.5, 0.9], response=SENTENCES, overlap=[0.2, 0.4, 0.3])
-    assert list(result.cases[0].scores) == ["overlap"]
+    result = read(tmp_path, position=[0.1, 0.5, 0.9], response=SENTENCES, shared=[0.2, 0.4, 0.3])
+    assert list(result.cases[0].scores) == ["shared"]
     assert "not used: position" in result.infos[""].mapping
 
 
@@ -203,3 +203,8 @@ def test_what_a_program_printed_is_no_input(tmp_path):
 def test_a_label_that_says_correct_is_a_grade_wherever_it_stands(tmp_path):
     result = read(tmp_path, label=["correct", "distractor", "other"], response=SENTENCES)
     assert [case.scores["label"].label for case in result.cases][1:] == ["distractor", "other"]
+
+
+def test_an_earlier_opinion_does_not_overrule_the_verdict(tmp_path):
+    result = read(tmp_path, response=SENTENCES, by_rule=["incorrect"] * 3, verdict=["correct"] * 3)
+    assert [(case.passed, case.scores) for case in result.cases] == [(True, {})] * 3
