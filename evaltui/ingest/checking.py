@@ -62,8 +62,10 @@ def rules_for(ws: Workspace, run: Run) -> Rules:
 def _learned(ws: Workspace, run: Run) -> tuple[Rules, str]:
     key = "rules", run.id
     made_from = run.cases, _stamp(ws, run), tuple(run.scales)
-    if ws.cache.get(key, (None,))[0] != made_from:
-        ws.cache[key] = made_from, _learn(ws, run, sample(ws, run))
+    if made_from not in ws.cache.get(key, ((),))[0]:
+        rules, opening = _learn(ws, run, sample(ws, run))
+        # Storing these very scales in the run is no reason to learn them again.
+        ws.cache[key] = (made_from, (*made_from[:2], tuple(rules.scales))), (rules, opening)
     learned: tuple[Rules, str] = ws.cache[key][1]
     return learned
 
