@@ -11,9 +11,9 @@ from evaltui.text import shown
 _NOUN = r"(?:source|passage|doc(?:ument)?|context|ref(?:erence)?|snippet|chunk)s?"
 _NUMBERS = r"\d{1,3}(?: ?(?:,|;|-|–|&|,? and) ?\d{1,3}){0,20}"
 _MARK = re.compile(
-    r"[\[【]\^?(?P<inside>[^\[\]【】\n]{1,120})[\]】](?!\()"
-    r"|(?=[spd])\b(?<!open )(?<!\ba )(?<!we )(?:source|passage|document)s? #?"
-    rf"(?P<numbers>{_NUMBERS})(?![\w%]|[.,:/]\d)",
+    r"(?=[\[【spd])(?:[\[【]\^?(?P<inside>[^\[\]【】\n]{1,120})[\]】](?!\()"
+    r"|\b(?<!open )(?<!\ba )(?<!we )(?:source|passage|document)s? #?"
+    rf"(?P<numbers>{_NUMBERS})(?![\w%]|[.,:/]\d))",
     re.IGNORECASE,
 )
 _NUMBERED = re.compile(rf"(?:{_NOUN}[ _:#-]*)?({_NUMBERS})(?:†.*)?", re.IGNORECASE)

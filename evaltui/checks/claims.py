@@ -147,8 +147,10 @@ def read(subject: Subject) -> list[SentenceDoubt]:
         content.pop("", None)
         missing = [word for root, word in content.items() if root in new]
         share = len(missing) / (len(content) + 2)
-        names = [w for w in missing if w[0].isupper() and w != said[0] and _is_new_name(w, subject)]
-        specifics = min(len(names), 3)
+        specifics = 0
+        for word in missing:
+            if specifics < 3 and word[0].isupper() and word != said[0]:
+                specifics += _is_new_name(word, subject)
         if not _COUNTS.isdisjoint(said):
             specifics += _has_new_count(said, known, subject)
         features = [

@@ -59,6 +59,8 @@ def find(subject: Subject) -> list[Finding]:
 def _repeated_stretches(subject: Subject, loops_found: list[Finding]) -> list[Finding]:
     """The longest ones outside the loops, without refrains."""
     stretches = sorted(_stretches(subject, loops_found), key=lambda s: s.start - s.end)
+    if not stretches:
+        return []
     uses = Counter(original for stretch in stretches for original in stretch.originals)
     faults = (
         _stretch_finding(subject.output, stretch, uses[stretch.originals[0]])
@@ -93,7 +95,7 @@ def _stretches(subject: Subject, loops_found: list[Finding]) -> Iterator[_Stretc
         key = key.rstrip(".!?。")
         original = first.get(key)
         if original is None:
-            like = _near(key, recent) if long else None
+            like = _near(key, recent) if long and recent else None
             first[key] = original = first[like] if like else (start, end)
             if long and len(key) < _LONGEST_NEAR:
                 recent.append(key)

@@ -14,7 +14,8 @@ class _SourceCache(dict[str, T]):
         self.earlier: dict[str, T] = {}
 
     def __missing__(self, text: str) -> T:
-        result = self[text] = self.earlier[text] if text in self.earlier else self._read(text)
+        earlier = self.earlier  # which another thread may replace
+        result = self[text] = earlier[text] if text in earlier else self._read(text)
         return result
 
 

@@ -2,15 +2,18 @@
 
 import re
 
+from evaltui.text.tokens import any_of
+
 # One class of characters in front lets a search skip all others.
 _BREAK = re.compile(
     r"""[.!?…؟।。！？\n](?:(?<=\n)\s*|(?<=[。！？])[”」』）]?\s*|["'”’)\]*]{0,3}\s+)"""
 )
-_NO_END = re.compile(
-    r"(?:\b(?:[A-Z]|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|No|Gen|Gov|Sen|Rep|Lt|Sgt|Col|Capt|Rev|Fig|vs|v"
-    r"|Mio|Mrd|approx|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|e\.g|i\.e))\Z"
+_ABBREVIATIONS = (
+    "Mr Mrs Ms Dr Prof St Mt Jr Sr No Gen Gov Sen Rep Lt Sgt Col Capt Rev Fig vs v Mio Mrd approx "
+    "Jan Feb Aug Sep Sept Oct Nov Dec e.g i.e"
 )
-_LONGEST_ABBREVIATION = 6
+_NO_END = re.compile(rf"(?:[A-Z]|{any_of(_ABBREVIATIONS[::-1].split())})\b")  # read backwards
+_LOOK_BACK = len(" approx")
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
@@ -36,4 +39,4 @@ def _goes_on(text: str, start: int, mark: int, stop: int) -> bool:
         return True
     if text[stop : stop + 1].islower() and "." in text[max(mark - 2, 0) : mark]:
         return True
-    return _NO_END.search(text, max(mark - _LONGEST_ABBREVIATION, 0), mark) is not None
+    return _NO_END.match(text[max(mark - _LOOK_BACK, 0) : mark][::-1]) is not None

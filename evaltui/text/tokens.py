@@ -62,7 +62,8 @@ def occurrences(text: str, part: str) -> Iterator[int]:
 def any_of(choices: Iterable[str]) -> str:
     """A pattern for one of these words, longest first. Grouped by initial, it fails sooner."""
     groups = groupby(sorted(choices, key=lambda word: (word[0], -len(word))), itemgetter(0))
-    return "|".join(f"{first}(?:{'|'.join(w[1:] for w in same)})" for first, same in groups)
+    rests = {first: "|".join(re.escape(word[1:]) for word in same) for first, same in groups}
+    return "|".join(f"{re.escape(first)}(?:{rest})" for first, rest in rests.items())
 
 
 def count_words(text: str) -> int:

@@ -92,7 +92,8 @@ class _NumberCheck:
         hints = followed = 0
         for index, mention in enumerate(self.asserted):
             number, finding = mention.number, None
-            if number.start < self._done or any(f.start <= number.start < f.end for f in hours):
+            in_hours = hours and any(f.start <= number.start < f.end for f in hours)
+            if number.start < self._done or in_hours:
                 continue
             is_idiom = _is_idiom(number)
             if number.start in self.steps.wrong:

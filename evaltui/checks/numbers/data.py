@@ -66,7 +66,9 @@ def wrong_times(subject: Subject, asserted: Sequence[Mention]) -> Iterator[Findi
     for mention in asserted:
         if mention.number.kind == "time":
             times[mention.sentence].append(mention.number)
-    sources = subject.sources + subject.excuses if times else []
+    if not times:
+        return
+    sources = subject.sources + subject.excuses
     stated = [(hours, s) for s in sources for hours in _hours_in(s.text)][:MOST_CANDIDATES]
     listed = {day for hours, _ in stated for day in hours.days}
     for sentence, numbers in times.items() if listed else ():
@@ -228,7 +230,7 @@ def _items_by_name(text: str) -> dict[str, set[int | None]]:
 
 @cached_by_source
 def _hours_in(text: str) -> list[Hours]:
-    return statements.hours_in(text, [number for number, _ in source_numbers(text)], (0, len(text)))
+    return statements.hours_in(text, source_numbers(text)[0], (0, len(text)))
 
 
 @cached_by_source

@@ -81,26 +81,36 @@ def period(text: str, number: Number) -> str:
 
 
 @cached_by_source
-def source_numbers(text: str) -> list[tuple[Number, Leaf | None]]:
-    """Each number of a source, with the field that holds nothing else."""
+def source_numbers(text: str) -> tuple[list[Number], list[Leaf | None]]:
+    """The numbers of a source, and for each the field that holds nothing else."""
     words = words_in(text).of_numbers
     if not leaves(text):
-        return list(zip(find_numbers(text, words=words), repeat(None)))
+        return (found := find_numbers(text, words=words)), [None] * len(found)
     fields = {leaf.value_start: leaf for leaf in leaves(text)}
     # Between two fields, the comma of "5,310" groups no digits.
     commas = [leaf.end for leaf in fields.values() if text[leaf.end + 1 : leaf.end + 2].isdigit()]
     parts = [text[a + 1 : b] for a, b in pairwise([-1, *commas, len(text)])]
-    found: list[tuple[Number, Leaf | None]] = []
+    numbers: list[Number] = []
+    held: list[Leaf | None] = []
     for number in find_numbers("|".join(parts), words=words):
+        numbers.append(number)
         leaf = fields.get(number.start) or fields.get(number.start - 1)
-        if leaf and number.kind == "amount" and _UNIT_ONLY.fullmatch(text, number.end, leaf.end):
+        if (
+            leaf
+            and number.kind == "amount"
+            and (number.end == leaf.end or _UNIT_ONLY.fullmatch(text, number.end, leaf.end))
+        ):
             number.unit = number.unit or unit_of_key(leaf.key)
-            found.append((number, leaf))
+            held.append(leaf)
             if number.value > 1e9 and (epoch := _EPOCH.match(leaf.value)):
-                found += [(part, None) for part in _moment(int(epoch[0]), number)]
+                numbers += _moment(int(epoch[0]), number)
+                held += [None] * (len(numbers) - len(held))
         else:
-            found.append((number, None))
-    return found
+            held.append(None)
+    return numbers, held
+
+
+_numbers_in = cached_by_source(find_numbers)
 
 
 def _moment(epoch: int, number: Number) -> list[Number]:
@@ -121,13 +131,12 @@ class KnownNumbers:
 
     @cached_property
     def all(self) -> list[KnownNumber]:
-        found = [
-            KnownNumber(number, source, True, leaf)
-            for source in self.subject.sources
-            for number, leaf in source_numbers(source.text)
-        ]
+        found: list[KnownNumber] = []
+        for source in self.subject.sources:
+            numbers, fields = source_numbers(source.text)
+            found += map(KnownNumber, numbers, repeat(source), repeat(True), fields)
         for excuse in self.subject.excuses:
-            found += [KnownNumber(number, excuse, False) for number in find_numbers(excuse.text)]
+            found += [KnownNumber(number, excuse, False) for number in _numbers_in(excuse.text)]
         return found
 
     @cached_property

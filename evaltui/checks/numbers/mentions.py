@@ -9,6 +9,7 @@ from msgspec import Struct
 from evaltui.checks.subject import Subject
 from evaltui.text.numbers import Number, find_numbers
 from evaltui.text.stems import vocabulary
+from evaltui.text.tokens import any_of
 
 Hedge = Literal["", "about", "over", "under"]
 
@@ -26,7 +27,7 @@ _POINTERS = (
 # For the text read backwards from a number, which spares a search: "passages 1 and ".
 _POINTED_AT = re.compile(
     r"(?:(?: dna ,?| ?,| ?[&–-] ?| ro )\d\d?)*#? ?s?"
-    rf"(?:{'|'.join(re.escape(word[::-1]) for word in _POINTERS.split())})\b",
+    rf"(?:{any_of(_POINTERS[::-1].split())})\b",
     re.I,
 )
 _IN_BRACKETS = re.compile(r"[\[【]\^?[\d, –-]*\Z")

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from msgspec import Struct
 
@@ -61,7 +62,7 @@ def _cells(text: str) -> dict[int, NumberCell]:
             names.setdefault(leaf.holder, leaf.value)
     found: dict[int, NumberCell] = {}
     label, place = "", 0
-    for number, field in source_numbers(text)[:_MOST_CELLS]:
+    for number, field in islice(zip(*source_numbers(text), strict=True), _MOST_CELLS):
         if field:
             name = names.get(field.holder, field.parent)
             found[number.start] = NumberCell(frozenset(stems(name)), field.key)

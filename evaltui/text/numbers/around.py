@@ -14,6 +14,7 @@ _MONEY_SCALES = {"m": 1e6, "b": 1e9, "mm": 1e6, "MM": 1e6, "T": 1e12}
 # Words that may stand between a number and its unit.
 QUALIFIERS = "business|working|calendar|consecutive|full|more|extra"
 _MARKUP = re.compile(r"\*\*(?= [a-z]+illion)| ?\\(?=%)|(?: ?\\[,; ])? ?\\(?:text|mathrm)\{")
+_SIGNS = frozenset("×x*·\\")  # with which a power or markup starts
 _POWER = re.compile(
     r" ?(?:[×x*·]|\\times|\\cdot) ?10(?:\^[{(]?([-−+]?\d\d?)[})]?|(⁻?[⁰¹²³⁴-⁹]{1,2}))"
 )
@@ -85,7 +86,7 @@ def could_be_day(number: Number) -> bool:
 def read_after(text: str, number: Number) -> None:
     """Take in an ordinal's ending, a month, a scale and a unit. A unit in words stays outside."""
     markup = None
-    if text[number.end : number.end + 2].lstrip()[:1] in "×x*·\\":
+    if not _SIGNS.isdisjoint(text[number.end : number.end + 2]):
         if power := _POWER.match(text, number.end):
             exponent = int((power[1] or power[2]).translate(_SUPERSCRIPTS))
             _multiply(number, 10.0**exponent, power.end())

@@ -37,21 +37,13 @@ def in_han(text: str) -> list[Number]:
 
 
 def in_words(text: str, words: Collection[str] | None) -> list[Number]:
-    if words is not None and FIRST_WORDS.isdisjoint(words):
-        return []
-    letters = f" {text.encode('ascii', 'replace').translate(_WORDS_ONLY).decode()} "
-    present = FIRST_WORDS.intersection(letters.split() if words is None else words)
-    if not present:
+    if words is None:
+        words = text.encode("ascii", "replace").translate(_WORDS_ONLY).decode().split()
+    if not (present := FIRST_WORDS.intersection(words)):
         return []
     # Only ASCII is lowered, which is quick and keeps every offset.
     lower = text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
-    # A search for what ends in a space would stop at every word.
-    starts = [
-        at
-        for word in present
-        for at in occurrences(letters, f" {word.lower()}")
-        if letters[at + len(word) + 1] == " "
-    ]
+    starts = [at for word in present for at in occurrences(lower, word.lower())]
     numbers = []
     position = 0
     for start in sorted(starts):
