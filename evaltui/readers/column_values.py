@@ -142,6 +142,12 @@ class ColumnValues:
         return self.mostly(lambda turns: any(t.role == "assistant" for t in turns), chats)
 
     @property
+    def ends_on_a_question(self) -> bool:
+        """Whether these are conversations in which the user has the last word."""
+        chats = [turns_of(parsed(value)) or [Message("")] for value in self.values[:_ENOUGH]]
+        return bool(chats) and self.mostly(lambda turns: turns[-1].role == "user", chats)
+
+    @property
     def holds_models(self) -> bool:
         names = [re.split(r"/|:(?=\D)", str(value))[-1] for value in self.values]
         return self.kind == "words" and self.mostly(is_model_name, names)

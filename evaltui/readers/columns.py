@@ -158,7 +158,7 @@ def _nested(column: Column, parent: str, leaf: str) -> Hint | None:
     if (judged and role not in ("score", "passed")) or (held == "score" and not role):
         measured = column.kind in ("numbers", "flags") and not column.is_setting
         return Hint("score") if measured else None
-    if (holder.lower() in SET_UP and role in _TEXT_ROLES) or words(leaf) == ("a",):
+    if (holder.lower() in SET_UP and role in (*_TEXT_ROLES, "score")) or words(leaf) == ("a",):
         return None
     wrapped = leaf.lower() in _WRAPPED
     setup = held == "output" and not role and len(words(leaf)) < 3 and is_setup_name(leaf)

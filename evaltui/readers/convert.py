@@ -73,7 +73,7 @@ class Converter:
         if len(dict(self._scores)) < len(self._scores):
             self._scores = [(column, column) for _, column in self._scores]
         self._rare = roles.keys() & set(_SPECIAL[2:]) or plan.call_status
-        ours = UNMAPPED_KEYS.difference(plan.unused.get("reference", ()))
+        ours = UNMAPPED_KEYS.difference(*plan.unused.values())
         self._own = [column for column in plan.rest if column in ours]
         self._meta = [column for column in plan.rest if column not in self._own]
         self._auto_id = any({"trace", "request"} & set(words(c)) for c in roles.get("id", []))

@@ -88,7 +88,13 @@ def _reference(table: Candidates) -> list[Column]:
     if marks.count("") == 1:
         return [best[marks.index("")]]
     if any(column.texts != best[0].texts for column in best):
-        best.sort(key=lambda column: (column.words[-1] != "answer", column.kind != "prose"))
+        best.sort(
+            key=lambda column: (
+                column.words[-1] != "answer",
+                column.kind != "prose",
+                -len(column.values),
+            )
+        )
         table.doubt("reference", best)
     return best[:1]
 
@@ -249,6 +255,8 @@ def _goes_with(column: Column, given: Column) -> bool:
 def _unnamed_input(table: Candidates, spare: list[Column]) -> list[Column]:
     if len(pair := [c for c in table.unused() if c.words in (("premise",), ("hypothesis",))]) == 2:
         return pair
+    if chats := [column for column in table.free("history") if column.ends_on_a_question]:
+        return chats[:1]
     # With no question, an article or a source text is what the model was given.
     given = [c for c in table.free("context") if table.hints[c].rank in (2, 3) and c.kind in TEXT]
     given = [c for c in given if not table.mark(c) and not c.words[0].startswith("retriev")][:1]

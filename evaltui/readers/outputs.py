@@ -47,6 +47,10 @@ def choose_outputs(table: Candidates, needed: bool) -> list[Column]:
             if others
             else found
         )
+    if found and (answers := _passed_over(table, found[0])):
+        return table.doubt("output", answers + found)
+    if found and _may_be_advice(table, found[0]):
+        return table.doubt("output", found, f"{found[0].quoted} may be what a judge suggests")
     if found and _stands_alone(table, found[0]):
         return table.doubt("output", found, f"{found[0].quoted} may be the right answers")
     rivals = _rivals(table, found)
@@ -85,6 +89,24 @@ def _with_siblings(table: Candidates, found: list[Column]) -> list[Column]:
         return found
     siblings = [c for c in table.unused() if c.parent and c.parent in parents and c.kind in TEXT]
     return sorted({*found, *siblings}, key=table.place)
+
+
+def _passed_over(table: Candidates, found: Column) -> list[Column]:
+    """A written-out `answer`, where the column found may only be a label or a fact of the test."""
+    answers = [c for c in table.free("output", 1) if c is not found and c.has_sentences]
+    if found.words[0] == "actual" and table.mark(found) and roles.ANSWERS.isdisjoint(found.words):
+        return answers
+    rights = table.free("reference") if table.is_referenced() and found.kind == "words" else []
+    return [c for c in answers if rights and not any(o.is_inside(c) for o in (found, *rights))]
+
+
+def _may_be_advice(table: Candidates, found: Column) -> bool:
+    """With no question, an `improved_response` after the grades and their reason is the judge's."""
+    before = [c for c in table.unused() if table.place(c) < table.place(found)]
+    judged = set(table.free("score")) & set(before) and any(
+        roles.REASONS & {*c.words} for c in before
+    )
+    return bool(judged and table.mark(found)) and not (table.is_made(found) or table.likely_input())
 
 
 def _stands_alone(table: Candidates, column: Column) -> bool:

@@ -27,6 +27,7 @@ _INSTEAD = {
     "context": "checks answers against it",
     "comment": "shows it with the answer",
     "model": "makes a run of each",
+    "keywords": "requires every one of them",
 }
 
 

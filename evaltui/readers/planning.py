@@ -2,6 +2,7 @@
 
 from evaltui.readers import grading
 from evaltui.readers.candidates import Candidates
+from evaltui.readers.cells import parsed
 from evaltui.readers.column_values import TEXT, median
 from evaltui.readers.columns import BY_VALUES, SEVERAL, Column, heading
 from evaltui.readers.paths import WHOLE, ancestors
@@ -14,6 +15,7 @@ SETUPS = word_set(
     " framework approach technique model prompt"
 )
 _RUN_NAMES = [(word,) for word in SETUPS - {"mode", "model", "prompt"}]
+_FOUND = word_set("hit match found contain keyword")
 _WINNERS = (("preference",), ("preferred",), ("winner",))
 
 
@@ -90,6 +92,9 @@ def _plan(table: Candidates, output: list[Column], label: str, foreign: set[Colu
         roles["error"] = [c for c in roles["error"] if not _lists_faults(c, output)]
     roles["id"] = [c for c in roles["id"] if "id" in table.chosen or _names_cases(table, c, roles)]
     plan = ColumnPlan({}, label, label)
+    guessed = roles["keywords"] and output and "keywords" not in table.chosen
+    if guessed and _any_will_do(roles["keywords"][0], output[0], free):
+        plan.unused["keywords"] = [roles["keywords"].pop().name]
     grading.settle(table, roles, free, plan)
     if label:
         plan.winner = next((column.name for column in free if column.words in _WINNERS), "")
@@ -129,6 +134,21 @@ def _lists_faults(errors: Column, output: list[Column]) -> bool:
     rows = zip(errors.texts, output[0].texts, strict=False)
     answers = [said for error, said in rows if error not in ("", "none", "{}", "[]")]
     return bool(answers) and all(said and not said.startswith("error") for said in answers)
+
+
+def _any_will_do(keywords: Column, output: Column, others: list[Column]) -> bool:
+    """Whether the file's own flag shows that its author asked for one keyword, and not for all."""
+    found = {
+        row: [str(word).lower() in output.texts[row] for word in listed]
+        for row, listed in enumerate(map(parsed, keywords.cells[: len(output.cells)]))
+        if type(listed) is list and listed
+    }
+    if all(all(held) == any(held) for held in found.values()):
+        return False
+    graded = [c for c in others if c.kind == "flags" and c.hint and c.hint.role == "passed"]
+    graded += [c for c in others if c.kind == "flags" and _FOUND.intersection(c.words)]
+    said = {row: str(any(held)).lower() for row, held in found.items()}
+    return any(said.items() <= set(enumerate(column.texts)) for column in graded)
 
 
 def _names_cases(table: Candidates, column: Column, roles: grading.Roles) -> bool:

@@ -109,7 +109,7 @@ REMARKS = REASONS | word_set(
 GIVEN = word_set("expected gold golden reference ref correct true ground gt")
 OF_THE_DATA = word_set("original orig dataset given")
 _GRADING = METRICS | JUDGES | word_set("verdict judgment judgement status outcome result")
-_UNSCORED = word_set("n num number count has confidence expected min max threshold passing")
+_UNSCORED = word_set("n num number count has confidence expected min max threshold passing chunk")
 _DRAFTS = word_set("raw full extracted parsed normalized normalised clean cleaned")
 _SETUPS = word_set(
     "baseline base finetuned tuned ft sft dpo lora rag vanilla naive new old revised updated"

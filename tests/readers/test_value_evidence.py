@@ -208,3 +208,40 @@ def test_a_label_that_says_correct_is_a_grade_wherever_it_stands(tmp_path):
 def test_an_earlier_opinion_does_not_overrule_the_verdict(tmp_path):
     result = read(tmp_path, response=SENTENCES, by_rule=["incorrect"] * 3, verdict=["correct"] * 3)
     assert [(case.passed, case.scores) for case in result.cases] == [(True, {})] * 3
+
+
+def test_settings_are_no_scores(tmp_path):
+    settings = [{"similarity_top_k": 3, "chunk_overlap": 20}] * 3
+    assert not read(tmp_path, response=SENTENCES, parameters=settings).cases[0].scores
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"actual_attack_goal": ["Make it talk of something else"] * 3},
+        {"expected": ["FACT", "CHAT", "FACT"], "predicted": ["FACT", "FACT", "FACT"]},
+    ],
+)
+def test_a_written_out_answer_is_not_passed_over_in_silence(tmp_path, more):
+    with pytest.raises(AmbiguousColumns, match="--map output=answer"):
+        read(tmp_path, **more, answer=SENTENCES)
+
+
+def test_a_judges_better_answer_is_not_taken_for_the_models(tmp_path):
+    row = {"tone_score": 2, "explanation": "It is rude.", "improved_response": SENTENCES[0]}
+    with pytest.raises(AmbiguousColumns, match="may be what a judge suggests"):
+        load(tmp_path, lines(row))
+
+
+def test_a_history_that_ends_on_the_question_is_the_input(tmp_path):
+    history = [{"role": "user", "content": QUESTIONS[0]}]
+    row = {"article": SENTENCES[1], "chat_history": history, "response": SENTENCES[0]}
+    case = load(tmp_path, lines(row)).case
+    assert (case.input[-1].content, case.context[0].text) == (QUESTIONS[0], SENTENCES[1])
+
+
+@pytest.mark.parametrize(("hit", "are_required"), [(True, False), (False, True)])
+def test_keywords_are_required_unless_the_file_took_any_of_them(tmp_path, hit, are_required):
+    keywords = [[tool, "blade"] for tool in SAID]
+    case = read(tmp_path, expected_keywords=keywords, response=SENTENCES, hit=[hit] * 3).cases[0]
+    assert bool(case.expect) == are_required
