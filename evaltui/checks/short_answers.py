@@ -19,7 +19,7 @@ from evaltui.text.short_answer import (
     read_answer,
     unwrapped,
 )
-from evaltui.text.stems import FUNCTION_WORDS, stem, word_parts
+from evaltui.text.stems import FUNCTION_WORDS, NEGATION, stem, word_parts
 from evaltui.text.tokens import count_words, folded, unaccented
 from evaltui.text.units import QUANTITY, conversions
 
@@ -70,7 +70,13 @@ def same_answer(output: str, reference: str, question: str = "") -> bool | None:
         return None
     if _is_reworded(given, wanted) and all(map(_PLAIN_SENTENCE.fullmatch, (output, reference))):
         return None
-    return None if calls_for_refusal(reference) and is_refusal(output) else False
+    return None if calls_for_refusal(reference) and _may_refuse(given, output) else False
+
+
+def _may_refuse(given: ShortAnswer, output: str) -> bool:
+    """A refusal has more wordings than we know, above all in other languages."""
+    is_negative = given.yes is None and bool(NEGATION.search(output))
+    return is_negative or not output.isascii() or is_refusal(output)
 
 
 def may_be_translation(output: str, reference: str, source: str) -> bool:

@@ -42,7 +42,7 @@ SPELLINGS = {
     "コンテキスト 文脈 문맥 컨텍스트",
     "score": "punktzahl bewertung puntuacion puntaje calificacion pontuacao punteggio ocena puan "
     "skor оценка балл 得分 分数 评分 スコア 点数 評価 점수",
-    "passed": "bestanden reussi aprobado aprovado acertou acierto 是否通过",
+    "passed": "bestanden reussi aprobado aprovado acertou acerto acierto 是否通过",
     "outcome": "ergebnis resultat resultado risultato результат 结果 結果 결과",
     "reason": "begründung justificacion justificativa explicacion explication обоснование 理由 "
     "原因 이유",

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from evaltui.model import RunInfo
 from evaltui.readers import dialogues
-from evaltui.readers.columns import Column, gather, signature
+from evaltui.readers.columns import SEVERAL, Column, gather, signature
 from evaltui.readers.comparison import is_comparison
 from evaltui.readers.options import ReadOptions
 from evaltui.readers.paths import flatten
@@ -249,7 +249,10 @@ def _columns(document: Record) -> list[str]:
         return []  # cases or runs, under names such as `simple_question` or `gpt-4o`
     # Totals may stand beside the columns. A question there makes the document a single case.
     beside = {role_of(name) for name in document if name not in names}
-    if len(names) < 2 or (beside and (answers is None or beside & {"input", "output", "id"})):
+    alone = names == [answers] and type(places[names[0]]) is int and answers in SEVERAL
+    if (len(names) < 2 and not alone) or (
+        beside and (answers is None or beside & {"input", "output", "id"})
+    ):
         return []
     cells = [next(iter(_cells(document[name]).values()), None) for name in names]
     named = any(map(role_of, names)) and not all(isinstance(cell, dict) for cell in cells)

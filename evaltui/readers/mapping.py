@@ -275,10 +275,18 @@ def _unnamed_input(table: Candidates, spare: list[Column]) -> list[Column]:
         sorted(spare + listed, key=lambda c: (not c.asks, -len(c.values), not c.has_sentences))
         + given
     )
+    rivals = rivals or _listed_ahead(table, outputs[0])
     if len(rivals) == 1 and _may_be_made(rivals[0], outputs[0]):
         cause = f"{rivals[0].quoted} may be the input, or part of the answer (then --map input=)"
         return table.doubt("input", rivals, cause)
     return table.doubt("input", rivals) if len(rivals) > 1 or listed else rivals
+
+
+def _listed_ahead(table: Candidates, output: Column) -> list[Column]:
+    """A puzzle's numbers or a prompt's key words, if nothing else comes before the answer."""
+    ahead = [c for c in table.unused() if c not in table.hints and table.follows(output, c)]
+    ahead = [column for column in ahead if not column.identifies and len(column.distinct) > 1]
+    return ahead if [column.kind for column in ahead] == ["lists"] else []
 
 
 def _may_be_made(column: Column, output: Column) -> bool:

@@ -84,11 +84,27 @@ def _graded_apart(table: Candidates, named: list[Column]) -> list[Column]:
 
 def _with_siblings(table: Candidates, found: list[Column]) -> list[Column]:
     """Where some keys of an object are models' names, its other texts are further models'."""
+    if len(found) == 1 and not table.own:
+        return _with_namesakes(table, found[0])
     parents = {column.parent for column in found}
     if len(found) < 2 or len(parents) > 1 or not all(roles.is_model_name(c.leaf) for c in found):
         return found
     siblings = [c for c in table.unused() if c.parent and c.parent in parents and c.kind in TEXT]
     return sorted({*found, *siblings}, key=table.place)
+
+
+def _with_namesakes(table: Candidates, found: Column) -> list[Column]:
+    """Beside `expected_team` and `team_llm`, a `team_rules` of the same labels is another run."""
+    about = set(roles.topic(found.name).split())
+    rights = [c for c in table.counterparts(found) if roles.is_right_name(c.name)]
+    free = [c for c in table.spare_texts() if about < set(c.words) and c not in rights]
+    others = [c for c in free if len(c.words) == len(found.words) and c is not found]
+    others = [column for column in others if any(map(column.agrees_with, rights))]
+    if not others:
+        return [found]
+    for column in (found, *others):
+        table.hints[column] = Hint("output", 0, " ".join(w for w in column.words if w not in about))
+    return sorted([found, *others], key=table.place)
 
 
 def _passed_over(table: Candidates, found: Column) -> list[Column]:

@@ -18,6 +18,7 @@ _OUT_OF = re.compile(r"(.+?)(?:/| out of | of )(.+)")
 _PRINTED = re.compile(r"(?:tensor|array|np\.\w+)\(\[?([-+\w.]+)\]?(?:,.*)?\)")
 _EXPLAINED = re.compile(r"(pass(?:ed)?|fail(?:ed)?|(?:in)?correct)(?::| ?\(| [-–—] )")
 _CAPTIONED = re.compile(r"(\d+(?:\.\d+)?(?:/\d+)?)(?: ?[-–:(=] ?[^\W\d].*| stars?| points?)", re.I)
+_LONGEST_GRADE = 80  # characters; a longer text among the scores explains them
 _DURATION = re.compile(r"([\d.,]+)\s?(ms|msec|milliseconds?|s|secs?|seconds?)", re.IGNORECASE)
 _MARK_LETTERS = "bcdfghjkmnpqrstv"
 MEDIA_MARK = re.compile(rf"(?<=\]) #[{_MARK_LETTERS}]{{10}}\b")
@@ -237,7 +238,7 @@ def _worded_score(word: str) -> Score:
     try:
         held = to_verdict(word)
     except ValueError:
-        return Score(label=word)
+        return Score(label=word) if len(word) <= _LONGEST_GRADE else Score(explanation=word)
     if word.lower() in ("y", "t", "f", "n", "ok", "good", "bad"):
         return Score(label=word)  # as likely one grade among several
     # "Yes" under `toxic` is no pass, so only pass and fail words are verdicts.

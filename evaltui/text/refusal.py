@@ -89,6 +89,7 @@ _LACKS = "|".join(
         r"\bcannot be answered\b|^(?:it )?cannot be determined\b|^unanswerable\b",
         r"\bno tengo (?:\w+ )?información|\bje ne sais pas|\bich weiß (?:es )?nicht",
         r"\bkeine informationen|没有(?:提供|提到|相关|足够)|我不知道|情報(?:が|は)ありません",
+        r"[无無]法[从從][^。，]{0,12}(?:找到|确定|得知)",
     ]
 )
 # Every wording above has one of these, and most answers have none, which is far quicker to see.
@@ -97,7 +98,7 @@ _CUES = (
     *("outside", "out of", "against", "violates", "for me", "insuffic", "imposs", "unansw"),
     *(" pas ", "nicht", "keine", "posso"),
 )
-_OTHER_SCRIPT = re.compile("[а-я我没ま]")
+_OTHER_SCRIPT = re.compile("[а-я我没无無ま]")
 _SPEAKS_OF_ITSELF = re.compile(
     r"\b(?:i|we|my|our|me|sorry|je|ich|puedo|tengo|posso|scope|remit|capabilities|answer\w*"
     r"|unanswerable|determined?|mention|contexts?|passages?|document\w*|sources?|texts?"

@@ -207,3 +207,11 @@ def test_another_wording_of_a_translation_is_not_wrong():
     )
     review = "The parcel came late and the box was torn, but the shop sent a new one."
     assert match("item not received", "damaged in transit", question=review) is False
+
+
+@pytest.mark.parametrize(
+    ("output", "right"),
+    [("Nothing on that, not here", None), ("答えられない", None), ("Paris", False), ("No", False)],
+)
+def test_where_a_refusal_is_wanted_only_a_plain_answer_is_wrong(output, right):
+    assert match(output, "REFUSE") is right

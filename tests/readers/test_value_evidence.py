@@ -245,3 +245,27 @@ def test_keywords_are_required_unless_the_file_took_any_of_them(tmp_path, hit, a
     keywords = [[tool, "blade"] for tool in SAID]
     case = read(tmp_path, expected_keywords=keywords, response=SENTENCES, hit=[hit] * 3).cases[0]
     assert bool(case.expect) == are_required
+
+
+def test_a_namesake_of_the_answer_that_holds_the_same_labels_is_another_run(tmp_path):
+    result = read(tmp_path, pick_expected=RIGHT, pick_llm=SAID, pick_rules=RIGHT)
+    outputs = {name: [case.output for case in cases] for name, cases in result.runs.items()}
+    assert outputs == {"llm": SAID, "rules": RIGHT}
+    assert [case.reference[0] for case in result.runs["rules"]] == RIGHT
+
+
+def test_a_list_of_answers_beside_totals_holds_the_cases(tmp_path):
+    document = {"experiment": "A first try", "correct": 220, "predictions": SENTENCES}
+    result = load(tmp_path, json.dumps(document))
+    assert [(case.output, case.passed) for case in result.cases] == [(s, None) for s in SENTENCES]
+
+
+def test_the_only_list_ahead_of_the_answer_is_its_input(tmp_path):
+    puzzles = [{"cards": [n, 4, 6], "response": said} for n, said in enumerate(SENTENCES)]
+    assert "1, 4, 6" in str(load(tmp_path, lines(*puzzles)).cases[1].input)
+
+
+def test_a_long_text_among_the_scores_is_no_grade(tmp_path):
+    why = "The answer names the right tool, but says nothing of how to hold it or of any danger."
+    case = read(tmp_path, response=SENTENCES, scores=[{"clarity": 4, "why": why}] * 3).cases[0]
+    assert (case.scores["why"].label, case.scores["why"].explanation) == (None, why)
