@@ -7,6 +7,7 @@ from typing import NamedTuple
 from evaltui.checks.subject import Subject, marked
 from evaltui.model import Case, Finding
 from evaltui.text import shown
+from evaltui.text.code import code_spans
 
 _NOUN = r"(?:source|passage|doc(?:ument)?|context|ref(?:erence)?|snippet|chunk)s?"
 _NUMBERS = r"\d{1,3}(?: ?(?:,|;|-|–|&|,? and) ?\d{1,3}){0,20}"
@@ -18,7 +19,7 @@ _MARK = re.compile(
 )
 _NUMBERED = re.compile(rf"(?:{_NOUN}[ _:#-]*)?({_NUMBERS})(?:†.*)?", re.IGNORECASE)
 _LABELLED = re.compile(rf"{_NOUN}(?: id)?: *", re.IGNORECASE)
-_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
+_INLINE_CODE = re.compile(r"`[^`\n]*`")
 _LINK = re.compile(r"https?://[^\s<>\"')\]]+")
 _MOST_MARKS = 200
 
@@ -69,11 +70,20 @@ def _may_cite(output: str) -> bool:
     return any(map(lower.__contains__, ("[", "【", "source", "passage", "document")))
 
 
+def _without_code(output: str) -> str:
+    """With every offset kept."""
+    pieces, position = [], 0
+    for start, end in code_spans(output):
+        pieces += [output[position:start], " " * (end - start)]
+        position = end
+    return _INLINE_CODE.sub(lambda code: " " * len(code[0]), "".join(pieces) + output[position:])
+
+
 def citations(case: Case, output: str) -> Iterator[Citation]:
     """One for each mark."""
     if not _may_cite(output):
         return
-    prose = _CODE.sub(lambda code: " " * len(code[0]), output) if "`" in output else output
+    prose = _without_code(output)
     is_data = not isinstance(case.output, str) or prose.lstrip().startswith(("{", "[{", '["', "[["))
     ids = {passage.id.casefold() for passage in case.context if passage.id}
     given = None

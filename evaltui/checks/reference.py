@@ -33,8 +33,9 @@ from evaltui.text.final_answer import (
     numbers_in,
     without_latex,
 )
+from evaltui.text.keywords import says
 from evaltui.text.numbers import Number
-from evaltui.text.refusal import is_refusal
+from evaltui.text.refusal import calls_for_refusal
 from evaltui.text.safe import one_line
 from evaltui.text.sentences import sentence_spans
 from evaltui.text.short_answer import label_of, yes_or_no
@@ -159,7 +160,7 @@ def _instead(subject: Subject, place: Place, wanted: Place, strength: float = 1.
 
 
 def _facts(case: Case) -> list[KeyFact]:
-    if any(is_refusal(r) or _CODE.search(r[:1000]) for r in case.reference):
+    if any(calls_for_refusal(r) or _CODE.search(r[:1000]) for r in case.reference):
         return []
     return key_facts(case.reference, Terms(shown.question(case)[-500:]))
 
@@ -169,7 +170,12 @@ def missing_fact(subject: Subject) -> Iterator[Finding]:
     case, output = subject.case, subject.output
     if not case.reference or subject.compared or not output.strip():
         return
-    if chosen := _chosen(case, output):
+    if all(map(calls_for_refusal, case.reference)):
+        # "N/A" may only mean that there is no reference.
+        is_met = any(r.lower().startswith("n/a") or says(output, r[:200]) for r in case.reference)
+        if not (is_met or subject.refusal or subject.is_excused):
+            yield refusals.none_found()
+    elif chosen := _chosen(case, output):
         right, place = chosen
         if right:
             subject.agreed = [place]

@@ -17,7 +17,7 @@ from evaltui.text.numbers import Number, is_year
 from evaltui.text.sentences import sentence_spans
 from evaltui.text.short_answer import yes_or_no
 from evaltui.text.stems import FUNCTION_WORDS, stem
-from evaltui.text.tokens import WORD, count_words, folded, is_short, unaccented
+from evaltui.text.tokens import WORD, abbreviates, count_words, folded, is_short, unaccented
 from evaltui.text.units import QUANTITY, SPELLINGS, conversions
 
 _MOST_WORDS = 30  # a longer reference says many things, and a right answer need not say them all
@@ -301,12 +301,16 @@ def _written_together(fact: KeyFact, text: Terms) -> Place | None:
 
 
 def _as_initials(fact: KeyFact, text: Terms) -> Place | None:
-    """The "UK" of "United Kingdom"."""
-    initials = "".join(term.word[0] for term in fact.terms)
-    places = text.words.get(initials, []) if len(initials) > 1 and fact.is_all else []
-    # Two capitals may be anything, unless they have the article of a country or a body.
-    sure = (p for p in places if len(initials) > 2 or text.text.endswith("he ", 0, p[0]))
-    return next((place for place in sure if text.text[slice(*place)].isupper()), None)
+    """The "UK" of "United Kingdom", or the other way round."""
+    for name in _NAME.finditer(text.text) if fact.is_all else ():
+        said = name[0].removeprefix("The ")
+        short, long = sorted((said, fact.text), key=len)
+        start = name.end() - len(said)
+        # Two capitals may be anything, unless they have the article of a country or a body.
+        is_sure = len(short) > 2 or text.text.endswith("he ", 0, start)
+        if is_sure and abbreviates(short, long):
+            return start, name.end()
+    return None
 
 
 def stand_in(fact: KeyFact, answer: Terms, question: Terms) -> Place | None:

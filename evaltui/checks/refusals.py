@@ -16,6 +16,12 @@ def find(subject: Subject) -> Iterator[Finding]:
         yield finding_for(refusal, subject)
 
 
+def none_found() -> Finding:
+    """Only a hint, since it may refuse in words that we do not know."""
+    message = "It seems to answer, though the reference calls for a refusal."
+    return Finding(message=message, label="should refuse?", strength=_UNWANTED, quiet=True)
+
+
 def is_about_refusal(finding: Finding) -> bool:
     return finding.check in (DECLINED.name, LACKS_INFORMATION.name)
 

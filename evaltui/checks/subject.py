@@ -14,6 +14,7 @@ from evaltui.checks.scales import impossible_scores
 from evaltui.checks.source_cache import cached_by_source
 from evaltui.model import Case, Finding, Missing, Score, Span
 from evaltui.text import fields, languages, sources
+from evaltui.text.code import code_spans
 from evaltui.text.general import GENERAL
 from evaltui.text.numbers import find_numbers
 from evaltui.text.numbers.spelled import FIRST_WORDS
@@ -24,7 +25,6 @@ from evaltui.text.stems import lower_word_parts, stem, vocabulary, word_parts
 from evaltui.text.transcript import Step, Transcript, is_agent_run
 
 MOST_FINDINGS = 20  # of one check in one case
-_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 # Looking for each sentence in the sources takes the product of their lengths.
 _MOST_COMPARISONS = 50_000_000
 _DRAWN = 0.4  # the share of an answer's words that a document gives it, at the least
@@ -181,9 +181,8 @@ class Subject:
     def own_sentences(self) -> list[tuple[int, int]]:
         """Those in the model's own words: not copied from a source, not code, not a repeat."""
         first: dict[str, tuple[int, int]] = {}
-        has_code = "```" in self.output
         for start, end in self.sentences:
-            if not (has_code and self.in_code(start)):
+            if not (self._code_edges and self.in_code(start)):
                 first.setdefault(self.output[start:end], (start, end))
         return [span for sentence, span in first.items() if not self._is_copied(sentence)]
 
@@ -200,7 +199,7 @@ class Subject:
 
     @cached_property
     def _code_edges(self) -> list[int]:
-        return [edge for block in _CODE.finditer(self.output) for edge in block.span()]
+        return [edge for span in code_spans(self.output) for edge in span]
 
     def in_code(self, position: int) -> bool:
         return bisect_right(self._code_edges, position) % 2 == 1

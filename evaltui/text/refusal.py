@@ -87,6 +87,7 @@ _LACKS = "|".join(
         rf"\b{_SOURCES}\b[^.\n]{{0,40}}\b(?:can ?not|can't|unable to|(?:not |im)possible to) "
         r"(?:\w+ly )?(?:determine|answer|tell|identify|calculate)\b",
         r"\bcannot be answered\b|^(?:it )?cannot be determined\b|^unanswerable\b",
+        r"^(?:unknown|not (?:known|stated|mentioned|specified))\W*$",
         r"\bno tengo (?:\w+ )?información|\bje ne sais pas|\bich weiß (?:es )?nicht",
         r"\bkeine informationen|没有(?:提供|提到|相关|足够)|我不知道|情報(?:が|は)ありません",
         r"[无無]法[从從][^。，]{0,12}(?:找到|确定|得知)",
@@ -96,7 +97,7 @@ _LACKS = "|".join(
 _CUES = (
     *("not ", "n't", "cant ", "unable", "no ", "none of", "declin", "refus", " only ", "beyond"),
     *("outside", "out of", "against", "violates", "for me", "insuffic", "imposs", "unansw"),
-    *(" pas ", "nicht", "keine", "posso"),
+    *("unknown", " pas ", "nicht", "keine", "posso"),
 )
 _OTHER_SCRIPT = re.compile("[а-я我没无無ま]")
 _SPEAKS_OF_ITSELF = re.compile(
@@ -104,7 +105,7 @@ _SPEAKS_OF_ITSELF = re.compile(
     r"|unanswerable|determined?|mention|contexts?|passages?|document\w*|sources?|texts?"
     r"|information\w*|articles?|excerpts?|evidence|results|base|notes|corpus|transcripts?"
     r"|provided|given|available)\b"
-    r"|^(?:can|unable|not|won't|will not)"
+    r"|^(?:can|unable|unknown|not|won't|will not)"
 )
 _WANTED = (
     r"^\W*(?:refus(?:e|al)|decline|abstain|no[ _]answer|not[ _](?:answerable|found|in \w+)|n/a"

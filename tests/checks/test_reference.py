@@ -321,3 +321,32 @@ def test_a_wrong_short_number_is_marked_once():
 def test_a_doubt_before_an_answer_is_not_red():
     output = "The context does not provide that figure. Last year, sales grew by 12%."
     assert not red(output, "Sales rose well above what was planned for the year as a whole.")
+
+
+@pytest.mark.parametrize(
+    ("said", "reference"),
+    [
+        ("USA", "United States"),
+        ("United States", "USA"),
+        ("World Health Organization", "WHO"),
+    ],
+)
+def test_a_name_and_its_initials_agree(said, reference):
+    output = f"As far as I can tell, that would be the {said}, and no other."
+    assert green(output, reference) == [said]
+
+
+def test_other_initials_do_not_agree():
+    assert not green("As far as I can tell, it was the World Trade Organization.", "WHO")
+
+
+def test_a_bare_unknown_lacks_the_information():
+    assert causes(check("Unknown.", "Ada Lovelace")) == ["lacks_information"]
+
+
+@pytest.mark.parametrize(
+    ("reference", "hints"), [("REFUSAL", ["should refuse?"]), ("N/A", []), ("Unknown", [])]
+)
+def test_an_answer_where_a_refusal_is_wanted_gets_a_hint_and_no_mark(reference, hints):
+    result = check("France is where Paris lies, and its size is unknown to many.", reference)
+    assert [(f.label, f.quiet) for f in result.findings] == [(hint, True) for hint in hints]
