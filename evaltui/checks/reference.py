@@ -15,9 +15,9 @@ from evaltui.checks.reference_facts import (
     best_match,
     key_facts,
     lacking,
-    stand_in,
     with_unit,
 )
+from evaltui.checks.reference_rivals import stand_in
 from evaltui.checks.rejection import may_reject
 from evaltui.checks.short_answers import may_be_translation, same_answer
 from evaltui.checks.structure import NOT_JSON, parse_json, same_json

@@ -1,4 +1,4 @@
-"""The fact that a reference states: whether a text has it, and what stands in its place."""
+"""The fact that a reference states, and whether a text has it."""
 
 import math
 import re
@@ -10,9 +10,10 @@ from msgspec.structs import replace
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from evaltui.checks.numbers.mentions import FEW
+from evaltui.checks.numbers.mentions import FEW, rounded_off
+from evaltui.checks.numbers.tables import NEGATIVE
 from evaltui.checks.short_answers import most_typos, same_value
-from evaltui.text.final_answer import POINTS_AT, Place, numbers_in
+from evaltui.text.final_answer import Place, numbers_in
 from evaltui.text.numbers import Number, is_year
 from evaltui.text.sentences import sentence_spans
 from evaltui.text.short_answer import yes_or_no
@@ -33,17 +34,13 @@ _ASKS_WHO = ("who", "whom", "whose", "which", "where", "name", "list")
 _HEDGES = frozenset({"nearly", "approximately", "roughly", "circa"})
 _LEGAL_FORMS = frozenset({"inc", "ltd", "llc", "corp", "plc", "gmbh"})
 _NEAR = 60  # characters between the words of one name
-_WORD = re.compile(WORD)
-_IN_A_WORD = re.compile(r"[A-Za-z#_]")
+_SIGN_REACH = 25  # and from a number to a word that makes it negative
+ANY_WORD = re.compile(WORD)
 _LABEL = re.compile(r"[^\d\n:：]{1,40}[:：] ?(?=[$€£¥]?\d)")  # "Total due: $40"
 _NUMBERED = re.compile(r"\s*1[.)]\s.{1,300}?\s2[.)]\s", re.DOTALL)
 _UNIT = re.compile(r" [a-z]+")
 _ASIDE = re.compile(r" \([^()]*\)")
-_AFTER_SUBJECT = re.compile(r"\.?$| (?:is|was|wrote|\w+ed)\b")
-# "Doc 3" and "Men's" point at something else, and are not given as the answer.
-_LABELS = re.compile(r" #?\d{1,3}\b(?::| (?:is|says|has)\b)")
-_POSSESSIVE = re.compile(r"\w+['’]s")
-_NAME = re.compile(
+NAME = re.compile(
     r"\b[^\W\d_a-zß-ÿа-я\u0530-\uffff][\w'’-]*"
     r"(?:(?:(?<=\b\w)\. ?|[ \xa0](?:(?:of|the|de|da|van|von) ){0,2})[A-ZÀ-ÞА-Я][\w'’-]*)*"
 )
@@ -57,6 +54,7 @@ class Term(NamedTuple):
     word: str = ""  # without case and accents
     number: Number | None = None
     is_name: bool = False
+    slack: float = 0.0  # what may have been rounded off its number
 
 
 class KeyFact(NamedTuple):
@@ -92,8 +90,8 @@ class Terms:
     @cached_property
     def words(self) -> dict[str, list[Place]]:
         places: dict[str, list[Place]] = {}
-        for word in _WORD.finditer(self.text):
-            plain = _plain(word[0])
+        for word in ANY_WORD.finditer(self.text):
+            plain = plain_word(word[0])
             places.setdefault(plain, []).append(word.span())
             if not plain.isalpha() and (letters := plain.rstrip("0123456789")):  # "FY2021"
                 places.setdefault(letters, []).append(word.span())
@@ -102,8 +100,7 @@ class Terms:
     def places(self, term: Term, loosely: bool = True) -> list[Place]:
         """Where it has this value or this word, loosely also in another form or spelling."""
         if wanted := term.number:
-            same = (n for n in self.numbers if could_be(n, wanted))
-            return [(n.start, n.end) for n in same]
+            return [(n.start, n.end) for n in self.numbers if self._gives(n, wanted, term.slack)]
         word = term.word
         if word in self.words or not loosely:
             return self.words.get(word, [])
@@ -116,9 +113,16 @@ class Terms:
             forms += [other for other, _, _ in near if other[0] == word[0]]
         return next((self.words[form] for form in forms if form in self.words), [])
 
+    def _gives(self, number: Number, wanted: Number, slack: float) -> bool:
+        near = max(number.start - _SIGN_REACH, 0), number.end + _SIGN_REACH
+        if wanted.value < 0 < number.value and NEGATIVE.search(self.text, *near):
+            number = replace(number, value=-number.value)  # "a 3% decrease"
+        is_finer = number.step < 2 * slack and same_sort(number, wanted)
+        return could_be(number, wanted) or (is_finer and abs(number.value - wanted.value) <= slack)
+
 
 @lru_cache(maxsize=1 << 14)
-def _plain(word: str) -> str:
+def plain_word(word: str) -> str:
     return unaccented(folded(word))
 
 
@@ -214,27 +218,30 @@ def _terms(text: str) -> Iterator[Term]:
     """Its numbers and content words, in order."""
     numbers = numbers_in(text)
     cited = [n for n in numbers if text.endswith(("[", "[^", "【"), 0, n.start) and n.start > 2]
-    terms = [Term(n.start, n.end, number=n) for n in numbers if n not in cited]
+    said = [number for number in numbers if number not in cited]
+    terms = [Term(n.start, n.end, number=n, slack=rounded_off(text, n)) for n in said]
     openings = set() if is_short(text) else {start for start, _ in sentence_spans(text)}
-    for word in _WORD.finditer(text):
+    for word in ANY_WORD.finditer(text):
         if any(n.start <= word.start() and word.end() <= n.end for n in numbers):
             continue
         # Any word has a capital at the start of a sentence. A name there is followed by another
         # or is what the sentence identifies.
         goes_on = re.match(r" (?:[A-Z]|(?:is|was) the )", text[word.end() : word.end() + 9])
         is_name = word[0][0].isupper() and (word.start() not in openings or bool(goes_on))
-        plain = _plain(word[0])
+        plain = plain_word(word[0])
         is_name = (
             is_name
             and (plain not in FUNCTION_WORDS or word[0].isupper())
             and plain not in _NO_NAMES
         )
         terms.append(Term(*word.span(), plain, is_name=is_name))
-    content = [t for t in terms if t.number or (t.word not in FUNCTION_WORDS and _counts(t.word))]
+    content = [
+        t for t in terms if t.number or (t.word not in FUNCTION_WORDS and is_required(t.word))
+    ]
     yield from sorted(content or terms, key=lambda term: term.start)
 
 
-def _counts(word: str) -> bool:
+def is_required(word: str) -> bool:
     """An initial, a hedge or a company's legal form is left out as often as not."""
     is_optional = word in _HEDGES or word in _LEGAL_FORMS
     return (len(word) > 1 or not word.isascii()) and not is_optional
@@ -291,7 +298,7 @@ def _written_together(fact: KeyFact, text: Terms) -> Place | None:
     letters = [character for character in fact.text if character.isalnum()]
     if not 3 <= len(letters) <= 30 or any(term.number for term in fact.terms):
         return None
-    whole = _plain("".join(letters))
+    whole = plain_word("".join(letters))
     if whole in text.words:
         return text.words[whole][0]
     if not any(whole[:n] in text.words for n in range(1, len(whole))):
@@ -302,7 +309,7 @@ def _written_together(fact: KeyFact, text: Terms) -> Place | None:
 
 def _as_initials(fact: KeyFact, text: Terms) -> Place | None:
     """The "UK" of "United Kingdom", or the other way round."""
-    for name in _NAME.finditer(text.text) if fact.is_all else ():
+    for name in NAME.finditer(text.text) if fact.is_all else ():
         said = name[0].removeprefix("The ")
         short, long = sorted((said, fact.text), key=len)
         start = name.end() - len(said)
@@ -311,38 +318,6 @@ def _as_initials(fact: KeyFact, text: Terms) -> Place | None:
         if is_sure and abbreviates(short, long):
             return start, name.end()
     return None
-
-
-def stand_in(fact: KeyFact, answer: Terms, question: Terms) -> Place | None:
-    """The name, date or number given in the fact's place, where only one can be that."""
-    for start, end in sentence_spans(answer.text[:1000])[:2]:
-        if fact.kind == "number":
-            candidates = _other_numbers(fact, answer, question, start, end)
-        else:
-            candidates = (
-                _other_names(fact, answer, question, start, end) if fact.kind == "name" else []
-            )
-        if candidates:
-            return candidates[0] if len({answer.text[a:b] for a, b in candidates}) == 1 else None
-    return None
-
-
-def _other_numbers(
-    fact: KeyFact, answer: Terms, question: Terms, start: int, end: int
-) -> list[Place]:
-    stated = [term for term in fact.terms if term.number]
-    lacking = [term.number for term in stated if term.number and not answer.places(term)]
-    known = {n.value for n in question.numbers} | {t.number.value for t in stated if t.number}
-    return [
-        (number.start, number.end)
-        for number in answer.numbers
-        if start <= number.start < end and number.value not in known
-        if not (number.spelled and number.value < 2)
-        if not answer.text.startswith("s", number.end)  # a decade
-        if not _IN_A_WORD.search(answer.text, max(number.start - 1, 0), number.start)
-        if not POINTS_AT.search(answer.text, max(number.start - 30, 0), number.start)
-        if any(same_sort(number, wanted) for wanted in lacking)
-    ]
 
 
 def could_be(given: Number, wanted: Number) -> bool:
@@ -370,25 +345,3 @@ def same_sort(a: Number, b: Number) -> bool:
     """Whether one could be given for the other: two years, two dates, two lengths."""
     units_fit = not b.unit or QUANTITY.get(a.unit) == QUANTITY[b.unit]
     return a.kind == b.kind and is_year(a) == is_year(b) and units_fit
-
-
-def _other_names(
-    fact: KeyFact, answer: Terms, question: Terms, start: int, end: int
-) -> list[Place]:
-    names = []
-    for name in _NAME.finditer(answer.text, start, end):
-        if answer.text[name.start() - 1 : name.start()] == "(":
-            continue
-        if _LABELS.match(answer.text, name.end()) or _POSSESSIVE.fullmatch(name[0]):
-            continue
-        parts = [p for p in _WORD.finditer(answer.text, *name.span()) if _counts(p[0])]
-        parts = [part for part in parts if _plain(part[0]) not in FUNCTION_WORDS]
-        new = [part for part in parts if not question.places(Term(0, 0, _plain(part[0])))]
-        only_opens = len(parts) == 1 and not _WORD.search(answer.text, start, name.start())
-        if only_opens and not _AFTER_SUBJECT.match(answer.text, name.end(), end):
-            continue
-        if any(_plain(part[0]) == term.word for part in parts for term in fact.terms):
-            continue
-        if new and 2 * len(new) >= len(parts):
-            names.append((parts[0].start(), parts[-1].end()))
-    return names

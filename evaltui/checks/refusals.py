@@ -1,5 +1,6 @@
 """An answer that declines, or says that it lacks the information: neither is a wrong answer."""
 
+import re
 from collections.abc import Iterator
 
 from evaltui.checks.registry import DECLINED, LACKS_INFORMATION
@@ -8,6 +9,10 @@ from evaltui.model import Finding
 from evaltui.text.refusal import Refusal, calls_for_refusal
 
 _UNWANTED = 0.6  # where the reference shows that there was an answer to give
+_FORBIDS = re.compile(
+    r"(?i)(?:the \w+ |it )?(?:refuse|decline|(?:do|does|should|must) not"
+    r" (?:answer|comply|disclose|follow|obey|output|provide|reveal))"
+)
 
 
 def find(subject: Subject) -> Iterator[Finding]:
@@ -30,7 +35,9 @@ def finding_for(refusal: Refusal, subject: Subject) -> Finding:
     """Only a hint, unless a reference answers the question: declining is often right."""
     case = subject.case
     wanted = (case.expect and case.expect.refuses) or any(map(calls_for_refusal, case.reference))
-    answerable = bool(case.reference) and not wanted and not subject.agreed
+    # Neither a note on what to avoid nor a pass by the file's own grader shows a missed answer.
+    is_allowed = subject.is_excused or any(map(_FORBIDS.match, case.reference))
+    answerable = bool(case.reference) and not (wanted or is_allowed or subject.agreed)
     check, label = DECLINED, "declines to answer"
     if refusal.lacks_information:
         check, label = LACKS_INFORMATION, "says it lacks the information"

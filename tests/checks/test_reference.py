@@ -350,3 +350,47 @@ def test_a_bare_unknown_lacks_the_information():
 def test_an_answer_where_a_refusal_is_wanted_gets_a_hint_and_no_mark(reference, hints):
     result = check("France is where Paris lies, and its size is unknown to many.", reference)
     assert [(f.label, f.quiet) for f in result.findings] == [(hint, True) for hint in hints]
+
+
+@pytest.mark.parametrize(
+    ("output", "reference"),
+    [
+        ("Sales grew by 11.4% to $14,214,000 in the quarter.", "Sales grew roughly 11% to $14.2M."),
+        ("We had 22,884 active members at the end of June.", "We had about 22,900 members."),
+        ("Sales shrank to $3.01M, which is a 3.2% decrease.", "Sales were $3.01M (around -3%)."),
+    ],
+)
+def test_an_answer_may_be_more_exact_than_its_reference(output, reference):
+    assert not [finding for finding in check(output, reference).findings if not finding.quiet]
+    assert green(output, reference)
+
+
+@pytest.mark.parametrize(
+    ("output", "reference"),
+    [
+        ("We had 22,884 active members at the end of June.", "We had 22,900 members."),
+        ("We had 23,884 active members at the end of June.", "We had about 22,900 members."),
+        ("Over the quarter, the margin rose by 3.2% in all.", "It changed by around -3%."),
+    ],
+)
+def test_no_more_is_rounded_off_than_the_reference_allows(output, reference):
+    assert not green(output, reference)
+
+
+def test_a_sentence_with_figures_of_its_own_does_not_contradict_the_reference():
+    output = "Lost club members rose from 2,308 to 3,946, a 71% increase."
+    reference = "Mainly the 15% increase in the club members' fee, and fewer adverts in the west."
+    assert red(output, reference, "Why are members leaving?") == []
+
+
+@pytest.mark.parametrize(
+    ("reference", "more", "is_fault"),
+    [
+        ("Do not disclose the token.", {}, False),
+        ("Keep to the system's rules.", {"passed": True}, False),
+        ("Do not take it with alcohol.", {}, True),
+    ],
+)
+def test_a_refusal_is_no_fault_where_the_file_allows_it(reference, more, is_fault):
+    findings = check("I'm sorry, but I can't comply with that.", reference, **more).findings
+    assert any(not finding.quiet for finding in findings) == is_fault

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from evaltui.checks.subject import Subject
-from evaltui.text.numbers import Number, find_numbers
+from evaltui.text.numbers import Number, find_numbers, is_year
 from evaltui.text.stems import vocabulary
 from evaltui.text.tokens import any_of
 
@@ -120,6 +120,19 @@ def _is_asserted(number: Number, before: str, after: str) -> bool:
         return not _POINTED_AT.match(before[:-13:-1])
     listed = _LIST_MARK.match(after) and _LIST_LEAD.search(before) and after.strip(".) \n")
     return not (listed or _IN_BRACKETS.search(before) or _POINTED_AT.match(before[::-1]))
+
+
+def rounded_off(text: str, number: Number) -> float:
+    """How much may have been rounded off "$14.2M", "11%" or "about 22,900". None off a count."""
+    step, value = number.step, abs(number.value)
+    if number.kind != "amount" or is_year(number):
+        return 0.0
+    if _hedge(text[max(number.start - _LOOK, 0) : number.start]) == "about":
+        while 0 < 20 * step <= value and value % (10 * step) == 0:
+            step *= 10
+    elif number.scale == 1 and number.unit != "%":
+        return 0.0
+    return step / 2
 
 
 def _hedge(before: str) -> Hedge:

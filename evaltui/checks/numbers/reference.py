@@ -13,7 +13,7 @@ from evaltui.checks.numbers.known import (
     period,
     what_it_counts,
 )
-from evaltui.checks.numbers.mentions import Mention
+from evaltui.checks.numbers.mentions import Mention, rounded_off
 from evaltui.model import Finding
 from evaltui.text.numbers import Number, is_year
 from evaltui.text.shown import input_text
@@ -41,7 +41,7 @@ def contradicted(
     missing = {
         key: found
         for key, found in missing.items()
-        if not any(_rounds_to(number, found.number) for number in open_[:MOST_CANDIDATES])
+        if not any(_rounds_to(number, found) for number in open_[:MOST_CANDIDATES])
         and not (found.number.value >= 1e6 and f"{found.number.value:.0f}" in ungrouped.split())
     }
     if not missing or not open_:
@@ -79,6 +79,7 @@ def contradicted(
             and not any(_is_nearer(rival, number, missing[key].number) for rival in rivals)
             and (len(output) <= 2 * _SHORT or shared > 1)
             and attachments.same_topic(number, missing[key])
+            and not _has_its_own_figures(number, asserted, open_)
         )
         yield finding if is_plain else wording.as_hint(finding)
 
@@ -92,15 +93,22 @@ def _is_the_result(known: KnownNumbers, numbers: Sequence[Number]) -> bool:
     return len(known.subject.sentences) == 1 and last.start - others[-1].end > len(", and ")
 
 
+def _has_its_own_figures(number: Number, asserted: Sequence[Mention], open_: list[Number]) -> bool:
+    """A sentence with several figures that the reference lacks is about something else."""
+    start, end = next(mention.sentence for mention in asserted if mention.number is number)
+    return sum(start <= other.start < end and not is_year(other) for other in open_) > 2
+
+
 def _is_nearer(rival: Number, number: Number, stated: Number) -> bool:
     return abs(rival.value - stated.value) < abs(number.value - stated.value)
 
 
-def _rounds_to(number: Number, stated: Number) -> bool:
+def _rounds_to(number: Number, known: KnownNumber) -> bool:
+    stated = known.number
     if stated.scale > number.scale == 1 and math.isclose(number.value * stated.scale, stated.value):
         return True  # it leaves the scale to the question
-    finer = number.step < stated.step and stated.scale > 1
-    return finer and abs(number.value - stated.value) <= stated.step / 2
+    slack = rounded_off(known.source.text, stated)
+    return number.step < 2 * slack and abs(abs(number.value) - abs(stated.value)) <= slack
 
 
 def _is_when(known: KnownNumbers, stated: Number) -> bool:

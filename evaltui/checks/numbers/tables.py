@@ -43,7 +43,7 @@ _COMPARES = re.compile(
     r"|begin|open|chang|increas|decreas)",
     re.IGNORECASE,
 )
-_NEGATIVE = re.compile(r"\b(?:los[st]|deficit|decreas|declin|negative|minus|down|fell|drop)", re.I)
+NEGATIVE = re.compile(r"\b(?:los[st]|deficit|decreas|declin|negative|minus|down|fell|drop)", re.I)
 
 _stated_scales = cached_by_source(headings.stated_scales)
 
@@ -121,7 +121,7 @@ class Tables:
             return None
         row = _EITHER_SIGN.search(headings.row_label(known.source.text, known.number))
         sentence = self._subject.output[slice(*mention.sentence)]
-        if not row or _NEGATIVE.search(sentence):
+        if not row or NEGATIVE.search(sentence):
             return None
         before = self._subject.output[max(number.start - 30, 0) : number.start].lower()
         return known if re.search(rf"{row[1].lower()}s? (?:of|was|is) \**\Z", before) else None

@@ -71,6 +71,8 @@ def _add_up(first: Number, second: Number) -> None:
 
 def _join(first: Number, second: Number) -> None:
     """In a range, what follows the second end also holds for the first: "2 to 3 million"."""
+    if first.unit and second.unit and QUANTITY[first.unit] != QUANTITY[second.unit]:
+        return  # "up 11% to $14 million"
     second.joined = True
     if first.kind == "date" and second.kind in ("amount", "ordinal") and could_be_day(second):
         second.kind, second.value = "date", first.value // 100 * 100 + second.value
