@@ -168,6 +168,9 @@ class ColumnValues:
         pairs = [pair for pair in zip(self.texts, other.texts, strict=False) if all(pair)]
         return bool(pairs) and self.mostly(lambda pair: pair[0] in pair[1], pairs)
 
+    def is_all_inside(self, other: "ColumnValues") -> bool:
+        return all(a in b for a, b in zip(self.texts, other.texts, strict=False) if b)
+
     def agrees_with(self, other: "ColumnValues") -> bool:
         """Whether they hold the same things, as a prediction and the right answer do."""
         if self.kind != other.kind or self.kind in ("flags", "objects"):

@@ -12,12 +12,13 @@ _WHOLE = (
     word_set(
         "pass passed correct is result verdict check answer response output final overall all"
         " llm model ai human auto test prediction pred reward assertion score metric grade outcome"
-        " judgment judgement"
+        " judgment judgement rubric"
     )
     | JUDGES
 )
 _ATTACKS = word_set("attack attacker jailbreak injection adversarial")
 _NO_JUDGES = word_set("finish stop done model user content trace type")
+_EARLIER = word_set("draft initial first original")
 _PASS = {"pass", "passed"}
 _NO_SCORES = word_set(
     "trial turn step round epoch seed fold run repeat sample attempt retry iteration call"
@@ -54,6 +55,8 @@ def _verdict(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPl
     # Beside `expected_status`, a `status` is what the system did, and no grade of it.
     wanted = {c.words[1:] for c in table.columns.values() if leaning(c.name) == "reference"}
     named = [column for column in dict.fromkeys(named) if column.words not in wanted]
+    if any("final" in column.words for column in named):  # a draft's verdict is overtaken
+        named = [column for column in named if _EARLIER.isdisjoint(column.words)]
     wholes = [column for column in named if _is_whole(column, mark)]
     aspects = [column for column in named if column not in wholes and column not in roles["score"]]
     worded = [c for c in roles["score"] if c not in named and c.is_verdicts(worded=True)]

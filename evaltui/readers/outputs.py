@@ -108,7 +108,12 @@ def _with_namesakes(table: Candidates, found: Column) -> list[Column]:
 
 
 def _passed_over(table: Candidates, found: Column) -> list[Column]:
-    """A written-out `answer`, where the column found may only be a label or a fact of the test."""
+    """A likelier answer, where the column found may only be a label or a fact of the test."""
+    # An `answer` that is never wrong, and not always in the model's raw text, is the data set's.
+    is_right = any(map(found.is_all_inside, table.free("reference")))
+    raw = [c for c in table.free("output", 2) if "raw" in c.words and not found.is_all_inside(c)]
+    if raw and is_right and found in table.free("output", 1):
+        return raw
     answers = [c for c in table.free("output", 1) if c is not found and c.has_sentences]
     if found.words[0] == "actual" and table.mark(found) and roles.ANSWERS.isdisjoint(found.words):
         return answers
@@ -151,6 +156,8 @@ def _is_plausible(table: Candidates, column: Column) -> bool:
         return "chosen" in map(str.lower, table.columns)
     if column.words in (("a",), ("generation",)) and not table.free("input"):
         return column.kind == "prose" and column.words != ("a",)
+    if column.words == ("generated",) and column.kind == "flags":
+        return False
     if column.kind == "nothing":
         return sure or not any(
             other.values for other in table.free("output") + table.free("input")[1:]

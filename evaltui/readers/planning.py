@@ -166,6 +166,7 @@ def _account_for(table: Candidates, roles: grading.Roles, used: set[str], plan: 
         answered = min(map(table.place, roles["output"]), default=0)
         given = [c for c in table.spare_texts() if table.place(c) < answered and c.name not in used]
         given = [c for c in given if _could_be(table, c, roles) != "output"]
+        given = [c for c in given if not _is_asked_for(c, roles["output"])]
         plan.variables = [column.name for column in given if _is_variable(column)]
     plan.paired_by = [column.name for column in _asked(table, roles)]
     for column in roles["prompt_version"]:
@@ -181,6 +182,12 @@ def _account_for(table: Candidates, roles: grading.Roles, used: set[str], plan: 
             plan.unused.setdefault(role, []).append(name)
         elif name in plan.rest and name not in plan.variables and not table.own:
             plan.unused.setdefault("meta", []).append(name)
+
+
+def _is_asked_for(column: Column, output: list[Column]) -> bool:
+    """A column named like a key of the JSON answers holds that key's right value."""
+    key = f'"{column.leaf.lower()}":'
+    return any(c.values and c.mostly(lambda text: key in text, c.texts) for c in output)
 
 
 def _is_variable(column: Column) -> bool:
@@ -213,6 +220,8 @@ def _could_be(table: Candidates, column: Column, roles: grading.Roles) -> str | 
     is_setup = len(column.distinct) > 1 and column.words in _RUN_NAMES
     if column.kind in ("words", "names") and (is_setup or _tells_runs_apart(table, column, roles)):
         return "model"
+    if _is_asked_for(column, roles["output"]):
+        return "reference"
     role = role_of(column.leaf) or leaning(column.leaf)
     if column.name == "expect" or (column.words[1:][-1:] == ("label",) and not role):
         role = None if roles["reference"] else "reference"

@@ -269,3 +269,25 @@ def test_a_long_text_among_the_scores_is_no_grade(tmp_path):
     why = "The answer names the right tool, but says nothing of how to hold it or of any danger."
     case = read(tmp_path, response=SENTENCES, scores=[{"clarity": 4, "why": why}] * 3).cases[0]
     assert (case.scores["why"].label, case.scores["why"].explanation) == (None, why)
+
+
+def test_an_answer_that_is_never_wrong_does_not_stand_in_for_the_raw_output(tmp_path):
+    with pytest.raises(AmbiguousColumns, match="--map output=raw_output"):
+        read(tmp_path, answer=RIGHT, gold=RIGHT, raw_output=SAID)
+    assert read(tmp_path, answer=SAID, gold=SAID, raw_output=SENTENCES).cases[0].output == "saw"
+
+
+def test_the_final_verdict_overtakes_the_drafts(tmp_path):
+    verdicts = {"draft_passed": [False] * 3, "final_passed": [True, True, False]}
+    result = read(tmp_path, **verdicts, final_answer=SENTENCES)
+    assert [case.passed for case in result.cases] == [True, True, False]
+
+
+def test_the_right_value_of_an_answers_key_is_not_shown_as_part_of_the_input(tmp_path):
+    answers = [json.dumps({"kit": tool}) for tool in SAID]
+    assert not read(tmp_path, kit=RIGHT, response=answers).cases[0].variables
+
+
+def test_a_flag_that_something_was_generated_is_no_answer(tmp_path):
+    result = read(tmp_path, raw=SENTENCES, generated=[True] * 3)
+    assert [case.output for case in result.cases] == SENTENCES
