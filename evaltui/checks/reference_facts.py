@@ -117,8 +117,13 @@ class Terms:
         near = max(number.start - _SIGN_REACH, 0), number.end + _SIGN_REACH
         if wanted.value < 0 < number.value and NEGATIVE.search(self.text, *near):
             number = replace(number, value=-number.value)  # "a 3% decrease"
-        is_finer = number.step < 2 * slack and same_sort(number, wanted)
-        return could_be(number, wanted) or (is_finer and abs(number.value - wanted.value) <= slack)
+        if could_be(number, wanted):
+            return True
+        # Either may be the other, rounded. But "11%" does not give the "11.4%" that was wanted.
+        slack = slack if number.step < 2 * slack else 0.0
+        if number.step >= 1 and number.value >= 1000:
+            slack = max(slack, min(rounded_off(self.text, number), number.value / 100))
+        return same_sort(number, wanted) and abs(number.value - wanted.value) <= slack
 
 
 @lru_cache(maxsize=1 << 14)
@@ -309,7 +314,7 @@ def _written_together(fact: KeyFact, text: Terms) -> Place | None:
 
 def _as_initials(fact: KeyFact, text: Terms) -> Place | None:
     """The "UK" of "United Kingdom", or the other way round."""
-    for name in NAME.finditer(text.text) if fact.is_all else ():
+    for name in NAME.finditer(text.text) if fact.is_phrase else ():
         said = name[0].removeprefix("The ")
         short, long = sorted((said, fact.text), key=len)
         start = name.end() - len(said)

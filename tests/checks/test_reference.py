@@ -336,6 +336,10 @@ def test_a_name_and_its_initials_agree(said, reference):
     assert green(output, reference) == [said]
 
 
+def test_initials_agree_though_the_question_has_a_word_of_the_name():
+    assert green("That is NYC, by a very long way.", "New York City", "Largest city?") == ["NYC"]
+
+
 def test_other_initials_do_not_agree():
     assert not green("As far as I can tell, it was the World Trade Organization.", "WHO")
 
@@ -357,10 +361,11 @@ def test_an_answer_where_a_refusal_is_wanted_gets_a_hint_and_no_mark(reference, 
     [
         ("Sales grew by 11.4% to $14,214,000 in the quarter.", "Sales grew roughly 11% to $14.2M."),
         ("We had 22,884 active members at the end of June.", "We had about 22,900 members."),
+        ("The town has about 300,000 people these days.", "The town has 299,792 people."),
         ("Sales shrank to $3.01M, which is a 3.2% decrease.", "Sales were $3.01M (around -3%)."),
     ],
 )
-def test_an_answer_may_be_more_exact_than_its_reference(output, reference):
+def test_either_side_may_be_the_other_rounded(output, reference):
     assert not [finding for finding in check(output, reference).findings if not finding.quiet]
     assert green(output, reference)
 

@@ -52,6 +52,7 @@ _RELATIVE_DAY = re.compile(
 )
 _ITEM_BREAK = re.compile(r"[,;] (?:and |or )?| and ")
 _RATE = re.compile(r"(?<=\d) ?([a-zµμ]{1,4}/(?:100 ?)?[a-zµμ]{1,2}|mpg)\b", re.IGNORECASE)
+_OUT_OF = re.compile(r"(?: [a-z]+){0,2} (?:out )?of (?:the |all )?|/")
 _AGE = re.compile(r"\bage(?:d| of)? \Z")
 _RECENT = 5000  # characters at the end of a conversation
 
@@ -103,7 +104,7 @@ class Implied:
             pairs = product(operands[-2:], (known.number for known in rates))
             if any(is_derived(mention, pair, cued=False) for pair in pairs):
                 return True
-        if self._is_a_share_of_a_source(mention):
+        if self._is_a_share_of_a_source(mention) or self._is_a_part_of_a_whole(mention):
             return True
         if QUANTITY.get(number.unit) == "money" and self._sums_items_by_code(number):
             return True
@@ -191,6 +192,17 @@ class Implied:
         given = [known.number for known in self.known.all]
         pairs = [(a, b) for a, b in product(given, given) if (a.unit, b.unit) == ("%", number.unit)]
         return any(is_derived(mention, pair, cued=False) for pair in pairs)
+
+    def _is_a_part_of_a_whole(self, mention: Mention) -> bool:
+        """The 34% of a source's "408 of 1,200"."""
+        low, high = true_range(mention)
+        known = self.known.all[:MOST_CANDIDATES] if mention.number.unit == "%" else []
+        return any(
+            low <= 100 * part.number.value / whole.number.value <= high
+            for part, whole in pairwise(known)
+            if whole.number.value > 0 and part.source is whole.source
+            if _OUT_OF.fullmatch(part.source.text, part.number.end, whole.number.start)
+        )
 
     def _counts_what_follows(self, mention: Mention) -> bool:
         """As in "3 things: a passport, a photo and a fee"."""

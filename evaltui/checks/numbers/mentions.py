@@ -22,7 +22,7 @@ _NEXT_ITEM = re.compile(r"[.)] [A-Z]|(?<=\(\d)\) ")
 _POINTERS = (
     "passage source document doc context step option item point paragraph question answer example "
     "tip method part review reviewer note reference ref figure table type result snippet excerpt "
-    "chunk page p. pp."
+    "chunk page p. pp. slide chapter"
 )
 # For the text read backwards from a number, which spares a search: "passages 1 and ".
 _POINTED_AT = re.compile(
@@ -39,7 +39,16 @@ _GLUED = re.compile(r"_|[A-Z]\b|[A-Za-z]+\d|\S*@")
 _OWN_LENGTH = re.compile(
     r"[ -](?:words?|sentences?|paragraphs?|bullet points?|characters? or)\b|/7\b", re.I
 )
-_OWN_CONFIDENCE = re.compile(r"(?:\A|\n)\W*Confidence(?: [Ss]core| [Ll]evel)?\W+\Z")
+# What a system says of itself and of its search is in no source.
+_OF_ITSELF = re.compile(
+    r"(?:(?:\A|[\n\"'(\[*|]|\. )confidence(?:[ _]score|[ _]level)?\W+"
+    r"|\bmy (?:confidence|last update|knowledge cut-?off)\b[^.]*"
+    r"|(?:source|doc|chunk|page)_(?:id|index|number)\W+)\Z",
+    re.IGNORECASE,
+)
+_RETRIEVAL_SCORE = re.compile(
+    r"(?:similarity|relevance|[(\[]score)(?:[ _]score)?\W*[:=]\W*\Z", re.I
+)
 _SCALE = re.compile(r"(?:\d(?: stars?| points?)? out of(?: a possible)? |\d ?/ ?|scale of )\Z")
 _HEDGE_WORDS: dict[Hedge, str] = {
     "over": "over, above, more than, at least, upwards of, exceed, exceeds, exceeded, exceeding",
@@ -102,9 +111,11 @@ def _is_asserted(number: Number, before: str, after: str) -> bool:
         return bool(number.unit) and not before[-1:].isalpha()
     if number.value == 1 and before.endswith(("each ", "every ", "per ")):
         return False  # the base of a rate: "for each $1 of debt"
-    if number.value == 7 and after.startswith(" days a week"):
+    if (number.value, after[:12]) in ((7, " days a week"), (365, " days a year")):
         return False  # it means "every day"
-    if "onfidence" in before and _OWN_CONFIDENCE.search(before):
+    if ("onfidence" in before or "y " in before or "_" in before) and _OF_ITSELF.search(before):
+        return False
+    if 0 < number.value < 1 and _RETRIEVAL_SCORE.search(before):
         return False
     if number.unit or number.kind in ("time", "date"):
         return True

@@ -26,7 +26,7 @@ _AFTER = re.compile(
     rf"|[A-Za-zµμéíñó]+²?|{languages.HAN_UNITS}))"
 )
 _CAPITALS = {"G": "", "K": "kelvin"}  # "5G" is a network and "5 g" a weight
-_UNIT_OR_SCALE = {"m": 1e6, " K": 1e3}
+_UNIT_OR_SCALE = {"m": 1e6, " K": 1e3, "T": 1e12}
 _ORDINAL_ENDS = frozenset({"st", "nd", "rd", "th"})
 _CURRENCY_BEFORE = re.compile(r"([$€£¥₹]|\b(?:USD|EUR|GBP|JPY|INR)) ?\Z")
 # Between dollar signs LaTeX sets a formula.
