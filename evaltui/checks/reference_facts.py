@@ -12,13 +12,13 @@ from rapidfuzz.distance import OSA
 
 from evaltui.checks.numbers.mentions import FEW, rounded_off
 from evaltui.checks.numbers.tables import NEGATIVE
-from evaltui.checks.short_answers import most_typos, same_value
+from evaltui.checks.short_answers import abbreviates, most_typos, same_value
 from evaltui.text.final_answer import Place, numbers_in
 from evaltui.text.numbers import Number, is_year
 from evaltui.text.sentences import sentence_spans
 from evaltui.text.short_answer import yes_or_no
 from evaltui.text.stems import FUNCTION_WORDS, stem
-from evaltui.text.tokens import WORD, abbreviates, count_words, folded, is_short, unaccented
+from evaltui.text.tokens import WORD, count_words, folded, is_short, unaccented
 from evaltui.text.units import QUANTITY, SPELLINGS, conversions
 
 _MOST_WORDS = 30  # a longer reference says many things, and a right answer need not say them all
@@ -115,7 +115,10 @@ class Terms:
 
     def _gives(self, number: Number, wanted: Number, slack: float) -> bool:
         near = max(number.start - _SIGN_REACH, 0), number.end + _SIGN_REACH
-        if wanted.value < 0 < number.value and NEGATIVE.search(self.text, *near):
+        is_change = (
+            QUANTITY.get(number.unit) in ("share", "money") and wanted.value < 0 < number.value
+        )
+        if is_change and NEGATIVE.search(self.text, *near):
             number = replace(number, value=-number.value)  # "a 3% decrease"
         if could_be(number, wanted):
             return True
@@ -123,7 +126,8 @@ class Terms:
         slack = slack if number.step < 2 * slack else 0.0
         if number.step >= 1 and number.value >= 1000:
             slack = max(slack, min(rounded_off(self.text, number), number.value / 100))
-        return same_sort(number, wanted) and abs(number.value - wanted.value) <= slack
+        is_alike = same_sort(number, wanted) and wanted.unit in ("", number.unit)
+        return is_alike and abs(number.value - wanted.value) <= slack
 
 
 @lru_cache(maxsize=1 << 14)
@@ -320,7 +324,9 @@ def _as_initials(fact: KeyFact, text: Terms) -> Place | None:
         start = name.end() - len(said)
         # Two capitals may be anything, unless they have the article of a country or a body.
         is_sure = len(short) > 2 or text.text.endswith("he ", 0, start)
-        if is_sure and abbreviates(short, long):
+        # "UNICEF" is not the United Nations, though "USA" is the United States.
+        fits = sum(map(str.isalpha, short)) <= len(long.split()) or short.replace(".", "") == "USA"
+        if is_sure and fits and abbreviates(short, long):
             return start, name.end()
     return None
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from evaltui.checks.subject import Subject
 from evaltui.text import shown
-from evaltui.text.final_answer import Place
+from evaltui.text.final_answer import Place, has_operand, is_operand
 from evaltui.text.stems import NEGATION
 
 _REJECTS = re.compile(
@@ -17,6 +17,8 @@ _SUPPOSED = re.compile(
     r"|mistaken(?:ly)?|misconception|confused with)\b[^.,;\n]*\Z"
 )
 _BOUND = re.compile(r"(?i)\b(?:at least|at most|(?:more|less|fewer) than|up to) [$€£]?\Z")
+_ABOVE = re.compile(r"(?i)\b(?:over|above|at least|more than) [$€£]?\d")
+_BELOW = re.compile(r"(?i)\b(?:under|below|at most|(?:less|fewer) than) [$€£]?\d")
 _NOT = re.compile(r"\b(?:not|never|cannot)\b|n['’]t\b")
 _TAKEN_BACK = re.compile(
     r"\W? (?:is|was|are|were)(?: not|n['’]t)\b|, but (?:it is |it's )?(?:actually|in fact|really)"
@@ -37,8 +39,14 @@ def may_reject(subject: Subject, places: Sequence[Place]) -> bool:
     doubts = (_REJECTS, _SUPPOSED, _ANOTHER_PLACE, _ONE_OF_TWO)
     if any(pattern.search(before) for pattern in doubts):
         return True
+    for ours, theirs in ((_ABOVE, _BELOW), (_BELOW, _ABOVE)):
+        is_opposed = all(theirs.search(r) and not ours.search(r) for r in references)
+        if is_opposed and ours.search(output, max(0, start - 14), start + 2):
+            return True
     if bound := _BOUND.search(before):  # unless the reference or the question sets that bound
         said = " ".join([*references, shown.question(subject.case)[-500:]])
         return bound[0].lower().strip("$€£ ") not in said.lower() and not _ASKS_LIMIT.search(said)
     is_figure = output[end - 1].isdigit() and output[start].isdigit()
+    if is_figure and is_operand(output, places[0]) and not any(map(has_operand, references)):
+        return True
     return bool(_TAKEN_BACK.match(output, end) or (is_figure and _OR_ANOTHER.match(output, end)))

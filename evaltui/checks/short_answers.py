@@ -5,7 +5,7 @@ import re
 
 from rapidfuzz.distance import OSA
 
-from evaltui.text.final_answer import without_latex
+from evaltui.text.final_answer import has_operand, without_latex
 from evaltui.text.numbers import Number
 from evaltui.text.numbers.implicit import is_implied
 from evaltui.text.refusal import calls_for_refusal, is_refusal
@@ -52,6 +52,10 @@ def same_answer(output: str, reference: str, question: str = "") -> bool | None:
     same = _compare(given, wanted)
     if same is None:
         return True if _only_echoes(question, given, wanted) else None
+    is_question = output.rstrip().endswith("?") and "?" not in reference
+    is_altered = given.numbers and wanted.numbers and has_operand(output) != has_operand(reference)
+    if is_altered or (same and is_question):
+        return None
     if same:
         return None if _may_be_versions(given, wanted, output, reference, question) else True
     if _spelled_otherwise(output, reference):

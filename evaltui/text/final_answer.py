@@ -37,6 +37,13 @@ _TYPESETTING = re.compile(
 _EXPRESSION = re.compile(
     r"\d{3}0s|\d BCE?\b|\\[a-z]{2}|[√π^<>≤≥]|\d[a-z]\b(?<![kmgsh])|\d ?[+*/×÷!]\s*[\w(]"
 )
+_OPERATOR_BEFORE = re.compile(
+    r"(?i)(?:\b(?:negative|minus|maybe|perhaps|twice|log|ln|sin|cos|tan|sqrt|pm)"
+    r"|\b(?:half|root|square|cube) of|[√∛±≤≥]|(?<![-=\w])[<>]|\b[a-z] ?[-+])[ ({]{0,2}\Z"
+)
+_OPERATOR_AFTER = re.compile(
+    r" ?(?:\\?(?:pi|sqrt|squared|cubed|factorial)\b|[π√]|!\}|[-+] ?[b-z]\b(?!-))|[inxyz]\b"
+)
 _HEDGE = re.compile(r"(?i)\b(?:(?:more|less|fewer) than|at (?:least|most)|either|if|unless)\b|\?")
 _NOT_MEANT = re.compile(
     r"(?i)(?:\bnot|n['’]t(?: be)?|\bnor|\b(?:more|less|fewer|rather) than"
@@ -44,6 +51,10 @@ _NOT_MEANT = re.compile(
 )
 _CONCLUDES = re.compile(
     r"(?i)\b(?:so|therefore|thus|hence|in total|altogether|comes to)\b|=|所以|因此"
+)
+_TAKEN_BACK = re.compile(
+    r"(?i)\W*(?:(?:but )?(?:wait|actually|sorry|no)\W+){1,3}(?:no\b|(?:it|that|this) should be"
+    r"|that(?:'s| is) (?:wrong|not right|incorrect)|i made a mistake|i mean)|\W*correction:"
 )
 _COURTESY = re.compile(r"(?i)\W*(?:$|(?:i )?hope|let me know|please let|feel free|is there any)")
 POINTS_AT = re.compile(r"(?i)\b(?:note|page|table|figure|source)s? (?:\d+(?:,| and) )*\Z")
@@ -66,6 +77,8 @@ def announced_answer(text: str) -> Place | None:
                 # A final answer overrules what was tried on the way.
                 places = [*([] if lead_in["final"] else places), (lead_in.end(), end)]
     places = [(a, b) for a, b in places if text[a:b].strip(" .…*\n")]  # "the answer is…"
+    if places and _TAKEN_BACK.match(text, places[-1][1]):
+        return None
     distinct = {without_latex(text[a:b]).strip(" .*") for a, b in places}
     if len(distinct) > 1:
         results = [_result(text, place, set()) for place in places]
@@ -115,6 +128,17 @@ def is_hedged(text: str, number: Number) -> bool:
     return before is not None and not (before["other"] and number.unit == "%")
 
 
+def is_operand(text: str, place: Place) -> bool:
+    """Whether what stands beside a number changes it or doubts it: "√18", "18 squared"."""
+    start, end = place
+    before = _OPERATOR_BEFORE.search(text, max(0, start - 12), start)
+    return bool(before or _OPERATOR_AFTER.match(text, end))
+
+
+def has_operand(text: str) -> bool:
+    return any(is_operand(text, (number.start, number.end)) for number in numbers_in(text))
+
+
 def _result(text: str, place: Place, given: set[float]) -> Number | None:
     """The one number that a sentence arrives at. It may also repeat those that were `given`."""
     start, end = place
@@ -133,6 +157,8 @@ def _result(text: str, place: Place, given: set[float]) -> Number | None:
     numbers = [n for n in numbers if n.kind == "amount"]
     numbers = [n for n in numbers if not n.spelled or n.value >= 2] or numbers
     new = [n for n in numbers if n.value not in given] or numbers
+    if any(is_operand(text, (n.start, n.end)) for n in new):
+        return None
     return new[-1] if len({n.value for n in new}) == 1 else None
 
 

@@ -52,14 +52,6 @@ def word_run(text: str) -> str:
     return f" {' '.join(words(text))} "
 
 
-def abbreviates(short: str, name: str) -> bool:
-    """Whether it is the capitals of the name's words, with or without points."""
-    initials = "".join(word[0] for word in re.findall(r"\w+", name) if word[0].isupper())
-    # One country's usual short name has a word more than its usual name.
-    spellings = ("US", "USA") if name == "United States" else (initials,)
-    return len(initials) > 1 and short.replace(".", "") in spellings
-
-
 def occurrences(text: str, part: str) -> Iterator[int]:
     """Each place where `part` starts, also where two overlap."""
     at = -1

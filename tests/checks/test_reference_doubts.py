@@ -307,3 +307,35 @@ def test_nothing_is_red_that_was_not_given_in_the_facts_place(question, output, 
 def test_a_first_word_after_an_emoji_is_no_name():
     output = "🌞 Sadly, the race was stopped before anybody crossed the line."
     assert red(output, "Ada Okafor", "Who won the race?") == []
+
+
+@pytest.mark.parametrize(
+    "said",
+    [r"\boxed{18\pi}", r"\boxed{\sqrt{18}}", "√18", "±18", "18x", "18 squared", "negative 18"],
+)
+@pytest.mark.parametrize(
+    "lead", ["", "Having worked through all of the steps, we find that it is "]
+)
+def test_a_number_within_an_expression_is_not_the_references(lead, said):
+    result = check(f"{lead}{said}.", "18")
+    assert (result.verdict, result.agreed) == ("unchecked", [])
+
+
+@pytest.mark.parametrize(
+    "output", ["The answer is 18. Actually no, it should be 21.", "Is the answer 18?"]
+)
+def test_an_answer_that_is_taken_back_or_only_asked_does_not_pass(output):
+    assert check(output, "18").verdict == "unchecked"
+
+
+@pytest.mark.parametrize(
+    ("output", "reference"),
+    [
+        ("You must be under 18 to enter the competition.", "over 18"),
+        ("The temperature drops to 40°C in the winter months.", "-40°C"),
+        ("It costs €15 for each adult who visits.", "$15"),
+        ("It is UNICEF that does this for children.", "United Nations"),
+    ],
+)
+def test_the_same_digits_or_letters_with_another_meaning_are_not_green(output, reference):
+    assert check(output, reference).agreed == []
