@@ -76,7 +76,7 @@ def unmet_number(expected: float | Near, subject: Subject) -> Iterator[Finding]:
         message = f"Failed expectation: the answer has no number, and has to come to {wanted}."
         yield Finding(message=message, label=f"no number, needs {wanted}")
     elif _meets(given, expected) and is_hedged(subject.output, given):
-        subject.missing.append(Missing("its last number is denied, or one of several"))
+        subject.missing.append(Missing("its last number is not plainly its result"))
     elif _meets(given, expected):
         subject.agreed = [(given.start, given.end)]
     else:

@@ -29,6 +29,7 @@ from evaltui.text.arithmetic import calculations
 from evaltui.text.final_answer import (
     Place,
     announced_answer,
+    chosen_option,
     final_number,
     numbers_in,
     without_latex,
@@ -204,6 +205,8 @@ def _is_label(reference: str) -> bool:
 def _chosen(case: Case, output: str) -> tuple[bool, Place] | None:
     """Whether the option, the yes or no, or the label that a long answer settles on is right."""
     announced = announced_answer(output)
+    if not announced and _OPTION.fullmatch(case.reference[0]):
+        announced = chosen_option(output)
     start, end = announced or _trimmed(output, (0, len(output)))
     said, reference = output[start:end], case.reference[0]
     option, wanted_option = _OPTION.match(without_latex(said[:80])), _OPTION.match(reference)

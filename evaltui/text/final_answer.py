@@ -19,6 +19,11 @@ _ANNOUNCED = re.compile(
     r"[*_\s]*(?:\\\[\s*|\$\$\s*)?",
     re.MULTILINE,
 )
+_CHOSEN = re.compile(
+    r"(?i:(?<!not )\b(?:the|a) (?:correct|best|right) (?:option|choice) is"
+    r"|\bI(?: would| will|'d)? (?:choose|pick|select)):?[ *(]+(?i:option[ *(]+)?([A-J])(?![ ']?\w)"
+    r"|(?<!if )(?:[Oo]ption |\()([A-J])[)*]* is (?:the )?correct\b"
+)
 _DIGITS = r"\d{1,15}(?:\.\d{1,15})?"
 _MATHEMATICS = re.compile(
     rf"""(?<![\w./^])(?P<minus>(?<![\d)}}]\ )[-−])?(?:
@@ -87,6 +92,13 @@ def announced_answer(text: str) -> Place | None:
     return places[-1] if places else None
 
 
+def chosen_option(text: str) -> Place | None:
+    """The letter that it calls the right option, unless it says that of several."""
+    found = _CHOSEN.finditer(text, max(0, len(text) - _TAIL))
+    places = [match.span(match.lastindex or 0) for match in found]
+    return places[-1] if len({text[start:end] for start, end in places}) == 1 else None
+
+
 def final_number(text: str, question: str = "") -> Final | None:
     """The number that the text ends on, where a reader could not take another for its answer."""
     given = {n.value for n in find_numbers(question[-_TAIL:])}
@@ -103,7 +115,7 @@ def final_number(text: str, question: str = "") -> Final | None:
         return None
     if number.spelled and number.value < 2:
         return None  # "one of the best"
-    if POINTS_AT.search(text, max(0, number.start - 30), number.start):
+    if _is_pointed_at(text, number):
         return None
     # Prose that answers first may well close on an aside. A calculation closes on its result.
     calculates = len(given) > 1 or "=" in text or _CONCLUDES.search(text, *sentences[-1])
@@ -118,14 +130,16 @@ def last_number(text: str, question: str = "") -> Number | None:
     if final := final_number(text, question):
         return final.number
     amounts = [n for n in numbers_in(text, max(0, len(text) - _TAIL)) if n.kind == "amount"]
-    amounts = [n for n in amounts if not _is_label(text, n)]
+    amounts = [n for n in amounts if not (_is_label(text, n) or _is_pointed_at(text, n))]
     return next(reversed([n for n in amounts if not n.spelled] or amounts), None)
 
 
 def is_hedged(text: str, number: Number) -> bool:
-    """As in "not 18" and "17 or 18". In "0.5 or 50%", the second only restates the first."""
+    """As in "not 18", "17 or 18" and "√18". In "0.5 or 50%", the second only restates the first."""
     before = _NOT_MEANT.search(text, max(0, number.start - 40), number.start)
-    return before is not None and not (before["other"] and number.unit == "%")
+    is_one_of_two = before is not None and not (before["other"] and number.unit == "%")
+    is_asked = text.startswith("?", number.end)
+    return is_one_of_two or is_asked or is_operand(text, (number.start, number.end))
 
 
 def is_operand(text: str, place: Place) -> bool:
@@ -167,6 +181,10 @@ def _is_label(text: str, number: Number) -> bool:
     before = text[max(0, number.start - 2) : number.start]
     in_word = before[-1:].isascii() and before[-1:].isalpha()
     return in_word or (before.endswith(("[", "[^")) and before != "\\[")
+
+
+def _is_pointed_at(text: str, number: Number) -> bool:
+    return bool(POINTS_AT.search(text, max(0, number.start - 30), number.start))
 
 
 def numbers_in(text: str, start: int = 0, end: int | None = None) -> list[Number]:

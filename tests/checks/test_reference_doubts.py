@@ -339,3 +339,29 @@ def test_an_answer_that_is_taken_back_or_only_asked_does_not_pass(output):
 )
 def test_the_same_digits_or_letters_with_another_meaning_are_not_green(output, reference):
     assert check(output, reference).agreed == []
+
+
+@pytest.mark.parametrize("output", [r"\boxed{18\pi}", "It is negative 18.", "Is it 18?"])
+def test_an_expected_number_is_not_met_by_its_digits_alone(output):
+    assert check(output, expect={"number": 18}).verdict == "unchecked"
+
+
+def test_a_page_is_not_the_last_number():
+    assert check("It is 20. See page 18.", expect={"number": 18}).verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "After weighing all of them, I choose option B.",
+        "A quick look shows that Rome is the one, so (B) is correct.",
+        "The correct option is **B) Rome**, as it is in Italy.",
+    ],
+)
+def test_the_option_that_a_long_answer_picks_is_held_to_the_reference(output):
+    assert green(output, "B") == red(output, "C") == ["B"]
+
+
+def test_no_option_is_picked_where_two_are_called_correct():
+    output = "At first it seems that (B) is correct. On reflection, option C is correct."
+    assert green(output, "B") == red(output, "B") == []
