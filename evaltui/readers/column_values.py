@@ -188,11 +188,9 @@ class ColumnValues:
         often = 4 * sum(a == b for a, b in pairs) >= len(pairs) and len(same) > 1
         return differs and often and (self.kind in TEXT or self.agrees_with(other))
 
-    @cached_property
-    def failed_rows(self) -> list[int]:
-        """Of a column of verdicts."""
+    def rows_with(self, verdict: bool) -> list[int]:
         readable = parses(to_verdict)
-        return [n for n, v in enumerate(self.cells) if readable(v) and to_verdict(v) is False]
+        return [n for n, v in enumerate(self.cells) if readable(v) and to_verdict(v) is verdict]
 
     def resembles(self, other: "ColumnValues") -> bool:
         """Whether they share many words row by row, as two answers to one question do."""

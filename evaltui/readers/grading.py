@@ -12,7 +12,7 @@ _WHOLE = (
     word_set(
         "pass passed correct is result verdict check answer response output final overall all"
         " llm model ai human auto test prediction pred reward assertion score metric grade outcome"
-        " judgment judgement rubric"
+        " judgment judgement rubric fully"
     )
     | JUDGES
 )

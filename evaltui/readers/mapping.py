@@ -108,7 +108,7 @@ def _unnamed_reference(table: Candidates) -> list[Column]:
     twins = [column for column in free if column.is_twin_of(output)]
     # The reference is equal to the answer in no case that failed.
     for verdict in table.free("passed")[:1]:
-        failed = verdict.failed_rows
+        failed = verdict.rows_with(False)
         twins = [c for c in twins if all(c.texts[row] != output.texts[row] for row in failed)]
         if failed and len(twins) == 1:
             return twins

@@ -27,6 +27,7 @@ _INSTEAD = {
     "context": "checks answers against it",
     "comment": "shows it with the answer",
     "model": "makes a run of each",
+    "error": "fails each case that has one",
     "keywords": "requires every one of them",
 }
 

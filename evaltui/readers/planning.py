@@ -15,6 +15,8 @@ SETUPS = word_set(
     " framework approach technique model prompt"
 )
 _RUN_NAMES = [(word,) for word in SETUPS - {"mode", "model", "prompt"}]
+_SAY_NOTHING = word_set("no with without")  # of a run, unless the rest of the name follows
+_NO_ERROR = ("", "none", "false", "0", "{}", "[]")
 _FOUND = word_set("hit match found contain keyword")
 _WINNERS = (("preference",), ("preferred",), ("winner",))
 
@@ -25,7 +27,7 @@ def plans(table: Candidates) -> list[ColumnPlan]:
     if len(outputs) < 2:
         return [_plan(table, outputs, "", set())]
     labels = {column: as_written(column.name, table.mark(column)) for column in outputs}
-    if len(set(labels.values())) < len(outputs):
+    if len(set(labels.values()) - _SAY_NOTHING) < len(outputs):
         labels = {column: column.name for column in outputs}
     shared = set(outputs[0].words).intersection(*(column.words for column in outputs))
     marks = {c: set(words(label)) - shared or set(words(label)) for c, label in labels.items()}
@@ -96,6 +98,8 @@ def _plan(table: Candidates, output: list[Column], label: str, foreign: set[Colu
     if guessed and _any_will_do(roles["keywords"][0], output[0], free):
         plan.unused["keywords"] = [roles["keywords"].pop().name]
     grading.settle(table, roles, free, plan)
+    if "error" not in table.chosen and not table.own and _are_wanted(roles):
+        plan.unused["error"] = [roles["error"].pop().name]
     if label:
         plan.winner = next((column.name for column in free if column.words in _WINNERS), "")
     plan.roles = {role: [c.name for c in columns] for role, columns in roles.items() if columns}
@@ -132,8 +136,18 @@ def _lists_faults(errors: Column, output: list[Column]) -> bool:
     if not output or not errors.leaf.lower().endswith("s"):
         return False
     rows = zip(errors.texts, output[0].texts, strict=False)
-    answers = [said for error, said in rows if error not in ("", "none", "{}", "[]")]
+    answers = [said for error, said in rows if error not in _NO_ERROR]
     return bool(answers) and all(said and not said.startswith("error") for said in answers)
+
+
+def _are_wanted(roles: grading.Roles) -> bool:
+    """Errors that the file's own verdict passes were the point of the test, as a block is."""
+    if not (roles["error"] and roles["passed"]):
+        return False
+    errors, verdict = roles["error"][0], roles["passed"][0]
+    rows = [n for n, text in enumerate(errors.texts) if text not in _NO_ERROR]
+    passed = set(rows).intersection(verdict.rows_with(True))
+    return len(passed) > max(1, len(rows) / 2)
 
 
 def _any_will_do(keywords: Column, output: Column, others: list[Column]) -> bool:

@@ -62,7 +62,8 @@ _NAMES = {
     " modelreasoning modelthinking reasoningtrace thinkingcontent thinkingtrace thoughtprocess"
     " thinkingprocess reasoningprocess thinkingtext reasoningtext",
     "steps": "step | toolcall",
-    "keywords": "mustinclude expectedkeyword requiredkeyword mustcontain shouldcontain",
+    "keywords": "expectedanswerkeyword answerkeyword"
+    " | mustinclude expectedkeyword requiredkeyword mustcontain shouldcontain",
 }
 _RIGHT = word_set(
     "expected gold golden reference ref target true truth correct ideal groundtruth ground gt human"

@@ -291,3 +291,20 @@ def test_the_right_value_of_an_answers_key_is_not_shown_as_part_of_the_input(tmp
 def test_a_flag_that_something_was_generated_is_no_answer(tmp_path):
     result = read(tmp_path, raw=SENTENCES, generated=[True] * 3)
     assert [case.output for case in result.cases] == SENTENCES
+
+
+@pytest.mark.parametrize(("passed", "errors"), [([True, True, False], 0), ([False] * 3, 3)])
+def test_errors_that_the_file_passes_are_no_failed_calls(tmp_path, passed, errors):
+    result = read(tmp_path, response=SAID, error=["Only reading is allowed"] * 3, passed=passed)
+    assert sum(bool(case.error) for case in result.cases) == errors
+
+
+def test_the_answers_keywords_come_before_any_others(tmp_path):
+    tests = [{"expected_keywords": ["manual"], "answer_keywords": [tool]} for tool in RIGHT]
+    case = read(tmp_path, case=tests, response=SENTENCES).cases[0]
+    assert case.expect.must_include == ["saw"]
+
+
+def test_a_run_is_not_named_by_a_bare_no(tmp_path):
+    result = read(tmp_path, rag_answer=SENTENCES, no_rag_answer=SENTENCES[::-1])
+    assert list(result.runs) == ["rag_answer", "no_rag_answer"]
