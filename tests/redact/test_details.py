@@ -10,6 +10,9 @@ from evaltui.redact.redactor import Redactor
 MARKED = [
     "Your date of birth? It's «4/12/1990»",
     "password=«admin»",
+    "My seed phrase is «lamp river oak tiger mild open desk cloth road again ice least»",
+    "My recovery phrase is lost and the app will not let anyone back into the old wallet now",
+    "Reach me at «jane dot doe at mailhost dot com»",
     'My password for my account is "«correct horse battery»"',
     "The token for the app was «abcdefgh12»",
     "I was born on «3 March 1985», and ordered on 4 March 2024",

@@ -18,11 +18,11 @@ from evaltui.redact.personal.spelling import Detail, as_details, plain_digits
 from evaltui.text.tokens import lowered
 
 # Scripts without spaces run straight into an address, so they are no part of it.
-_LOCAL = re.compile(r"(?:[^\W\u2e80-\uffff]|[.+%'’-]){1,64}$")
+_LOCAL = re.compile(r"(?:[^\W\u2e80-\uffff]|[.+%'’-]| dot (?=\w+$)){1,64}$")
 _DOMAIN = re.compile(
     r"(?:@|%40| ?[\[(]at[\])] ?)(?:[^\W_][\w-]{0,62}+(?:\.| ?[\[(]dot[\])] ?)){1,6}"
     r"(?!(?:png|jpe?g|gif|svg|webp)\b)(?:[a-z]{2,24}|[A-Z]{2,24}|[A-Z][a-z]{1,2}\b|рф)"
-    r"| at [a-z\d-]{2,30}(?: dot [a-z]{2,10}){1,2}\b"
+    r"| at [a-z\d-]{2,30}(?: dot [a-z]{2,10}){1,2}\b(?! at )"
     r"| at (?:gmail|yahoo|outlook|hotmail|icloud)\.com"
     r"|@(?:gmail|yahoo|outlook|hotmail|icloud)\b(?:,com)?"
 )
