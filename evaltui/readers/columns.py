@@ -186,4 +186,6 @@ def _nested(column: Column, parent: str, leaf: str) -> Hint | None:
     if role == "output" or (role == "reference" and held not in ("input", "reference")):
         return Hint(role, 0 if role == "output" else 2, " ".join(words(holder)))
     apart = (role, held) == ("context", "reference") or (role == "error" and held != "output")
-    return None if apart or role == "id" else found
+    # A field that was parsed out of the answer is no fact about the call.
+    is_content = role == "timestamp" and not {"parsed", "extracted"}.isdisjoint(words(holder))
+    return None if apart or is_content or role == "id" else found

@@ -139,7 +139,8 @@ def _is_right_answer(table: Candidates, column: Column) -> bool:
     if rank < 0 or any(column.distinct & c.distinct for c in outputs + extracted):
         return True
     if rank > 1 and mark and table.counterparts(column):
-        return False  # `gold_intent` is the right answer to `pred_intent`
+        # `gold_intent` is the right answer to `pred_intent`, and to nothing else.
+        return not set(outputs).isdisjoint(table.counterparts(column))
     predicted = any(word.startswith("pred") for output in outputs for word in output.words)
     written = any(output.length > 5 for output in outputs)
     if rank > 1 and {"label", "human"}.issuperset(words(column.leaf)):

@@ -208,7 +208,7 @@ def _is_variable(column: Column) -> bool:
     """A test is known by its variables, so one that may change from run to run is none."""
     constant = len(column.values) > 4 and len(column.distinct) == 1
     named = column.name.isidentifier() and not (describes(column.name) or role_of(column.name))
-    return named and not constant and (SETUPS | {"run"}).isdisjoint(column.words)
+    return named and not constant and (SETUPS | {"run", "must", "should"}).isdisjoint(column.words)
 
 
 def _asked(table: Candidates, roles: grading.Roles) -> list[Column]:

@@ -152,10 +152,11 @@ def _singular(word: str) -> str:
     return word[:-3] + "y" if word.endswith("ies") else word.removesuffix("s")
 
 
+_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue"})  # as typed where a key is ASCII
 _ENGLISH = {
     _singular(spelling): word
     for word, spellings in SPELLINGS.items()
-    for spelling in _plain(spellings).split()
+    for spelling in _plain(f"{spellings} {spellings.translate(_UMLAUTS)}").split()
 }
 
 
@@ -206,7 +207,7 @@ def _compound(name: str, parts: tuple[str, ...]) -> Hint | None:
     found = set(parts)
     rest = " ".join(word for word in parts if word not in _RIGHT | _MADE | ANSWERS | {"text"})
     head = next((word for word in parts[::-1] if word in ANSWERS | _PASSAGES), "")
-    if head == "snippet" and found & ANSWERS:
+    if head in ("snippet", "excerpt") and found & ANSWERS:
         return Hint("output", 2)
     if head in _PASSAGES and not (found & ANSWERS and found & {"with", "without", "no"}):
         others = {word for word in found - _PASSAGES - _RETRIEVED if not word.isdigit()}

@@ -308,3 +308,22 @@ def test_the_answers_keywords_come_before_any_others(tmp_path):
 def test_a_run_is_not_named_by_a_bare_no(tmp_path):
     result = read(tmp_path, rag_answer=SENTENCES, no_rag_answer=SENTENCES[::-1])
     assert list(result.runs) == ["rag_answer", "no_rag_answer"]
+
+
+def test_a_query_is_held_to_the_right_query_and_not_to_its_result(tmp_path):
+    ours, theirs = ([f"SELECT {what} FROM t{n}" for n in range(3)] for what in ("a", "b"))
+    case = read(tmp_path, gold_sql=theirs, agent_sql=ours, expected=[5, 6, 7]).cases[0]
+    assert (case.output, case.reference) == (ours[0], [theirs[0]])
+
+
+def test_an_excerpt_of_the_response_is_the_answer(tmp_path):
+    assert read(tmp_path, response_excerpt=SENTENCES).cases[0].output == SENTENCES[0]
+
+
+def test_a_date_parsed_from_the_answer_is_not_the_time_of_the_call(tmp_path):
+    parsed = [{"date": "2024-03-01"}] * 3
+    assert not read(tmp_path, response=SENTENCES, parsed=parsed).cases[0].timestamp
+
+
+def test_an_umlaut_may_be_typed_as_two_letters(tmp_path):
+    assert read(tmp_path, musterloesung=RIGHT, antwort=SENTENCES).cases[0].reference == ["saw"]
