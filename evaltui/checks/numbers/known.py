@@ -30,7 +30,7 @@ MOST_CANDIDATES = 200
 _NEXT_WORD = re.compile(r"\+?[ -]?([^\W\d_]+)")
 _CENTURY = re.compile(r"[ -][Cc]entur")
 _UNIT_ONLY = re.compile(r"(?: ?[^\d\s]{1,8})?")
-_CUT_FIGURE = re.compile(r"(?<!\d)\d++(?: ?, \d{3}(?!\d))*(?: ?\. \d+)?")
+_CUT_FIGURE = re.compile(r"(?<!\d)\d++(?: ?, \d{3}(?!\d))*(?: ?\. \d+|·\d+)?")
 _GROUPING = re.compile(r"[-() ]+")
 _PERIOD = re.compile(
     r"(?:(?: (?!and|or)[a-z]+){0,3}?(?: ?/ ?| per | each )|(?: [a-z]+s)? an? )"
@@ -222,8 +222,8 @@ class KnownNumbers:
 
     @cached_property
     def _closed_up(self) -> set[str]:
-        """The figures that a tokenizer has cut at a point or a comma: "3 . 5", "1, 200"."""
-        return {cut.replace(" ", "") for cut in _CUT_FIGURE.findall(self._text)}
+        """Figures that a tokenizer has cut, as "3 . 5" and "1, 200", or a journal sets as "3·5"."""
+        return {cut.replace(" ", "").replace("·", ".") for cut in _CUT_FIGURE.findall(self._text)}
 
     @cached_property
     def _ungrouped(self) -> str:

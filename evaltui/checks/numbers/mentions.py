@@ -36,16 +36,19 @@ _IN_A_NAME = re.compile(r"[a-z,] [A-Z][a-z]+ \Z")  # "on Line 21", "the Century 
 _GOES_ON = re.compile(r" ?[-–:/] ?\d| (?!(?:of|is|in|and|or|was|has)\b)[a-z]")
 _ADDRESS = re.compile(r"(?:://|www\.|@|`)\S*\Z")
 _GLUED = re.compile(r"_|[A-Z]\b|[A-Za-z]+\d|\S*@")
-_OWN_LENGTH = re.compile(
-    r"[ -](?:words?|sentences?|paragraphs?|bullet points?|characters? or)\b|/7\b", re.I
+_NO_FACT_AFTER = re.compile(
+    r"[ -](?:words?|sentences?|paragraphs?|bullet points?|characters? or|sure|certain)\b|/7\b|†",
+    re.I,
 )
 # What a system says of itself and of its search is in no source.
 _OF_ITSELF = re.compile(
     r"(?:(?:\A|[\n\"'(\[*|]|\. )confidence(?:[ _]score|[ _]level)?\W+"
     r"|\bmy (?:confidence|last update|knowledge cut-?off)\b[^.]*"
-    r"|(?:source|doc|chunk|page)_(?:id|index|number)\W+)\Z",
+    r"|(?:source|doc|chunk|page|cite)[_ ](?:id|index|number)\W+)\Z",
     re.IGNORECASE,
 )
+_OF_ITSELF_CUES = ("onfidence", "my ", "My ", "_", " id", " ID")  # far quicker than the pattern
+_HEADING_LEAD = re.compile(r"(?:\A|\n)(?:#+ \**|\*\*)\Z")
 _RETRIEVAL_SCORE = re.compile(
     r"(?:similarity|relevance|[(\[]score)(?:[ _]score)?\W*[:=]\W*\Z", re.I
 )
@@ -105,7 +108,7 @@ def mentions(subject: Subject) -> Iterator[Mention]:
 
 def _is_asserted(number: Number, before: str, after: str) -> bool:
     glued = before.rpartition(" ")[2]
-    if number.kind == "code" or (glued and _ADDRESS.search(glued)) or _OWN_LENGTH.match(after):
+    if number.kind == "code" or (glued and _ADDRESS.search(glued)) or _NO_FACT_AFTER.match(after):
         return False
     if not number.spelled and (_NAMED.search(glued or before[-4:]) or _GLUED.match(after)):
         return bool(number.unit) and not before[-1:].isalpha()
@@ -113,7 +116,7 @@ def _is_asserted(number: Number, before: str, after: str) -> bool:
         return False  # the base of a rate: "for each $1 of debt"
     if (number.value, after[:12]) in ((7, " days a week"), (365, " days a year")):
         return False  # it means "every day"
-    if ("onfidence" in before or "y " in before or "_" in before) and _OF_ITSELF.search(before):
+    if any(map(before.__contains__, _OF_ITSELF_CUES)) and _OF_ITSELF.search(before):
         return False
     if 0 < number.value < 1 and _RETRIEVAL_SCORE.search(before):
         return False
@@ -125,6 +128,8 @@ def _is_asserted(number: Number, before: str, after: str) -> bool:
         return False  # a threshold, as in "a ratio above 1"
     if number.value >= 1000:
         return True
+    if number.step < 1 and after[1:2].isupper() and _HEADING_LEAD.search(before):
+        return False  # "## 2.1 Fees"
     if _IN_A_NAME.search(before) and not _GOES_ON.match(after):
         return False
     if number.spelled and number.value < 2:

@@ -1,5 +1,6 @@
 """Wordings that give a number without one of its own: "quarterly", "two-thirds", "Henry VIII"."""
 
+import math
 import re
 
 from evaltui.text import languages
@@ -10,9 +11,13 @@ _AMOUNTS = {
     (1, "day"): "a?round[ -]the[ -]clock",
     (2, "week"): "a fortnight",
     (1, "year"): "all year|year-round",
-    (100, "%"): "in full|full (?:refund|pay|price|cost|amount)",
+    (
+        100,
+        "%",
+    ): "in full|fully (?:cover|refund|reimburs|pai)\\w*|full (?:refund|pay|price|cost|amount)",
     (150, "%"): "time and a half",
     (200, "%"): "double",
+    (0, "%"): "interest-free|no (?:fees?|interest|commission)",
     (0, "°c"): "freezing",
 }
 # These say how often, and are no ground for "within 24 hours".
@@ -48,6 +53,10 @@ def is_implied(number: Number, text: str, is_interval: bool) -> bool:
         tens, ones = divmod(int(number.value), 10)
         if len(roman := "x" * tens + _ROMAN[ones]) > 1:
             patterns.append(roman)
+    if number.value == 0 and QUANTITY.get(number.unit) == "money":
+        patterns.append("free|waived|no (?:fees?|cost|charge)")
+    if number.value >= 100 and (power := math.log10(number.value)).is_integer():
+        patterns.append(rf"10\^\{{?{power:.0f}")
     if is_year(number):  # "FY23", "2022/23"
         patterns.append(rf"(?:fy ?|['’]|{number.value - 1:.0f}/){number.value % 100:02.0f}")
     if any(_has(pattern, text) for pattern in patterns):
