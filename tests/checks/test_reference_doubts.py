@@ -365,3 +365,17 @@ def test_the_option_that_a_long_answer_picks_is_held_to_the_reference(output):
 def test_no_option_is_picked_where_two_are_called_correct():
     output = "At first it seems that (B) is correct. On reflection, option C is correct."
     assert green(output, "B") == red(output, "B") == []
+
+
+@pytest.mark.parametrize(
+    ("output", "marked"),
+    [
+        ("Is 7 × 8 = 54? No, it is 56.", []),
+        ("Many think 7 × 8 = 54, which is wrong.", []),
+        ("You wrote 7 × 8 = 54. Look at that step again.", []),
+        ("Yes, 7 × 8 = 54. Well done.", ["54"]),
+        ("You wrote 7 × 9 = 54. Well done.", ["54"]),
+    ],
+)
+def test_a_wrong_step_is_a_fault_only_if_the_answer_stands_by_it(output, marked):
+    assert red(output, None, "Check my work: 7 × 8 = 54") == marked

@@ -12,6 +12,7 @@ from evaltui.checks.numbers.tables import USUAL_SCALES
 from evaltui.checks.subject import Subject
 from evaltui.text.arithmetic import Calculation, Value, calculations
 from evaltui.text.numbers import Number, is_year
+from evaltui.text.shown import input_text
 from evaltui.text.units import QUANTITY, SPELLINGS, conversions
 
 ScalesOf = Callable[[Sequence[Number], float], set[float]]
@@ -19,6 +20,10 @@ ScalesOf = Callable[[Sequence[Number], float], set[float]]
 _NEARBY = 20  # calculations on either side of a number that may have given it
 _MOST_WRONG = 50
 _ALGEBRA = re.compile(r"(?<![\w.])(?:\d+[nxyz] ?[-+=]|[a-z] [-+*/] \d[^\n=]{0,40}=)")
+_DISOWNED = re.compile(
+    r"[\"”*]*(?:\?|,? (?:which |that )?(?:is|was) (?:wrong|incorrect|false|not))"
+)
+_QUOTES = re.compile(r"\b(?:wrote|said|have|put|got|calculated|claims?|states?|says)\b|[\"“]")
 # Those of ordinary formulas: calendars, percentages, scales, circles, temperatures, statistics.
 _FACTORS = {*range(1, 13), 24, 30, 52, 60, 100, 360, 365, 365.25, 3600, 1024, 1e3, 1e4, 1e6, 1e9}
 _FACTORS |= {0.5, 0.25, 0.01, 3.14, 3.142, 3.1416, 3.14159, 9.8, 9.81, 1.8, 1.96}
@@ -69,6 +74,7 @@ class Steps:
 
     def __init__(self, subject: Subject, asserted: Sequence[Mention], scales_of: ScalesOf) -> None:
         self._output = output = subject.output
+        self._case = subject.case
         self._all = calculations(output)
         self.right: set[int] = set()  # where results start that hold, or that cannot be checked
         self.wrong: dict[int, float] = {}  # and the others, with their value
@@ -88,13 +94,23 @@ class Steps:
             self.right.update([start] * step.equated)
         elif _holds(step, result, scales):
             self.right.update([start] * _says_something(step))
-        elif any(self.repeats_a_fault(Mention(n, result.sentence)) for n in step.operands):
+        elif self._is_disowned(step, result) or any(
+            self.repeats_a_fault(Mention(operand, result.sentence)) for operand in step.operands
+        ):
             self.right.add(start)
         elif _is_surely_arithmetic(self._output, step, result.number):
             found = self.wrong if step.equated else self.doubtful
             found[start] = _right_value(step, result.number, scales())
             if step.equated:
                 self.note_fault(result.number)
+
+    def _is_disowned(self, step: Calculation, result: Mention) -> bool:
+        """A tutor asks about a wrong step, calls it wrong, or quotes it from the pupil."""
+        if _DISOWNED.match(self._output, result.number.end):
+            return True
+        said = self._output[step.operands[0].start : result.number.end]
+        is_quoted = _QUOTES.search(self._output, result.around[0], step.operands[0].start)
+        return bool(is_quoted) and said in input_text(self._case)
 
     def note_fault(self, number: Number) -> None:
         if len(self._spoilt) < _MOST_WRONG:
