@@ -17,6 +17,7 @@ from evaltui.text.sentences import sentence_spans
 from evaltui.text.stems import FUNCTION_WORDS
 
 _IN_A_WORD = re.compile(r"[A-Za-z#_]")
+_LIST_NUMBER = re.compile(r"(?m)^\d\d?[.)] \S")
 _AFTER_SUBJECT = re.compile(r"\.?$| (?:is|was|wrote|\w+ed)\b")
 # "Doc 3" and "Men's" point at something else, and are not given as the answer.
 _LABELS = re.compile(r" #?\d{1,3}\b(?::| (?:is|says|has)\b)")
@@ -50,6 +51,7 @@ def _other_numbers(
         if not (number.spelled and number.value < 2)
         if not answer.text.startswith("s", number.end)  # a decade
         if not _IN_A_WORD.search(answer.text, max(number.start - 1, 0), number.start)
+        if not _LIST_NUMBER.match(answer.text, number.start)
         if not POINTS_AT.search(answer.text, max(number.start - 30, 0), number.start)
         if any(same_sort(number, wanted) for wanted in lacking)
     ]

@@ -71,6 +71,9 @@ class Candidates:
             return Hint(name, -1) if name in ROLES else None
         if name == "expect" and column.kind in TEXT:
             return Hint("reference", 1)
+        offered = column.parent in self.columns and role_of(column.parent) == "output"
+        if offered and found and found.role == "choices":
+            return None  # by the answer, and not by the question
         if name in ("scores", "expect", "reference_calls"):
             return None
         if EXPECTED_CALLS.search(name) and any(c.is_answered for c in self.columns.values()):

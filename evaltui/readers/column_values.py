@@ -82,6 +82,10 @@ class ColumnValues:
         return self.words[-1:] in (("id",), ("ids",), ("idx",)) or self.is_index
 
     @property
+    def is_constant(self) -> bool:
+        return len(self.values) > 4 and len(self.distinct) == 1
+
+    @property
     def is_label(self) -> bool:
         """Whether it sorts the rows into a few groups, and holds nothing of one case's own."""
         if self.kind in ("numbers", "flags"):
@@ -103,6 +107,13 @@ class ColumnValues:
         first = parsed(self.values[0])
         first = first[0] if type(first) is list and first else first
         return list(first) if type(first) is dict else []
+
+    @property
+    def lists_metrics(self) -> bool:
+        """Whether each cell has a record for each metric. Passages have a name and a score too."""
+        keys = set(self.fields) if self.kind == "lists of records" else set()
+        is_named = "metric" in keys or ("name" in keys and keys & {"passed", "success", "reason"})
+        return bool(is_named) and "score" in keys
 
     @property
     def is_figures(self) -> bool:

@@ -51,6 +51,8 @@ class Column(ColumnValues):
             return Hint("passed", 2)
         if (found is None or found.role == "output") and self._names_models(parts, bool(found)):
             return Hint("model", 2)
+        if (found is None or found.role == "score") and self.lists_metrics:
+            return Hint("score")
         if found is None:
             return self._by_values(parts)
         if found.role == "passed" and not self.is_verdicts(worded=self._needs_words(found, parts)):
@@ -91,7 +93,8 @@ class Column(ColumnValues):
             return None if JUDGES.intersection(self.words) else Hint("input", 5)
         if self.kind in TEXT and self.mostly(lambda value: verdict_word(value) in _PLAIN_VERDICTS):
             return Hint("score", 2, BY_VALUES) if _NO_VERDICTS.isdisjoint(self.words) else None
-        graded = parts and self.numbers and CRITERIA.issuperset(parts)
+        is_scale = parts[-3:] in (("1", "to", "5"), ("1", "to", "10"))
+        graded = parts and self.numbers and (is_scale or CRITERIA.issuperset(parts))
         share = self.is_share and not self.is_setting and 2 * len(self.values) >= len(self.cells)
         return Hint("score", 1, BY_VALUES) if graded or share else None
 

@@ -204,6 +204,10 @@ class Converter:
             value = flat.get(column, scores)
             if value is scores:
                 continue
+            if column in self.plan.metric_lists:
+                listed = (item for item in _listed(parsed(value)) if type(item) is dict)
+                scores |= {to_text(first_of(item, "metric", "name")): item for item in listed}
+                continue
             flag = _FLAGS.get(str(value).lower()) if type(value) in (str, bool) else None
             if column in self.plan.criteria:
                 with suppress(ValueError):

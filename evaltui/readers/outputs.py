@@ -252,6 +252,7 @@ def _among(table: Candidates, named: list[Column]) -> list[Column]:
         named += [c for c in table.free("output", 2) if "raw" in c.words and c not in named]
     named.sort(
         key=lambda c: (
+            c.is_constant,
             "raw" not in c.words,
             c.kind != "prose",
             not is_made_name(c.name),

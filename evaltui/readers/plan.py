@@ -44,6 +44,7 @@ class ColumnPlan(Struct):
     reasons: Mapping = {}  # a score's or verdict's column → the columns that explain it
     paired_by: list[str] = []  # the same in all rows that answer one question
     criteria: list[str] = []  # the score columns that each pass or fail
+    metric_lists: list[str] = []  # those that hold a record for each metric
     call_status: str = ""  # says whether the call worked, so it can fail a case and not pass it
     winner: str = ""  # names the better of a row's answers
     one_field: bool = False  # one of several things predicted, each with its own reference

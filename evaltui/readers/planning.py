@@ -103,6 +103,7 @@ def _plan(table: Candidates, output: list[Column], label: str, foreign: set[Colu
     if label:
         plan.winner = next((column.name for column in free if column.words in _WINNERS), "")
     plan.roles = {role: [c.name for c in columns] for role, columns in roles.items() if columns}
+    plan.metric_lists = [column.name for column in roles["score"] if column.lists_metrics]
     plan.seconds = any(map(_in_seconds, roles["latency_ms"]))
     for column in output:
         single = bool(column.values) and all(type(v) is list and len(v) == 1 for v in column.values)
@@ -206,9 +207,12 @@ def _is_asked_for(column: Column, output: list[Column]) -> bool:
 
 def _is_variable(column: Column) -> bool:
     """A test is known by its variables, so one that may change from run to run is none."""
-    constant = len(column.values) > 4 and len(column.distinct) == 1
     named = column.name.isidentifier() and not (describes(column.name) or role_of(column.name))
-    return named and not constant and (SETUPS | {"run", "must", "should"}).isdisjoint(column.words)
+    return (
+        named
+        and not column.is_constant
+        and (SETUPS | {"run", "must", "should"}).isdisjoint(column.words)
+    )
 
 
 def _asked(table: Candidates, roles: grading.Roles) -> list[Column]:
@@ -242,7 +246,7 @@ def _could_be(table: Candidates, column: Column, roles: grading.Roles) -> str | 
     if role == "output" and words(column.leaf) == ("answer",) and not roles["reference"]:
         return "reference"
     if role in ("output", "reference", "context"):
-        return role
+        return None if role == "output" and column.is_constant else role
     if column.kind == "words":
         if role in ("score", "passed") or column.is_verdicts():
             return "score"
@@ -253,7 +257,9 @@ def _could_be(table: Candidates, column: Column, roles: grading.Roles) -> str | 
         return None
     if column.kind == "prose" and any(output.is_inside(column) for output in roles["output"]):
         return "output"
-    return "input" if role == "input" or not roles["input"] else "context"
+    is_early = all(table.place(column) < table.place(output) for output in roles["output"])
+    could_ask = not roles["input"] and (is_early or column.kind == "prose")
+    return "input" if role == "input" or could_ask else "context"
 
 
 def _rest(table: Candidates, parent: str | None, used: set[str]) -> list[str]:

@@ -192,7 +192,8 @@ def hint(name: str) -> Hint | None:
     found = set(parts)
     if found & METRICS:
         # `format_score` is a score, and `score_format` is not.
-        about = parts[-1] not in METRICS and found & (_ABOUT - JUDGES)
+        cut_off = parts[-2:-1] == ("at",)  # `recall_at_5`
+        about = parts[-1] not in METRICS and not cut_off and found & (_ABOUT - JUDGES)
         return None if about or found & _UNSCORED else Hint("score")
     if re.search(r"\w[,;\t]\w", name):
         return None  # a whole header in one cell

@@ -379,3 +379,7 @@ def test_no_option_is_picked_where_two_are_called_correct():
 )
 def test_a_wrong_step_is_a_fault_only_if_the_answer_stands_by_it(output, marked):
     assert red(output, None, "Check my work: 7 × 8 = 54") == marked
+
+
+def test_a_lists_number_does_not_stand_in_for_the_references():
+    assert red("These are the rooms:\n\n1. The hall\n2. The library", "Rooms 300 and 518") == []

@@ -327,3 +327,22 @@ def test_a_date_parsed_from_the_answer_is_not_the_time_of_the_call(tmp_path):
 
 def test_an_umlaut_may_be_typed_as_two_letters(tmp_path):
     assert read(tmp_path, musterloesung=RIGHT, antwort=SENTENCES).cases[0].reference == ["saw"]
+
+
+def test_a_list_of_metrics_is_read_under_any_key(tmp_path):
+    graded = [{"metric": "Faithfulness", "score": 0.2, "success": False, "reason": "It invents."}]
+    found = [{"name": "manual.pdf", "score": 0.9}]
+    case = read(tmp_path, response=SENTENCES, suite=[graded] * 3, hits=[found] * 3).cases[0]
+    [(name, score)] = case.scores.items()
+    assert (name, score.value, score.passed) == ("Faithfulness", 0.2, False)
+    assert score.explanation == "It invents."
+
+
+def test_a_cut_off_or_a_scale_in_its_name_leaves_a_score_a_score(tmp_path):
+    case = read(tmp_path, response=SENTENCES, recall_at_5=[1] * 3, tidy_1to5=[4, 2, 5]).cases[0]
+    assert set(case.scores) == {"recall_at_5", "tidy_1to5"}
+
+
+def test_the_options_that_an_answer_offers_are_no_part_of_the_input(tmp_path):
+    answers = [{"text": said, "options": ["Thanks", "Goodbye"]} for said in SENTENCES]
+    assert read(tmp_path, answer=answers).cases[0].input == QUESTIONS[0]
