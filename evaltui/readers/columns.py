@@ -84,7 +84,8 @@ class Column(ColumnValues):
 
     def _instead_of_verdict(self, parts: tuple[str, ...]) -> Hint | None:
         if parts == ("correct",):
-            return Hint("score", 1) if self.is_share else Hint("reference", 2)
+            is_graded = self.is_share or (self.numbers and JUDGES.intersection(self.words))
+            return Hint("score", 1) if is_graded else Hint("reference", 2)
         graded = self.kind == "words" and parts[-1] in ("verdict", "judgement", "judgment")
         return Hint("score", 1) if graded or (self.is_share and parts != ("status",)) else None
 

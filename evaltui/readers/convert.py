@@ -227,7 +227,8 @@ class Converter:
             record["must_include"] = _items(flat.get(column))
         for column in roles.get("failed", []):
             with suppress(ValueError):
-                if (failed := to_verdict(flat.get(column))) is not None:
+                failed = to_verdict(flat.get(column))
+                if failed or (failed is not None and not self.plan.only_fails):
                     record.setdefault("passed", not failed)
         with suppress(ValueError):
             if to_verdict(flat.get(self.plan.call_status)) is False:

@@ -30,6 +30,8 @@ def settle(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPlan
     """Fill `passed` and `score` from the `free` columns, unless a person chose them."""
     if "passed" not in table.chosen:
         _verdict(table, roles, free, plan)
+    if "failed" not in table.chosen:
+        _failures(roles, plan)
     taken = roles["passed"] + roles["score"] + roles["model"]
     free = [column for column in free if column not in taken]
     if "score" not in table.chosen and not table.own:
@@ -89,16 +91,22 @@ def _is_label(column: Column) -> bool:
     return bool(few) and column.kind != "objects" and not column.holds_models
 
 
-def _is_status(column: Column, roles: Roles) -> bool:
-    """Whether `success`, or an `ok` among other facts, never fails an answer."""
+def _failures(roles: Roles, plan: ColumnPlan) -> None:
+    """A `failed` may as well say that a call broke, or count the requests that did."""
+    roles["failed"] = [c for c in roles["failed"] if set(words(c.parent)) <= _WHOLE | HOLDERS]
+    named = [column for column in roles["failed"] if column.words[-1].startswith("fail")]
+    plan.only_fails = any(_is_status(column, roles, bad=True) for column in named)
+
+
+def _is_status(column: Column, roles: Roles, bad: bool = False) -> bool:
+    """Whether `success`, or an `ok` among other facts, never fails an answer. `bad` is its no."""
     beside = ("error", "latency_ms", "output_tokens", "score", "reference")
     if not roles["output"] or (column.words == ("ok",) and not any(map(roles.get, beside))):
         return False
     errors = roles["error"][0].texts if roles["error"] else [""] * len(column.cells)
-    rows = zip(column.texts, roles["output"][0].texts, errors, strict=False)
+    answers = roles["output"][0].texts
     return not any(
-        held in ("false", "0") and said[:5] not in ("", "error") and not error
-        for held, said, error in rows
+        answers[row][:5] not in ("", "error") and not errors[row] for row in column.rows_with(bad)
     )
 
 

@@ -169,6 +169,9 @@ def _is_plausible(table: Candidates, column: Column) -> bool:
     if column.kind in (*TEXT, "lists", "conversations") or {"title", "url"} & set(column.fields):
         return True
     alike = any(right.kind == column.kind for right in table.references())
+    # `rules.answer` is an answer wherever `model.answer` is.
+    twins = [c for c in table.free("output") if c.leaf == column.leaf and c.kind in TEXT]
+    alike = alike or (bool(column.parent and twins) and column.kind == "numbers")
     return sure or alike or (column.words[0].startswith("pred") and not column.fields)
 
 

@@ -46,6 +46,7 @@ class ColumnPlan(Struct):
     criteria: list[str] = []  # the score columns that each pass or fail
     metric_lists: list[str] = []  # those that hold a record for each metric
     call_status: str = ""  # says whether the call worked, so it can fail a case and not pass it
+    only_fails: bool = False  # and the same of the column `failed`
     winner: str = ""  # names the better of a row's answers
     one_field: bool = False  # one of several things predicted, each with its own reference
     wrapped: bool = False  # each answer is alone in a list

@@ -346,3 +346,21 @@ def test_a_cut_off_or_a_scale_in_its_name_leaves_a_score_a_score(tmp_path):
 def test_the_options_that_an_answer_offers_are_no_part_of_the_input(tmp_path):
     answers = [{"text": said, "options": ["Thanks", "Goodbye"]} for said in SENTENCES]
     assert read(tmp_path, answer=answers).cases[0].input == QUESTIONS[0]
+
+
+@pytest.mark.parametrize(
+    ("more", "passed"),
+    [
+        ({"providers": [{"groq": {"failed": 0}}] * 3}, [None] * 3),
+        ({"failed": [False] * 3}, [None] * 3),
+        ({"failed": [False, False, True]}, [True, True, False]),
+        ({"is_wrong": [False] * 3}, [True] * 3),
+    ],
+)
+def test_calls_that_did_not_fail_pass_no_answer(tmp_path, more, passed):
+    assert [case.passed for case in read(tmp_path, response=SENTENCES, **more).cases] == passed
+
+
+def test_a_judges_grade_for_being_correct_is_a_score(tmp_path):
+    case = read(tmp_path, response=SENTENCES, judge=[{"correct": n} for n in (5, 4, 2)]).cases[0]
+    assert (case.scores["correct"].value, case.reference) == (5, [])
