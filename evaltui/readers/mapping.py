@@ -145,7 +145,12 @@ def _is_right_answer(table: Candidates, column: Column) -> bool:
     written = any(output.length > 5 for output in outputs)
     if rank > 1 and {"label", "human"}.issuperset(words(column.leaf)):
         quoted = not column.is_label and any(map(column.is_inside, outputs))
-        alike = column.kind == "prose" or quoted or not written
+        # A few codes that no answer has are a grader's: `CO`, `IN`.
+        are_codes = column.kind == "words" and all(
+            len(column.distinct) < len(output.distinct) and not column.is_quoted_in(output)
+            for output in outputs
+        )
+        alike = column.kind == "prose" or quoted or not (written or are_codes)
         return predicted or not outputs or (alike and not column.is_verdicts(worded=True))
     codes = column.kind == "lists" and column.length < 5
     if rank > 1 and mark and (codes or mark.split()[-1] not in _ANSWER_LIKE):

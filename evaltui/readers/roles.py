@@ -106,7 +106,7 @@ JUDGES = word_set("judge grader evaluation eval grading review annotation")
 REASONS = word_set("reason reasoning explanation rationale justification")
 REMARKS = REASONS | word_set(
     "note comment remark feedback critique analysis why detail issue failure criteria rubric"
-    " stdout stderr traceback"
+    " stdout stderr traceback strength weakness"
 )
 GIVEN = word_set("expected gold golden reference ref correct true ground gt")
 OF_THE_DATA = word_set("original orig dataset given")
@@ -149,6 +149,8 @@ def _plain(text: str) -> str:
 def _singular(word: str) -> str:
     if len(word) < 4 or word.endswith(("ss", "us", "is", "bias")):
         return word
+    if word.endswith("sses"):
+        return word[:-2]
     return word[:-3] + "y" if word.endswith("ies") else word.removesuffix("s")
 
 

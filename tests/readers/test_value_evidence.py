@@ -364,3 +364,12 @@ def test_calls_that_did_not_fail_pass_no_answer(tmp_path, more, passed):
 def test_a_judges_grade_for_being_correct_is_a_score(tmp_path):
     case = read(tmp_path, response=SENTENCES, judge=[{"correct": n} for n in (5, 4, 2)]).cases[0]
     assert (case.scores["correct"].value, case.reference) == (5, [])
+
+
+def test_a_graders_codes_are_no_reference(tmp_path):
+    assert read(tmp_path, response=SAID, label=["CO", "CO", "IN"]).cases[0].reference == []
+
+
+def test_a_judges_remarks_are_no_part_of_the_input(tmp_path):
+    remarks = {"strengths": SENTENCES[::-1], "weaknesses": QUESTIONS[::-1]}
+    assert not read(tmp_path, **remarks, response=SENTENCES).cases[0].variables
