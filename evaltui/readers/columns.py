@@ -29,6 +29,7 @@ _WRAPPED = {"text", "content", "value", "message", "body"}
 HOLDERS = {"metadata", "meta", "doc", "sample", "example", "item", "data", "var", "test", "case"}
 HOLDERS |= {"row", "record", "result", "testcase", "variable", "run", "payload", "info"}
 SET_UP = {"config", "settings", "params", "parameters", "args"}
+_OF_A_SCORE = {"value", "score", "passed", "pass", "success", "label", "error"}
 _JUDGING = {"result", "eval", "evaluation", "check", "judge", "grader", "verdict", "pass"}
 _ANSWERING = {"model", "llm", "name", "id", "used", "version", "chat", "gen", "requested"}
 _WANTED = {"expected", "expect", "should", "must", "gold"}  # what a verdict was meant to be
@@ -97,7 +98,8 @@ class Column(ColumnValues):
         is_scale = parts[-3:] in (("1", "to", "5"), ("1", "to", "10"))
         graded = parts and self.numbers and (is_scale or CRITERIA.issuperset(parts))
         share = self.is_share and not self.is_setting and 2 * len(self.values) >= len(self.cells)
-        return Hint("score", 1, BY_VALUES) if graded or share else None
+        # The same fraction in every row is a setting of some kind.
+        return Hint("score", 1, BY_VALUES) if graded or (share and not self.is_constant) else None
 
     def _bears_out(self, found: Hint, parts: tuple[str, ...]) -> bool:
         """What a name that often means something else needs of its values."""
@@ -115,6 +117,8 @@ class Column(ColumnValues):
             return any(is_prose(value, 2) for value in self.values)
         if found.role == "input" and found.rank == 2:
             return self.kind not in ("numbers", "flags")
+        if found.role == "score" and self.kind == "objects":  # else only its keys may be scores
+            return not _OF_A_SCORE.isdisjoint(self.fields)
         if found.role == "score":
             return self.kind != "lists"
         if found.role == "model":

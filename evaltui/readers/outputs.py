@@ -317,7 +317,7 @@ def _rivals(table: Candidates, found: list[Column]) -> list[Column]:
         ranked = [column for column in ranked if likeness[column]]
         # A `text` that carries on from another text, or that nothing answers, is no input.
         texts = [c for c in asked if c.words == ("text",) and "input" not in table.roles]
-        alone = not ranked and not table.references()
+        alone = not ranked and not any(c.kind in TEXT for c in table.references())
         return [c for c in texts if alone or any(s.is_inside(c) for s in spare)] + ranked
     best = found[0]
     ranked = [c for c in ranked if likeness[c] >= _UNEXPLAINED and (c in table.hints or not c.asks)]

@@ -373,3 +373,11 @@ def test_a_graders_codes_are_no_reference(tmp_path):
 def test_a_judges_remarks_are_no_part_of_the_input(tmp_path):
     remarks = {"strengths": SENTENCES[::-1], "weaknesses": QUESTIONS[::-1]}
     assert not read(tmp_path, **remarks, response=SENTENCES).cases[0].variables
+
+
+def test_neither_a_constant_nor_an_object_of_other_figures_is_a_score(tmp_path):
+    search = {"scores": {"by_passage": {"P72": 3.55, "P82": 1.3}}}
+    row = {"response": SENTENCES[0], "buffer": 0.95, "search": search}
+    cases = load(tmp_path, lines(*({"question": f"Why {n}?"} | row for n in range(6)))).cases
+    assert "buffer" not in cases[0].scores
+    assert not any(score.error for score in cases[0].scores.values())
