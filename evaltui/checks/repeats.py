@@ -25,6 +25,9 @@ _LOWER = bytes(range(256)).lower()
 _SHAPE = bytes(32 if code <= 32 else 120 for code in range(256))
 _LONG_WORD = b"x" * 60
 _CONCLUSION = re.compile(r"(?:So|Therefore|Thus|Hence|In (?:short|summary|conclusion)),? ")
+_SOURCE_NAME = re.compile(
+    r"(?i)\W*(?:(?:source|citation|reference)s?\W*:.{1,100}|.{1,60}\.(?:pdf|docx?|md|txt)\W*)"
+)
 _DIGITS = re.compile(r"\d+")
 _CODE_LIKE = re.compile(
     r"\|.*\||\t.*\t|[;{}]\Z|[\w\]] ?[-+:]?= ?\S|\w\(.*\)\Z|</?\w+.*>|\A\"\w+\":"
@@ -137,8 +140,10 @@ def _short_words(key: str) -> list[str]:
 
 
 def _is_layout(sentence: str) -> bool:
-    """A table row, a line of code, a rule, or a heading over a list."""
+    """A table row, a line of code, a rule, a heading over a list, or the name of a source."""
     sample = sentence[:_LONGEST_NEAR]
+    if _SOURCE_NAME.fullmatch(sample):
+        return True
     letters = sum(map(str.isalpha, sample))
     return letters * 2 < len(sample) or sentence.endswith(":") or bool(_CODE_LIKE.search(sample))
 

@@ -13,8 +13,9 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _READS = frozenset(
     _WORD.findall("""
     get list search find read lookup look fetch retrieve query view show describe inspect check
-    verify validate count browse load compare estimate preview think reason reflect plan
-    calculate calculator calc compute is has can ls cat grep glob scroll goto ping screenshot
+    verify validate count browse load compare estimate preview think thinking reason reasoning
+    reflect plan calculate calculator calc compute is has can ls cat grep glob scroll goto ping
+    screenshot
     """)
 )
 _WRITES = frozenset(

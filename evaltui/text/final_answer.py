@@ -81,7 +81,7 @@ def announced_answer(text: str) -> Place | None:
             if end := next((end for end in ends if end > lead_in.end()), None):
                 # A final answer overrules what was tried on the way.
                 places = [*([] if lead_in["final"] else places), (lead_in.end(), end)]
-    places = [(a, b) for a, b in places if text[a:b].strip(" .…*\n")]  # "the answer is…"
+    places = [(a, b) for a, b in places if text[a:b].strip(" .。：…*\n")]  # "the answer is…"
     if places and _TAKEN_BACK.match(text, places[-1][1]):
         return None
     distinct = {without_latex(text[a:b]).strip(" .*") for a, b in places}

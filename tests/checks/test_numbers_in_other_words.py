@@ -50,6 +50,8 @@ from evaltui.model import Case, Passage
         ("Mortality was 12·5% in the first group.", "Mortality was 12.5% in the first group."),
         ("Mortality was 12·5% in the first group.", "Mortality was «21.5%» in the first group."),
         ("Each well had 10^4 cells.", "Each well had 10,000 cells."),
+        ("It is due on the thirtieth day of the month.", "It is due on the 30th day."),
+        ("月均用电量约80万千瓦时。", "月均用电量为80万。"),
         ("The vote was on 1 June. Results came two days later.", "Results came on June 3."),
         ("He is 6 ft 2 in tall.", "He is 188 cm tall."),
         ("He is 6 ft 2 in tall.", "He is «198» cm tall."),

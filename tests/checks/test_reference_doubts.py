@@ -383,3 +383,12 @@ def test_a_wrong_step_is_a_fault_only_if_the_answer_stands_by_it(output, marked)
 
 def test_a_lists_number_does_not_stand_in_for_the_references():
     assert red("These are the rooms:\n\n1. The hall\n2. The library", "Rooms 300 and 518") == []
+
+
+def test_a_full_stop_is_no_announced_answer():
+    assert "。" not in red("先展开括号，再把同类项合并起来，就可以得到这道题的答案。", "2x+1")
+
+
+def test_a_source_that_is_named_twice_is_no_repeat():
+    cited = "(Source: staff-handbook.pdf, page 3)"
+    assert red(f"Leave is generous.\n{cited}\nPay is monthly.\n{cited}", None) == []

@@ -145,6 +145,7 @@ def _scale(after: re.Match[str], number: Number) -> float | None:
     word = after[2] or ""
     if word in _MONEY_SCALES and QUANTITY.get(number.unit) == "money":
         return _MONEY_SCALES[word]
-    if len(word) == 1 and after[0] != word:
+    # After 万, 千 starts a unit such as 千瓦, the kilowatt.
+    if len(word) == 1 and (after[0] != word or (word == "千" and number.scale > 1)):
         return None
     return _SHORT_SCALES.get(word) or _SCALE_WORDS.get(word.lower())

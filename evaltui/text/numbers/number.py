@@ -38,10 +38,11 @@ _SMALL = (
 )
 _ORDINALS = (
     "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
-    "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
+    "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth"
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 ORDINAL_WORDS = {word: value for value, word in enumerate(_ORDINALS.split(), 1)}
+ORDINAL_WORDS |= {f"{word[:-1]}ieth": 10 * tens for tens, word in enumerate(_TENS.split(), 2)}
 NUMBER_WORDS = (
     {word: value for value, word in enumerate(_SMALL.split())}
     | {word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)}
