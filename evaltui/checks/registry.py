@@ -57,7 +57,7 @@ def _on_steps(name: str, version: int, module: str, function: str) -> Check:
 # They run in this order, and each can read the findings of those before it.
 CHECKS = [
     FAILED_CALL := Check("error", 1, _built_in("setup_faults", "failed_call"), fails="always"),
-    _on_steps("unexpected_call", 1, "wrong_calls", "unexpected"),
+    _on_steps("unexpected_call", 2, "wrong_calls", "unexpected"),
     _on_steps("wrong_arguments", 1, "wrong_calls", "wrong_arguments"),
     _on_steps("missing_call", 1, "wrong_calls", "missing"),
     _on_steps("tool_error", 1, "step_faults", "tool_errors"),
@@ -65,7 +65,7 @@ CHECKS = [
     _on_steps("unsupported_argument", 1, "step_support", "unsupported_arguments"),
     Check(
         "unsupported_number",
-        6,
+        7,
         _built_in("step_support", "unsupported_numbers"),
         guard=Guard("grounded_numbers", "Every number has to be in the sources"),
         optional=True,
@@ -73,13 +73,13 @@ CHECKS = [
     ),
     REPEATS := Check(
         "repeated_sentence",
-        2,
+        3,
         _built_in("repeats", "find"),
         guard=Guard("no_repeats", "No sentence may be repeated"),
         optional=True,
     ),
     CLAIMS := Check(
-        "unsupported_claim", 4, _built_in("claims", "find"), optional=True, marks="claim"
+        "unsupported_claim", 5, _built_in("claims", "find"), optional=True, marks="claim"
     ),
     JUDGE_UNSUPPORTED := Check("judge_unsupported", 1, marks="claim"),
     JUDGE_QUOTE := Check("judge_quote", 1, marks="claim"),
@@ -92,19 +92,19 @@ CHECKS = [
         "cut_off", 2, _built_in("setup_faults", "cut_off"), fails="unless_tool_passed"
     ),
     CITATIONS := Check(
-        "unknown_citation", 1, _built_in("citations", "unknown"), optional=True, marks="claim"
+        "unknown_citation", 2, _built_in("citations", "unknown"), optional=True, marks="claim"
     ),
     Check(
         "wrong_answer",
-        4,
+        5,
         _built_in("reference", "find"),
         fails="unless_tool_passed",
         marks="whole_answer",
     ),
-    Check("missing_fact", 3, _built_in("reference", "missing_fact"), optional=True),
+    Check("missing_fact", 4, _built_in("reference", "missing_fact"), optional=True),
     # One function finds both kinds of refusal.
-    DECLINED := Check("declines_to_answer", 2, _built_in("refusals", "find")),
-    LACKS_INFORMATION := Check("lacks_information", 1),
+    DECLINED := Check("declines_to_answer", 3, _built_in("refusals", "find")),
+    LACKS_INFORMATION := Check("lacks_information", 2),
     Check(
         "retrieval_miss",
         1,
@@ -112,7 +112,7 @@ CHECKS = [
         optional=True,
         explains_failure=True,
     ),
-    EXPECTATION := Check("expectation", 6, _built_in("expectations", "find"), fails="always"),
+    EXPECTATION := Check("expectation", 7, _built_in("expectations", "find"), fails="always"),
     Check("known_bad", 1, _built_in("expectations", "known_bad"), fails="always"),
     UNFINISHED := Check("unfinished", 1, _built_in("setup_faults", "unfinished"), optional=True),
     IMPOSSIBLE_TARGET := Check(

@@ -163,7 +163,9 @@ def _is_right_answer(table: Candidates, column: Column) -> bool:
     behaves = column.mostly(lambda value: bool(_BEHAVIOUR.fullmatch(str(value).lower())))
     if column.values and behaves and column.words[-1] != "answer":
         return bool(outputs) and outputs[0].kind != "prose"
-    return not any(_is_of_another_kind(table, column, output) for output in outputs[:1])
+    # One run that quotes a short reference shows what it is, however wrong the others are.
+    witnesses = outputs if column.kind == "words" else outputs[:1]
+    return not witnesses or not all(_is_of_another_kind(table, column, c) for c in witnesses)
 
 
 def _is_of_another_kind(table: Candidates, column: Column, output: Column) -> bool:
@@ -183,7 +185,10 @@ def _is_of_another_kind(table: Candidates, column: Column, output: Column) -> bo
     twins = [c for c in table.unused() if c is not column and c not in table.free("reference")]
     twins = [c for c in twins if c.distinct & column.distinct and c.kind != "flags"]
     claimed = any(not twin.is_inside(output) for twin in twins)
-    doubtful = claimed or column.is_label or column.words == ("target",)
+    # Where questions are repeated, so are their right answers.
+    asked = table.likely_input()
+    is_label = column.is_label and not (asked and len(column.distinct) >= len(asked[0].distinct))
+    doubtful = claimed or is_label or column.words == ("target",)
     return doubtful and not column.is_quoted_in(output)
 
 

@@ -381,3 +381,16 @@ def test_neither_a_constant_nor_an_object_of_other_figures_is_a_score(tmp_path):
     cases = load(tmp_path, lines(*({"question": f"Why {n}?"} | row for n in range(6)))).cases
     assert "buffer" not in cases[0].scores
     assert not any(score.error for score in cases[0].scores.values())
+
+
+def test_a_reference_stays_when_its_question_is_repeated_and_always_answered_wrongly(tmp_path):
+    tests = [{"question": q, "expected": r} for q, r in zip(QUESTIONS[:2], RIGHT, strict=False)]
+    result = load(tmp_path, lines(*(test | {"response": SENTENCES[2]} for test in tests * 4)))
+    assert [case.reference for case in result.cases[:2]] == [["saw"], ["hammer"]]
+
+
+def test_a_reference_that_only_the_second_run_gives_is_the_reference_of_both(tmp_path):
+    vague = ["That would depend on the job in hand."] * 3
+    answers = {"base_response": vague, "tuned_response": SENTENCES}
+    result = read(tmp_path, ground_truth=RIGHT, **answers, parsed_kit=RIGHT)
+    assert [cases[0].reference for cases in result.runs.values()] == [["saw"], ["saw"]]
