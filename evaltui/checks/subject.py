@@ -199,6 +199,10 @@ class Subject:
 
     @cached_property
     def _code_edges(self) -> list[int]:
+        # A guess at where code is must not let an answer past a guard.
+        is_guarded = self.expects("grounded_numbers") or self.expects("no_repeats")
+        if is_guarded and "```" not in self.output:
+            return []
         return [edge for span in code_spans(self.output) for edge in span]
 
     def in_code(self, position: int) -> bool:

@@ -35,3 +35,9 @@ def test_the_prose_after_code_is_checked():
 @pytest.mark.parametrize("opening", ["Select a plan from the menu.", "import duties are due."])
 def test_prose_that_opens_like_code_is_checked(opening):
     assert "730" in marks(f"{opening} The shop has 730 customers.")
+
+
+def test_a_guard_still_holds_code_with_no_fence_to_the_sources():
+    guard = {"grounded_numbers": True}
+    query = "SELECT name FROM orders WHERE total > 450"
+    assert check(query, context=SOURCES, expect=guard).verdict == "fail"
