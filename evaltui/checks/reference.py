@@ -173,8 +173,8 @@ def missing_fact(subject: Subject) -> Iterator[Finding]:
         return
     if all(map(calls_for_refusal, case.reference)):
         # "N/A" may only mean that there is no reference.
-        is_met = any(r.lower().startswith("n/a") or says(output, r[:200]) for r in case.reference)
-        if not (is_met or subject.refusal or subject.is_excused):
+        met = (r.lower().startswith("n/a") or says(output, r[:200]) for r in case.reference)
+        if not (subject.refusal or subject.is_excused or any(met)):
             yield refusals.none_found()
     elif chosen := _chosen(case, output):
         right, place = chosen
