@@ -11,10 +11,7 @@ _AMOUNTS = {
     (1, "day"): "a?round[ -]the[ -]clock",
     (2, "week"): "a fortnight",
     (1, "year"): "all year|year-round",
-    (
-        100,
-        "%",
-    ): "in full|fully (?:cover|refund|reimburs|pai)\\w*|full (?:refund|pay|price|cost|amount)",
+    (100, "%"): "in full|full (?:refund|pay|price|cost|amount)|fully (?:covered|refunded|paid)",
     (150, "%"): "time and a half",
     (200, "%"): "double",
     (0, "%"): "interest-free|no (?:fees?|interest|commission)",
