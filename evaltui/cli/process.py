@@ -18,6 +18,7 @@ import click
 from evaltui.errors import EvaltuiError
 
 _STOPS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_INTERRUPTED = "Interrupted. What was finished is saved."
 _NO_ROOM = "Free some space and try again; what was saved is intact."
 _NO_RIGHT = "Change its permissions, or work in another folder."
 _REMEDIES = {
@@ -91,12 +92,12 @@ def ending_well() -> Iterator[None]:
         ctx = getattr(error, "ctx", None)
         _end(error.format_message() + (f" See: {ctx.command_path} --help" if ctx else ""))
     except (click.Abort, KeyboardInterrupt):
-        _end("Interrupted. What was finished is saved.", 128 + (stopped_by or signal.SIGINT))
+        _end(_INTERRUPTED, 128 + (stopped_by or signal.SIGINT))
     except (_PipeClosed, BrokenPipeError):
         _end("", 141)
     except Exception as error:
-        if stopped_by:  # a terminal that has hung up fails whatever is written to it
-            _end("", 128 + stopped_by)
+        if stopped_by:  # the same signal has ended the workers, or the terminal has hung up
+            _end(_INTERRUPTED, 128 + stopped_by)
         if not (known := _cause(error)):
             raise
         _end(known)

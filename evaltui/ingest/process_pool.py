@@ -7,6 +7,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -51,7 +52,8 @@ def spread(work: Callable[[Job], Done], jobs: Iterable[Job]) -> Iterator[Done]:
     running: deque[Future[Done]] = deque()
     try:
         for job in jobs:
-            running.append(pool.submit(_do, job))
+            with _uninterrupted():
+                running.append(pool.submit(_do, job))
             if len(running) > 2 * count + 1:
                 yield running.popleft().result()
         while running:
@@ -62,6 +64,23 @@ def spread(work: Callable[[Job], Done], jobs: Iterable[Job]) -> Iterator[Done]:
         ) from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Hold a Ctrl-C back, since within `submit` it can leave a lock taken that `shutdown` needs."""
+    usual = signal.getsignal(signal.SIGINT)
+    if not callable(usual) or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    held: list[int] = []
+    signal.signal(signal.SIGINT, lambda number, _frame: held.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+        if held:
+            usual(signal.SIGINT, None)
 
 
 def each(work: Callable[[Job], Done], items: Iterable[Job], size: int) -> Iterator[Done]:

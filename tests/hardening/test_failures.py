@@ -208,6 +208,26 @@ def test_a_signal_stops_an_import_and_its_workers(number, write, project, scratc
     assert not survivors(process.pid) and not list(scratch.iterdir())
 
 
+def test_ctrl_c_waits_until_a_job_has_been_handed_to_the_pool():
+    program = """
+import signal
+from concurrent.futures import ProcessPoolExecutor
+from evaltui.cli.process import ending_well
+from evaltui.ingest.process_pool import spread
+submit = ProcessPoolExecutor.submit
+def interrupted(*arguments):
+    signal.raise_signal(signal.SIGINT)
+    future = submit(*arguments)
+    print("handed over")
+    return future
+ProcessPoolExecutor.submit = interrupted
+with ending_well():
+    list(spread(abs, [1, 2]))
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.stdout, done.returncode) == ("handed over\n", 130)
+
+
 def test_ctrl_c_is_not_lost_while_a_worker_is_forked():
     program = """
 import os, signal, time
