@@ -35,7 +35,10 @@ def choose_outputs(table: Candidates, needed: bool) -> list[Column]:
         return []
     else:
         found = _among(table, table.surest(named) or _implied(table))
-    found = _with_siblings(table, found)
+    if len(found) == 1 and not table.own:
+        found = _with_namesakes(table, found[0])
+    else:
+        found = _with_siblings(table, found)
     if not needed or (table.own and found) or table.doubts:
         return found
     if len(found) > 1:
@@ -84,8 +87,6 @@ def _graded_apart(table: Candidates, named: list[Column]) -> list[Column]:
 
 def _with_siblings(table: Candidates, found: list[Column]) -> list[Column]:
     """Where some keys of an object are models' names, its other texts are further models'."""
-    if len(found) == 1 and not table.own:
-        return _with_namesakes(table, found[0])
     parents = {column.parent for column in found}
     if len(found) < 2 or len(parents) > 1 or not all(roles.is_model_name(c.leaf) for c in found):
         return found
