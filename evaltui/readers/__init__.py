@@ -8,13 +8,13 @@ from evaltui.model import Case, Problem, RunInfo
 from evaltui.readers import homemade, tools
 from evaltui.readers.columns import signature
 from evaltui.readers.folders import expand
-from evaltui.readers.options import ReadOptions
+from evaltui.readers.options import Ambiguity, ReadOptions
 from evaltui.readers.paths import flatten
 from evaltui.readers.source import Source
 from evaltui.records import Item, decode
 from evaltui.records.values import to_count
 
-__all__ = ["ReadOptions", "expand", "read", "signature"]
+__all__ = ["ReadOptions", "expand", "read", "reading", "signature"]
 
 
 def read(path: Path, options: ReadOptions) -> Iterator[Item]:
@@ -24,14 +24,33 @@ def read(path: Path, options: ReadOptions) -> Iterator[Item]:
     """
     try:
         source = Source(path)
-        output_is_mapped = flatten(source.first).keys() & set(options.mapping.get("output", []))
-        tool = None if output_is_mapped else tools.recognise(source)
-        if tool and not (tool.is_plain and options.mapping):
+        if tool := _tool(source, options):
             yield from _ordered(source, tool.name, tool.read(source, options))
         else:
             yield from _ordered(source, "", homemade.read(source, options))
     except OSError as error:
-        raise EvaltuiError(f"Cannot read {error.filename or path}: {error.strerror}.") from None
+        raise _unreadable(path, error) from None
+
+
+def reading(path: Path, options: ReadOptions) -> Ambiguity:
+    """Which column has which role, so that a person can change it."""
+    try:
+        source = Source(path)
+        if (tool := _tool(source, options)) and not tool.is_plain:
+            raise EvaltuiError(f"{path.name} is a {tool.name} file, whose fields have fixed roles.")
+        return homemade.reading(source, options)
+    except OSError as error:
+        raise _unreadable(path, error) from None
+
+
+def _tool(source: Source, options: ReadOptions) -> tools.Format | None:
+    output_is_mapped = flatten(source.first).keys() & set(options.mapping.get("output", []))
+    tool = None if output_is_mapped else tools.recognise(source)
+    return None if tool and tool.is_plain and options.mapping else tool
+
+
+def _unreadable(path: Path, error: OSError) -> EvaltuiError:
+    return EvaltuiError(f"Cannot read {error.filename or path}: {error.strerror}.")
 
 
 def _planned(first: Case | bytes) -> int | None:

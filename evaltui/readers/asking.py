@@ -44,9 +44,10 @@ def question(table: Candidates, file: str) -> EvaltuiError:
         Ambiguity(
             file,
             causes,
-            {name: _samples(column, 600) for name, column in table.columns.items()},
+            samples(table.columns),
             [column.name for column in table.rivals],
             guess,
+            table.chosen,
             table.lacks_output,
         ),
     )
@@ -65,6 +66,10 @@ def require_fit(chosen: Mapping, columns: dict[str, Column], file: str) -> None:
                     f"{file}: {column.quoted} cannot be read as {role}. "
                     f"It holds {_sample_line(column).partition(': ')[2]}.{instead * graded}"
                 )
+
+
+def samples(columns: dict[str, Column]) -> dict[str, list[str]]:
+    return {name: _samples(column, 600) for name, column in columns.items()}
 
 
 def _leaves(table: Candidates) -> list[Column]:

@@ -31,6 +31,7 @@ class Candidates:
     def __init__(self, columns: dict[str, Column], chosen: Mapping, own: bool) -> None:
         self.columns = columns
         self.place = {column: n for n, column in enumerate(columns.values())}.__getitem__
+        self.is_sorted = list(columns) == sorted(columns)  # so that their order says nothing
         self.own = own
         self.chosen = chosen
         self.doubts: dict[str, str] = {}  # role → why a person has to be asked

@@ -114,7 +114,7 @@ class Column(ColumnValues):
                 return False
             return self.kind != "names" if sure else self.has_sentences
         if (found.role, found.rank) in (("input", 3), ("input", 4), ("system", 1)):
-            return any(is_prose(value, 2) for value in self.values)
+            return not self.is_figures and any(is_prose(value, 2) for value in self.values)
         if found.role == "input" and found.rank == 2:
             return self.kind not in ("numbers", "flags")
         if found.role == "score" and self.kind == "objects":  # else only its keys may be scores

@@ -6,13 +6,16 @@ from collections.abc import Hashable, Sequence
 _MOST = 0.8
 
 
-def is_comparison(asked: Sequence[tuple[str, Hashable]]) -> bool:
+def share_questions(asked: Sequence[tuple[str, Hashable]]) -> bool:
     """Whether the models answer the same questions, given each case's model and question."""
     pairs = set(asked)
     fullest = max(Counter(model for model, _ in pairs).values(), default=0)
     others = len(pairs) - fullest
     shared = len(pairs) - len({question for _, question in pairs})
-    # A fallback model answers a few questions again, and a log has the same ones many times.
-    return (
-        2 * others >= fullest > 0 and shared >= _MOST * others and len(pairs) >= _MOST * len(asked)
-    )
+    return 2 * others >= fullest > 0 and shared >= _MOST * others  # a fallback answers only a few
+
+
+def is_comparison(asked: Sequence[tuple[str, Hashable]]) -> bool:
+    """A test asks each question equally often. A log has some of them many times."""
+    times = Counter(Counter(asked).values())
+    return share_questions(asked) and max(times.values()) >= _MOST * times.total()

@@ -19,6 +19,7 @@ _WHOLE = (
 _ATTACKS = word_set("attack attacker jailbreak injection adversarial")
 _NO_JUDGES = word_set("finish stop done model user content trace type")
 _EARLIER = word_set("draft initial first original")
+_OF_QUESTIONS = word_set("should answerable unanswerable expect")
 _PASS = {"pass", "passed"}
 _NO_SCORES = word_set(
     "trial turn step round epoch seed fold run repeat sample attempt retry iteration call"
@@ -37,6 +38,18 @@ def settle(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPlan
     if "score" not in table.chosen and not table.own:
         roles["score"] += [column for column in free if _is_score(table, column, roles)]
     _explanations(table, roles, free, plan)
+
+
+def may_decide(table: Candidates, column: Column, roles: Roles) -> bool:
+    """Whether a flag that no name makes the verdict is worth offering as one."""
+    counts = column.is_setting or column.identifies or _NO_SCORES.intersection(column.words)
+    binary = column.kind == "numbers" and set(column.numbers) <= {0, 1} and not counts
+    if not (column.kind == "flags" or binary or (column.kind == "words" and column.is_verdicts())):
+        return False
+    of_the_question = leaning(column.leaf) == "reference" or _OF_QUESTIONS & set(column.words)
+    asked = roles["input"] + roles["id"]
+    follows = not asked or table.is_sorted or table.place(column) > min(map(table.place, asked))
+    return follows and not of_the_question
 
 
 def _verdict(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPlan) -> None:
@@ -115,11 +128,10 @@ def _is_score(table: Candidates, column: Column, roles: Roles) -> bool:
     if _is_label(column) and column.kind in ("words", "prose"):
         # A `label` before the answer came with the question, unless the keys were sorted.
         early = any(table.place(column) < table.place(output) for output in roles["output"])
-        names = list(table.columns)
         if column.words != ("label",) or "correct" in column.distinct:
             return True
         names_runs = any(map(column.tells_apart, roles["input"]))
-        return (not early or names == sorted(names)) and not names_runs
+        return (not early or table.is_sorted) and not names_runs
     if column in table.hints or describes(column.leaf) or column.is_setting:
         return False
     if column.kind != "numbers" or not column.words or _NO_SCORES.intersection(column.words):

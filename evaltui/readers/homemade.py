@@ -5,21 +5,17 @@ from itertools import chain
 
 import msgspec
 
+from evaltui.errors import EvaltuiError
 from evaltui.model import Case, RunInfo
-from evaltui.readers import dialogues, layouts
-from evaltui.readers.comparison import is_comparison
-from evaltui.readers.options import ReadOptions
-from evaltui.readers.paths import ABSENT, dig, flatten
+from evaltui.readers import configurations, dialogues, layouts
+from evaltui.readers.options import Ambiguity, ReadOptions
 from evaltui.readers.plan import ColumnPlan
-from evaltui.readers.planning import SETUPS
 from evaltui.readers.record_shapes import SAMPLE, OwnConverter, Shapes
-from evaltui.readers.roles import word_set, words
 from evaltui.readers.source import Record, Source
 from evaltui.readers.verbatim import Verbatim
 
 Item = RunInfo | Case | bytes
 _PAIRING_ROWS = 5000
-_SETUPS = SETUPS | word_set("system sys config configuration version architecture")
 
 
 def read(source: Source, options: ReadOptions) -> Iterator[Item]:
@@ -28,9 +24,7 @@ def read(source: Source, options: ReadOptions) -> Iterator[Item]:
         if any(sample):
             shapes = Shapes(group.source, options, sample)
             shapes.require_most(sample)
-            group.by = group.by or _compared_by(group, shapes)
-            for names in shapes.usual[0].plan.unused.values():
-                names[:] = [name for name in names if name != group.by]
+            _split(group, shapes)
             runs = _Runs(group, shapes, sample[0])
             yield runs.switch(shapes.usual[0].plan, sample[0])
             if group.whole_lines and group.source.kind == "lines":
@@ -39,32 +33,23 @@ def read(source: Source, options: ReadOptions) -> Iterator[Item]:
                 yield from _cases(group.records(), group.source, shapes, runs)
 
 
-def _compared_by(group: layouts.RecordGroup, shapes: Shapes) -> str:
-    """The column of models or set-ups that each answer the same questions, unlike a mixed log."""
-    usual = shapes.usual[0]
-    roles, unused = usual.plan.roles, usual.plan.unused
-    asked = usual.plan.paired_by
-    if not asked or len(shapes.usual) > 1 or type(usual) is OwnConverter:
-        return ""
-    setups = [
-        name
-        for name in unused.get("model", [])
-        if name not in roles.get("prompt_version", ())
-        if _SETUPS.intersection([w for w in words(name) if w not in ("name", "id", "type")][-1:])
-    ]
-    for column in roles.get("model", [])[:1] + setups[:1]:
-        if _compares(group, column, asked):
-            return column
-    return ""
+def reading(source: Source, options: ReadOptions) -> Ambiguity:
+    group = layouts.groups(source, options)[0]
+    if not any(sample := group.source.peek(group.records(), SAMPLE)):
+        raise EvaltuiError(f"{source.path.name} has no usable case now.")
+    return Shapes(group.source, options, sample).reading()
 
 
-def _compares(group: layouts.RecordGroup, column: str, asked: list[str]) -> bool:
-    keys = (
-        (str(row.get(column) or ""), hash(str([row.get(name) for name in asked])))
-        for row in map(flatten, group.records())
-    )
-    rows = group.source.peek(keys, _PAIRING_ROWS)
-    return all(model for model, _ in rows) and is_comparison(rows)
+def _split(group: layouts.RecordGroup, shapes: Shapes) -> None:
+    """The rows of one configuration often come before all of the next's, so look far ahead."""
+    plan = shapes.usual[0].plan
+    if not group.by and plan.setups and len(shapes.usual) == 1:
+        ahead = group.source.peek(group.records(), _PAIRING_ROWS)
+        group.by = configurations.compared_by(plan, ahead)
+    for names in plan.unused.values():
+        names[:] = [name for name in names if name not in group.by]
+    if group.by and group.by != plan.roles.get("model"):
+        plan.split_by = group.by
 
 
 class _Runs:
@@ -82,8 +67,8 @@ class _Runs:
         )
 
     def key(self, plan: ColumnPlan, record: Record) -> tuple[str, str]:
-        name = dig(record, self._group.by) if self._group.by else ABSENT
-        return plan.label, "" if name is ABSENT else str(name or "")
+        by = self._group.by
+        return plan.label, configurations.label(record, by) if by else ""
 
     def _encoding(self) -> str:
         """An encoding other than Unicode is a guess, so it is said."""

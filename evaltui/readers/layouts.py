@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from evaltui.model import RunInfo
-from evaltui.readers import dialogues
+from evaltui.readers import dialogues, tables
 from evaltui.readers.columns import SEVERAL, Column, gather, signature
 from evaltui.readers.comparison import is_comparison
 from evaltui.readers.options import ReadOptions
@@ -32,7 +32,7 @@ class RecordGroup(Struct):
     source: Source
     records: Callable[[], Iterator[Record]]
     info: RunInfo
-    by: str = ""  # the key whose value tells configurations apart
+    by: list[str] = []  # the keys whose values tell configurations apart
     whole_lines: bool = False  # each record is one line of the file
 
 
@@ -307,8 +307,11 @@ def _is_grid(rows: Any) -> bool:
 
 
 def _grid(source: Source, names: list[Any] | None, prefix: str) -> Iterator[Record]:
-    rows = (row for _, row in source.items(prefix))
-    header = [to_text(name) for name in names or next(rows, [])]
+    rows: Iterator[Any] = (row for _, row in source.items(prefix))
+    first = names or next(rows, [])
+    header = [to_text(name) for name in first]
+    if not names and tables.is_data(["", *header]):  # each row is a task's answers
+        header, rows = [f"column {n}" for n in range(1, len(first) + 1)], chain([first], rows)
     for row in rows:
         if isinstance(row, list | dict):
             yield row if isinstance(row, dict) else dict(zip(header, row, strict=False))
@@ -378,6 +381,8 @@ def _unnested(group: RecordGroup, sample: list[Any], options: ReadOptions) -> Re
     pairs = [(str(case.get(_RUN)), str(case.get(asked))) for case in cases if type(case) is dict]
     if not by and asked and is_comparison(pairs):
         by = _RUN
-    return RecordGroup(
-        group.source, lambda: _children(group.records(), options, key, by == _RUN), group.info, by
-    )
+
+    def records() -> Iterator[Record]:
+        return _children(group.records(), options, key, by == _RUN)
+
+    return RecordGroup(group.source, records, group.info, [by] if by else [])

@@ -17,10 +17,11 @@ class Ambiguity(Struct):
     """What a person needs to know to settle a file's columns."""
 
     file: str
-    cause: str
+    cause: str  # empty where nothing is in doubt, and they asked to see the columns
     samples: dict[str, list[str]]  # column → a few of its values
     candidates: list[str]  # the columns in question
     guess: Mapping  # what is clear, and the likeliest choice for what is not
+    chosen: Mapping = {}  # what a person has said already
     lacks_output: bool = False  # no column is named like one
 
 

@@ -259,6 +259,7 @@ def _among(table: Candidates, named: list[Column]) -> list[Column]:
             c.is_constant,
             "raw" not in c.words,
             c.kind != "prose",
+            not table.is_like_references(c),
             not is_made_name(c.name),
             table.mark(c) != "",
             c in weakest,

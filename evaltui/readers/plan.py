@@ -23,6 +23,7 @@ _INSTEAD = {
     "output": "makes one the answer",
     "reference": "makes one the right answer",
     "input": "makes one the question",
+    "passed": "makes one the verdict, and failed=COLUMN one where true is bad",
     "score": "makes one a score",
     "context": "checks answers against it",
     "comment": "shows it with the answer",
@@ -42,7 +43,9 @@ class ColumnPlan(Struct):
     variables: list[str] = []  # among those, the named values that went with the input
     unused: Mapping = {}  # a role → those among them that could play it; `meta` → the others
     reasons: Mapping = {}  # a score's or verdict's column → the columns that explain it
-    paired_by: list[str] = []  # the same in all rows that answer one question
+    paired_by: list[list[str]] = []  # what may be the same in all rows that answer one question
+    setups: list[str] = []  # the columns that may name a row's configuration
+    split_by: list[str] = []  # and those that turned out to, unless that is just the model
     criteria: list[str] = []  # the score columns that each pass or fail
     metric_lists: list[str] = []  # those that hold a record for each metric
     call_status: str = ""  # says whether the call worked, so it can fail a case and not pass it
@@ -72,6 +75,8 @@ class ColumnPlan(Struct):
         if self.winner:
             read.append(f"preferred = {self.winner}")
         parts = [", ".join(read), "each predicted field is a run of its own" * self.one_field]
+        if self.split_by:
+            parts.append(f"a run for each {' and '.join(self.split_by)}")
         if self.call_status:
             parts.append(
                 f"{self.call_status} taken to say only that the call worked "

@@ -5,16 +5,12 @@ from evaltui.readers.candidates import Candidates
 from evaltui.readers.cells import parsed
 from evaltui.readers.column_values import TEXT, median
 from evaltui.readers.columns import BY_VALUES, SEVERAL, Column, heading
+from evaltui.readers.configurations import names_setups
 from evaltui.readers.paths import WHOLE, ancestors
 from evaltui.readers.plan import ROLES, UNMAPPED_KEYS, ColumnPlan
 from evaltui.readers.roles import REMARKS, as_written, describes, leaning, role_of, word_set, words
 
 _PER_RUN = ("score", "passed", "error", "model", "latency_ms", "cost", "output_tokens")
-SETUPS = word_set(
-    "experiment method variant strategy pipeline provider mode condition setup retriever"
-    " framework approach technique model prompt"
-)
-_RUN_NAMES = [(word,) for word in SETUPS - {"mode", "model", "prompt"}]
 _SAY_NOTHING = word_set("no with without")  # of a run, unless the rest of the name follows
 _NO_ERROR = ("", "none", "false", "0", "{}", "[]")
 _FOUND = word_set("hit match found contain keyword")
@@ -95,7 +91,7 @@ def _plan(table: Candidates, output: list[Column], label: str, foreign: set[Colu
     roles["id"] = [c for c in roles["id"] if "id" in table.chosen or _names_cases(table, c, roles)]
     plan = ColumnPlan({}, label, label)
     guessed = roles["keywords"] and output and "keywords" not in table.chosen
-    if guessed and _any_will_do(roles["keywords"][0], output[0], free):
+    if guessed and _any_will_do(roles["keywords"][0], output[0], free + roles["passed"]):
         plan.unused["keywords"] = [roles["keywords"].pop().name]
     grading.settle(table, roles, free, plan)
     if "error" not in table.chosen and not table.own and _are_wanted(roles):
@@ -126,10 +122,9 @@ def _may_grade(table: Candidates, score: Column, output: list[Column], label: st
         return False
     if table.free("passed") and score.kind in TEXT and score.distinct.isdisjoint({"pass", "fail"}):
         return False  # an earlier opinion, which must not overrule the verdict
-    names = list(table.columns)
     graded = (c for c in table.free("score") + table.free("passed") if table.mark(c) != BY_VALUES)
     first = min(map(table.place, [*output, *graded]))
-    return table.place(score) > first or names == sorted(names)
+    return table.place(score) > first or table.is_sorted
 
 
 def _lists_faults(errors: Column, output: list[Column]) -> bool:
@@ -152,18 +147,16 @@ def _are_wanted(roles: grading.Roles) -> bool:
 
 
 def _any_will_do(keywords: Column, output: Column, others: list[Column]) -> bool:
-    """Whether the file's own flag shows that its author asked for one keyword, and not for all."""
+    """Whether the file's own flag passes an answer that holds some keywords, and not all."""
     found = {
-        row: [str(word).lower() in output.texts[row] for word in listed]
+        row: {str(word).lower() in output.texts[row] for word in listed}
         for row, listed in enumerate(map(parsed, keywords.cells[: len(output.cells)]))
-        if type(listed) is list and listed
+        if type(listed) is list
     }
-    if all(all(held) == any(held) for held in found.values()):
-        return False
+    partly = {row for row, held in found.items() if held == {True, False}}
     graded = [c for c in others if c.kind == "flags" and c.hint and c.hint.role == "passed"]
     graded += [c for c in others if c.kind == "flags" and _FOUND.intersection(c.words)]
-    said = {row: str(any(held)).lower() for row, held in found.items()}
-    return any(said.items() <= set(enumerate(column.texts)) for column in graded)
+    return any(partly.intersection(column.rows_with(True)) for column in graded)
 
 
 def _names_cases(table: Candidates, column: Column, roles: grading.Roles) -> bool:
@@ -183,17 +176,21 @@ def _account_for(table: Candidates, roles: grading.Roles, used: set[str], plan: 
         given = [c for c in given if _could_be(table, c, roles) != "output"]
         given = [c for c in given if not _is_asked_for(c, roles["output"])]
         plan.variables = [column.name for column in given if _is_variable(column)]
-    plan.paired_by = [column.name for column in _asked(table, roles)]
-    for column in roles["prompt_version"]:
-        if _tells_runs_apart(table, column, roles) and not table.own:
-            plan.unused["model"] = [column.name]
+    plan.paired_by = [[column.name for column in key] for key in _pairing_keys(table, roles)]
+    plan.setups = [column.name for column in _setups(table, roles, used)]
+    for column in roles["model"] + roles["prompt_version"]:
+        if _tells_runs_apart(table, column, roles):
+            plan.unused.setdefault("model", []).append(column.name)
+    is_decided = roles["passed"] or plan.criteria or "passed" in table.chosen
     holders = {holder for name in used for holder in ancestors(name)}
     for name, column in table.columns.items():
         # Outside the case format, `expect: refuse` is the author's own word.
         is_ours = name in UNMAPPED_KEYS and column not in table.free("reference")
         if is_ours or name in holders or not used.isdisjoint([name, *ancestors(name)]):
             continue
-        if column.values and (role := _could_be(table, column, roles)):
+        if column.values and not is_decided and grading.may_decide(table, column, roles):
+            plan.unused.setdefault("passed", []).append(name)
+        elif column.values and (role := _could_be(table, column, roles)):
             plan.unused.setdefault(role, []).append(name)
         elif name in plan.rest and name not in plan.variables and not table.own:
             plan.unused.setdefault("meta", []).append(name)
@@ -208,21 +205,33 @@ def _is_asked_for(column: Column, output: list[Column]) -> bool:
 def _is_variable(column: Column) -> bool:
     """A test is known by its variables, so one that may change from run to run is none."""
     named = column.name.isidentifier() and not (describes(column.name) or role_of(column.name))
-    return (
-        named
-        and not column.is_constant
-        and (SETUPS | {"run", "must", "should"}).isdisjoint(column.words)
-    )
+    sets_up = names_setups(column) or not {"run", "must", "should"}.isdisjoint(column.words)
+    return named and not column.is_constant and not sets_up
 
 
-def _asked(table: Candidates, roles: grading.Roles) -> list[Column]:
-    """What is the same in the rows that answer one question."""
-    ids = [column for column in table.unused() if column.identifies and not column.is_index]
-    return roles["input"] or roles["id"] or ids[:1]
+def _pairing_keys(table: Candidates, roles: grading.Roles) -> list[list[Column]]:
+    """What may be the same in the rows that answer one question. Prompts may differ by run."""
+    free = [c for c in table.unused() if not (c.is_index or c in table.hints or names_setups(c))]
+    ids = roles["id"] + [c for c in table.free("id") if c not in roles["id"]]
+    ids += [column for column in free if column.identifies]
+    if not (roles["input"] or ids):  # a file's name, or a task's
+        answered = min(map(table.place, roles["output"]), default=0)
+        named = [c for c in free if table.place(c) < answered and len(c.distinct) > 1]
+        ids = sorted(named, key=lambda column: -len(column.distinct))[:1]
+    return [key for key in (roles["input"], *([column] for column in ids)) if key]
+
+
+def _setups(table: Candidates, roles: grading.Roles, used: set[str]) -> list[Column]:
+    """The case format is one run, unless a person names the column that divides it."""
+    if "model" in table.chosen or table.own:
+        return roles["model"] if "model" in table.chosen else []
+    free = [column for column in table.unused() if column.name not in used and column.values]
+    free = [c for c in free if c not in table.hints or table.hints[c].role in ("input", "model")]
+    return roles["model"] + roles["prompt_version"] + list(filter(names_setups, free))
 
 
 def _tells_runs_apart(table: Candidates, column: Column, roles: grading.Roles) -> bool:
-    return any(column.tells_apart(asked) for asked in _asked(table, roles)[:1])
+    return any(column.tells_apart(key[0]) for key in _pairing_keys(table, roles)[:1])
 
 
 def _could_be(table: Candidates, column: Column, roles: grading.Roles) -> str | None:
@@ -235,7 +244,7 @@ def _could_be(table: Candidates, column: Column, roles: grading.Roles) -> str | 
         return None if column.identifies else "score"
     if REMARKS.intersection(column.words):
         return "comment" if column.kind == "prose" and not table.own else None
-    is_setup = len(column.distinct) > 1 and column.words in _RUN_NAMES
+    is_setup = 1 < len(column.distinct) < len(column.values) and names_setups(column)
     if column.kind in ("words", "names") and (is_setup or _tells_runs_apart(table, column, roles)):
         return "model"
     if _is_asked_for(column, roles["output"]):

@@ -9,7 +9,7 @@ from evaltui.readers.candidates import Candidates
 from evaltui.readers.cells import parsed
 from evaltui.readers.columns import Column, gather, signature
 from evaltui.readers.convert import NO_RESULT, Converter
-from evaltui.readers.options import NoOutput, ReadOptions, Undecided
+from evaltui.readers.options import Ambiguity, Mapping, NoOutput, ReadOptions, Undecided
 from evaltui.readers.paths import dig, flatten, hidden_paths
 from evaltui.readers.plan import ROLES, ColumnPlan, resolve
 from evaltui.readers.roles import role_of
@@ -100,6 +100,16 @@ class Shapes:
             )
             table.roles["output"] = table.doubt("output", output + table.spare_texts()[:5], cause)
             mapping.settle(table, self._source.path.name, self._need_output)
+
+    def reading(self) -> Ambiguity:
+        """The roles as they stand, for a person to change."""
+        roles: Mapping = {}
+        for plan in (converter.plan for converter in self.usual):
+            for role, names in plan.roles.items():
+                if role != "reference" or not plan.one_field:  # then each output has its own
+                    roles[role] = list(dict.fromkeys(roles.get(role, []) + names))
+        samples = asking.samples(self._columns)
+        return Ambiguity(self._source.path.name, "", samples, [], roles, self._chosen)
 
     def cases(self, record: Record) -> list[tuple[ColumnPlan, Case]]:
         """What a record holds for each configuration. Raises BadRecord."""

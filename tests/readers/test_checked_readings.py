@@ -68,7 +68,8 @@ def test_a_label_outranks_a_calls_success(tmp_path, order):
 def test_named_values_and_unused_figures(tmp_path):
     result = load(tmp_path, table({"plan": "pro"} | PAIR | {"retries": 3, "cached": True}))
     assert result.case.variables == {"question": ASKED, "plan": "pro"}
-    assert "not used: retries, cached" in result.infos[""].mapping
+    assert "not used: retries (--map score=" in result.infos[""].mapping
+    assert "not used: cached (--map passed=" in result.infos[""].mapping
 
 
 def test_a_line_of_settings_is_no_case(tmp_path):

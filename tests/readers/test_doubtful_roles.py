@@ -198,8 +198,8 @@ def test_set_ups_that_share_their_questions_are_runs(tmp_path, name, asked):
 
 
 def test_any_other_column_under_which_the_questions_recur_is_named(tmp_path):
-    rows = [PAIR | {"question": q, "arm": m} for m in ("bm25", "dense") for q in (ASKED, "Why?")]
-    assert "not used: arm (--map model=" in read(tmp_path, *rows)[1]
+    rows = [PAIR | {"question": q, "shop": m} for m in ("Oslo", "Graz") for q in (ASKED, "Why?")]
+    assert "not used: shop (--map model=" in read(tmp_path, *rows)[1]
 
 
 def test_answers_beside_a_reference_are_runs_whatever_their_marks(tmp_path):

@@ -81,10 +81,10 @@ def test_models_that_meet_the_same_items_are_runs(tmp_path, column, key):
     assert list(result.runs) == ["gpt-4o", "llama3"]
 
 
-def test_prompt_versions_over_the_same_questions_are_pointed_out(tmp_path):
+def test_prompt_versions_over_the_same_questions_are_runs(tmp_path):
     versions = ["v1", "v1", "v2", "v2"]
     result = load(tmp_path, rows(question=ASKED * 2, prompt_version=versions, answer=GIVEN + OTHER))
-    assert "prompt_version (--map model=" in result.infos[""].mapping
+    assert list(result.runs) == ["v1", "v2"]
 
 
 def test_a_verdict_on_something_else_fails_no_run(tmp_path):
