@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from evaltui import readers
@@ -14,7 +15,9 @@ from evaltui.errors import EvaltuiError
 from evaltui.ingest import checking, importing
 from evaltui.model import Scale
 from evaltui.progress import OnProgress, silent
+from evaltui.readers.options import Ambiguity
 from evaltui.store import runs, state
+from evaltui.stored import Run
 from evaltui.workspace import Workspace
 
 
@@ -48,6 +51,16 @@ class Spread(NamedTuple):
         margin = max(1, round(steps)) * self.step
         higher = self.scale.higher_is_better
         return self.bar(self.scale.high - margin if higher else self.scale.low + margin)
+
+
+def reading_of(ws: Workspace, run: Run) -> Ambiguity:
+    path = Path(run.source.path)
+    if not path.is_file():
+        gone = f"{path.name} is no longer there" if run.source.path else "It came from no file"
+        raise EvaltuiError(f"{run.name} cannot be read again. {gone}.")
+    if not run.source.stamp:
+        raise EvaltuiError(f"{path.name} is followed, or was not read to its end. Use --map.")
+    return readers.reading(path, importing.reader_options(ws, run.source.mapping))
 
 
 def remember_mapping(ws: Workspace, columns: Iterable[str], mapping: dict[str, list[str]]) -> None:

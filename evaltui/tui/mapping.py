@@ -1,16 +1,21 @@
-"""Ask which column is which, where a file's names leave that in doubt."""
+"""Let a person say which column is which: where a file leaves that in doubt, or on request."""
 
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
 from textual.binding import Binding
 
 from evaltui.errors import AmbiguousColumns, EvaltuiError
-from evaltui.ingest.choices import remember_mapping
-from evaltui.readers.options import Ambiguity, Undecided
+from evaltui.ingest import choices
+from evaltui.ingest.request import ImportOptions, SampleSize
+from evaltui.readers.options import Ambiguity, Mapping, Undecided
 from evaltui.render import layout
 from evaltui.render.layout import Line
 from evaltui.text.safe import one_line
+from evaltui.tui.app import ReviewApp
 from evaltui.tui.base import BaseApp
+from evaltui.tui.review.screen import ReviewScreen
 from evaltui.tui.screens import ListScreen
 from evaltui.tui.widgets.menu import Menu
 
@@ -21,21 +26,42 @@ KEYS = {
     "c": "context",
     "s": "score",
     "p": "passed",
+    "f": "failed",
+    "m": "model",
     "d": "id",
 }
-_ONE_COLUMN = ("id", "passed")
+_ONE_COLUMN = ("id", "passed", "failed", "model")
+_BY_VALUES = ("score", "passed", "failed", "model")  # found anew where they are left as shown
 _ROLE_WIDTH = 12
 
 
-def ask_mapping(app: BaseApp, error: AmbiguousColumns, then: Callable[[], object]) -> None:
-    def closed(accepted: bool | None) -> None:
-        if accepted:
-            then()
-        else:
-            app.fail(error)
-
+def ask_mapping(
+    app: BaseApp, error: AmbiguousColumns, closed: Callable[[Mapping | None], None]
+) -> None:
     assert isinstance(error, Undecided)
     app.push_screen(MappingScreen(error.ambiguity), closed)
+
+
+def change_mapping(screen: ReviewScreen) -> None:
+    """Read the file of the run on screen again, with other roles for its columns."""
+    app = screen.app
+    assert isinstance(app, ReviewApp)
+    if app.jobs.importing:
+        raise EvaltuiError("Wait until the import has ended.")
+    shown = screen.stored.run_id if screen.stored else None
+    run = next((run for run in screen.runs if run.id == shown), screen.runs[0])
+    source = run.source
+
+    def closed(mapping: Mapping | None) -> None:
+        if mapping:
+            sample = SampleSize(share=source.sample) if source.sample else None
+            options = ImportOptions(source.name, mapping, sample=sample, seed=source.seed)
+            app.loading.open_instead(Path(source.path), options)
+
+    def show(reading: Ambiguity) -> None:
+        app.push_screen(MappingScreen(reading), closed)
+
+    screen.in_background("columns", partial(choices.reading_of, screen.ws, run), show)
 
 
 class MappingScreen(ListScreen[str]):
@@ -44,7 +70,7 @@ class MappingScreen(ListScreen[str]):
         ("enter", "choose", "open the file"),
         *((key, f"assign({role!r})") for key, role in KEYS.items()),
         ("x,backspace,delete", "assign(None)"),
-        Binding("escape,q", "back", "quit", key_display="esc"),
+        Binding("escape,q", "back", "cancel", key_display="esc"),
     ]
 
     def __init__(self, ambiguity: Ambiguity) -> None:
@@ -80,20 +106,25 @@ class MappingScreen(ListScreen[str]):
 
     def action_choose(self) -> None:
         mapping = {r: [c for c in self.items if self.roles.get(c) == r] for r in KEYS.values()}
-        # Scores and a verdict that were left as they were shown are still found by their values.
-        for role in ("score", "passed"):
+        for role in _BY_VALUES:
             if set(mapping[role]) == set(self.ambiguity.guess.get(role, [])):
                 del mapping[role]
-        if not mapping["output"]:
+        if not mapping["output"] and (self.ambiguity.cause or self.ambiguity.guess.get("output")):
             raise EvaltuiError("Press o on the column that holds the model's answers.")
-        remember_mapping(self.ws, self.items, mapping)
-        self.dismiss(True)
+        # A column that now has another role loses the one that it was given before.
+        kept = {
+            role: [name for name in names if self.roles.get(name, role) == role]
+            for role, names in self.ambiguity.chosen.items()
+        }
+        choices.remember_mapping(self.ws, self.items, kept | mapping)
+        self.dismiss(kept | mapping)
 
     def above_lines(self, width: int) -> list[Line]:
         cause = self.ambiguity.cause
         said = [
-            (f"{cause[:1].upper()}{cause[1:]}. ", "warn"),
-            ("Give each column its role by key. Several outputs are several runs. ", ""),
+            (f"{cause[:1].upper()}{cause[1:]}. " * bool(cause), "warn"),
+            ("Give each column its role by key. Several outputs are several runs, ", ""),
+            ("and so are the values of a model column. ", ""),
             ("The choice is remembered for files with these columns.", "dim"),
         ]
         named = [*KEYS.items(), ("x", "none")]

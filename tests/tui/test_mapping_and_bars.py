@@ -41,6 +41,44 @@ async def test_leaving_the_mapping_screen_imports_nothing(project, ws, open_app,
     assert refused.code == 2 and "Ticket, Draft, Sent" in refused.err and "--map" in refused.err
 
 
+async def test_a_choice_completes_a_partial_map(project, ws, open_app):
+    (project / "march.csv").write_text(TICKETS)
+    app = ReviewApp(ws)
+    app.loading.open_files([project / "march.csv"], ImportOptions(mapping={"input": ["Ticket"]}))
+    async with open_app(app=app) as user:
+        await user.until("Which column is which?")
+        await user.press("home", "down", "o", "r", "enter")
+        await user.until("1 case")
+
+
+async def test_a_reading_is_changed_in_the_app_and_remembered(project, ws, open_app, cli):
+    rows = "question,response,leaked,draft\nWho?,It was Ann.,true,1\nWhen?,In May.,false,2\n"
+    (project / "march.csv").write_text(rows)
+    async with open_app(app=opening(ws, project / "march.csv")) as user:
+        await user.until("Read as (I changes it)")
+        await user.press("I")
+        await user.until("Which column is which?")
+        await user.press("home", "down", "down", "f", "enter")
+        await user.until("1 failing")
+        await user.press("I")
+        await user.until("Which column is which?")
+        await user.press("end", "d", "enter")  # a second change keeps the first
+        await user.until("id = draft")
+    (project / "april.csv").write_text(rows.replace("May", "June"))
+    cli("import", "april.csv")
+    verdicts = {case["id"]: case["verdict"] for case in cli("cases", "april", "--json").rows}
+    assert verdicts == {"1": "fail", "2": "pass"}
+
+
+async def test_a_reading_cannot_be_changed_without_its_file(ws, write, open_app):
+    path = write("first.jsonl", SCORED)
+    async with open_app(app=opening(ws, path)) as user:
+        await user.until("P sets a pass bar")
+        path.unlink()
+        await user.press("I")
+        await user.until("first.jsonl is no longer there")
+
+
 async def test_a_bar_is_offered_set_remembered_and_removed(ws, write, open_app, cli):
     def failing(name):
         cases = cli("cases", name, "--json").rows

@@ -34,6 +34,7 @@ class Loading:
         self.jobs.show = self._take
         self.after_import: list[Callable[[], object]] = []
         self.shown_early = False  # a large run was opened before its import had ended
+        self._replaces = False
         self._seen: position.Revision | None = None
         self._checker: Runner | None = None  # of the user's own checks, while they run
         self._checks_tried: object = None  # the runs as they were when those last started
@@ -47,8 +48,13 @@ class Loading:
         """For an import that may have begun before the app existed."""
         self.jobs.importing = True
         self.jobs.progress[self.jobs.runner] = Progress("Reading", paths[0].name, 0)
-        failed = partial(self._failed, partial(self.open_files, paths, options))
+        failed = partial(self._failed, paths, options)
         self.jobs.track(job, self.jobs.runner, self._imported, failed)
+
+    def open_instead(self, path: Path, options: "ImportOptions") -> None:
+        """The runs on screen stay until those of the file are ready."""
+        self._replaces = True
+        self.open_files([path], options)
 
     def wait_briefly(self, job: Job, seconds: float) -> None:
         """Before the first paint: a file that opens quickly needs no loading screen."""
@@ -163,23 +169,32 @@ class Loading:
         step, runs = catching_up.next_step, self.home.view.runs
         self.jobs.submit(step, runs, first, then=stepped, failed=stepped, on=checker)
 
-    def _failed(self, again: Callable[[], None], error: EvaltuiError) -> None:
+    def _failed(self, paths: list[Path], options: "ImportOptions", error: EvaltuiError) -> None:
+        def settled(mapping: dict[str, list[str]] | None = None) -> None:
+            if mapping:  # with no --map, the choice is found among those that are remembered
+                self.open_files(paths, replace(options, mapping=options.mapping and mapping))
+            elif self.home.runs:  # what was stored before the fault can still be reviewed
+                self._replaces = False
+                self.app.reload()
+                self.home.say(str(error), "bad")
+            else:
+                self.app.fail(error)
+
         self.jobs.importing = False
         if isinstance(error, AmbiguousColumns):
             from evaltui.tui.mapping import ask_mapping
 
-            ask_mapping(self.app, error, again)
-        elif self.home.runs:  # what was stored before the fault can still be reviewed
-            self.app.reload()
-            self.home.say(str(error), "bad")
+            ask_mapping(self.app, error, settled)
         else:
-            self.app.fail(error)
+            settled()
 
     def _imported(self, files: "list[Imported]") -> None:
         self.jobs.importing = False
         home, run_ids = self.home, _run_ids(files)
         imported = [run for file in files for run in file.runs]
-        if not home.runs:
+        if not home.runs or self._replaces:
+            self._replaces = False
+            self.app.selected.clear()
             home.open(*position.for_runs(self.app.ws, run_ids), resume=True)
         else:
             # Only the file's first configuration could be shown while it loaded.
@@ -209,7 +224,9 @@ class Loading:
             first = f"Skipped {problems[0].where}: {problems[0].cause.rstrip('.')}."
             home.say(first + (more if skipped > 1 else ""), "warn")
         elif home.runs and home.runs[0].info.mapping and not home.message:
-            home.say(f"Read as: {home.runs[0].info.mapping}", "dim")
+            key = self.app.keymap.label("columns")
+            changes = f" ({key} changes it)" if key else ""
+            home.say(f"Read as{changes}: {home.runs[0].info.mapping}", "dim")
 
 
 def _run_ids(files: "list[Imported]") -> tuple[int, ...]:
