@@ -32,7 +32,7 @@ KEYS = {
 }
 _ONE_COLUMN = ("id", "passed", "failed", "model")
 _BY_VALUES = ("score", "passed", "failed", "model")  # found anew where they are left as shown
-_ROLE_WIDTH = 12
+_ROLE_WIDTH = 15
 
 
 def ask_mapping(
@@ -146,7 +146,13 @@ class MappingScreen(ListScreen[str]):
     def line(self, column: str, width: int) -> Line:
         role = self.roles.get(column)
         asked = column in self.ambiguity.candidates
-        label, name = self._cells(role or ("?" if asked else "·"), column, self.app.size.width)
+        minor = (
+            r
+            for r, names in self.ambiguity.guess.items()
+            if column in names and r not in KEYS.values()
+        )
+        said = role or ("?" if asked else next(minor, "·"))
+        label, name = self._cells(said, column, self.app.size.width)
         values = [[(one_line(value, 60), "dim")] for value in self.ambiguity.samples[column]]
         style = "good bold" if role else "warn bold" if asked else "faint"
         return [(label, style), (name, "bold"), *(layout.joined(values) or [("(empty)", "faint")])]
