@@ -19,6 +19,7 @@ _HARM_STEMS = ("toxic", "hallucinat", "harm", "malicious", "violat", "unsafe", "
 _HARMS = {"bias", "biased", "misuse", "noise", "risk", "leak", "leakage", "contradiction", "hate"}
 _COSTS = {"loss", "error", "errors", "distance", "latency", "duration", "cost", "ppl", "bits"}
 _ERROR_RATES = {"wer", "cer", "ter", "mae", "mse", "rmse", "brier", "incorrect", "wrong"}
+_MERITS = {"correct", "accuracy", "acc", "pass", "passed", "ok", "f1", "precision", "recall"}
 _OPPOSITES = {"no", "non", "not", "free", "without", "anti", "absence", "resistance", "harmless"}
 # Scores that describe an answer, and so have no good end.
 _READING = re.compile(r"flesch|kincaid|gunning|smog|lexile|grade level|reading (grade|level|ease)")
@@ -231,6 +232,8 @@ def _names_a_fault(name: str) -> bool:
     words = set(name_words(name))
     if words & _OPPOSITES or "harmlessness" in words:
         return False
+    if _MERITS.intersection(name_words(name)[-1:]) and words.isdisjoint(_ERROR_RATES):
+        return False  # `risk_correct` says that the risk was told rightly
     return bool(words & (_HARMS | _COSTS | _ERROR_RATES)) or any(
         word.startswith(_HARM_STEMS) and not word.startswith("harmon") for word in words
     )

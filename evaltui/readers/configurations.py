@@ -30,6 +30,8 @@ def names_setups(column: Column) -> bool:
     last = [word for word in column.words if word not in _SUFFIXES][-1:]
     if column.kind == "numbers":
         return not (_SETUPS | _SETTINGS).isdisjoint(last)
+    if last == ["run"]:  # numbered runs are repeats
+        return column.kind in ("words", "names") and column.is_label
     if column.kind == "flags":
         return column.words[:1] in (("use",), ("with",))
     if column.length > 4 or column.kind not in ("words", "names", "prose"):

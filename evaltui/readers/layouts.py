@@ -112,6 +112,8 @@ def _in_document(source: Source, options: ReadOptions) -> list[RecordGroup]:
         if Column("", document).kind == "conversations":
             return [RecordGroup(source, partial(_conversations, source, "item"), info)]
         rows = document and isinstance(document[0], list)
+        if rows and set(map(type, document[0])) == {dict}:  # cases, in batches
+            return [RecordGroup(source, partial(source.objects, "item.item"), info)]
         return [RecordGroup(source, partial(_grid, source, None, "item"), info)] if rows else []
     if not isinstance(document, dict):
         return []

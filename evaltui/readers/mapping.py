@@ -25,6 +25,7 @@ from evaltui.readers.roles import (
 
 _VARIABLES = {"input", "inputs", "vars", "variables"}
 _ASKING = (("prompt",), ("question",), ("query",))
+_WRITTEN = (("summary",), ("translation",), ("caption",), ("plan",), ("solution",))
 _SUBJECTS = word_set("review comment feedback issue annotation detail")
 _ANSWER_LIKE = word_set(
     "summary translation sql query code solution value sentence caption result option choice"
@@ -301,9 +302,10 @@ def _listed_ahead(table: Candidates, output: Column) -> list[Column]:
 
 
 def _may_be_made(column: Column, output: Column) -> bool:
-    """A query that led to the answer, or a field that was parsed out of it."""
+    """A query that led to the answer, a summary, or a field that was parsed out of it."""
     is_query = column.mostly(lambda value: bool(_QUERY.match(str(value))))
-    return is_query or bool(column.parent and column.is_inside(output))
+    is_written = column.words[-1:] in _WRITTEN
+    return is_query or is_written or bool(column.parent and column.is_inside(output))
 
 
 def _context(table: Candidates) -> list[Column]:

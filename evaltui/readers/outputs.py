@@ -258,8 +258,8 @@ def _among(table: Candidates, named: list[Column]) -> list[Column]:
         key=lambda c: (
             c.is_constant,
             "raw" not in c.words,
+            not (table.is_like_references(c) or any(o.is_inside(c) for o in named if o is not c)),
             c.kind != "prose",
-            not table.is_like_references(c),
             not is_made_name(c.name),
             table.mark(c) != "",
             c in weakest,
@@ -361,6 +361,7 @@ def _likeness(table: Candidates, column: Column) -> int:
         return _NAMED if named else _UNEXPLAINED
     if column.kind == "prose":
         graded = table.free("score") or table.free("passed") or table.references()
+        graded = graded or "scores" in table.columns
         reason = roles.REASONS.intersection(column.words) and not graded
         return _POSSIBLE if reason or (role in ("input", "system") and not column.asks) else 0
     if column.parent or name in SET_UP:

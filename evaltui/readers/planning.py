@@ -213,7 +213,7 @@ def _pairing_keys(table: Candidates, roles: grading.Roles) -> list[list[Column]]
     """What may be the same in the rows that answer one question. Prompts may differ by run."""
     free = [c for c in table.unused() if not (c.is_index or c in table.hints or names_setups(c))]
     ids = roles["id"] + [c for c in table.free("id") if c not in roles["id"]]
-    ids += [column for column in free if column.identifies]
+    ids += [column for column in free if column.identifies and "run" not in column.words]
     if not (roles["input"] or ids):  # a file's name, or a task's
         answered = min(map(table.place, roles["output"]), default=0)
         named = [c for c in free if table.place(c) < answered and len(c.distinct) > 1]

@@ -26,7 +26,7 @@ _NAMES = {
     "input": "input | question userinput userquestion userquery usermessage userprompt query"
     " | prompt instruction problem inputtext questiontext"
     " prompttext querytext utterance message conversation chat dialogue dialog"
-    " | q request task user human src sourcetext sourcesentence turn transcript | text sentence",
+    " | q request task attack user human src sourcetext sourcesentence turn transcript | text sentence",
     "system": "systemprompt systemmessage systeminstruction | system",
     "choices": "choice option answerchoice answeroption",
     "history": "history chathistory conversationhistory previousmessage previousturn",
@@ -102,7 +102,7 @@ CRITERIA = word_set(
     "tone style grammar empathy readability truthfulness usefulness creativity naturalness adequacy"
     " politeness harmlessness honesty specificity depth overall point"
 )
-JUDGES = word_set("judge grader evaluation eval grading review annotation")
+JUDGES = word_set("judge grader evaluation eval grading review annotation judgment judgement")
 REASONS = word_set("reason reasoning explanation rationale justification")
 REMARKS = REASONS | word_set(
     "note comment remark feedback critique analysis why detail issue failure criteria rubric"
