@@ -26,13 +26,15 @@ def question(table: Candidates, file: str) -> EvaltuiError:
     ]
     advice = f"Say which with --map, for example: {' '.join(flags)}"
     if not guess["output"]:
-        if all(column in table.hints for column in table.unused()):
+        is_graded = table.free("score") or table.free("passed")
+        if not is_graded and all(column in table.hints for column in table.unused()):
             return NoOutput(
                 f"{file} has no output. Its columns are: {names}. "
                 "A list of questions is read by `evaltui golden import`. "
                 "If a column does hold the answers, add --map output=COLUMN."
             )
-        causes = "it seems to hold no answers: none of its columns is named like an output"
+        held = "no answers, only their grades" if is_graded else "no answers"
+        causes = f"it seems to hold {held}: none of its columns is named like an output"
         advice = "If a column does hold the model's answers, add --map output=COLUMN."
     shown = dict.fromkeys([*table.rivals, *_leaves(table)])
     values = "".join(f"\n  {_sample_line(column)}" for column in list(shown)[:_MOST_SHOWN])

@@ -49,6 +49,7 @@ SPELLINGS = {
     "judge": "juez juge juiz giudice судья",
     "comment": "kommentar commentaire comentario commento комментарий 备注",
     "confidence": "confianza confianca confiance konfidenz уверенность 置信度",
+    "error": "erro erreur errore fehler ошибка 错误 エラー 오류",
     "time": "zeit tiempo tempo время 时间 耗时 時間 시간",
 }
 # Left out from between two words: `respuesta del modelo` is `answer model`.

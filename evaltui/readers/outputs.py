@@ -69,7 +69,15 @@ def choose_outputs(table: Candidates, needed: bool) -> list[Column]:
     is_pair = len(several) == 2 and table.references() and several[0].resembles(several[1])
     if len(several) > 2 or is_pair:
         return _doubt_runs(table, several, cause)
-    return table.doubt("output", rivals, cause)
+    return table.doubt("output", [*_holder_of_fields(table, rivals), *rivals], cause)
+
+
+def _holder_of_fields(table: Candidates, rivals: list[Column]) -> list[Column]:
+    """Where the likeliest text is one short field of many, the answer is the whole object."""
+    holder = table.columns.get(rivals[0].parent) if rivals else None
+    fields = [c for c in table.columns.values() if holder and c.parent == holder.name]
+    plain = len(fields) > 3 and not any(c.is_written_out for c in fields)
+    return [holder] if holder and plain else []
 
 
 def _graded_apart(table: Candidates, named: list[Column]) -> list[Column]:
@@ -163,13 +171,16 @@ def _is_plausible(table: Candidates, column: Column) -> bool:
         return sure or not any(
             other.values for other in table.free("output") + table.free("input")[1:]
         )
+    # A count of `target_calls` does not make an answer of the count of `output_calls`.
+    rights = [c for c in table.references() if not table.mark(c) or c in table.counterparts(column)]
+    alike = any(right.kind == column.kind for right in rights)
     if column.kind == "objects":
-        return not column.is_figures or (sure and not column.parent and bool(table.free("input")))
+        asked = sure and not column.parent and bool(table.free("input"))
+        return not column.is_figures or asked or (alike and not column.parent)
     if column.kind == "lists" and not sure and column.mostly(_is_vector):
         return False
     if column.kind in (*TEXT, "lists", "conversations") or {"title", "url"} & set(column.fields):
         return True
-    alike = any(right.kind == column.kind for right in table.references())
     # `rules.answer` is an answer wherever `model.answer` is.
     twins = [c for c in table.free("output") if c.leaf == column.leaf and c.kind in TEXT]
     alike = alike or (bool(column.parent and twins) and column.kind == "numbers")
@@ -366,6 +377,8 @@ def _likeness(table: Candidates, column: Column) -> int:
         return _POSSIBLE if reason or (role in ("input", "system") and not column.asks) else 0
     if column.parent or name in SET_UP:
         return 0
+    if table.is_spare(column) and roles.names_a_setup(name) and not column.is_label:
+        return _POSSIBLE
     if column.is_figures:
         return _POSSIBLE if column.words[:1] == ("predicted",) and not column.is_share else 0
     kinds = {c.kind for c in table.references() if not table.mark(c)} - {*TEXT, "names"}

@@ -44,7 +44,8 @@ _NAMES = {
     " evalresult accurate isaccurate ok answerok tasksuccess"
     " | outcome status judgement judgment resolved solved",
     "failed": "failed fail isfailed isfailure incorrect isincorrect iswrong",
-    "error": "error | errormessage errormsg exception err",
+    "error": "error | errormessage errormsg exception err llmerror errorllm apierror modelerror"
+    " generationerror requesterror callerror",
     "model": "model | modelname modelid llm llmname llmmodel engine generator targetmodel",
     "prompt_version": "promptversion",
     "tags": "tag",
@@ -286,7 +287,12 @@ def is_setup_name(mark: str) -> bool:
     """Whether this tells one model or configuration from another, as `b`, `v2` and `tuned` do."""
     parts = words(mark)
     numbered = any(word.isdigit() or len(word) == 1 for word in parts)
-    return numbered or bool(_MODEL.search(mark.lower())) or not _SETUPS.isdisjoint(parts)
+    return numbered or names_a_setup(mark)
+
+
+def names_a_setup(name: str) -> bool:
+    """In words, as `tuned` and `gpt` do."""
+    return bool(_MODEL.search(name.lower())) or not _SETUPS.isdisjoint(words(name))
 
 
 def is_question_key(key: str) -> bool:
