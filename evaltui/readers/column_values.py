@@ -27,7 +27,7 @@ _UNDECIDED = UNFINISHED | {"skip", "skipped", "pending", "partial", "unchecked",
 _SETTINGS = {"temperature", "temp", "top", "p", "penalty", "weight", "cost", "price", "time"}
 _SETTINGS |= {"confidence", "prob", "probability", "threshold", "expected", "min", "max"}
 _TIMES = {"timing", "latency", "duration", "elapsed", "second", "sec", "ms", "usd", "eur"}
-_SIZES = {"token", "tps", "length", "count", "char", "attempt", "retry"}
+_SIZES = {"token", "tps", "length", "count", "char", "attempt", "retry", "call", "mb", "byte"}
 _ENOUGH = 40  # values to tell a column's kind by
 
 
@@ -141,7 +141,7 @@ class ColumnValues:
             or self.leaf.startswith("t_")
             or not _TIMES.isdisjoint(self.words)
         )
-        sized = not _SIZES.isdisjoint(self.words[-1:])
+        sized = not _SIZES.isdisjoint(self.words[-1:]) or words(self.leaf)[:1] == ("token",)
         return timed or sized or not _SETTINGS.isdisjoint(words(self.leaf))
 
     @property

@@ -3,7 +3,16 @@
 from evaltui.readers.candidates import Candidates
 from evaltui.readers.columns import HOLDERS, Column, heading
 from evaltui.readers.plan import ColumnPlan
-from evaltui.readers.roles import JUDGES, REASONS, describes, is_exact, leaning, word_set, words
+from evaltui.readers.roles import (
+    JUDGES,
+    REASONS,
+    describes,
+    is_exact,
+    leaning,
+    role_of,
+    word_set,
+    words,
+)
 
 Roles = dict[str, list[Column]]
 _GRADES = {"label", "grade", "verdict", "judgement", "judgment", "assessment", "rating"} | JUDGES
@@ -63,8 +72,10 @@ def _verdict(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPl
     if any(_ATTACKS.intersection(column.words) for column in table.columns.values()):
         named = [column for column in named if "success" not in column.words]  # the attacker's
     mark = {*words(plan.mark), *(word for column in roles["output"] for word in column.words)}
+    named = [column for column in named if not _is_of_another_answer(table, column, mark)]
     calls = [c for c in named if words(c.leaf) in (("success",), ("ok",)) and _is_whole(c, mark)]
-    if calls and (len(named) > len(calls) or labels or _is_status(calls[0], roles)):
+    rivals = [column for column in named if column not in calls and _is_whole(column, mark)]
+    if calls and (rivals or labels or _is_status(calls[0], roles)):
         named = [column for column in named if column not in calls]
         plan.call_status = calls[0].name
     # Beside `expected_status`, a `status` is what the system did, and no grade of it.
@@ -87,6 +98,13 @@ def _verdict(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPl
         roles["passed"] = aspects
     elif wholes:  # alone, `citation_correct` would pass for the file's right-or-wrong metric
         roles["score"] = roles["score"] + aspects
+
+
+def _is_of_another_answer(table: Candidates, verdict: Column, mark: set[str]) -> bool:
+    """`baseline_correct` is about a `baseline_answer`, even one that is not read."""
+    about = set(verdict.words) - _WHOLE - mark
+    answers = (c for c in table.columns.values() if role_of(c.name) == "output")
+    return bool(about) and any(about == set(column.words) - _WHOLE for column in answers)
 
 
 def _is_whole(column: Column, mark: set[str]) -> bool:

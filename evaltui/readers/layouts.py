@@ -19,6 +19,7 @@ from evaltui.readers.roles import is_question_key, pick, role_of, word_set, word
 from evaltui.readers.source import Record, Source
 from evaltui.records import to_text
 from evaltui.records.replies import turns_of
+from evaltui.records.values import first_of
 
 _NAMES = {"lines": "JSON Lines", "json": "JSON", "table": "table", "parquet": "Parquet"}
 _SET_UP = {"config", "configuration", "setting", "param", "shot", "fewshot", "demo"}
@@ -330,7 +331,14 @@ def _inner_list(record: Any, options: ReadOptions) -> str | None:
         return None
     inner = (key for key, items in lists.items() if role_of(key) not in ("context", "steps"))
     inner = (key for key in inner if not turns_of(lists[key]))
-    return next((key for key in inner if _fit(lists[key], options)), None)
+    return next(
+        (key for key in inner if _fit(lists[key], options) or _has_rights(lists[key])), None
+    )
+
+
+def _has_rights(records: list[Any]) -> bool:
+    """Records with a right answer each are cases, whatever their own answers are called."""
+    return len(records) > 1 and {"id", "reference"} <= _roles(records)
 
 
 def _children(
@@ -351,7 +359,7 @@ def _children(
             elif not any(role_of(name) == "input" for name in flatten(shared)):
                 shared = _without_totals(shared)
                 if numbered:
-                    shared[_RUN] = shared.get("name") or shared.get("label") or number
+                    shared[_RUN] = first_of(shared, "name", "label", "tag") or number
             yield from (shared | item for item in items)
         else:
             yield record
@@ -379,9 +387,12 @@ def _unnested(group: RecordGroup, sample: list[Any], options: ReadOptions) -> Re
     if key is None:
         return group
     cases = list(_children(sample, options, numbered=True))
-    by, asked = (pick(cases[0] if cases else {}, role) or "" for role in ("model", "input"))
-    pairs = [(str(case.get(_RUN)), str(case.get(asked))) for case in cases if type(case) is dict]
-    if not by and asked and is_comparison(pairs):
+    cases = [case for case in cases if type(case) is dict] or [{}]
+    by, asked = pick(cases[0], "model"), pick(cases[0], "input") or pick(cases[0], "id")
+    runs = [str(case.get(_RUN)) for case in cases]
+    models = {str(case.get(by or "")) for case in cases}
+    pairs = [(run, str(case.get(asked or ""))) for run, case in zip(runs, cases, strict=True)]
+    if asked and len(models) < len(set(runs)) and is_comparison(pairs):
         by = _RUN
 
     def records() -> Iterator[Record]:

@@ -14,6 +14,7 @@ from evaltui.readers.column_values import TEXT
 from evaltui.readers.columns import Column
 from evaltui.readers.outputs import choose_outputs
 from evaltui.readers.roles import (
+    ANSWERS,
     OF_THE_DATA,
     REASONS,
     is_made_name,
@@ -25,6 +26,7 @@ from evaltui.readers.roles import (
 
 _VARIABLES = {"input", "inputs", "vars", "variables"}
 _ASKING = (("prompt",), ("question",), ("query",))
+_VAGUE = (("message",), ("text",))
 _WRITTEN = (("summary",), ("translation",), ("caption",), ("plan",), ("solution",))
 _SUBJECTS = word_set("review comment feedback issue annotation detail")
 _ANSWER_LIKE = word_set(
@@ -51,8 +53,22 @@ def settle(table: Candidates, file: str, need_output: bool) -> None:
             roles[role] = choose(table)
     if not (roles["reference"] or "reference" in table.chosen or table.own or table.doubts):
         roles["reference"] = _unnamed_reference(table)
+    if not (table.doubts or table.own or "output" in table.chosen):
+        _require_a_witness(table)
     if table.doubts:
         raise asking.question(table, file)
+
+
+def _require_a_witness(table: Candidates) -> None:
+    """With no question and no right answer beside it, only a plain name shows what is an answer."""
+    roles = table.roles
+    if len(roles["output"]) != 1 or roles["input"] or roles["reference"]:
+        return
+    [output] = roles["output"]
+    is_label = output.words[0].startswith("pred") and ANSWERS.isdisjoint(output.words[1:])
+    is_vague = table.mark(output) and (is_label or not table.is_made(output))
+    if is_vague or output.kind == "lists of records":
+        table.doubt("output", [output], f"{output.quoted} may not be the model's answer")
 
 
 def _options(table: Candidates) -> list[Column]:
@@ -254,7 +270,9 @@ def _was_sent(table: Candidates, column: Column) -> bool:
     """What follows the answer was not asked, unless it goes with every answer and could be."""
     for output in table.roles["output"][:1]:
         if table.place(column) > table.place(output):
-            return table.follows(column, output) and (column.asks or column in table.hints)
+            is_vague = column.words in _VAGUE and not table.is_sorted
+            named = column in table.hints and not is_vague
+            return table.follows(column, output) and (column.asks or named)
     return True
 
 

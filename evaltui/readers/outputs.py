@@ -251,6 +251,7 @@ def _among(table: Candidates, named: list[Column]) -> list[Column]:
     if len(named) < 2 or _are_runs(table, named):
         return named
     wholes = [c for c in named if all(other.is_inside(c) for other in named if other is not c)]
+    wholes = [column for column in wholes if column.kind != "lists"]  # of all that were tried
     # Beside a `model_answer`, a bare `answer` may as well be the right one, written out.
     made = [c for c in named if c.words in _MODELS_ANSWER]
     if (
@@ -380,7 +381,8 @@ def _likeness(table: Candidates, column: Column) -> int:
     if table.is_spare(column) and roles.names_a_setup(name) and not column.is_label:
         return _POSSIBLE
     if column.is_figures:
-        return _POSSIBLE if column.words[:1] == ("predicted",) and not column.is_share else 0
+        named = column.words[:1] == ("predicted",) or roles.role_of(name) == "output"
+        return _POSSIBLE if named and not (column.is_share or column.fields) else 0
     kinds = {c.kind for c in table.references() if not table.mark(c)} - {*TEXT, "names"}
     named = roles.leaning(name) == "output" or roles.role_of(name) == "output" or name in SEVERAL
     named = named or bool({"result", "returned", "actual", "got"} & set(column.words))

@@ -24,7 +24,7 @@ def plans(table: Candidates) -> list[ColumnPlan]:
         return [_plan(table, outputs, "", set())]
     labels = {column: as_written(column.name, table.mark(column)) for column in outputs}
     if len(set(labels.values()) - _SAY_NOTHING) < len(outputs):
-        labels = {column: column.name for column in outputs}
+        labels = {column: _without_shared_keys(column, outputs) for column in outputs}
     shared = set(outputs[0].words).intersection(*(column.words for column in outputs))
     marks = {c: set(words(label)) - shared or set(words(label)) for c, label in labels.items()}
     owners = _owners(table, marks)
@@ -48,6 +48,12 @@ def plans(table: Candidates) -> list[ColumnPlan]:
             if len(model.values) > 1 and len(model.distinct) == 1:
                 plan.label = str(model.values[0])
     return found
+
+
+def _without_shared_keys(column: Column, outputs: list[Column]) -> str:
+    """`runs.small.open.answer` is `small.open` beside `runs.large.closed.answer`."""
+    shared = set.intersection(*(set(output.name.split(".")) for output in outputs))
+    return ".".join(key for key in column.name.split(".") if key not in shared) or column.name
 
 
 def _owners(table: Candidates, marks: dict[Column, set[str]]) -> dict[Column, Column]:

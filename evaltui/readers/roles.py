@@ -86,7 +86,7 @@ METRICS = word_set(
     " bertscore comet bleurt similarity faithfulness relevance relevancy correctness coherence"
     " fluency helpfulness groundedness toxicity hallucination bias harmfulness completeness"
     " conciseness consistency quality em match perplexity ndcg mrr wer cer reward factuality"
-    " safety clarity metric star overlap"
+    " safety clarity metric star overlap utilization"
 )
 # A name with one of these describes an answer; it does not hold one.
 _ABOUT = word_set(
@@ -96,7 +96,7 @@ _ABOUT = word_set(
     " error is has ok valid pass passed key keyword tool schema template option choice embedding"
     " at date header size feedback title category source eval evaluation judge grader verdict"
     " config param setting temperature usage metadata meta judgment judgement critique"
-    " incorrect wrong distractor ts timestamp"
+    " incorrect wrong distractor ts timestamp provider backend attempt"
 )
 # These name a score only over numbers: `tone` may as well be "formal".
 CRITERIA = word_set(
@@ -107,7 +107,7 @@ JUDGES = word_set("judge grader evaluation eval grading review annotation judgme
 REASONS = word_set("reason reasoning explanation rationale justification")
 REMARKS = REASONS | word_set(
     "note comment remark feedback critique analysis why detail issue failure criteria rubric"
-    " stdout stderr traceback strength weakness"
+    " error stdout stderr traceback strength weakness"
 )
 GIVEN = word_set("expected gold golden reference ref correct true ground gt")
 OF_THE_DATA = word_set("original orig dataset given")
@@ -229,7 +229,7 @@ def _compound(name: str, parts: tuple[str, ...]) -> Hint | None:
         if found & _DRAFTS:
             return Hint("output", 2)
         return None if found & _ABOUT or parts[-1] == "code" else Hint("output", 0, rest)
-    if parts and parts[0] in ("generated", "predicted", "actual", "gen", "translated"):
+    if parts and parts[0] in ("generated", "predicted", "actual", "gen", "translated", "hyp"):
         return Hint("output", 0 if not rest or "question" not in found else 2, rest)
     if parts[-1:] == ("predicted",):
         return Hint("output", 0, rest)
