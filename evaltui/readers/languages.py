@@ -17,7 +17,7 @@ SPELLINGS = {
     "prediction": "vorhersage prediccion predicao previsao predizione voorspelling tahmin prediksi "
     "предсказание прогноз 预测 預測 予測 예측",
     "predicted": "predicha predicho predita prevista previsto predite vorhergesagte предсказанный",
-    "generated": "generiert generierte generada generado gerada gerado generee generata "
+    "generated": "generiert generierte generada generado gerada gerado generee generata generato "
     "сгенерированный 生成 생성",
     "actual": "tatsächliche obtenida obtenido obtida obtido obtenu obtenue "
     "observada observado "
@@ -45,7 +45,7 @@ SPELLINGS = {
     "passed": "bestanden reussi aprobado aprovado acertou acerto acierto 是否通过",
     "outcome": "ergebnis resultat resultado risultato результат 结果 結果 결과",
     "reason": "begründung justificacion justificativa explicacion explication обоснование 理由 "
-    "原因 이유",
+    "motivazione motivo razon raison grund 原因 이유",
     "judge": "juez juge juiz giudice судья",
     "comment": "kommentar commentaire comentario commento комментарий 备注",
     "confidence": "confianza confianca confiance konfidenz уверенность 置信度",

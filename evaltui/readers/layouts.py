@@ -70,6 +70,7 @@ def _fit(records: list[Any], options: ReadOptions) -> int:
     hinted = [(column, column.hint.role) for column in columns.values() if column.hint]
     if any(role == "input" and column.kind == "conversations" for column, role in hinted):
         return 2
+    hinted = [(c, role) for c, role in hinted if role != "input" or not c.is_figures]
     roles = {role for _, role in hinted}
     if "input" not in roles:  # then a list of `results` holds the cases, and is no answer
         roles = {role for column, role in hinted if column.kind != "lists of records"}

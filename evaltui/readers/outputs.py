@@ -1,17 +1,14 @@
 """Which columns hold the answers: one, or one for each configuration."""
 
-from evaltui.readers import roles
+from evaltui.readers import guessing, roles
 from evaltui.readers.candidates import Candidates
 from evaltui.readers.cells import parsed
 from evaltui.readers.column_values import TEXT
-from evaltui.readers.columns import SET_UP, SEVERAL, Column
+from evaltui.readers.columns import SEVERAL, Column
 from evaltui.readers.roles import Hint, is_made_name, is_setup_name
 
 _SEQUELS = roles.word_set("new old revised updated previous")
-_BY_PRODUCTS = roles.word_set("sql code cypher plan trace log description warning message")
 _MODELS_ANSWER = [(who, what) for who in ("model", "llm") for what in roles.ANSWERS]
-# How much a column with no answer's name looks like the model's, from least to most.
-_POSSIBLE, _UNEXPLAINED, _NAMED, _AGREES = 1, 2, 3, 4
 
 
 def choose_outputs(table: Candidates, needed: bool) -> list[Column]:
@@ -44,9 +41,9 @@ def choose_outputs(table: Candidates, needed: bool) -> list[Column]:
     if len(found) > 1:
         # Where headings are models' names, a text among them may be another model's.
         by_model = all(roles.is_model_name(column.name) for column in found)
-        others = _answer_like(table, _rivals(table, [])) if by_model else []
+        others = guessing.answer_like(table, guessing.rivals(table, [])) if by_model else []
         return (
-            _doubt_runs(table, found + others, "some columns may be further models'")
+            guessing.doubt_runs(table, found + others, "some columns may be further models'")
             if others
             else found
         )
@@ -56,28 +53,16 @@ def choose_outputs(table: Candidates, needed: bool) -> list[Column]:
         return table.doubt("output", found, f"{found[0].quoted} may be what a judge suggests")
     if found and _stands_alone(table, found[0]):
         return table.doubt("output", found, f"{found[0].quoted} may be the right answers")
-    rivals = _rivals(table, found)
+    rivals = guessing.rivals(table, found)
     if not rivals and (found or any(c.kind == "conversations" for c in table.best("input"))):
         return found
     if found:
         called = roles.ANSWERS.intersection(found[0].words) and found[0].words != ("answer",)
-        first = found[0].kind == "prose" and (called or _likeness(table, rivals[0]) < _NAMED)
+        first = found[0].kind == "prose" and (
+            called or guessing.likeness(table, rivals[0]) < guessing.NAMED
+        )
         return table.doubt("output", found + rivals if first else rivals + found)
-    table.lacks_output = True
-    cause = "none of its columns is named like an output"
-    several = _answer_like(table, rivals)
-    is_pair = len(several) == 2 and table.references() and several[0].resembles(several[1])
-    if len(several) > 2 or is_pair:
-        return _doubt_runs(table, several, cause)
-    return table.doubt("output", [*_holder_of_fields(table, rivals), *rivals], cause)
-
-
-def _holder_of_fields(table: Candidates, rivals: list[Column]) -> list[Column]:
-    """Where the likeliest text is one short field of many, the answer is the whole object."""
-    holder = table.columns.get(rivals[0].parent) if rivals else None
-    fields = [c for c in table.columns.values() if holder and c.parent == holder.name]
-    plain = len(fields) > 3 and not any(c.is_written_out for c in fields)
-    return [holder] if holder and plain else []
+    return guessing.guess(table, rivals)
 
 
 def _graded_apart(table: Candidates, named: list[Column]) -> list[Column]:
@@ -124,6 +109,11 @@ def _passed_over(table: Candidates, found: Column) -> list[Column]:
     if raw and is_right and found in table.free("output", 1):
         return raw
     answers = [c for c in table.free("output", 1) if c is not found and c.has_sentences]
+    if found.kind == "words":  # a route or a class, beside a text that has its own right value
+        written = [c for c in table.spare_texts() if c.kind == "prose" and c.length > 5]
+        answers += [
+            c for c in written if any(roles.is_right_name(o.name) for o in table.counterparts(c))
+        ]
     if found.words[0] == "actual" and table.mark(found) and roles.ANSWERS.isdisjoint(found.words):
         return answers
     rights = table.free("reference") if table.is_referenced() and found.kind == "words" else []
@@ -144,18 +134,6 @@ def _stands_alone(table: Candidates, column: Column) -> bool:
     others = ("input", "reference", "context", "passed", "score", "model", "output_tokens")
     is_bare = column in table.free("output", 1) and column.kind != "prose"
     return is_bare and not any(table.roles.get(role) or table.free(role) for role in others)
-
-
-def _answer_like(table: Candidates, columns: list[Column]) -> list[Column]:
-    """Texts with no role that come after the input."""
-    asked = table.likely_input()
-    spare = [column for column in columns if table.is_spare(column) and column.kind == "prose"]
-    return [c for c in spare if asked and c not in asked and table.follows(c, asked[0])]
-
-
-def _doubt_runs(table: Candidates, columns: list[Column], cause: str) -> list[Column]:
-    table.doubt("output", columns, cause)
-    return sorted(columns, key=table.place)
 
 
 def _is_plausible(table: Candidates, column: Column) -> bool:
@@ -272,6 +250,7 @@ def _among(table: Candidates, named: list[Column]) -> list[Column]:
             "raw" not in c.words,
             not (table.is_like_references(c) or any(o.is_inside(c) for o in named if o is not c)),
             c.kind != "prose",
+            roles.ANSWERS.isdisjoint(c.words[-1:]) and bool(table.mark(c)),
             not is_made_name(c.name),
             table.mark(c) != "",
             c in weakest,
@@ -309,84 +288,3 @@ def _implied(table: Candidates) -> list[Column]:
     texts = [column for column in table.free("input")[1:] if column.words == ("text",)]
     results = [c for c in table.unused() if c.words in (("result",), ("outcome",))]
     return written or paired or texts or list(filter(table.is_like_references, results))
-
-
-def _rivals(table: Candidates, found: list[Column]) -> list[Column]:
-    """The columns that may as well be the model's as the one found, if any. The likeliest first."""
-    asked = table.roles.get("input") or table.best("input")[:1]
-    spare = [c for c in table.spare_texts() if c.kind == "prose" and not c.is_label]
-    if found and not asked:  # then what comes first is the input
-        asked = [column for column in spare if table.place(column) < table.place(found[0])]
-    elif not asked and spare:
-        asked = table.likely_input()
-        asked = [] if asked == spare and asked[0].is_written_out else asked
-    rights = [c for c in table.references() if c.words != ("solution",)]
-    # Beside a `reference`, the `target` of a translation is what the system wrote.
-    taken = asked + found + rights[:1] + [c for c in rights[1:] if found or c.words != ("target",)]
-    likeness = {c: _likeness(table, c) for c in table.unused() if c.values and c not in taken}
-    ranked = sorted(
-        likeness, key=lambda c: (-likeness[c], bool(roles.REASONS & {*c.words}), -c.length)
-    )
-    if not found:
-        ranked = [column for column in ranked if likeness[column]]
-        # A `text` that carries on from another text, or that nothing answers, is no input.
-        texts = [c for c in asked if c.words == ("text",) and "input" not in table.roles]
-        alone = not ranked and not any(c.kind in TEXT for c in table.references())
-        return [c for c in texts if alone or any(s.is_inside(c) for s in spare)] + ranked
-    best = found[0]
-    ranked = [c for c in ranked if likeness[c] >= _UNEXPLAINED and (c in table.hints or not c.asks)]
-    if best in table.free("output", 1):  # `answer` may be the right one, and not the model's
-        if table.is_referenced():
-            return []
-        if best.kind != "prose":
-            return ranked
-        ranked = [c for c in ranked if c.kind == "prose" and not best.is_inside(c)]
-        after = [c for c in ranked if c.has_sentences and table.follows(c, best)]
-        after = [column for column in after if _BY_PRODUCTS.isdisjoint(column.words)]
-        return [c for c in ranked if c in after or likeness[c] == _NAMED]
-    certain = best in table.free("output", 0) and (table.is_made(best) or not table.mark(best))
-    if (certain and not roles.is_model_name(best.name)) or table.counterparts(best):
-        return []
-    unnamed = [column for column in ranked if column not in table.hints]
-    return [c for c in unnamed if c.kind == "prose" or is_made_name(c.leaf)]
-
-
-def _likeness(table: Candidates, column: Column) -> int:
-    name = column.leaf
-    role = table.hints[column].role if column in table.hints else None
-    if column.identifies or column.words in (("method",), ("approach",)):
-        return 0
-    if roles.leaning(column.name) == "reference" or roles.JUDGES.intersection(column.words):
-        return 0
-    paired = any(roles.is_right_name(other.name) for other in table.counterparts(column))
-    labels = is_made_name(name) and any(map(column.agrees_with, table.counterparts(column)))
-    if (
-        table.is_like_references(column)
-        or labels
-        or (paired and column.kind in (*TEXT, "lists of records"))
-    ):
-        return _AGREES
-    free = table.is_spare(column) or role == "output" or column.words in (("text",), ("solution",))
-    varied = column.is_written_out or len(column.values) < 3 * len(column.distinct)
-    if free and column.kind == "prose" and varied:
-        named = role == "output" or is_setup_name(name) or is_made_name(name)
-        return _NAMED if named else _UNEXPLAINED
-    if column.kind == "prose":
-        graded = table.free("score") or table.free("passed") or table.references()
-        graded = graded or "scores" in table.columns
-        reason = roles.REASONS.intersection(column.words) and not graded
-        return _POSSIBLE if reason or (role in ("input", "system") and not column.asks) else 0
-    if column.parent or name in SET_UP:
-        return 0
-    if table.is_spare(column) and roles.names_a_setup(name) and not column.is_label:
-        return _POSSIBLE
-    if column.is_figures:
-        named = column.words[:1] == ("predicted",) or roles.role_of(name) == "output"
-        return _POSSIBLE if named and not (column.is_share or column.fields) else 0
-    kinds = {c.kind for c in table.references() if not table.mark(c)} - {*TEXT, "names"}
-    named = roles.leaning(name) == "output" or roles.role_of(name) == "output" or name in SEVERAL
-    named = named or bool({"result", "returned", "actual", "got"} & set(column.words))
-    # A verdict on something that follows the right answer shows that it was the answer given.
-    rights = table.free("reference") if table.free("passed") and table.is_spare(column) else []
-    named = named or any(table.follows(column, right) for right in rights)
-    return _POSSIBLE if (named and column.kind != "flags") or column.kind in kinds else 0

@@ -26,14 +26,15 @@ _NAMES = {
     "input": "input | question userinput userquestion userquery usermessage userprompt query"
     " | prompt instruction problem inputtext questiontext"
     " prompttext querytext utterance message conversation chat dialogue dialog"
-    " | q request task attack user human src sourcetext sourcesentence turn transcript | text sentence",
+    " | q request task attack user human src sourcetext sourcesentence turn transcript"
+    " | text sentence",
     "system": "systemprompt systemmessage systeminstruction | system",
     "choices": "choice option answerchoice answeroption",
     "history": "history chathistory conversationhistory previousmessage previousturn",
     "output": "output response prediction completion generation pred predict predicted generated"
     " actual actualresult actualvalue reply ypred"
-    " | answer answertext | hypothesis hyp mt candidate assistant bot ai result searchresult got a"
-    " raw",
+    " | answer answertext | hypothesis hyp mt final candidate assistant bot ai result"
+    " searchresult got a raw",
     "reference": "reference | expected groundtruth gold golden target ideal truth gt ref ytrue tgt"
     " expectation goldstandard standardanswer answerkey referencesolution"
     " | label true solution highlight bestanswer",

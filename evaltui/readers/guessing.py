@@ -1,0 +1,147 @@
+"""Which columns may hold the answers where no name says so: what to ask about, and to suggest."""
+
+from evaltui.readers import roles
+from evaltui.readers.candidates import Candidates
+from evaltui.readers.column_values import TEXT
+from evaltui.readers.columns import SET_UP, SEVERAL, Column
+from evaltui.readers.roles import is_made_name, is_setup_name
+
+_BY_PRODUCTS = roles.word_set("sql code cypher plan trace log description warning message")
+_OPEN = (("text",), ("message",), ("solution",))  # may be said by either side
+# How much a column with no answer's name looks like the model's, from least to most.
+_POSSIBLE, _UNEXPLAINED, NAMED, _AGREES = 1, 2, 3, 4
+
+
+def guess(table: Candidates, likeliest: list[Column]) -> list[Column]:
+    """For a file with no column named like an output."""
+    table.lacks_output = True
+    cause = "none of its columns is named like an output"
+    if runs := _parallel_objects(table) or _parallel_texts(table, likeliest):
+        return doubt_runs(table, runs, cause)
+    return table.doubt("output", [*_holder_of_fields(table, likeliest), *likeliest], cause)
+
+
+def _parallel_objects(table: Candidates) -> list[Column]:
+    """Objects with the same keys are each a system's, and the first text in them its answer."""
+    objects = [c for c in table.unused() if c.kind == "objects" and c not in table.hints]
+    objects = [c for c in objects if not (c.parent or (roles.JUDGES | {"verdict"}) & set(c.words))]
+    alike = [c for c in objects if c.fields[:1] == objects[0].fields[:1]]
+    for key in alike[0].fields if len(alike) > 1 else ():
+        found = [
+            table.columns[f"{c.name}.{key}"] for c in alike if f"{c.name}.{key}" in table.columns
+        ]
+        if found[1:] and not any(
+            c.is_figures or c.kind == "flags" or c in table.hints for c in found
+        ):
+            return found
+    return []
+
+
+def _parallel_texts(table: Candidates, likeliest: list[Column]) -> list[Column]:
+    """Texts that are named after set-ups, or are as alike as answers to one question."""
+    setups = [c for c in likeliest if roles.names_a_setup(c.name) and not c.is_label]
+    texts = answer_like(table, likeliest)
+    if setups[1:] and likeliest[0] in setups:
+        return list(dict.fromkeys(setups + texts))
+    alike = [c for c in texts if any(c.resembles(other) for other in texts if other is not c)]
+    return texts if alike and (texts[2:] or table.references()) else []
+
+
+def _holder_of_fields(table: Candidates, likeliest: list[Column]) -> list[Column]:
+    """Where the likeliest text is one short field of many, the answer is the whole object."""
+    holder = table.columns.get(likeliest[0].parent) if likeliest else None
+    fields = [c for c in table.columns.values() if holder and c.parent == holder.name]
+    return [holder] if holder and fields[3:] and likeliest[0].length < 8 else []
+
+
+def answer_like(table: Candidates, columns: list[Column]) -> list[Column]:
+    """Texts with no role that come after the input."""
+    asked = table.likely_input()
+    spare = [column for column in columns if table.is_spare(column) and column.kind == "prose"]
+    return [c for c in spare if asked and c not in asked and table.follows(c, asked[0])]
+
+
+def doubt_runs(table: Candidates, columns: list[Column], cause: str) -> list[Column]:
+    table.doubt("output", columns, cause)
+    return sorted(columns, key=table.place)
+
+
+def rivals(table: Candidates, found: list[Column]) -> list[Column]:
+    """The columns that may as well be the model's as the one found, if any. The likeliest first."""
+    asked = table.roles.get("input") or table.best("input")[:1]
+    spare = [c for c in table.spare_texts() if c.kind == "prose" and not c.is_label]
+    if found and not asked:  # then what comes first is the input
+        asked = [column for column in spare if table.place(column) < table.place(found[0])]
+    elif not asked and spare:
+        asked = [c for c in table.likely_input() if not roles.names_a_setup(c.name)]
+        asked = [] if asked == spare and asked[0].is_written_out else asked
+    rights = [c for c in table.references() if c.words != ("solution",)]
+    # Beside a `reference`, the `target` of a translation is what the system wrote.
+    taken = asked + found + rights[:1] + [c for c in rights[1:] if found or c.words != ("target",)]
+    like = {c: likeness(table, c) for c in table.unused() if c.values and c not in taken}
+    ranked = sorted(like, key=lambda c: (-like[c], bool(roles.REASONS & {*c.words}), -c.length))
+    if not found:
+        ranked = [column for column in ranked if like[column]]
+        # A `text` that carries on from another text, or that nothing answers, is no input.
+        texts = [c for c in asked if c.words == ("text",) and "input" not in table.roles]
+        alone = not ranked and not any(c.kind in TEXT for c in table.references())
+        return [c for c in texts if alone or any(s.is_inside(c) for s in spare)] + ranked
+    best = found[0]
+    ranked = [c for c in ranked if like[c] >= _UNEXPLAINED and (c in table.hints or not c.asks)]
+    if best in table.free("output", 1):  # `answer` may be the right one, and not the model's
+        if table.is_referenced():
+            return []
+        if best.kind != "prose":
+            return ranked
+        ranked = [c for c in ranked if c.kind == "prose" and not best.is_inside(c)]
+        after = [c for c in ranked if c.has_sentences and table.follows(c, best)]
+        after = [column for column in after if _BY_PRODUCTS.isdisjoint(column.words)]
+        return [c for c in ranked if c in after or like[c] == NAMED]
+    certain = best in table.free("output", 0) and (table.is_made(best) or not table.mark(best))
+    if (certain and not roles.is_model_name(best.name)) or table.counterparts(best):
+        return []
+    unnamed = [column for column in ranked if column not in table.hints]
+    return [c for c in unnamed if c.kind == "prose" or is_made_name(c.leaf)]
+
+
+def likeness(table: Candidates, column: Column) -> int:
+    name = column.leaf
+    role = table.hints[column].role if column in table.hints else None
+    if column.identifies or column.words in (("method",), ("approach",)):
+        return 0
+    if roles.leaning(column.name) == "reference" or roles.JUDGES.intersection(column.words):
+        return 0
+    if column.words[-1:] == ("status",) and column.is_verdicts():
+        return 0
+    paired = any(roles.is_right_name(other.name) for other in table.counterparts(column))
+    labels = is_made_name(name) and any(map(column.agrees_with, table.counterparts(column)))
+    if (
+        table.is_like_references(column)
+        or labels
+        or (paired and column.kind in (*TEXT, "lists of records"))
+    ):
+        return _AGREES
+    free = table.is_spare(column) or role == "output" or column.words in _OPEN
+    varied = column.is_written_out or len(column.values) < 3 * len(column.distinct)
+    if free and column.kind == "prose" and varied:
+        named = role == "output" or is_setup_name(name) or is_made_name(name)
+        return NAMED if named else _UNEXPLAINED
+    if column.kind == "prose":
+        graded = table.free("score") or table.free("passed") or table.references()
+        graded = graded or "scores" in table.columns
+        reason = roles.REASONS.intersection(column.words) and not graded
+        return _POSSIBLE if reason or (role in ("input", "system") and not column.asks) else 0
+    if column.parent or name in SET_UP:
+        return 0
+    if table.is_spare(column) and roles.names_a_setup(name) and not column.is_label:
+        return _POSSIBLE
+    if column.is_figures:
+        named = column.words[:1] == ("predicted",) or roles.role_of(name) == "output"
+        return _POSSIBLE if named and not (column.is_share or column.fields) else 0
+    kinds = {c.kind for c in table.references() if not table.mark(c)} - {*TEXT, "names"}
+    named = roles.leaning(name) == "output" or roles.role_of(name) == "output" or name in SEVERAL
+    named = named or bool({"result", "returned", "actual", "got"} & set(column.words))
+    # A verdict on something that follows the right answer shows that it was the answer given.
+    rights = table.free("reference") if table.free("passed") and table.is_spare(column) else []
+    named = named or any(table.follows(column, right) for right in rights)
+    return _POSSIBLE if (named and column.kind != "flags") or column.kind in kinds else 0
