@@ -11,8 +11,10 @@ def share_questions(asked: Sequence[tuple[str, Hashable]]) -> bool:
     pairs = set(asked)
     fullest = max(Counter(model for model, _ in pairs).values(), default=0)
     others = len(pairs) - fullest
-    shared = len(pairs) - len({question for _, question in pairs})
-    return 2 * others >= fullest > 0 and shared >= _MOST * others  # a fallback answers only a few
+    questions = len({question for _, question in pairs})
+    # A fallback model answers only a few, and so does each value of a key that names the row.
+    is_full = 2 * others >= fullest > questions / 2
+    return is_full and len(pairs) - questions >= _MOST * others
 
 
 def is_comparison(asked: Sequence[tuple[str, Hashable]]) -> bool:

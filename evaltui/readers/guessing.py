@@ -4,6 +4,7 @@ from evaltui.readers import roles
 from evaltui.readers.candidates import Candidates
 from evaltui.readers.column_values import TEXT
 from evaltui.readers.columns import SET_UP, SEVERAL, Column
+from evaltui.readers.configurations import names_setups
 from evaltui.readers.roles import is_made_name, is_setup_name
 
 _BY_PRODUCTS = roles.word_set("sql code cypher plan trace log description warning message")
@@ -73,7 +74,8 @@ def rivals(table: Candidates, found: list[Column]) -> list[Column]:
     if found and not asked:  # then what comes first is the input
         asked = [column for column in spare if table.place(column) < table.place(found[0])]
     elif not asked and spare:
-        asked = [c for c in table.likely_input() if not roles.names_a_setup(c.name)]
+        asked = table.likely_input()
+        asked = [c for c in asked if not (roles.names_a_setup(c.name) and table.references())]
         asked = [] if asked == spare and asked[0].is_written_out else asked
     rights = [c for c in table.references() if c.words != ("solution",)]
     # Beside a `reference`, the `target` of a translation is what the system wrote.
@@ -107,7 +109,8 @@ def rivals(table: Candidates, found: list[Column]) -> list[Column]:
 def likeness(table: Candidates, column: Column) -> int:
     name = column.leaf
     role = table.hints[column].role if column in table.hints else None
-    if column.identifies or column.words in (("method",), ("approach",)):
+    sets_up = column.kind != "numbers" and names_setups(column)
+    if column.identifies or sets_up or column.words in (("method",), ("approach",)):
         return 0
     if roles.leaning(column.name) == "reference" or roles.JUDGES.intersection(column.words):
         return 0
@@ -136,7 +139,9 @@ def likeness(table: Candidates, column: Column) -> int:
     if table.is_spare(column) and roles.names_a_setup(name) and not column.is_label:
         return _POSSIBLE
     if column.is_figures:
-        named = column.words[:1] == ("predicted",) or roles.role_of(name) == "output"
+        named = roles.role_of(name) == "output" or (
+            is_made_name(name) and not roles.describes(name)
+        )
         return _POSSIBLE if named and not (column.is_share or column.fields) else 0
     kinds = {c.kind for c in table.references() if not table.mark(c)} - {*TEXT, "names"}
     named = roles.leaning(name) == "output" or roles.role_of(name) == "output" or name in SEVERAL

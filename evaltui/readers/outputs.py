@@ -285,6 +285,7 @@ def _implied(table: Candidates) -> list[Column]:
         return named
     rights = [c for c in table.unused() if c.values and roles.is_right_name(c.leaf)]
     paired = table.counterparts(rights[0]) if len(rights) == 1 else []
+    paired = [column for column in paired if not column.is_figures]  # they may count the answers
     texts = [column for column in table.free("input")[1:] if column.words == ("text",)]
     results = [c for c in table.unused() if c.words in (("result",), ("outcome",))]
     return written or paired or texts or list(filter(table.is_like_references, results))

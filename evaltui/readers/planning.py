@@ -67,15 +67,33 @@ def _owners(table: Candidates, marks: dict[Column, set[str]]) -> dict[Column, Co
         if not named and headings.count(heading(column.name)) == len(marks):
             # Where each output has a column of this name, it follows that output.
             named = [c for c in order[: order.index(column)] if c in marks][-1:]
-        if not named or column in marks:
+        if named and column not in marks:
+            owners[column] = max(named, key=lambda output: len(marks[output]))
+    if len(marks) == 2:
+        _add_opposites(table.unused() + given, owners, marks)
+    for column, owner in owners.items():
+        if column in marks:
             continue
-        owner = owners[column] = max(named, key=lambda output: len(marks[output]))
         if column not in table.hints or table.hints[column].role == "output":
             said = words(column.leaf) if column.parent == owner.parent else column.words
             bare = "_".join(word for word in said if word not in marks[owner])
             if (found := Column(bare, column.cells).hint) and found.role in _PER_RUN:
                 table.hints[column] = found
     return owners
+
+
+def _add_opposites(
+    columns: list[Column], owners: dict[Column, Column], marks: dict[Column, set[str]]
+) -> None:
+    """Beside `base_f1`, an `ft_f1` is the other run's, though its answers are `tuned_answer`."""
+    owned = {
+        (tuple(word for word in column.words if word not in marks[owner]), owner)
+        for column, owner in owners.items()
+    }
+    for column in (c for c in columns if c not in owners):
+        for rest in filter(None, (column.words[1:], column.words[:-1])):
+            if len(lacking := [output for output in marks if (rest, output) not in owned]) == 1:
+                owners[column] = lacking[0]
 
 
 def _plan(table: Candidates, output: list[Column], label: str, foreign: set[Column]) -> ColumnPlan:
