@@ -24,8 +24,14 @@ def question(table: Candidates, file: str) -> EvaltuiError:
         for role, columns in guess.items()
         for name in columns
     ]
+    flags += ["--map input="] * ("input" in table.doubts and not guess["input"])
     advice = f"Say which with --map, for example: {' '.join(flags)}"
-    if not guess["output"]:
+    if not guess["output"] and table.likeliest:
+        advice = (
+            "If one holds the model's answers, add --map output=COLUMN. "
+            f"The likeliest: {listed(c.name for c in table.likeliest[:4])}."
+        )
+    elif not guess["output"]:
         is_graded = table.free("score") or table.free("passed")
         if not is_graded and all(column in table.hints for column in table.unused()):
             return NoOutput(

@@ -36,6 +36,7 @@ class Candidates:
         self.chosen = chosen
         self.doubts: dict[str, str] = {}  # role → why a person has to be asked
         self.rivals: list[Column] = []  # the columns in doubt
+        self.likeliest: list[Column] = []  # to hold the answers, where none stands out
         self.lacks_output = False  # no column is named like one
         self.roles = {
             role: [columns[name] for name in names if name in columns]

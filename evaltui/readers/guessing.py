@@ -15,11 +15,24 @@ _POSSIBLE, _UNEXPLAINED, NAMED, _AGREES = 1, 2, 3, 4
 
 def guess(table: Candidates, likeliest: list[Column]) -> list[Column]:
     """For a file with no column named like an output."""
-    table.lacks_output = True
+    table.lacks_output, table.likeliest = True, likeliest
     cause = "none of its columns is named like an output"
     if runs := _parallel_objects(table) or _parallel_texts(table, likeliest):
         return doubt_runs(table, runs, cause)
-    return table.doubt("output", [*_holder_of_fields(table, likeliest), *likeliest], cause)
+    found = table.doubt("output", [*_holder_of_fields(table, likeliest), *likeliest], cause)
+    return found if _stands_out(table, likeliest) else []
+
+
+def _stands_out(table: Candidates, likeliest: list[Column]) -> bool:
+    """A suggestion is copied without thought, so a weak one is left as an open question."""
+    best, second, *_ = [likeness(table, column) for column in likeliest] + [0, 0]
+    if best == _POSSIBLE:
+        name = likeliest[0].leaf
+        named = roles.role_of(name) == "output" or (
+            is_made_name(name) and not roles.describes(name)
+        )
+        return named or (not second and likeliest[0].kind in TEXT)
+    return best != _UNEXPLAINED or second < best or likeliest[0].words in _OPEN
 
 
 def _parallel_objects(table: Candidates) -> list[Column]:
@@ -126,22 +139,24 @@ def likeness(table: Candidates, column: Column) -> int:
         return _AGREES
     free = table.is_spare(column) or role == "output" or column.words in _OPEN
     varied = column.is_written_out or len(column.values) < 3 * len(column.distinct)
-    if free and column.kind == "prose" and varied:
+    is_title = roles.describes(name) and column.length < 6 and not column.parent
+    if free and column.kind == "prose" and varied and not is_title:
         named = role == "output" or is_setup_name(name) or is_made_name(name)
         return NAMED if named else _UNEXPLAINED
     if column.kind == "prose":
-        graded = table.free("score") or table.free("passed") or table.references()
-        graded = graded or "scores" in table.columns
+        grades = table.free("score") + table.free("passed") + table.references()
+        graded = bool(grades) or "scores" in table.columns
         reason = roles.REASONS.intersection(column.words) and not graded
         return _POSSIBLE if reason or (role in ("input", "system") and not column.asks) else 0
     if column.parent or name in SET_UP:
         return 0
+    if column.kind == "lists of records" and not role and not roles.REMARKS & set(column.words):
+        return _POSSIBLE
     if table.is_spare(column) and roles.names_a_setup(name) and not column.is_label:
         return _POSSIBLE
     if column.is_figures:
-        named = roles.role_of(name) == "output" or (
-            is_made_name(name) and not roles.describes(name)
-        )
+        decides = is_made_name(name) and set(column.numbers) == {0, 1}
+        named = column.words[:1] == ("predicted",) or roles.role_of(name) == "output" or decides
         return _POSSIBLE if named and not (column.is_share or column.fields) else 0
     kinds = {c.kind for c in table.references() if not table.mark(c)} - {*TEXT, "names"}
     named = roles.leaning(name) == "output" or roles.role_of(name) == "output" or name in SEVERAL

@@ -26,7 +26,6 @@ from evaltui.readers.roles import (
 
 _VARIABLES = {"input", "inputs", "vars", "variables"}
 _ASKING = (("prompt",), ("question",), ("query",))
-_VAGUE = (("message",), ("text",))
 _WRITTEN = (("summary",), ("translation",), ("caption",), ("plan",), ("solution",))
 _SUBJECTS = word_set("review comment feedback issue annotation detail")
 _ANSWER_LIKE = word_set(
@@ -270,7 +269,7 @@ def _was_sent(table: Candidates, column: Column) -> bool:
     """What follows the answer was not asked, unless it goes with every answer and could be."""
     for output in table.roles["output"][:1]:
         if table.place(column) > table.place(output):
-            is_vague = column.words in _VAGUE and not table.is_sorted
+            is_vague = column.words == ("message",) and not table.is_sorted  # often a status
             named = column in table.hints and not is_vague
             return table.follows(column, output) and (column.asks or named)
     return True
@@ -307,8 +306,9 @@ def _unnamed_input(table: Candidates, spare: list[Column]) -> list[Column]:
     )
     rivals = rivals or _listed_ahead(table, outputs[0])
     if len(rivals) == 1 and _may_be_made(rivals[0], outputs[0]):
-        cause = f"{rivals[0].quoted} may be the input, or part of the answer (then --map input=)"
-        return table.doubt("input", rivals, cause)
+        cause = f"{rivals[0].quoted} may be the input, or part of the answer"
+        table.doubt("input", rivals, cause)
+        return []
     return table.doubt("input", rivals) if len(rivals) > 1 or listed else rivals
 
 

@@ -85,3 +85,9 @@ def test_the_case_format_is_divided_only_on_request(tmp_path):
     ]
     assert "model (--map model=" in load(tmp_path, lines(*rows)).infos[""].mapping
     assert sizes(load(tmp_path, lines(*rows), mapping={"model": ["model"]})) == {"m": 3, "n": 3}
+
+
+def test_a_key_that_names_each_row_is_no_configuration(tmp_path):
+    rows = grid(QUESTIONS[:2], setting=["plain", "rag_web", "rag_wiki"])
+    rows = [{"key": f"{n % 2}|{row['setting']}"} | row for n, row in enumerate(rows)]
+    assert list(load(tmp_path, table(*rows)).runs) == ["plain", "rag_web", "rag_wiki"]

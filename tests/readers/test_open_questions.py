@@ -1,0 +1,141 @@
+"""A reading or a suggestion needs evidence. Without it, the question is left open."""
+
+import json
+
+import pytest
+
+from evaltui.errors import AmbiguousColumns
+from tests.readers.reading import lines, load, table
+
+QUESTIONS = ["Which tool cuts wood?", "Which tool drives nails?", "Which tool turns screws?"]
+SAID = ["saw", "hammer", "chisel"]
+SENTENCES = [f"You would use a {tool} for that job." for tool in SAID]
+OTHERS = [
+    "Ask at the counter about it.",
+    "Any heavy flat stone will do.",
+    "A coin fits most slots.",
+]
+FLAGS = [True, True, False]
+
+
+def rows(**columns):
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def read(tmp_path, **columns):
+    return load(tmp_path, lines(*rows(**columns)))
+
+
+def asked(tmp_path, **columns):
+    with pytest.raises(AmbiguousColumns) as raised:
+        read(tmp_path, **columns)
+    return raised.value
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"build_output": SENTENCES},
+        {"predicted_topic": SAID},
+        {"pred_n": [3, 1, 2], "true_n": [3, 1, 4]},
+    ],
+)
+def test_an_output_that_nothing_bears_out_is_asked_about(tmp_path, columns):
+    error = asked(tmp_path, id=["a", "b", "c"], **columns, passed=FLAGS)
+    assert error.ambiguity.candidates[0] == next(iter(columns))
+
+
+def test_a_count_is_no_answer_because_another_count_is_a_target(tmp_path):
+    error = asked(tmp_path, question=QUESTIONS, target_hops=[1, 2, 3], output_guard_hops=[0, 2, 2])
+    assert error.ambiguity.lacks_output
+
+
+def test_two_equal_guesses_are_listed_and_neither_is_suggested(tmp_path):
+    error = asked(tmp_path, question=QUESTIONS, memo=SENTENCES, blurb=OTHERS)
+    assert error.ambiguity.guess["output"] == []
+    assert str(error).endswith("add --map output=COLUMN. The likeliest: memo, blurb.")
+
+
+def test_a_summary_is_not_suggested_as_the_question(tmp_path):
+    error = asked(tmp_path, summary=OTHERS, reply=SENTENCES)
+    assert str(error).endswith("--map output=reply --map input=")
+    mapping = {"output": ["reply"], "input": []}
+    assert [case.input for case in load(tmp_path / "results", mapping=mapping).cases] == [""] * 3
+
+
+def test_grades_without_answers_are_called_that(tmp_path):
+    error = asked(tmp_path, id=["a", "b", "c"], passed=FLAGS)
+    assert "no answers, only their grades" in str(error)
+
+
+def test_parallel_objects_are_suggested_as_runs(tmp_path):
+    found = [{"rank": 1, "picks": [tool]} for tool in SAID]
+    error = asked(tmp_path, question=QUESTIONS, sparse=found, dense=found)
+    assert error.ambiguity.guess["output"] == ["sparse.picks", "dense.picks"]
+
+
+def test_an_object_of_short_fields_is_suggested_whole(tmp_path):
+    forms = [{"shop": f"The {tool} shop", "year": 2020, "net": 5, "tax": 1} for tool in SAID]
+    assert asked(tmp_path, question=QUESTIONS, form=forms).ambiguity.guess["output"] == ["form"]
+
+
+def test_a_route_does_not_pass_over_a_text_with_its_own_right_value(tmp_path):
+    queries = [f"SELECT name FROM tools WHERE name = '{tool}'" for tool in SAID]
+    routes = {"expected_route": ["db"] * 3, "actual_route": ["db"] * 3}
+    error = asked(tmp_path, question=QUESTIONS, **routes, sql=queries, gold_sql=queries)
+    assert error.ambiguity.guess["output"] == ["sql"]
+
+
+def test_flags_are_offered_as_the_verdict_only_where_there_is_none(tmp_path):
+    columns = {"question": QUESTIONS, "answerable": FLAGS, "response": SENTENCES, "held": FLAGS}
+    assert "not used: held (--map passed=" in read(tmp_path, **columns).infos[""].mapping
+    assert "--map passed=" not in read(tmp_path, **columns, passed=FLAGS).infos[""].mapping
+
+
+def test_a_chosen_verdict_is_not_overruled_by_keywords(tmp_path):
+    keywords = [[tool, "blade"] for tool in SAID]
+    content = lines(
+        *rows(question=QUESTIONS, expected_keywords=keywords, answer=SENTENCES, hit=FLAGS)
+    )
+    cases = load(tmp_path, content, mapping={"passed": ["hit"]}).cases
+    assert [(case.passed, case.expect) for case in cases] == [(flag, None) for flag in FLAGS]
+
+
+def test_a_success_that_fails_answers_decides_beside_a_check_of_one_part(tmp_path):
+    result = read(tmp_path, response=SENTENCES, success=FLAGS, schema_passed=[True] * 3)
+    assert [case.passed for case in result.cases] == FLAGS
+
+
+def test_the_verdict_on_an_unread_answer_fails_no_case(tmp_path):
+    columns = {"question": QUESTIONS, "search_answer": SENTENCES, "search_correct": FLAGS}
+    result = read(tmp_path, **columns, plain_answer=[None] * 3, plain_correct=[False] * 3)
+    assert [case.passed for case in result.cases] == FLAGS
+
+
+def test_a_status_message_is_no_question(tmp_path):
+    result = read(tmp_path, response=SENTENCES, correct=FLAGS, message=OTHERS)
+    assert not any(case.input for case in result.cases)
+    assert (
+        read(tmp_path, response=SENTENCES, correct=FLAGS, text=OTHERS).cases[0].input == OTHERS[0]
+    )
+
+
+def test_scores_under_a_short_name_go_to_the_other_run(tmp_path):
+    columns = {"question": QUESTIONS, "base_answer": SENTENCES, "finetuned_answer": OTHERS}
+    result = load(tmp_path, table(*rows(**columns, base_f1=[0.1] * 3, ft_f1=[0.9] * 3)))
+    scores = [[score.value for score in cases[0].scores.values()] for cases in result.runs.values()]
+    assert scores == [[0.1], [0.9]]
+
+
+def test_cases_in_batches_are_one_run(tmp_path):
+    cases = rows(question=QUESTIONS, response=SENTENCES)
+    assert len(load(tmp_path, json.dumps([cases[:2], cases[2:]])).cases) == 3
+
+
+def test_runs_that_each_list_their_translations(tmp_path):
+    listed = rows(id=["a", "b", "c"], en=QUESTIONS, ref_de=OTHERS, hyp_de=SENTENCES)
+    runs = [{"tag": tag, "outputs": listed} for tag in ("old", "new")]
+    result = load(tmp_path, json.dumps(runs))
+    assert {label: cases[0].output for label, cases in result.runs.items()} == dict.fromkeys(
+        ("old", "new"), SENTENCES[0]
+    )
