@@ -1,21 +1,16 @@
 """Let a person say which column is which: where a file leaves that in doubt, or on request."""
 
 from collections.abc import Callable
-from functools import partial
-from pathlib import Path
 
 from textual.binding import Binding
 
 from evaltui.errors import AmbiguousColumns, EvaltuiError
 from evaltui.ingest import choices
-from evaltui.ingest.request import ImportOptions, SampleSize
 from evaltui.readers.options import Ambiguity, Mapping, Undecided
 from evaltui.render import layout
 from evaltui.render.layout import Line
 from evaltui.text.safe import one_line
-from evaltui.tui.app import ReviewApp
 from evaltui.tui.base import BaseApp
-from evaltui.tui.review.screen import ReviewScreen
 from evaltui.tui.screens import ListScreen
 from evaltui.tui.widgets.menu import Menu
 
@@ -40,28 +35,6 @@ def ask_mapping(
 ) -> None:
     assert isinstance(error, Undecided)
     app.push_screen(MappingScreen(error.ambiguity), closed)
-
-
-def change_mapping(screen: ReviewScreen) -> None:
-    """Read the file of the run on screen again, with other roles for its columns."""
-    app = screen.app
-    assert isinstance(app, ReviewApp)
-    if app.jobs.importing:
-        raise EvaltuiError("Wait until the import has ended.")
-    shown = screen.stored.run_id if screen.stored else None
-    run = next((run for run in screen.runs if run.id == shown), screen.runs[0])
-    source = run.source
-
-    def closed(mapping: Mapping | None) -> None:
-        if mapping:
-            sample = SampleSize(share=source.sample) if source.sample else None
-            options = ImportOptions(source.name, mapping, sample=sample, seed=source.seed)
-            app.loading.open_instead(Path(source.path), options)
-
-    def show(reading: Ambiguity) -> None:
-        app.push_screen(MappingScreen(reading), closed)
-
-    screen.in_background("columns", partial(choices.reading_of, screen.ws, run), show)
 
 
 class MappingScreen(ListScreen[str]):
