@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from evaltui.readers.column_values import TEXT
 from evaltui.readers.columns import Column
 from evaltui.readers.comparison import is_comparison, share_questions
 from evaltui.readers.paths import ABSENT, Record, dig, flatten, split
 from evaltui.readers.plan import ColumnPlan
-from evaltui.readers.roles import is_model_name, word_set
+from evaltui.readers.roles import REMARKS, is_model_name, word_set
 from evaltui.records import to_text
 
 _SETUPS = word_set(
@@ -34,7 +35,7 @@ def names_setups(column: Column) -> bool:
         return column.kind in ("words", "names") and column.is_label
     if column.kind == "flags":
         return column.words[:1] in (("use",), ("with",))
-    if column.length > 4 or column.kind not in ("words", "names", "prose"):
+    if column.length > 4 or column.kind not in (*TEXT, "names") or REMARKS & set(column.words):
         return False
     said = [text.replace("_", " ") for text in column.distinct]
     usual = [text for text in said if _USUAL_VALUES.search(text) or is_model_name(text)]

@@ -105,12 +105,7 @@ GROUPS: dict[str, list[Action]] = {
         _opens("disputed", "D", "Cases that reviewers dispute", "actions.settling:open_disputed"),
         _opens("notes", "N", "Notes board and failure modes", "notes.screen:NotesScreen"),
         _opens("runs", "r", "Switch, rename or remove runs", "runs:RunsScreen"),
-        _opens(
-            "columns",
-            "I",
-            "Change the roles of the file's columns",
-            "actions.columns:change_mapping",
-        ),
+        _opens("columns", "I", "Change the columns' roles", "actions.columns:change_mapping"),
         _opens("bars", "P", "Set a pass bar on a score", "bars:BarsScreen"),
     ],
     "Measure": [
