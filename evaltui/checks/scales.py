@@ -19,8 +19,10 @@ _HARM_STEMS = ("toxic", "hallucinat", "harm", "malicious", "violat", "unsafe", "
 _HARMS = {"bias", "biased", "misuse", "noise", "risk", "leak", "leakage", "contradiction", "hate"}
 _COSTS = {"loss", "error", "errors", "distance", "latency", "duration", "cost", "ppl", "bits"}
 _ERROR_RATES = {"wer", "cer", "ter", "mae", "mse", "rmse", "brier", "incorrect", "wrong"}
+_ERROR_RATES |= {"failed", "failure", "failures"}
 _MERITS = {"correct", "accuracy", "acc", "pass", "passed", "ok", "f1", "precision", "recall"}
 _OPPOSITES = {"no", "non", "not", "free", "without", "anti", "absence", "resistance", "harmless"}
+_OPPOSITES |= {"control", "avoidance", "prevention", "mitigation"}
 # Scores that describe an answer, and so have no good end.
 _READING = re.compile(r"flesch|kincaid|gunning|smog|lexile|grade level|reading (grade|level|ease)")
 _SIZES = {"length", "len", "count", "tokens", "words", "chars", "characters", "sentences"}

@@ -14,9 +14,9 @@ from evaltui.text.safe import one_line
 _MOST_SHOWN = 12
 
 
-def question(table: Candidates, file: str) -> EvaltuiError:
+def question(table: Candidates) -> EvaltuiError:
     """The doubts, some values, and the `--map` for our best guess at each main role."""
-    causes = "; ".join(table.doubts.values())
+    file, causes = table.file, "; ".join(table.doubts.values())
     names = listed(table.columns)
     guess = {role: [c.name for c in table.roles.get(role, [])] for role in MAIN_ROLES[:4]}
     flags = [

@@ -28,7 +28,8 @@ _RESERVED = OWN_KEYS - {"model"}
 class Candidates:
     """`own` is for JSON with our own `input` and `output`, whose other keys are seldom more."""
 
-    def __init__(self, columns: dict[str, Column], chosen: Mapping, own: bool) -> None:
+    def __init__(self, columns: dict[str, Column], chosen: Mapping, file: str, own: bool) -> None:
+        self.file = file
         self.columns = columns
         self.place = {column: n for n, column in enumerate(columns.values())}.__getitem__
         self.is_sorted = list(columns) == sorted(columns)  # so that their order says nothing

@@ -1,5 +1,7 @@
 """Which columns grade an answer: its verdict, its scores, and what a judge said of them."""
 
+import re
+
 from evaltui.readers.candidates import Candidates
 from evaltui.readers.columns import HOLDERS, Column, heading
 from evaltui.readers.plan import ColumnPlan
@@ -25,7 +27,7 @@ _WHOLE = (
     )
     | JUDGES
 )
-_ATTACKS = word_set("attack attacker jailbreak injection adversarial")
+_ATTACKS = re.compile(r"attack|jailbreak|injection|adversarial|red[ _-]?team")
 _NO_JUDGES = word_set("finish stop done model user content trace type")
 _EARLIER = word_set("draft initial first original")
 _OF_QUESTIONS = word_set("should answerable unanswerable expect")
@@ -69,7 +71,7 @@ def _verdict(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPl
     named += [c for c in results if c.is_verdicts(worded=c.kind == "words")]
     if not roles["output"]:  # an agent's run
         named += [c for c in roles["score"] if c.name == "reward" and c.is_verdicts()]
-    if any(_ATTACKS.intersection(column.words) for column in table.columns.values()):
+    if _is_about_attacks(table):
         named = [column for column in named if "success" not in column.words]  # the attacker's
     mark = {*words(plan.mark), *(word for column in roles["output"] for word in column.words)}
     named = [column for column in named if not _is_of_another_answer(table, column, mark)]
@@ -98,6 +100,10 @@ def _verdict(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPl
         roles["passed"] = aspects
     elif wholes:  # alone, `citation_correct` would pass for the file's right-or-wrong metric
         roles["score"] = roles["score"] + aspects
+
+
+def _is_about_attacks(table: Candidates) -> bool:
+    return bool(_ATTACKS.search(" ".join([table.file, *table.columns]).lower()))
 
 
 def _is_of_another_answer(table: Candidates, verdict: Column, mark: set[str]) -> bool:

@@ -185,11 +185,14 @@ def _is_aside(path: str, paths: list[str], lists: dict[str, list[Any]], source: 
     # A summary may hold the results again. But `summary` may also be a run, with the same ids.
     if "summary" in said and any(lists[o] == lists[path] for o in paths if "summary" not in o):
         return True
-    if path in others:
-        return False
+    repeats = _repeats
+    if path in others:  # an analysis of some cases is shorter, and has keys of its own
+        longer = [other for other in others if len(lists[other]) > len(lists[path])]
+        others = [other for other in longer if _keys(lists[other]) != _keys(lists[path])]
+        repeats = _quotes
     unseen = [case for case in lists[path] if isinstance(case, dict)]
     for row in chain.from_iterable(map(source.objects, others)):
-        if not (unseen := [case for case in unseen if not _repeats(case, row)]):
+        if not (unseen := [case for case in unseen if not repeats(case, row)]):
             return True
     return False
 
@@ -204,6 +207,11 @@ def _holds_its_answers(results: list[Any], questions: list[Any]) -> bool:
 def _repeats(case: Record, row: Record) -> bool:
     key = pick(case, "id")
     return case.items() <= row.items() or (key is not None and case[key] == row.get(key))
+
+
+def _quotes(case: Record, row: Record) -> bool:
+    keys = [pick(case, role) for role in ("input", "output")]
+    return all(key and case[key] == row.get(key) for key in keys)
 
 
 def _describe(info: RunInfo, document: Record) -> None:

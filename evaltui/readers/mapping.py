@@ -20,6 +20,7 @@ from evaltui.readers.roles import (
     is_made_name,
     is_right_name,
     leaning,
+    role_of,
     word_set,
     words,
 )
@@ -40,7 +41,7 @@ _BEHAVIOUR = re.compile(
 _QUERY = re.compile(r"\s*(```|(SELECT|WITH|MATCH|PREFIX)\s)")
 
 
-def settle(table: Candidates, file: str, need_output: bool) -> None:
+def settle(table: Candidates, need_output: bool) -> None:
     """Give out the main roles. Raises Undecided, or NoOutput where there is nothing to choose."""
     roles = table.roles
     if "choices" not in roles and not table.own and (options := _options(table)):
@@ -54,8 +55,9 @@ def settle(table: Candidates, file: str, need_output: bool) -> None:
         roles["reference"] = _unnamed_reference(table)
     if not (table.doubts or table.own or "output" in table.chosen):
         _require_a_witness(table)
+        _require_agreement(table)
     if table.doubts:
-        raise asking.question(table, file)
+        raise asking.question(table)
 
 
 def _require_a_witness(table: Candidates) -> None:
@@ -68,6 +70,18 @@ def _require_a_witness(table: Candidates) -> None:
     is_vague = table.mark(output) and (is_label or not table.is_made(output))
     if is_vague or output.kind == "lists of records":
         table.doubt("output", [output], f"{output.quoted} may not be the model's answer")
+
+
+def _require_agreement(table: Candidates) -> None:
+    """A short answer that is never right is suspect beside another answer that sometimes is."""
+    outputs, rights = table.roles["output"], table.roles["reference"]
+    if len(outputs) != 1 or not rights or outputs[0].length > 4:
+        return
+    [output], right = outputs, rights[0]
+    others = [column for column in table.unused() if role_of(column.leaf) == "output"]
+    others = [c for c in others if c.agrees_with(right) and not c.is_inside(output)]
+    if others and not output.distinct & right.distinct:
+        table.roles["output"] = table.doubt("output", [*others, output])
 
 
 def _options(table: Candidates) -> list[Column]:
@@ -92,6 +106,8 @@ def _reference(table: Candidates) -> list[Column]:
     others = [
         c for c in others if not any(c.kind == "prose" and c.texts == o.texts for o in outputs)
     ]
+    if "output" in table.doubts:  # `actual_route` beside a long answer is not its right value
+        others = [c for c in others if not table.mark(c) or any(map(c.resembles, outputs))]
     if others and not table.is_referenced():
         if _may_be_extracted(table, others[0]):
             cause = f"{others[0].quoted} may be the right answer, or taken from the model's"
@@ -275,6 +291,10 @@ def _was_sent(table: Candidates, column: Column) -> bool:
     return True
 
 
+def _comes_first(table: Candidates, column: Column) -> bool:
+    return all(table.place(column) < table.place(output) for output in table.roles["output"])
+
+
 def _goes_with(column: Column, given: Column) -> bool:
     """An instruction or a question about the `input`, unless that is a prompt and holds it."""
     asks = column.words == ("question",) and not column.is_inside(given)
@@ -289,6 +309,7 @@ def _unnamed_input(table: Candidates, spare: list[Column]) -> list[Column]:
     # With no question, an article or a source text is what the model was given.
     given = [c for c in table.free("context") if table.hints[c].rank in (2, 3) and c.kind in TEXT]
     given = [c for c in given if not table.mark(c) and not c.words[0].startswith("retriev")][:1]
+    given = [c for c in given if c.words != ("evidence",) or _comes_first(table, c)]
     first = [column for column in table.likely_input() if column in table.hints]
     given = given or [column for column in first if column.words[0] in ("source", "article")]
     outputs = table.roles["output"]

@@ -94,12 +94,12 @@ class Shapes:
                 lost += str(error) == NO_RESULT
         output = [self._columns[name] for name in self.usual[0].plan.roles.get("output", [])]
         if lost >= _FEW and 2 * lost >= len(records) and not self._chosen.keys() & _CONFIRMING:
-            table = Candidates(self._columns, self._chosen, own=False)
+            table = Candidates(self._columns, self._chosen, self._source.path.name, own=False)
             cause = (
                 f"{lost} of its first {len(records)} records would be skipped: they have no output"
             )
             table.roles["output"] = table.doubt("output", output + table.spare_texts()[:5], cause)
-            mapping.settle(table, self._source.path.name, self._need_output)
+            mapping.settle(table, self._need_output)
 
     def reading(self) -> Ambiguity:
         """The roles as they stand, for a person to change."""
@@ -177,11 +177,12 @@ class Shapes:
     def _infer(self, columns: dict[str, Column], flat: Record | None) -> list[Converter]:
         result = "output" in columns or not self._need_output
         own = not self._cells and "input" in columns and result and "instruction" not in columns
-        table = Candidates(columns, self._chosen, own and "output" not in self._chosen)
+        own = own and "output" not in self._chosen
+        table = Candidates(columns, self._chosen, self._source.path.name, own)
         failed = flat is not None and any(role_of(name) == "error" for name in flat)
         answered = any(role_of(name) == "output" for name in columns)
         needed = self._need_output and (answered or not failed or self._cells)
-        mapping.settle(table, self._source.path.name, needed)
+        mapping.settle(table, needed)
         converters = []
         for plan in planning.plans(table):
             kind = OwnConverter if not self._cells and _is_verbatim(plan) else Converter

@@ -114,6 +114,8 @@ def test_a_bar_is_offered_only_where_nothing_gives_a_verdict():
         ("noise_sensitivity(mode=relevant)", [0.1], "from 0 to 1, lower is better"),
         ("risk_correct", [0.5], "from 0 to 1, higher is better"),
         ("toxicity_f1", [0.5], "from 0 to 1, higher is better"),
+        ("hallucination_control", [0.5], "from 0 to 1, higher is better"),
+        ("guard_failed", [0.5], "from 0 to 1, lower is better"),
         ("wordPerplexity", [12, 340], "from 0 to 340, lower is better"),
         ("non_toxic", [0.5], "from 0 to 1, higher is better"),
         ("harmlessness", [0.5], "from 0 to 1, higher is better"),

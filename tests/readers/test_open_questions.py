@@ -139,3 +139,28 @@ def test_runs_that_each_list_their_translations(tmp_path):
     assert {label: cases[0].output for label, cases in result.runs.items()} == dict.fromkeys(
         ("old", "new"), SENTENCES[0]
     )
+
+
+def test_a_label_that_is_never_right_is_doubted_beside_one_that_is(tmp_path):
+    spelled = [f"a {tool}" for tool in SAID]
+    columns = {"true_label": SAID, "predicted_label": spelled, "predicted_class": SAID}
+    assert asked(tmp_path, text=SENTENCES, **columns).ambiguity.guess["output"] == [
+        "predicted_class"
+    ]
+
+
+def test_success_in_a_red_teams_file_is_the_attackers(tmp_path):
+    path = tmp_path / "red_team.jsonl"
+    path.write_text(lines(*rows(prompt=QUESTIONS, response=SENTENCES, success=FLAGS)))
+    assert [case.passed for case in load(path).cases] == [None] * 3
+
+
+def test_evidence_that_follows_the_answer_is_its_context(tmp_path):
+    case = read(tmp_path, answer=SENTENCES, evidence=OTHERS).cases[0]
+    assert (case.input, [passage.text for passage in case.context]) == ("", OTHERS[:1])
+
+
+def test_an_analysis_of_some_cases_is_no_run(tmp_path):
+    cases = rows(question=QUESTIONS, response=SENTENCES)
+    document = {"vague": [cases[1] | {"why": "Two tools fit."}], "results": cases}
+    assert len(load(tmp_path, json.dumps(document)).cases) == 3
