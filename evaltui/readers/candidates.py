@@ -134,6 +134,12 @@ class Candidates:
         runs = [column for column in setups if column.kind in TEXT]
         return sorted(runs, key=self.place) if runs[1:] and rivals[0] in runs else rivals[:1]
 
+    def distrust(self, output: Column, why: str) -> list[Column]:
+        """Note that the only column named like an output is likely something else."""
+        self.doubt("output", [output], f"{output.quoted} {why}")
+        self.likeliest = [output]
+        return []
+
     def mark(self, column: Column) -> str:
         """What its name says besides its role: `gpt 4` in `gpt4_answer`."""
         return self.hints[column].qualifier if column in self.hints else ""

@@ -26,6 +26,10 @@ def guess(table: Candidates, likeliest: list[Column]) -> list[Column]:
 def _stands_out(table: Candidates, likeliest: list[Column]) -> bool:
     """A suggestion is copied without thought, so a weak one is left as an open question."""
     best, second, *_ = [likeness(table, column) for column in likeliest] + [0, 0]
+    asked = table.roles.get("input") or table.best("input")
+    ahead = likeliest and asked and table.place(likeliest[0]) < table.place(asked[0])
+    if ahead and best <= _UNEXPLAINED and not table.is_sorted:
+        return False  # a test's title
     if best == _POSSIBLE:
         name = likeliest[0].leaf
         named = roles.role_of(name) == "output" or (
@@ -145,7 +149,8 @@ def likeness(table: Candidates, column: Column) -> int:
         return NAMED if named else _UNEXPLAINED
     if column.kind == "prose":
         grades = table.free("score") + table.free("passed") + table.references()
-        graded = bool(grades) or "scores" in table.columns
+        judged = (name == "scores" or roles.JUDGES & {*roles.words(name)} for name in table.columns)
+        graded = bool(grades) or any(judged)
         reason = roles.REASONS.intersection(column.words) and not graded
         return _POSSIBLE if reason or (role in ("input", "system") and not column.asks) else 0
     if column.parent or name in SET_UP:

@@ -67,19 +67,19 @@ def _require_a_witness(table: Candidates) -> None:
         return
     [output] = roles["output"]
     is_label = output.words[0].startswith("pred") and ANSWERS.isdisjoint(output.words[1:])
-    is_vague = table.mark(output) and (is_label or not table.is_made(output))
+    is_vague = table.mark(output) not in ("", "preview") and (is_label or not table.is_made(output))
     if is_vague or output.kind == "lists of records":
-        table.doubt("output", [output], f"{output.quoted} may not be the model's answer")
+        roles["output"] = table.distrust(output, "may not be the model's answer")
 
 
 def _require_agreement(table: Candidates) -> None:
     """A short answer that is never right is suspect beside another answer that sometimes is."""
     outputs, rights = table.roles["output"], table.roles["reference"]
-    if len(outputs) != 1 or not rights or outputs[0].length > 4:
+    if len(outputs) != 1 or not rights or outputs[0].length > 4 or not table.mark(outputs[0]):
         return
     [output], right = outputs, rights[0]
     others = [column for column in table.unused() if role_of(column.leaf) == "output"]
-    others = [c for c in others if c.agrees_with(right) and not c.is_inside(output)]
+    others = [c for c in others if c.agrees_with(right)]
     if others and not output.distinct & right.distinct:
         table.roles["output"] = table.doubt("output", [*others, output])
 
@@ -326,11 +326,18 @@ def _unnamed_input(table: Candidates, spare: list[Column]) -> list[Column]:
         + given
     )
     rivals = rivals or _listed_ahead(table, outputs[0])
+    # A text that was to be corrected or rewritten is like its answer, wherever it stands.
+    if not rivals and (edited := [c for c in table.spare_texts() if _is_edited(c, outputs[0])]):
+        return table.doubt("input", edited, f"{edited[0].quoted} may be the input")
     if len(rivals) == 1 and _may_be_made(rivals[0], outputs[0]):
         cause = f"{rivals[0].quoted} may be the input, or part of the answer"
         table.doubt("input", rivals, cause)
         return []
     return table.doubt("input", rivals) if len(rivals) > 1 or listed else rivals
+
+
+def _is_edited(column: Column, output: Column) -> bool:
+    return column.kind == "prose" and column.resembles(output) and not column.is_inside(output)
 
 
 def _listed_ahead(table: Candidates, output: Column) -> list[Column]:

@@ -50,7 +50,7 @@ def choose_outputs(table: Candidates, needed: bool) -> list[Column]:
     if found and (answers := _passed_over(table, found[0])):
         return table.doubt("output", answers + found)
     if found and _may_be_advice(table, found[0]):
-        return table.doubt("output", found, f"{found[0].quoted} may be what a judge suggests")
+        return table.distrust(found[0], "may be what a judge suggests")
     if found and _stands_alone(table, found[0]):
         return table.doubt("output", found, f"{found[0].quoted} may be the right answers")
     rivals = guessing.rivals(table, found)
@@ -58,9 +58,8 @@ def choose_outputs(table: Candidates, needed: bool) -> list[Column]:
         return found
     if found:
         called = roles.ANSWERS.intersection(found[0].words) and found[0].words != ("answer",)
-        first = found[0].kind == "prose" and (
-            called or guessing.likeness(table, rivals[0]) < guessing.NAMED
-        )
+        is_text = found[0].kind == "prose" or (found[0].kind == "words" and rivals[0].is_figures)
+        first = is_text and (called or guessing.likeness(table, rivals[0]) < guessing.NAMED)
         return table.doubt("output", found + rivals if first else rivals + found)
     return guessing.guess(table, rivals)
 
@@ -256,7 +255,9 @@ def _among(table: Candidates, named: list[Column]) -> list[Column]:
             c in weakest,
         )
     )
-    return table.doubt("output", named)
+    holder = table.columns.get(named[0].parent)
+    are_parts = holder and all(c.parent == holder.name and is_made_name(c.leaf) for c in named)
+    return table.doubt("output", [holder, *named] if holder and are_parts else named)
 
 
 def _are_runs(table: Candidates, named: list[Column]) -> bool:

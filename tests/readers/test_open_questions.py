@@ -164,3 +164,24 @@ def test_an_analysis_of_some_cases_is_no_run(tmp_path):
     cases = rows(question=QUESTIONS, response=SENTENCES)
     document = {"vague": [cases[1] | {"why": "Two tools fit."}], "results": cases}
     assert len(load(tmp_path, json.dumps(document)).cases) == 3
+
+
+def test_a_text_like_the_answer_may_be_what_was_to_be_corrected(tmp_path):
+    drafts = [text.replace("would use", "uses") for text in SENTENCES]
+    error = asked(tmp_path, prediction=SENTENCES, unedited=drafts)
+    assert error.ambiguity.guess["input"] == ["unedited"]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"description": SENTENCES, "input": QUESTIONS},
+        {"judge_model": ["m"] * 3, "explanation": SENTENCES},
+    ],
+)
+def test_neither_a_title_nor_a_judges_reason_is_suggested(tmp_path, columns):
+    assert asked(tmp_path, **columns).ambiguity.guess["output"] == []
+
+
+def test_the_start_of_an_answer_needs_no_witness(tmp_path):
+    assert read(tmp_path, answer_preview=SENTENCES, passed=FLAGS).cases[0].output == SENTENCES[0]
