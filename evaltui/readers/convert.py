@@ -121,7 +121,12 @@ class Converter:
         return case
 
     def _hold_undecided(self, case: Case) -> None:
-        """All criteria have to pass, and a `partial` has not."""
+        """All criteria have to pass, and a `partial` has not. One on a part may not apply."""
+        needed = [name for name, column in self._scores if column in self.plan.needed]
+        if needed and not any(name in case.scores and case.scores[name].passed for name in needed):
+            score = case.scores.setdefault(needed[0], Score())
+            score.error = score.error or "it was not graded"
+            case.passed = None
         for name, column in self._scores:
             score = case.scores.get(name)
             if score and column in self.plan.criteria and score.passed is None and score.label:

@@ -95,6 +95,7 @@ def _verdict(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPl
     barred = any(f"{column.parent}.threshold" in table.columns for column in aspects)
     if barred or (len(named + worded) > 1 and (wholes or len(tests + worded) > 1)):  # all must pass
         plan.criteria = [column.name for column in named]
+        plan.needed = [column.name for column in wholes]
         roles["passed"], roles["score"] = [], roles["score"] + named
     elif aspects and not roles["score"] and aspects[0].is_verdicts(worded=True):
         roles["passed"] = aspects

@@ -8,6 +8,7 @@ from evaltui.readers.configurations import names_setups
 from evaltui.readers.roles import is_made_name, is_setup_name
 
 _BY_PRODUCTS = roles.word_set("sql code cypher plan trace log description warning message")
+_OUTCOMES = roles.word_set("result returned actual got decision classification")
 _OPEN = (("text",), ("message",), ("solution",))  # may be said by either side
 # How much a column with no answer's name looks like the model's, from least to most.
 _POSSIBLE, _UNEXPLAINED, NAMED, _AGREES = 1, 2, 3, 4
@@ -19,8 +20,9 @@ def guess(table: Candidates, likeliest: list[Column]) -> list[Column]:
     cause = "none of its columns is named like an output"
     if runs := _parallel_objects(table) or _parallel_texts(table, likeliest):
         return doubt_runs(table, runs, cause)
-    found = table.doubt("output", [*_holder_of_fields(table, likeliest), *likeliest], cause)
-    return found if _stands_out(table, likeliest) else []
+    holder = _holder_of_fields(table, likeliest)
+    found = table.doubt("output", holder + likeliest, cause)
+    return found if holder or _stands_out(table, likeliest) else []
 
 
 def _stands_out(table: Candidates, likeliest: list[Column]) -> bool:
@@ -28,6 +30,8 @@ def _stands_out(table: Candidates, likeliest: list[Column]) -> bool:
     best, second, *_ = [likeness(table, column) for column in likeliest] + [0, 0]
     asked = table.roles.get("input") or table.best("input")
     ahead = likeliest and asked and table.place(likeliest[0]) < table.place(asked[0])
+    if best <= _UNEXPLAINED and likeliest and likeliest[0].is_constant:
+        return False  # a notice
     if ahead and best <= _UNEXPLAINED and not table.is_sorted:
         return False  # a test's title
     if best == _POSSIBLE:
@@ -165,7 +169,7 @@ def likeness(table: Candidates, column: Column) -> int:
         return _POSSIBLE if named and not (column.is_share or column.fields) else 0
     kinds = {c.kind for c in table.references() if not table.mark(c)} - {*TEXT, "names"}
     named = roles.leaning(name) == "output" or roles.role_of(name) == "output" or name in SEVERAL
-    named = named or bool({"result", "returned", "actual", "got"} & set(column.words))
+    named = named or bool(_OUTCOMES & set(column.words))
     # A verdict on something that follows the right answer shows that it was the answer given.
     rights = table.free("reference") if table.free("passed") and table.is_spare(column) else []
     named = named or any(table.follows(column, right) for right in rights)

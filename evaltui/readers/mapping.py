@@ -103,9 +103,8 @@ def _reference(table: Candidates) -> list[Column]:
     if paired and paired[0] and (paired[0][0] in named or not sure):
         return paired[0]
     others = table.either_side() + [c for c in table.free("output") if table.mark(c) in OF_THE_DATA]
-    others = [
-        c for c in others if not any(c.kind == "prose" and c.texts == o.texts for o in outputs)
-    ]
+    if len(outputs) == 1:  # the same answer under a second name
+        others = [c for c in others if c.kind != "prose" or c.texts != outputs[0].texts]
     if "output" in table.doubts:  # `actual_route` beside a long answer is not its right value
         others = [c for c in others if not table.mark(c) or any(map(c.resembles, outputs))]
     if others and not table.is_referenced():

@@ -47,6 +47,7 @@ class ColumnPlan(Struct):
     setups: list[str] = []  # the columns that may name a row's configuration
     split_by: list[str] = []  # and those that turned out to, unless that is just the model
     criteria: list[str] = []  # the score columns that each pass or fail
+    needed: list[str] = []  # those among them that judge the whole answer, so no gap passes
     metric_lists: list[str] = []  # those that hold a record for each metric
     call_status: str = ""  # says whether the call worked, so it can fail a case and not pass it
     only_fails: bool = False  # and the same of the column `failed`

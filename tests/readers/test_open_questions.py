@@ -175,7 +175,7 @@ def test_a_text_like_the_answer_may_be_what_was_to_be_corrected(tmp_path):
 @pytest.mark.parametrize(
     "columns",
     [
-        {"description": SENTENCES, "input": QUESTIONS},
+        {"id": SAID, "description": SENTENCES, "input": QUESTIONS},
         {"judge_model": ["m"] * 3, "explanation": SENTENCES},
     ],
 )
@@ -185,3 +185,10 @@ def test_neither_a_title_nor_a_judges_reason_is_suggested(tmp_path, columns):
 
 def test_the_start_of_an_answer_needs_no_witness(tmp_path):
     assert read(tmp_path, answer_preview=SENTENCES, passed=FLAGS).cases[0].output == SENTENCES[0]
+
+
+def test_a_part_passes_no_case_whose_answer_was_not_judged(tmp_path):
+    flags = {"judge_correct": [True, None, True], "citation_correct": [True, True, None]}
+    result = read(tmp_path, question=QUESTIONS, response=SENTENCES, **flags)
+    assert [case.passed for case in result.cases] == [True, None, True]
+    assert result.cases[1].scores["judge_correct"].error == "it was not graded"
