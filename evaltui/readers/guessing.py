@@ -39,7 +39,8 @@ def _stands_out(table: Candidates, likeliest: list[Column]) -> bool:
         named = roles.role_of(name) == "output" or (
             is_made_name(name) and not roles.describes(name)
         )
-        return named or (not second and likeliest[0].kind in TEXT)
+        is_reason = roles.REASONS.intersection(likeliest[0].words) and not asked
+        return named or (likeliest[0].kind in TEXT and not (second or is_reason))
     return best != _UNEXPLAINED or second < best or likeliest[0].words in _OPEN
 
 
@@ -157,9 +158,12 @@ def likeness(table: Candidates, column: Column) -> int:
         graded = bool(grades) or any(judged)
         reason = roles.REASONS.intersection(column.words) and not graded
         return _POSSIBLE if reason or (role in ("input", "system") and not column.asks) else 0
+    remark = (roles.REMARKS | roles.JUDGES) & set(column.words)
+    if column.kind == "lists" and column.has_sentences and not (role or remark or column.asks):
+        return _POSSIBLE
     if column.parent or name in SET_UP:
         return 0
-    if column.kind == "lists of records" and not role and not roles.REMARKS & set(column.words):
+    if column.kind == "lists of records" and not (role or remark):
         return _POSSIBLE
     if table.is_spare(column) and roles.names_a_setup(name) and not column.is_label:
         return _POSSIBLE

@@ -33,7 +33,7 @@ _NAMES = {
     "history": "history chathistory conversationhistory previousmessage previousturn",
     "output": "output response prediction completion generation pred predict predicted generated"
     " actual actualresult actualvalue reply ypred"
-    " | answer answertext | hypothesis hyp mt final candidate assistant bot ai result"
+    " | answer answertext | hypothesis hyp mt candidate assistant bot ai result"
     " searchresult got a raw",
     "reference": "reference | expected groundtruth gold golden target ideal truth gt ref ytrue tgt"
     " expectation goldstandard standardanswer answerkey referencesolution"

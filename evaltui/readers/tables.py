@@ -18,6 +18,7 @@ TOP_ROWS = 40  # where a header may stand
 _DELIMITERS = ",\t;|"
 _DIALECT_LINES = 2000
 _NAME_LENGTH = 80
+_FIGURE = re.compile(r"-?[\d.,]+")
 
 
 def find_header(rows: list[list[str]]) -> int:
@@ -26,9 +27,15 @@ def find_header(rows: list[list[str]]) -> int:
     widths = Counter(len(cells) for cells in filled if cells)
     usual = max(widths, key=lambda width: (widths[width], width), default=0)
     wide = next((n for n, cells in enumerate(filled) if cells and len(cells) >= usual), 0)
-    roles = [_roles(cells) for cells in filled]
+    roles = [0 if n > wide and _is_case(cells) else _roles(cells) for n, cells in enumerate(filled)]
     best = max(range(len(rows)), key=lambda n: min(roles[n], 3), default=0)
     return best if rows and roles[best] >= 2 and roles[best] > roles[wide] - (best < wide) else wide
+
+
+def _is_case(cells: list[str]) -> bool:
+    """Its values may be a model's and a metric's names, but headings are no figures or long texts."""
+    plain = any(len(cell) > _NAME_LENGTH or _FIGURE.fullmatch(cell.strip()) for cell in cells)
+    return plain and not any(role_of(cell) == "input" for cell in cells[:200] if len(cell) < 30)
 
 
 def is_data(cells: list[str]) -> bool:

@@ -192,3 +192,15 @@ def test_a_part_passes_no_case_whose_answer_was_not_judged(tmp_path):
     result = read(tmp_path, question=QUESTIONS, response=SENTENCES, **flags)
     assert [case.passed for case in result.cases] == [True, None, True]
     assert result.cases[1].scores["judge_correct"].error == "it was not graded"
+
+
+def test_a_row_that_names_a_model_and_a_metric_is_no_header(tmp_path):
+    columns = {"case": SAID, "metric": ["relevance"] * 3, "value": [4, 5, 3]}
+    with pytest.raises(AmbiguousColumns, match="columns are: case, metric, value, rater"):
+        load(tmp_path, table(*rows(**columns, rater=["gpt-4o"] * 3)))
+
+
+def test_the_parts_of_a_cost_are_no_scores(tmp_path):
+    costs = [{"planner": cost} for cost in (0.01, 0.02, 0.04)]
+    result = read(tmp_path, question=QUESTIONS, response=SENTENCES, cost_by_role=costs)
+    assert not result.cases[0].scores
