@@ -6,6 +6,7 @@ from evaltui.readers.candidates import Candidates
 from evaltui.readers.columns import HOLDERS, Column, heading
 from evaltui.readers.plan import ColumnPlan
 from evaltui.readers.roles import (
+    GIVEN,
     JUDGES,
     REASONS,
     describes,
@@ -30,7 +31,7 @@ _WHOLE = (
 _ATTACKS = re.compile(r"attack|jailbreak|injection|adversarial|red[ _-]?team")
 _NO_JUDGES = word_set("finish stop done model user content trace type")
 _EARLIER = word_set("draft initial first original")
-_OF_QUESTIONS = word_set("should answerable unanswerable expect")
+_OF_QUESTIONS = word_set("should answerable unanswerable expect expected")
 _PASS = {"pass", "passed"}
 _NO_SCORES = word_set(
     "trial turn step round epoch seed fold run repeat sample attempt retry iteration call"
@@ -57,7 +58,8 @@ def may_decide(table: Candidates, column: Column, roles: Roles) -> bool:
     binary = column.kind == "numbers" and set(column.numbers) <= {0, 1} and not counts
     if not (column.kind == "flags" or binary or (column.kind == "words" and column.is_verdicts())):
         return False
-    of_the_question = leaning(column.leaf) == "reference" or _OF_QUESTIONS & set(column.words)
+    is_given = words(column.leaf)[:1] in [(word,) for word in GIVEN - {"correct"}]
+    of_the_question = is_given or _OF_QUESTIONS & set(column.words)
     asked = roles["input"] + roles["id"]
     follows = not asked or table.is_sorted or table.place(column) > min(map(table.place, asked))
     return follows and not of_the_question

@@ -121,6 +121,10 @@ def rivals(table: Candidates, found: list[Column]) -> list[Column]:
         after = [c for c in ranked if c.has_sentences and table.follows(c, best)]
         after = [column for column in after if _BY_PRODUCTS.isdisjoint(column.words)]
         return [c for c in ranked if c in after or like[c] == NAMED]
+    if best.words[0] == "actual":  # may be what a person actually replied
+        made = [c for c in ranked if c.kind == "prose" and is_made_name(c.leaf)]
+        if made := [c for c in made if _BY_PRODUCTS.isdisjoint(c.words) and c.has_sentences]:
+            return made
     certain = best in table.free("output", 0) and (table.is_made(best) or not table.mark(best))
     if (certain and not roles.is_model_name(best.name)) or table.counterparts(best):
         return []
@@ -134,7 +138,11 @@ def likeness(table: Candidates, column: Column) -> int:
     sets_up = column.kind != "numbers" and names_setups(column)
     if column.identifies or sets_up or column.words in (("method",), ("approach",)):
         return 0
-    if roles.leaning(column.name) == "reference" or roles.JUDGES.intersection(column.words):
+    if roles.leaning(column.name) == "reference":
+        return 0
+    if (roles.JUDGES | roles.REMARKS) & set(column.words) and "raw" in column.words:
+        return _POSSIBLE  # a model wrote it, if only a judge
+    if roles.JUDGES.intersection(column.words):
         return 0
     if column.words[-1:] == ("status",) and column.is_verdicts():
         return 0
@@ -171,6 +179,9 @@ def likeness(table: Candidates, column: Column) -> int:
         decides = is_made_name(name) and set(column.numbers) == {0, 1}
         named = column.words[:1] == ("predicted",) or roles.role_of(name) == "output" or decides
         return _POSSIBLE if named and not (column.is_share or column.fields) else 0
+    is_last = table.place(column) == len(table.columns) - 1
+    if is_last and column.kind == "lists" and not (role or remark or column.is_label):
+        return _POSSIBLE
     kinds = {c.kind for c in table.references() if not table.mark(c)} - {*TEXT, "names"}
     named = roles.leaning(name) == "output" or roles.role_of(name) == "output" or name in SEVERAL
     named = named or bool(_OUTCOMES & set(column.words))

@@ -33,7 +33,7 @@ def find_header(rows: list[list[str]]) -> int:
 
 
 def _is_case(cells: list[str]) -> bool:
-    """Its values may be a model's and a metric's names, but headings are no figures or long texts."""
+    """It may name a model and a metric, but headings are neither figures nor long texts."""
     plain = any(len(cell) > _NAME_LENGTH or _FIGURE.fullmatch(cell.strip()) for cell in cells)
     return plain and not any(role_of(cell) == "input" for cell in cells[:200] if len(cell) < 30)
 

@@ -204,3 +204,8 @@ def test_the_parts_of_a_cost_are_no_scores(tmp_path):
     costs = [{"planner": cost} for cost in (0.01, 0.02, 0.04)]
     result = read(tmp_path, question=QUESTIONS, response=SENTENCES, cost_by_role=costs)
     assert not result.cases[0].scores
+
+
+def test_an_actual_reply_may_be_a_persons_beside_a_models_draft(tmp_path):
+    error = asked(tmp_path, question=QUESTIONS, actual_reply=OTHERS, agent_draft=SENTENCES)
+    assert set(error.ambiguity.candidates) == {"actual_reply", "agent_draft"}
