@@ -32,6 +32,7 @@ _ATTACKS = re.compile(r"attack|jailbreak|injection|adversarial|red[ _-]?team")
 _NO_JUDGES = word_set("finish stop done model user content trace type")
 _EARLIER = word_set("draft initial first original")
 _OF_QUESTIONS = word_set("should answerable unanswerable expect expected")
+_NO_ANSWER = ("", "error")
 _PASS = {"pass", "passed"}
 _NO_SCORES = word_set(
     "trial turn step round epoch seed fold run repeat sample attempt retry iteration call"
@@ -143,11 +144,11 @@ def _is_status(column: Column, roles: Roles, bad: bool = False) -> bool:
     beside = ("error", "latency_ms", "output_tokens", "score", "reference")
     if not roles["output"] or (column.words == ("ok",) and not any(map(roles.get, beside))):
         return False
-    errors = roles["error"][0].texts if roles["error"] else [""] * len(column.cells)
-    answers = roles["output"][0].texts
-    return not any(
-        answers[row][:5] not in ("", "error") and not errors[row] for row in column.rows_with(bad)
-    )
+    answered = {
+        row for row, text in enumerate(roles["output"][0].texts) if text[:5] not in _NO_ANSWER
+    }
+    broken = {row for error in roles["error"][:1] for row, text in enumerate(error.texts) if text}
+    return (answered - broken).isdisjoint(column.rows_with(bad))
 
 
 def _is_score(table: Candidates, column: Column, roles: Roles) -> bool:

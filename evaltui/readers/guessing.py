@@ -140,7 +140,8 @@ def likeness(table: Candidates, column: Column) -> int:
         return 0
     if roles.leaning(column.name) == "reference":
         return 0
-    if (roles.JUDGES | roles.REMARKS) & set(column.words) and "raw" in column.words:
+    remark = (roles.REMARKS | roles.JUDGES) & set(column.words)
+    if remark and "raw" in column.words and column.kind == "prose":
         return _POSSIBLE  # a model wrote it, if only a judge
     if roles.JUDGES.intersection(column.words):
         return 0
@@ -166,7 +167,6 @@ def likeness(table: Candidates, column: Column) -> int:
         graded = bool(grades) or any(judged)
         reason = roles.REASONS.intersection(column.words) and not graded
         return _POSSIBLE if reason or (role in ("input", "system") and not column.asks) else 0
-    remark = (roles.REMARKS | roles.JUDGES) & set(column.words)
     if column.kind == "lists" and column.has_sentences and not (role or remark or column.asks):
         return _POSSIBLE
     if column.parent or name in SET_UP:

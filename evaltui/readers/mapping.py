@@ -140,7 +140,8 @@ def _unnamed_reference(table: Candidates) -> list[Column]:
     # The reference is equal to the answer in no case that failed.
     for verdict in table.free("passed")[:1]:
         failed = verdict.rows_with(False)
-        twins = [c for c in twins if all(c.texts[row] != output.texts[row] for row in failed)]
+        said = {(row, text) for row, text in enumerate(output.texts) if row in failed}
+        twins = [column for column in twins if said.isdisjoint(enumerate(column.texts))]
         if failed and len(twins) == 1:
             return twins
     if twins:
