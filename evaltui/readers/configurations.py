@@ -44,8 +44,9 @@ def names_setups(column: Column) -> bool:
 
 def compared_by(plan: ColumnPlan, records: Iterable[Record]) -> list[str]:
     """Those of the plan's set-ups under which the same questions come back, unlike a mixed log."""
-    rows = list(map(flatten, records))
+    flat = list(map(flatten, records))
     for key in plan.paired_by:
+        rows = [row for row in flat if row.get(key[-1]) not in (None, "")]  # totals ask nothing
         questions = [str([row.get(name) for name in key]) for row in rows]
         if len(set(questions)) < len(rows) and (by := _crossed(plan.setups, rows, questions)):
             return by

@@ -91,3 +91,9 @@ def test_a_key_that_names_each_row_is_no_configuration(tmp_path):
     rows = grid(QUESTIONS[:2], setting=["plain", "rag_web", "rag_wiki"])
     rows = [{"key": f"{n % 2}|{row['setting']}"} | row for n, row in enumerate(rows)]
     assert list(load(tmp_path, table(*rows)).runs) == ["plain", "rag_web", "rag_wiki"]
+
+
+def test_a_row_of_totals_changes_no_run(tmp_path):
+    rows = grid(method=["bm25", "dense"], top_k=[3, 10])
+    totals = dict.fromkeys(rows[0], "") | {"method": "Total"}
+    assert list(sizes(load(tmp_path, table(*rows, totals))).values()) == [3] * 4
