@@ -55,6 +55,7 @@ class MappingScreen(ListScreen[str]):
             for column in columns
             if role in KEYS.values()
         }
+        self._as_read = dict(self.roles)
         self._name_width = max((layout.cells(one_line(c)) for c in ambiguity.samples), default=0)
 
     def on_mount(self) -> None:
@@ -78,6 +79,9 @@ class MappingScreen(ListScreen[str]):
         self.move_to(self.rows.cursor + 1)
 
     def action_choose(self) -> None:
+        if not self.ambiguity.cause and self.roles == self._as_read:
+            self.dismiss()
+            return
         mapping = {r: [c for c in self.items if self.roles.get(c) == r] for r in KEYS.values()}
         for role in _BY_VALUES:
             if set(mapping[role]) == set(self.ambiguity.guess.get(role, [])):
@@ -96,8 +100,7 @@ class MappingScreen(ListScreen[str]):
         cause = self.ambiguity.cause
         said = [
             (f"{cause[:1].upper()}{cause[1:]}. " * bool(cause), "warn"),
-            ("Give each column its role by key. Several outputs are several runs, ", ""),
-            ("and so are the values of a model column. ", ""),
+            ("Give each column its role by key. Each output or model is a run. ", ""),
             ("The choice is remembered for files with these columns.", "dim"),
         ]
         named = [*KEYS.items(), ("x", "none")]
@@ -127,7 +130,7 @@ class MappingScreen(ListScreen[str]):
         said = role or ("?" if asked else next(minor, "·"))
         label, name = self._cells(said, column, self.app.size.width)
         values = [[(one_line(value, 60), "dim")] for value in self.ambiguity.samples[column]]
-        style = "good bold" if role else "warn bold" if asked else "faint"
+        style = "good bold" if role else "warn bold" if asked else "dim"
         return [(label, style), (name, "bold"), *(layout.joined(values) or [("(empty)", "faint")])]
 
     def detail(self, column: str, width: int) -> list[Line]:
