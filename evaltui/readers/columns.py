@@ -10,6 +10,7 @@ from evaltui.readers.kinds import is_number, is_prose
 from evaltui.readers.paths import Record, split
 from evaltui.readers.roles import (
     CRITERIA,
+    EXTRACTED,
     JUDGES,
     Hint,
     describes,
@@ -195,5 +196,5 @@ def _nested(column: Column, parent: str, leaf: str) -> Hint | None:
         return Hint(role, 0 if role == "output" else 2, " ".join(words(holder)))
     apart = (role, held) == ("context", "reference") or (role == "error" and held != "output")
     # A field that was parsed out of the answer is no fact about the call.
-    is_content = role == "timestamp" and not {"parsed", "extracted"}.isdisjoint(words(holder))
+    is_content = role == "timestamp" and not EXTRACTED.isdisjoint(words(holder))
     return None if apart or is_content or role == "id" else found

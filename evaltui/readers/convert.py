@@ -124,8 +124,8 @@ class Converter:
         """All criteria have to pass, and a `partial` has not. One on a part may not apply."""
         needed = [name for name, column in self._scores if column in self.plan.needed]
         if needed and not any(name in case.scores and case.scores[name].passed for name in needed):
-            score = case.scores.setdefault(needed[0], Score())
-            score.error = score.error or "it was not graded"
+            missing = case.scores.setdefault(needed[0], Score())
+            missing.error = missing.error or "it was not graded"
             case.passed = None
         for name, column in self._scores:
             score = case.scores.get(name)
@@ -326,7 +326,8 @@ def _refuse_filler(case: Case, flat: Record, asks: bool) -> None:
     first = next((cell for cell in flat.values() if cell.strip()), "")
     if SUMMARY_ROW.fullmatch(first) and (case.output == "" or (asks and case.scores)):
         raise BadRecord("a row of totals, not a case")
-    if case.output == "" and not (case.input or case.reference or case.context):
+    is_graded = case.passed is not None or any(s.value is not None for s in case.scores.values())
+    if case.output == "" and not (case.input or case.reference or case.context or is_graded):
         raise BadRecord("it has no input and no output")
 
 

@@ -9,6 +9,7 @@ from evaltui.readers.roles import is_made_name, is_setup_name
 
 _BY_PRODUCTS = roles.word_set("sql code cypher plan trace log description warning message")
 _OUTCOMES = roles.word_set("result returned actual got decision classification")
+_GIVEN = (("claim",), ("statement",), ("title",), ("scenario",))  # seldom written by the model
 _OPEN = (("text",), ("message",), ("solution",))  # may be said by either side
 # How much a column with no answer's name looks like the model's, from least to most.
 _POSSIBLE, _UNEXPLAINED, NAMED, _AGREES = 1, 2, 3, 4
@@ -30,6 +31,8 @@ def _stands_out(table: Candidates, likeliest: list[Column]) -> bool:
     best, second, *_ = [likeness(table, column) for column in likeliest] + [0, 0]
     asked = table.roles.get("input") or table.best("input")
     ahead = likeliest and asked and table.place(likeliest[0]) < table.place(asked[0])
+    if likeliest and likeliest[0].words in _GIVEN:
+        return False
     if best <= _UNEXPLAINED and likeliest and likeliest[0].is_constant:
         return False  # a notice
     if ahead and best <= _UNEXPLAINED and not table.is_sorted:
@@ -65,7 +68,8 @@ def _parallel_texts(table: Candidates, likeliest: list[Column]) -> list[Column]:
     setups = [c for c in likeliest if roles.names_a_setup(c.name) and not c.is_label]
     texts = answer_like(table, likeliest)
     if setups[1:] and likeliest[0] in setups:
-        return list(dict.fromkeys(setups + texts))
+        labels = [c for c in likeliest if c.kind == "words" and table.is_like_references(c)]
+        return list(dict.fromkeys(setups + texts + labels))
     alike = [c for c in texts if any(c.resembles(other) for other in texts if other is not c)]
     return texts if alike and (texts[2:] or table.references()) else []
 
@@ -179,8 +183,8 @@ def likeness(table: Candidates, column: Column) -> int:
         decides = is_made_name(name) and set(column.numbers) == {0, 1}
         named = column.words[:1] == ("predicted",) or roles.role_of(name) == "output" or decides
         return _POSSIBLE if named and not (column.is_share or column.fields) else 0
-    is_last = table.place(column) == len(table.columns) - 1
-    if is_last and column.kind == "lists" and not (role or remark or column.is_label):
+    is_last = table.place(column) == len(table.columns) - 1 or "final" in column.words
+    if is_last and column.kind in ("lists", "objects") and not (role or remark or column.is_label):
         return _POSSIBLE
     kinds = {c.kind for c in table.references() if not table.mark(c)} - {*TEXT, "names"}
     named = roles.leaning(name) == "output" or roles.role_of(name) == "output" or name in SEVERAL

@@ -12,6 +12,7 @@ from evaltui.model import RunInfo
 from evaltui.readers import dialogues, tables
 from evaltui.readers.columns import SEVERAL, Column, gather, signature
 from evaltui.readers.comparison import is_comparison
+from evaltui.readers.kinds import is_passage
 from evaltui.readers.options import ReadOptions
 from evaltui.readers.paths import flatten
 from evaltui.readers.plan import listed
@@ -336,8 +337,11 @@ def _inner_list(record: Any, options: ReadOptions) -> str | None:
     if not isinstance(record, dict) or "output" in record:
         return None
     lists = {k: v for k, v in record.items() if isinstance(v, list) and v and type(v[0]) is dict}
-    if not lists or _fit([{k: v for k, v in record.items() if k not in lists}], options) == 2:
+    outer = {k: v for k, v in record.items() if k not in lists}
+    if not lists or _fit([outer], options) == 2:
         return None
+    if any(role_of(k) == "output" and type(v) is str and is_passage(v) for k, v in outer.items()):
+        return None  # its lists are the tests of its answer
     inner = (key for key, items in lists.items() if role_of(key) not in ("context", "steps"))
     inner = (key for key in inner if not turns_of(lists[key]))
     return next(
@@ -369,7 +373,7 @@ def _children(
                 shared = _without_totals(shared)
                 if numbered:
                     shared[_RUN] = first_of(shared, "name", "label", "tag") or number
-            yield from (shared | item for item in items)
+            yield from (shared | item for item in items or [{}])  # none is reported, and not lost
         else:
             yield record
 

@@ -15,6 +15,7 @@ from evaltui.readers.columns import Column
 from evaltui.readers.outputs import choose_outputs
 from evaltui.readers.roles import (
     ANSWERS,
+    EXTRACTED,
     OF_THE_DATA,
     REASONS,
     is_made_name,
@@ -68,7 +69,8 @@ def _require_a_witness(table: Candidates) -> None:
     [output] = roles["output"]
     is_label = output.words[0].startswith("pred") and ANSWERS.isdisjoint(output.words[1:])
     is_vague = table.mark(output) not in ("", "preview") and (is_label or not table.is_made(output))
-    if is_vague or output.kind == "lists of records":
+    is_judges = output.words == ("raw",) and "judge" in table.columns
+    if is_vague or is_judges or output.kind == "lists of records":
         roles["output"] = table.distrust(output, "may not be the model's answer")
 
 
@@ -211,6 +213,8 @@ def _is_of_another_kind(table: Candidates, column: Column, output: Column) -> bo
         return True  # where the answer was found, or should have been
     if column.kind == "lists" and column.mostly(_is_list_of_identifiers):
         return True  # the tools that it should have called
+    if column.kind == "lists" and not any(c.is_inside(output) for c in _members_of(table, column)):
+        return bool(_members_of(table, column))  # the routes that it may take
     if column.kind not in ("words", "flags"):
         return words(column.leaf) == ("correct",) and column.kind == "numbers"  # a grade
     # A short reference belongs to the text only if answers quote it, or nothing else claims it.
@@ -222,6 +226,11 @@ def _is_of_another_kind(table: Candidates, column: Column, output: Column) -> bo
     is_label = column.is_label and not (asked and len(column.distinct) >= len(asked[0].distinct))
     doubtful = claimed or is_label or column.words == ("target",)
     return doubtful and not column.is_quoted_in(output)
+
+
+def _members_of(table: Candidates, lists: Column) -> list[Column]:
+    """The labels that are mostly among each row's list."""
+    return [c for c in table.unused() if c.kind == "words" and c.is_inside(lists)]
 
 
 def _is_list_of_identifiers(value: Any) -> bool:
@@ -275,6 +284,8 @@ def _only_sorts(column: Column) -> bool:
 def _could_be_asked(table: Candidates, column: Column) -> bool:
     """Of a text with no role. It may be a part of some answer, or name a model or a set-up."""
     if is_right_name(column.parent) or leaning(column.name) == "output":
+        return False
+    if EXTRACTED & set(column.words):
         return False
     if column.words[-1:] == ("name",) and column.is_label:
         return False

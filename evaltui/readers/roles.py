@@ -111,6 +111,7 @@ REMARKS = REASONS | word_set(
     " error stdout stderr traceback strength weakness"
 )
 GIVEN = word_set("expected gold golden reference ref correct true ground gt")
+EXTRACTED = word_set("extracted parsed")  # from an answer
 OF_THE_DATA = word_set("original orig dataset given")
 _GRADING = METRICS | JUDGES | word_set("verdict judgment judgement status outcome result")
 _UNSCORED = word_set("n num number count has confidence expected min max threshold passing chunk")

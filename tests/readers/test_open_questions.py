@@ -209,3 +209,26 @@ def test_the_parts_of_a_cost_are_no_scores(tmp_path):
 def test_an_actual_reply_may_be_a_persons_beside_a_models_draft(tmp_path):
     error = asked(tmp_path, question=QUESTIONS, actual_reply=OTHERS, agent_draft=SENTENCES)
     assert set(error.ambiguity.candidates) == {"actual_reply", "agent_draft"}
+
+
+def test_a_failed_row_with_no_question_and_an_empty_answer_is_kept(tmp_path):
+    content = table(*rows(id=SAID, answer=[*SENTENCES[:2], ""], correct=FLAGS, model=["m"] * 3))
+    assert [case.passed for case in load(tmp_path, content).cases] == FLAGS
+
+
+def test_the_unit_tests_of_an_answer_are_no_cases(tmp_path):
+    tests = [[{"expected": "1", "actual": "1", "passed": True}] * 2] * 3
+    result = read(tmp_path, raw_response=SENTENCES, passed=FLAGS, outcomes=tests)
+    assert [case.output for case in result.cases] == SENTENCES
+
+
+def test_a_case_that_was_never_tried_is_reported(tmp_path):
+    tries = [[{"answer": SENTENCES[0], "passed": True}], [{"answer": SENTENCES[1]}], []]
+    result = read(tmp_path, question=QUESTIONS, runs=tries)
+    assert (len(result.cases), result.problems) == (2, ["line 3: it has no output and no error"])
+
+
+def test_a_list_of_allowed_routes_is_no_reference_for_the_reply(tmp_path):
+    routes = {"expected": [["shop", "help"]] * 3, "taken": ["shop", "help", "shop"]}
+    result = read(tmp_path, question=QUESTIONS, **routes, answer=SENTENCES)
+    assert not any(case.reference for case in result.cases)
