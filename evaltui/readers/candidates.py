@@ -201,7 +201,7 @@ class Candidates:
         texts = sorted(
             (c for c in texts if not (c.is_label or is_made_name(c.leaf))), key=self.place
         )
-        return [max(texts, key=lambda column: column.asks)] if texts else []
+        return [max(texts, key=lambda c: c.asks and c.length < 50)] if texts else []
 
     def follows(self, column: Column, other: Column) -> bool:
         """Whether it comes after the other column, and in about as many rows."""

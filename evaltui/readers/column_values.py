@@ -27,6 +27,7 @@ _UNDECIDED = UNFINISHED | {"skip", "skipped", "pending", "partial", "unchecked",
 _SETTINGS = {"temperature", "temp", "top", "p", "penalty", "weight", "cost", "price", "time"}
 _SETTINGS |= {"confidence", "prob", "probability", "threshold", "expected", "min", "max"}
 _TIMES = {"timing", "latency", "duration", "elapsed", "second", "sec", "ms", "usd", "eur", "cost"}
+_TIMES |= {"ttft", "tpot", "throughput", "speed"}
 _SIZES = {"token", "tps", "length", "count", "char", "attempt", "retry", "call", "mb", "byte"}
 _ENOUGH = 40  # values to tell a column's kind by
 

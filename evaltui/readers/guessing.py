@@ -31,7 +31,7 @@ def _stands_out(table: Candidates, likeliest: list[Column]) -> bool:
     best, second, *_ = [likeness(table, column) for column in likeliest] + [0, 0]
     asked = table.roles.get("input") or table.best("input")
     ahead = likeliest and asked and table.place(likeliest[0]) < table.place(asked[0])
-    if likeliest and likeliest[0].words in _GIVEN:
+    if likeliest and (likeliest[0].words in _GIVEN or roles.JUDGES & set(likeliest[0].words)):
         return False
     if best <= _UNEXPLAINED and likeliest and likeliest[0].is_constant:
         return False  # a notice
@@ -56,8 +56,10 @@ def _parallel_objects(table: Candidates) -> list[Column]:
         found = [
             table.columns[f"{c.name}.{key}"] for c in alike if f"{c.name}.{key}" in table.columns
         ]
-        if found[1:] and not any(
-            c.is_figures or c.kind == "flags" or c in table.hints for c in found
+        if (
+            key != "verdict"
+            and found[1:]
+            and not any(c.is_figures or c.kind == "flags" or c in table.hints for c in found)
         ):
             return found
     return []
@@ -147,7 +149,7 @@ def likeness(table: Candidates, column: Column) -> int:
     remark = (roles.REMARKS | roles.JUDGES) & set(column.words)
     if remark and "raw" in column.words and column.kind == "prose":
         return _POSSIBLE  # a model wrote it, if only a judge
-    if roles.JUDGES.intersection(column.words):
+    if roles.JUDGES.intersection(column.words) or "verdict" in roles.words(column.parent):
         return 0
     if column.words[-1:] == ("status",) and column.is_verdicts():
         return 0

@@ -139,6 +139,8 @@ def _unnamed_reference(table: Candidates) -> list[Column]:
     [output] = table.roles["output"]
     free = [c for c in table.unused() if not (c.identifies or is_made_name(c.leaf))]
     twins = [column for column in free if column.is_twin_of(output)]
+    if not twins and output.kind == "words" and any("pred" in word for word in output.words):
+        twins = [c for c in free if c.texts == output.texts and len(c.distinct) > 1]  # all right
     # The reference is equal to the answer in no case that failed.
     for verdict in table.free("passed")[:1]:
         failed = verdict.rows_with(False)

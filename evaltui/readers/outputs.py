@@ -162,7 +162,8 @@ def _is_plausible(table: Candidates, column: Column) -> bool:
     # `rules.answer` is an answer wherever `model.answer` is.
     twins = [c for c in table.free("output") if c.leaf == column.leaf and c.kind in TEXT]
     alike = alike or (bool(column.parent and twins) and column.kind == "numbers")
-    return sure or alike or (column.words[0].startswith("pred") and not column.fields)
+    is_predicted = any(w.startswith("pred") for w in (column.words[0], column.words[-1]))
+    return sure or alike or (is_predicted and not column.fields)
 
 
 def _is_vector(value: object) -> bool:
@@ -176,7 +177,8 @@ def _is_part(table: Candidates, column: Column, named: list[Column]) -> bool:
     plain = [other for other in others if not table.mark(other) and table.hints[other].rank < 2]
     if roles.is_model_name(column.name) and column.kind != "prose":  # `model_a`, `response_a`
         return any(table.mark(c) and not roles.is_model_name(c.name) for c in others)
-    if not mark or (is_setup_name(mark) and column.kind != "numbers"):
+    is_counted = column.kind == "numbers" and not roles.names_a_setup(mark)
+    if not mark or (is_setup_name(mark) and not is_counted):
         return False
     if any(2 * len(column.values) < len(other.values) for other in plain):
         return True  # a fallback, or a correction of a few answers

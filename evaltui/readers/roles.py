@@ -81,6 +81,7 @@ _PASSAGES = word_set("context passage chunk document doc source snippet evidence
 _RETRIEVED = word_set(
     "retrieved retrieval relevant supporting top rag source input text content used"
 )
+_ASKERS = word_set("user customer client patient")
 _QUESTIONS = word_set("question query prompt input")
 METRICS = word_set(
     "score grade rating accuracy acc f precision recall bleu rouge rougel rougelsum meteor chrf"
@@ -102,7 +103,7 @@ _ABOUT = word_set(
 # These name a score only over numbers: `tone` may as well be "formal".
 CRITERIA = word_set(
     "tone style grammar empathy readability truthfulness usefulness creativity naturalness adequacy"
-    " politeness harmlessness honesty specificity depth overall point"
+    " politeness harmlessness honesty specificity depth overall average point"
 )
 JUDGES = word_set("judge grader evaluation eval grading review annotation judgment judgement")
 REASONS = word_set("reason reasoning explanation rationale justification")
@@ -197,7 +198,7 @@ def hint(name: str) -> Hint | None:
     found = set(parts)
     if found & METRICS:
         # `format_score` is a score, and `score_format` is not.
-        cut_off = parts[-2:-1] == ("at",)  # `recall_at_5`
+        cut_off = parts[-2:-1] in (("at",), ("f",))  # `recall_at_5`, `token_f1`
         about = parts[-1] not in METRICS and not cut_off and found & (_ABOUT - JUDGES)
         return None if about or found & _UNSCORED else Hint("score")
     if re.search(r"\w[,;\t]\w", name):
@@ -243,7 +244,8 @@ def _compound(name: str, parts: tuple[str, ...]) -> Hint | None:
         return Hint("output", 0, rest)
     if parts and parts[0] in _MADE and parts[-1] in ("solution", "patch"):
         return Hint("output", 2, rest)
-    if parts and parts[-1] in _QUESTIONS | {"message"}:
+    is_sent = parts and parts[0] in _ASKERS and parts[-1] in ("text", "email", "request")
+    if is_sent or (parts and parts[-1] in _QUESTIONS | {"message"}):
         return Hint("input", 3)
     return None
 

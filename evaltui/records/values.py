@@ -36,11 +36,11 @@ _MISSING |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?"}
 VERDICTS = (
     dict.fromkeys(("pass", "passed", "passing", "correct", "right", "good", "✓", "✔", "✅"), True)
     | dict.fromkeys(("bestanden", "richtig", "korrekt", "réussi", "correcto"), True)
-    | dict.fromkeys(("aprobado", "aprovado", "correto"), True)
+    | dict.fromkeys(("aprobado", "aprovado", "correto", "correcte"), True)
     | dict.fromkeys(("fail", "failed", "failing", "failure", "incorrect", "wrong", "bad"), False)
     | dict.fromkeys(("not passed", "nok", "✗", "✘", "❌"), False)
     | dict.fromkeys(("nicht bestanden", "échec", "échoué", "incorrecto"), False)
-    | dict.fromkeys(("reprobado", "reprovado", "incorreto"), False)
+    | dict.fromkeys(("reprobado", "reprovado", "incorreto", "incorrecte"), False)
 )
 _DEGREE_OF_FAILING = re.compile(r"(soft|hard|minor|major|critical)[ _-]fail(ed|ure)?")
 _BOOLEANS = (

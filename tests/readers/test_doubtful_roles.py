@@ -518,8 +518,8 @@ def test_ones_and_zeros_beside_a_share_are_offered_and_not_assumed_good(tmp_path
 
 def test_a_field_parsed_from_the_answer_is_not_taken_for_the_question(tmp_path):
     row = {"parsed": {"advice": "send them back within 90 days"}, "raw_output": SAID}
-    with pytest.raises(AmbiguousColumns, match="or part of the answer"):
-        load(tmp_path, lines(row))
+    case = load(tmp_path, lines(row)).case
+    assert (case.input, case.output) == ("", SAID)
 
 
 def test_the_longest_of_several_retrieved_things_is_the_context(tmp_path):

@@ -232,3 +232,21 @@ def test_a_list_of_allowed_routes_is_no_reference_for_the_reply(tmp_path):
     routes = {"expected": [["shop", "help"]] * 3, "taken": ["shop", "help", "shop"]}
     result = read(tmp_path, question=QUESTIONS, **routes, answer=SENTENCES)
     assert not any(case.reference for case in result.cases)
+
+
+def test_numeric_predictions_of_several_set_ups_are_runs(tmp_path):
+    result = read(tmp_path, text=SENTENCES, zero_shot_pred=[0, 1, 0], few_shot_pred=[1, 1, 0])
+    assert [cases[0].output for cases in result.runs.values()] == [0, 1]
+
+
+def test_a_label_equal_to_every_prediction_may_be_the_right_one(tmp_path):
+    error = asked(tmp_path, text=SENTENCES, implement=SAID, llm_pred=SAID)
+    assert error.ambiguity.guess["reference"] == ["implement"]
+
+
+def test_an_overlap_is_a_score_and_a_speed_is_not(tmp_path):
+    speeds = [{"ttft": 0.4, "throughput": 31.5}] * 3
+    result = read(
+        tmp_path, customer_text=QUESTIONS, reply=SENTENCES, token_f1=[1] * 3, metrics=speeds
+    )
+    assert (result.cases[0].input, list(result.cases[0].scores)) == (QUESTIONS[0], ["token_f1"])
