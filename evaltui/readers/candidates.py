@@ -72,7 +72,7 @@ class Candidates:
         name, found = column.name, column.hint
         if name in OWN_KEYS and self.own:
             return Hint(name, -1) if name in ROLES else None
-        if name == "expect" and column.kind in TEXT:
+        if name == "expect" and column.kind in (*TEXT, "lists", "numbers"):
             return Hint("reference", 1)
         offered = column.parent in self.columns and role_of(column.parent) == "output"
         if offered and found and found.role == "choices":

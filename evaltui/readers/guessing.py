@@ -31,7 +31,8 @@ def _stands_out(table: Candidates, likeliest: list[Column]) -> bool:
     best, second, *_ = [likeness(table, column) for column in likeliest] + [0, 0]
     asked = table.roles.get("input") or table.best("input")
     ahead = likeliest and asked and table.place(likeliest[0]) < table.place(asked[0])
-    if likeliest and (likeliest[0].words in _GIVEN or roles.JUDGES & set(likeliest[0].words)):
+    is_judges = likeliest and roles.JUDGES & set(likeliest[0].words) and best < _AGREES
+    if is_judges or (likeliest and likeliest[0].words in _GIVEN):
         return False
     if best <= _UNEXPLAINED and likeliest and likeliest[0].is_constant:
         return False  # a notice
@@ -135,7 +136,11 @@ def rivals(table: Candidates, found: list[Column]) -> list[Column]:
     if (certain and not roles.is_model_name(best.name)) or table.counterparts(best):
         return []
     unnamed = [column for column in ranked if column not in table.hints]
-    return [c for c in unnamed if c.kind == "prose" or is_made_name(c.leaf)]
+    # A model's raw text holds its answer. If not, this answer was somebody else's.
+    raw = [c for c in ranked if "raw" in c.words and not (certain or best.is_inside(c))]
+    return raw + [
+        c for c in unnamed if c not in raw and (c.kind == "prose" or is_made_name(c.leaf))
+    ]
 
 
 def likeness(table: Candidates, column: Column) -> int:
@@ -147,8 +152,11 @@ def likeness(table: Candidates, column: Column) -> int:
     if roles.leaning(column.name) == "reference":
         return 0
     remark = (roles.REMARKS | roles.JUDGES) & set(column.words)
-    if remark and "raw" in column.words and column.kind == "prose":
+    is_judges = remark or (column.words == ("raw",) and "judge" in table.columns)
+    if is_judges and "raw" in column.words and column.kind == "prose":
         return _POSSIBLE  # a model wrote it, if only a judge
+    if column.kind == "words" and not column.parent and table.is_like_references(column):
+        return _AGREES  # a judge may itself be what is tested
     if roles.JUDGES.intersection(column.words) or "verdict" in roles.words(column.parent):
         return 0
     if column.words[-1:] == ("status",) and column.is_verdicts():

@@ -68,7 +68,8 @@ def _fit(records: list[Any], options: ReadOptions) -> int:
     columns = gather([flatten(record, named) for record in records[:20] if type(record) is dict])
     if (named and named <= columns.keys()) or signature(columns) in options.remembered:
         return 2
-    hinted = [(column, column.hint.role) for column in columns.values() if column.hint]
+    usual = [c for c in columns.values() if not c.parent or 2 * len(c.values) >= len(c.cells)]
+    hinted = [(column, column.hint.role) for column in usual if column.hint]
     if any(role == "input" and column.kind == "conversations" for column, role in hinted):
         return 2
     hinted = [(c, role) for c, role in hinted if role != "input" or not c.is_figures]

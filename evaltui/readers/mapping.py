@@ -249,6 +249,8 @@ def _input(table: Candidates) -> list[Column]:
     spare = [c for c in table.spare_texts() if _could_be_asked(table, c)]
     for output in table.roles["output"][:1]:  # ahead of it, a `review` is of something else
         ahead = [c for c in table.unused() if c.kind == "prose" and table.follows(output, c)]
+        grades = table.free("passed") + table.free("score")
+        ahead = [c for c in ahead if all(table.place(c) < table.place(grade) for grade in grades)]
         spare += [c for c in ahead if _SUBJECTS & {*c.words[:1]} and c.words[-1] not in REASONS]
     if not named:  # `prompt_code` is what was sent, wherever it stands
         called = [c for c in table.spare_texts() if words(c.leaf)[:1] in _ASKING and c not in spare]

@@ -131,6 +131,9 @@ class Shapes:
 
     def _for(self, flat: Record) -> list[Converter]:
         found = self._converters(flat)
+        if found == NO_RESULT and self._failed_without_answer(flat):
+            flat |= dict.fromkeys(self.usual[0].plan.roles["output"], "")
+            found = self._converters(flat)
         if isinstance(found, str):
             raise BadRecord(found)
         ours, usual = found[0].plan.roles, self.usual[0].plan.roles
@@ -140,6 +143,15 @@ class Shapes:
             if ours.get("output") not in known:
                 raise BadRecord(NO_RESULT)
         return found
+
+    def _failed_without_answer(self, flat: Record) -> bool:
+        """Such a case is kept with an empty answer, or the run would look better than it is."""
+        roles = self.usual[0].plan.roles
+        known = any(name in flat for name in roles.get("input", []) + roles.get("id", []))
+        verdicts = Column("", [flat.get(name) for name in roles.get("passed", [])])
+        return (
+            known and len(self.usual) == 1 and "output" in roles and bool(verdicts.rows_with(False))
+        )
 
     def _converters(self, flat: Record) -> list[Converter] | str:
         shape = tuple(flat)

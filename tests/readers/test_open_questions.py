@@ -250,3 +250,34 @@ def test_an_overlap_is_a_score_and_a_speed_is_not(tmp_path):
         tmp_path, customer_text=QUESTIONS, reply=SENTENCES, token_f1=[1] * 3, metrics=speeds
     )
     assert (result.cases[0].input, list(result.cases[0].scores)) == (QUESTIONS[0], ["token_f1"])
+
+
+def test_a_failed_record_with_no_answer_is_kept(tmp_path):
+    records = rows(id=SAID, generated_sql=SENTENCES, passed=FLAGS)
+    del records[2]["generated_sql"]
+    result = load(tmp_path, lines(*records, {"passed": False, "total": 3}))
+    assert [(case.output, case.passed) for case in result.cases][1:] == [
+        (SENTENCES[1], True),
+        ("", False),
+    ]
+
+
+def test_an_answer_that_is_not_in_the_raw_response_is_somebody_elses(tmp_path):
+    error = asked(tmp_path, question=QUESTIONS, pupil_answer=SENTENCES, raw_response=OTHERS)
+    assert set(error.ambiguity.candidates) == {"pupil_answer", "raw_response"}
+
+
+def test_a_judgment_like_the_right_answers_is_suggested(tmp_path):
+    said = ["Yes", "No", "No"]
+    error = asked(tmp_path, question=QUESTIONS, judgment=said, ground_truth=said[::-1])
+    assert error.ambiguity.guess["output"] == ["judgment"]
+
+
+def test_a_detail_that_follows_the_verdict_is_no_question(tmp_path):
+    result = read(tmp_path, passed=FLAGS, detail=OTHERS, response=SENTENCES)
+    assert not any(case.input for case in result.cases)
+
+
+def test_a_list_under_expect_is_no_reason_to_refuse_a_file(tmp_path):
+    result = read(tmp_path, question=QUESTIONS, expect=[[tool] for tool in SAID], answer=SENTENCES)
+    assert [case.reference for case in result.cases] == [[tool] for tool in SAID]
