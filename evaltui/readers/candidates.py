@@ -203,6 +203,11 @@ class Candidates:
         )
         return [max(texts, key=lambda c: c.asks and c.length < 50)] if texts else []
 
+    def echoes(self, column: Column) -> bool:
+        """Whether it is only a copy of what was asked."""
+        asked = self.roles.get("input") or self.best("input")[:1]
+        return any(c is not column and c.values and c.texts == column.texts for c in asked)
+
     def follows(self, column: Column, other: Column) -> bool:
         """Whether it comes after the other column, and in about as many rows."""
         filled = len(column.values) >= 0.75 * len(other.values)

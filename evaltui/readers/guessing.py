@@ -8,7 +8,7 @@ from evaltui.readers.configurations import names_setups
 from evaltui.readers.roles import is_made_name, is_setup_name
 
 _BY_PRODUCTS = roles.word_set("sql code cypher plan trace log description warning message")
-_OUTCOMES = roles.word_set("result returned actual got decision classification")
+_OUTCOMES = roles.word_set("result returned actual got decision classification value")
 _GIVEN = (("claim",), ("statement",), ("title",), ("scenario",))  # seldom written by the model
 _OPEN = (("text",), ("message",), ("solution",))  # may be said by either side
 # How much a column with no answer's name looks like the model's, from least to most.
@@ -147,6 +147,8 @@ def likeness(table: Candidates, column: Column) -> int:
     name = column.leaf
     role = table.hints[column].role if column in table.hints else None
     sets_up = column.kind != "numbers" and names_setups(column)
+    if table.echoes(column):
+        return 0
     if column.identifies or sets_up or column.words in (("method",), ("approach",)):
         return 0
     if roles.leaning(column.name) == "reference":
@@ -181,12 +183,11 @@ def likeness(table: Candidates, column: Column) -> int:
         graded = bool(grades) or any(judged)
         reason = roles.REASONS.intersection(column.words) and not graded
         return _POSSIBLE if reason or (role in ("input", "system") and not column.asks) else 0
-    if column.kind == "lists" and column.has_sentences and not (role or remark or column.asks):
+    listed = column.kind == "lists" and column.has_sentences and not column.asks
+    if (listed or column.kind == "lists of records") and not (role or remark):
         return _POSSIBLE
     if column.parent or name in SET_UP:
         return 0
-    if column.kind == "lists of records" and not (role or remark):
-        return _POSSIBLE
     if table.is_spare(column) and roles.names_a_setup(name) and not column.is_label:
         return _POSSIBLE
     if column.is_figures:

@@ -14,6 +14,7 @@ _MODELS_ANSWER = [(who, what) for who in ("model", "llm") for what in roles.ANSW
 def choose_outputs(table: Candidates, needed: bool) -> list[Column]:
     """By a sure name, else from a conversation, else by a weak name. The values have a veto."""
     named = [c for c in table.free("output") if table.own or _is_plausible(table, c)]
+    named = [c for c in named if not (table.mark(c) and table.echoes(c))] or named
     named = [column for column in named if not _is_part(table, column, named)]
     table.hints = {c: h for c, h in table.hints.items() if h.role != "output" or c in named}
     sure = [column for column in named if table.hints[column].rank < 1]
@@ -79,12 +80,25 @@ def _graded_apart(table: Candidates, named: list[Column]) -> list[Column]:
 
 
 def _with_siblings(table: Candidates, found: list[Column]) -> list[Column]:
-    """Where some keys of an object are models' names, its other texts are further models'."""
-    parents = {column.parent for column in found}
-    if len(found) < 2 or len(parents) > 1 or not all(roles.is_model_name(c.leaf) for c in found):
+    """Other texts that are named as all the answers are, or lie in their object, are answers."""
+    if len(found) < 2:
         return found
-    siblings = [c for c in table.unused() if c.parent and c.parent in parents and c.kind in TEXT]
-    return sorted({*found, *siblings}, key=table.place)
+    if len(parents := {c.parent for c in found}) == 1 and all(
+        roles.is_model_name(c.leaf) for c in found
+    ):
+        siblings = [
+            c for c in table.unused() if c.parent and c.parent in parents and c.kind in TEXT
+        ]
+        return sorted({*found, *siblings}, key=table.place)
+    # `answer_long_context` has words of other roles, but stands among `answer_a` and `answer_b`.
+    among = list(table.columns.values())[table.place(found[0]) : table.place(found[-1])]
+    stems = {c.words[:1] for c in found} if roles.ANSWERS & {found[0].words[0]} else set()
+    alike = [
+        c for c in among if stems == {c.words[:1]} and c.kind == "prose" and c not in table.hints
+    ]
+    alike = [column for column in alike if roles.REMARKS.isdisjoint(column.words)]
+    table.hints |= {c: Hint("output", 0, " ".join(c.words[1:])) for c in alike}
+    return sorted({*found, *alike}, key=table.place)
 
 
 def _with_namesakes(table: Candidates, found: Column) -> list[Column]:

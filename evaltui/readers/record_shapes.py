@@ -1,6 +1,7 @@
 """Read each record of a home-made file by the plan for its set of keys."""
 
 import re
+from functools import partial
 
 from evaltui.errors import BadRecord
 from evaltui.model import Case
@@ -94,7 +95,10 @@ class Shapes:
                 lost += str(error) == NO_RESULT
         output = [self._columns[name] for name in self.usual[0].plan.roles.get("output", [])]
         if lost >= _FEW and 2 * lost >= len(records) and not self._chosen.keys() & _CONFIRMING:
-            table = Candidates(self._columns, self._chosen, self._source.path.name, own=False)
+            fresh = partial(Candidates, self._columns, self._chosen, self._source.path.name, False)
+            if not output:  # it is plainer to say that no column is named like one
+                mapping.settle(fresh(), self._need_output)
+            table = fresh()
             cause = (
                 f"{lost} of its first {len(records)} records would be skipped: they have no output"
             )

@@ -281,3 +281,14 @@ def test_a_detail_that_follows_the_verdict_is_no_question(tmp_path):
 def test_a_list_under_expect_is_no_reason_to_refuse_a_file(tmp_path):
     result = read(tmp_path, question=QUESTIONS, expect=[[tool] for tool in SAID], answer=SENTENCES)
     assert [case.reference for case in result.cases] == [[tool] for tool in SAID]
+
+
+def test_a_system_whose_name_has_words_of_other_roles_is_a_run(tmp_path):
+    answers = {"answer_v1": SENTENCES, "answer_by_language": OTHERS, "answer_v2": SENTENCES}
+    assert len(read(tmp_path, question=QUESTIONS, **answers).runs) == 3
+
+
+def test_a_copy_of_the_question_is_no_answer(tmp_path):
+    result = read(tmp_path, question=QUESTIONS, pred_question=QUESTIONS, pred_reply=SENTENCES)
+    assert [case.output for case in result.cases] == SENTENCES
+    assert not asked(tmp_path, prompt=QUESTIONS, sent=QUESTIONS).ambiguity.guess["output"]
