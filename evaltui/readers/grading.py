@@ -156,6 +156,8 @@ def _is_score(table: Candidates, column: Column, roles: Roles) -> bool:
     if _is_label(column) and column.kind in ("words", "prose"):
         # A `label` before the answer came with the question, unless the keys were sorted.
         early = any(table.place(column) < table.place(output) for output in roles["output"])
+        if column.words in (("grading",), ("judge",), ("grader",)):  # may say how, or who
+            return column.is_verdicts() or not (early or column.is_constant)
         if column.words != ("label",) or "correct" in column.distinct:
             return True
         names_runs = any(map(column.tells_apart, roles["input"]))

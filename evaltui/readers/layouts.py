@@ -10,21 +10,18 @@ from msgspec import Struct
 
 from evaltui.model import RunInfo
 from evaltui.readers import dialogues, tables
-from evaltui.readers.columns import SEVERAL, Column, gather, signature
+from evaltui.readers.columns import SEVERAL, Column
 from evaltui.readers.comparison import is_comparison
-from evaltui.readers.kinds import is_passage
+from evaltui.readers.nesting import RUN, case_fit, children, holds_cases, inner_list, roles_in
 from evaltui.readers.options import ReadOptions
 from evaltui.readers.paths import flatten
 from evaltui.readers.plan import listed
 from evaltui.readers.roles import is_question_key, pick, role_of, word_set, words
 from evaltui.readers.source import Record, Source
 from evaltui.records import to_text
-from evaltui.records.replies import turns_of
-from evaltui.records.values import first_of
 
 _NAMES = {"lines": "JSON Lines", "json": "JSON", "table": "table", "parquet": "Parquet"}
 _SET_UP = {"config", "configuration", "setting", "param", "shot", "fewshot", "demo"}
-_RUN = "setup"
 _EXCERPTS = word_set("failure failed error wrong incorrect mistake worst miss misse")
 
 
@@ -62,30 +59,11 @@ def _conversations(source: Source, prefix: str) -> Iterator[Record]:
     return ({"messages": turns} for _, turns in source.items(prefix))
 
 
-def _fit(records: list[Any], options: ReadOptions) -> int:
-    """0 where these are no cases, 1 where they may be, 2 where they surely are."""
-    named = {field for fields in options.mapping.values() for field in fields if field}
-    columns = gather([flatten(record, named) for record in records[:20] if type(record) is dict])
-    if (named and named <= columns.keys()) or signature(columns) in options.remembered:
-        return 2
-    usual = [c for c in columns.values() if not c.parent or 2 * len(c.values) >= len(c.cells)]
-    hinted = [(column, column.hint.role) for column in usual if column.hint]
-    if any(role == "input" and column.kind == "conversations" for column, role in hinted):
-        return 2
-    hinted = [(c, role) for c, role in hinted if role != "input" or not c.is_figures]
-    roles = {role for _, role in hinted}
-    if "input" not in roles:  # then a list of `results` holds the cases, and is no answer
-        roles = {role for column, role in hinted if column.kind != "lists of records"}
-    if ("output" if options.need_output else "input") not in roles:
-        return 0
-    return 2 if len(roles & {"input", "output", "reference", "context"}) > 1 else 1
-
-
 def _tables(source: Source, options: ReadOptions) -> list[RecordGroup]:
     if not options.need_output and not options.mapping and _is_plain_list(source):
         return [RecordGroup(source, partial(_questions, source), RunInfo(format="text"))]
     sheets = source.sheets()
-    fits = [_fit(sheet.sample, options) for sheet in sheets] if len(sheets) > 1 else [2]
+    fits = [case_fit(sheet.sample, options) for sheet in sheets] if len(sheets) > 1 else [2]
     chosen = [sheet for sheet, fit in zip(sheets, fits, strict=True) if fit and fit == max(fits)]
     chosen = chosen or [max(sheets, key=lambda sheet: len(sheet.sample) * len(sheet.header))]
     name = "workbook" if source.sheet else "TSV" if source.delimiter == "\t" else "CSV"
@@ -132,11 +110,13 @@ def _in_document(source: Source, options: ReadOptions) -> list[RecordGroup]:
     if _is_lookup(document, options):
         return [RecordGroup(source, partial(_entries, source), info)]
     lists = dict(_lists(document, ""))
-    fits = {path: _fit(list(_children(items, options)), options) for path, items in lists.items()}
+    fits = {
+        path: case_fit(list(children(items, options)), options) for path, items in lists.items()
+    }
     best = max(fits.values(), default=0)
-    single = _fit([document], options)
+    single = case_fit([document], options)
     # With no answers by name, the list with the most roles is the one to ask about.
-    roles = {path: _roles(items) for path, items in lists.items()}
+    roles = {path: roles_in(items) for path, items in lists.items()}
     if single < 2 and not best and any("input" in found for found in roles.values()):
         single = 0
     if not lists or (best < 2 and single > best) or (best == 1 and single == 2):
@@ -165,11 +145,6 @@ def _in_document(source: Source, options: ReadOptions) -> list[RecordGroup]:
             labelled.mapping = f"lists not read: {listed(unread)}"
         found.append(_unnested(group, lists[path], options))
     return found
-
-
-def _roles(records: list[Any]) -> set[str]:
-    columns = gather([flatten(record) for record in records[:5] if type(record) is dict])
-    return {column.hint.role for column in columns.values() if column.hint}
 
 
 def _keys(records: list[Any]) -> set[str]:
@@ -240,13 +215,13 @@ def _is_keyed(value: Record) -> bool:
     """Whether this maps ids to records."""
     members = [member for member in value.values() if isinstance(member, dict)]
     if len(members) == len(value) > 2 and all(map(is_question_key, value)):
-        return not _inner_list(members[0], ReadOptions())
+        return not holds_cases(members[0])
     plain = (key for m in members for key, v in m.items() if not isinstance(v, list | dict))
     for key, count in Counter(plain).items():
         among_totals = role_of(key) == "input" and count > max(2, len(value) / 2)
         everywhere = len(members) == len(value) and all(key in member for member in members)
         if among_totals or (role_of(key) and everywhere):
-            return not _inner_list(members[0], ReadOptions())
+            return not holds_cases(members[0])
     return False
 
 
@@ -333,83 +308,20 @@ def _grid(source: Source, names: list[Any] | None, prefix: str) -> Iterator[Reco
             source.skip("not a row")
 
 
-def _inner_list(record: Any, options: ReadOptions) -> str | None:
-    """The key under which a record that is no case itself holds its cases."""
-    if not isinstance(record, dict) or "output" in record:
-        return None
-    lists = {k: v for k, v in record.items() if isinstance(v, list) and v and type(v[0]) is dict}
-    outer = {k: v for k, v in record.items() if k not in lists}
-    if not lists or _fit([outer], options) == 2:
-        return None
-    if any(role_of(k) == "output" and type(v) is str and is_passage(v) for k, v in outer.items()):
-        return None  # its lists are the tests of its answer
-    inner = (key for key, items in lists.items() if role_of(key) not in ("context", "steps"))
-    inner = (key for key in inner if not turns_of(lists[key]))
-    return next(
-        (key for key in inner if _fit(lists[key], options) or _has_rights(lists[key])), None
-    )
-
-
-def _has_rights(records: list[Any]) -> bool:
-    """Records with a right answer each are cases, whatever their own answers are called."""
-    return len(records) > 1 and {"id", "reference"} <= _roles(records)
-
-
-def _children(
-    records: Any, options: ReadOptions, key: str | None = None, numbered: bool = False
-) -> Iterator[Record]:
-    """The cases inside each record, with what the record says about them all."""
-    if isinstance(records, list):
-        key = _inner_list(records[0], options) if records else None
-    for number, record in enumerate(records, 1):
-        if key and isinstance(record, dict) and isinstance(record.get(key), list):
-            shared = {name: value for name, value in record.items() if name != key}
-            items = [item for item in record[key] if isinstance(item, dict)]
-            if words(key) == ("turn",):
-                # A conversation's verdict is on how it ended, and not on each turn.
-                shared |= {} if dialogues.link_in(shared) else {dialogues.LINK: number}
-                yield from (_without_totals(shared) | item for item in items[:-1])
-                items = items[-1:]
-            elif not any(role_of(name) == "input" for name in flatten(shared)):
-                shared = _without_totals(shared)
-                if numbered:
-                    shared[_RUN] = first_of(shared, "name", "label", "tag") or number
-            yield from (shared | item for item in items or [{}])  # none is reported, and not lost
-        else:
-            yield record
-
-
-def _without_totals(shared: Record) -> Record:
-    """The figures and the verdict of a whole are metadata for its parts. Its model is theirs."""
-    totals = {name: value for name, value in shared.items() if _is_total(name, value)}
-    kept = {name: value for name, value in shared.items() if name not in totals}
-    for total in totals.values():
-        if type(total) is dict and (key := pick(total, "model")) and not pick(kept, "model"):
-            kept["model"] = total[key]
-    return ({"meta": totals} if totals else {}) | kept
-
-
-def _is_total(name: str, value: Any) -> bool:
-    if type(value) is not dict:
-        return role_of(name) in ("score", "passed", "failed", "cost", "latency_ms")
-    given = {role_of(key) for key in (name, *value)} & {"context", "reference", "system"}
-    return not given and any(type(item) in (int, float, bool) for item in flatten(value).values())
-
-
 def _unnested(group: RecordGroup, sample: list[Any], options: ReadOptions) -> RecordGroup:
-    key = _inner_list(sample[0], options) if sample else None
+    key = inner_list(sample[0], options) if sample else None
     if key is None:
         return group
-    cases = list(_children(sample, options, numbered=True))
+    cases = list(children(sample, options, numbered=True))
     cases = [case for case in cases if type(case) is dict] or [{}]
     by, asked = pick(cases[0], "model"), pick(cases[0], "input") or pick(cases[0], "id")
-    runs = [str(case.get(_RUN)) for case in cases]
+    runs = [str(case.get(RUN)) for case in cases]
     models = {str(case.get(by or "")) for case in cases}
     pairs = [(run, str(case.get(asked or ""))) for run, case in zip(runs, cases, strict=True)]
     if asked and len(models) < len(set(runs)) and is_comparison(pairs):
-        by = _RUN
+        by = RUN
 
     def records() -> Iterator[Record]:
-        return _children(group.records(), options, key, by == _RUN)
+        return children(group.records(), options, key, by == RUN)
 
     return RecordGroup(group.source, records, group.info, [by] if by else [])

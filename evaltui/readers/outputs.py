@@ -274,7 +274,11 @@ def _among(table: Candidates, named: list[Column]) -> list[Column]:
     )
     holder = table.columns.get(named[0].parent)
     are_parts = holder and all(c.parent == holder.name and is_made_name(c.leaf) for c in named)
-    return table.doubt("output", [holder, *named] if holder and are_parts else named)
+    if holder and are_parts:
+        return table.doubt("output", [holder, *named])
+    if len({c.words[:2] for c in named}) == 1 and all(c.words[2:] for c in named):
+        return guessing.doubt_runs(table, named, "")  # two ways to make the same thing
+    return table.doubt("output", named)
 
 
 def _are_runs(table: Candidates, named: list[Column]) -> bool:

@@ -42,7 +42,7 @@ VERDICTS = (
     | dict.fromkeys(("nicht bestanden", "échec", "échoué", "incorrecto"), False)
     | dict.fromkeys(("reprobado", "reprovado", "incorreto", "incorrecte"), False)
 )
-_DEGREE_OF_FAILING = re.compile(r"(soft|hard|minor|major|critical)[ _-]fail(ed|ure)?")
+_DEGREE_OF_FAILING = re.compile(r"(soft|hard|minor|major|critical)[ _-]fail(ed|ure)?|fail(ed)?_\w+")
 _BOOLEANS = (
     dict.fromkeys(("true", "yes", "y", "t", "1", "1.0", "ok", "success"), True)
     | dict.fromkeys(("wahr", "vrai", "verdadero", "ja", "oui", "sí"), True)
@@ -196,7 +196,7 @@ def _decimal(text: str) -> float:
 
 
 def verdict_word(value: Any) -> str:
-    """`fail` from `Fail.`, `❌ FAIL`, `SOFT_FAIL` or `FAIL: wrong number`."""
+    """`fail` from `Fail.`, `❌ FAIL`, `SOFT_FAIL`, `FAIL_SYNTAX` or `FAIL: wrong number`."""
     word = unicodedata.normalize("NFKC", str(value)).strip().rstrip("\ufe0f.!").lower()
     is_crossed = word.startswith(("✗ ", "✘ ", "❌ "))
     word = word.lstrip("✓✔✅✗✘❌\ufe0f ") or word

@@ -292,3 +292,20 @@ def test_a_copy_of_the_question_is_no_answer(tmp_path):
     result = read(tmp_path, question=QUESTIONS, pred_question=QUESTIONS, pred_reply=SENTENCES)
     assert [case.output for case in result.cases] == SENTENCES
     assert not asked(tmp_path, prompt=QUESTIONS, sent=QUESTIONS).ambiguity.guess["output"]
+
+
+def test_a_fail_with_its_cause_attached_is_a_fail(tmp_path):
+    result = read(tmp_path, response=SENTENCES, status=["PASS", "PASS", "FAIL_WRONG_ROWS"])
+    assert [case.passed for case in result.cases] == FLAGS
+
+
+def test_the_method_of_grading_is_no_grade(tmp_path):
+    methods = ["contains", "exact", "contains"]
+    result = read(tmp_path, question=QUESTIONS, grading=methods, response=SENTENCES, correct=FLAGS)
+    assert not result.cases[0].scores
+
+
+def test_cases_in_the_runs_of_each_model_are_found(tmp_path):
+    runs = [{"number": 1, "results": rows(question=QUESTIONS, response=SENTENCES)}]
+    document = {"models": {"small-1.5": {"model_name": "small", "runs": runs}}}
+    assert [case.output for case in load(tmp_path, json.dumps(document)).cases] == SENTENCES

@@ -1,0 +1,108 @@
+"""Tell cases from other records, and find those that a run or a conversation lists inside it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from evaltui.readers import dialogues
+from evaltui.readers.columns import gather, signature
+from evaltui.readers.kinds import is_passage
+from evaltui.readers.options import ReadOptions
+from evaltui.readers.paths import Record, flatten
+from evaltui.readers.roles import pick, role_of, words
+from evaltui.records.replies import turns_of
+from evaltui.records.values import first_of
+
+RUN = "setup"  # the key that is added to name a case's run
+
+
+def case_fit(records: list[Any], options: ReadOptions) -> int:
+    """0 where these are no cases, 1 where they may be, 2 where they surely are."""
+    named = {field for fields in options.mapping.values() for field in fields if field}
+    columns = gather([flatten(record, named) for record in records[:20] if type(record) is dict])
+    if (named and named <= columns.keys()) or signature(columns) in options.remembered:
+        return 2
+    usual = [c for c in columns.values() if not c.parent or 2 * len(c.values) >= len(c.cells)]
+    hinted = [(column, column.hint.role) for column in usual if column.hint]
+    if any(role == "input" and column.kind == "conversations" for column, role in hinted):
+        return 2
+    hinted = [(c, role) for c, role in hinted if role != "input" or not c.is_figures]
+    roles = {role for _, role in hinted}
+    if "input" not in roles:  # then a list of `results` holds the cases, and is no answer
+        roles = {role for column, role in hinted if column.kind != "lists of records"}
+    if ("output" if options.need_output else "input") not in roles:
+        return 0
+    return 2 if len(roles & {"input", "output", "reference", "context"}) > 1 else 1
+
+
+def roles_in(records: list[Any]) -> set[str]:
+    columns = gather([flatten(record) for record in records[:5] if type(record) is dict])
+    return {column.hint.role for column in columns.values() if column.hint}
+
+
+def holds_cases(record: Record) -> bool:
+    """In a list of its own, or in each of the runs that it lists."""
+    runs = [value[0] for value in record.values() if type(value) is list and value]
+    return any(inner_list(holder, ReadOptions()) for holder in (record, *runs))
+
+
+def inner_list(record: Any, options: ReadOptions) -> str | None:
+    """The key under which a record that is no case itself holds its cases."""
+    if not isinstance(record, dict) or "output" in record:
+        return None
+    lists = {k: v for k, v in record.items() if isinstance(v, list) and v and type(v[0]) is dict}
+    outer = {k: v for k, v in record.items() if k not in lists}
+    if not lists or case_fit([outer], options) == 2:
+        return None
+    if any(role_of(k) == "output" and type(v) is str and is_passage(v) for k, v in outer.items()):
+        return None  # its lists are the tests of its answer
+    inner = (key for key, items in lists.items() if role_of(key) not in ("context", "steps"))
+    inner = (key for key in inner if not turns_of(lists[key]))
+    return next(
+        (key for key in inner if case_fit(lists[key], options) or _has_rights(lists[key])), None
+    )
+
+
+def _has_rights(records: list[Any]) -> bool:
+    """Records with a right answer each are cases, whatever their own answers are called."""
+    return len(records) > 1 and {"id", "reference"} <= roles_in(records)
+
+
+def children(
+    records: Any, options: ReadOptions, key: str | None = None, numbered: bool = False
+) -> Iterator[Record]:
+    """The cases inside each record, with what the record says about them all."""
+    if isinstance(records, list):
+        key = inner_list(records[0], options) if records else None
+    for number, record in enumerate(records, 1):
+        if key and isinstance(record, dict) and isinstance(record.get(key), list):
+            shared = {name: value for name, value in record.items() if name != key}
+            items = [item for item in record[key] if isinstance(item, dict)]
+            if words(key) == ("turn",):
+                # A conversation's verdict is on how it ended, and not on each turn.
+                shared |= {} if dialogues.link_in(shared) else {dialogues.LINK: number}
+                yield from (_without_totals(shared) | item for item in items[:-1])
+                items = items[-1:]
+            elif not any(role_of(name) == "input" for name in flatten(shared)):
+                shared = _without_totals(shared)
+                if numbered:
+                    shared[RUN] = first_of(shared, "name", "label", "tag") or number
+            yield from (shared | item for item in items or [{}])  # none is reported, and not lost
+        else:
+            yield record
+
+
+def _without_totals(shared: Record) -> Record:
+    """The figures and the verdict of a whole are metadata for its parts. Its model is theirs."""
+    totals = {name: value for name, value in shared.items() if _is_total(name, value)}
+    kept = {name: value for name, value in shared.items() if name not in totals}
+    for total in totals.values():
+        if type(total) is dict and (key := pick(total, "model")) and not pick(kept, "model"):
+            kept["model"] = total[key]
+    return ({"meta": totals} if totals else {}) | kept
+
+
+def _is_total(name: str, value: Any) -> bool:
+    if type(value) is not dict:
+        return role_of(name) in ("score", "passed", "failed", "cost", "latency_ms")
+    given = {role_of(key) for key in (name, *value)} & {"context", "reference", "system"}
+    return not given and any(type(item) in (int, float, bool) for item in flatten(value).values())
