@@ -9,7 +9,7 @@ from evaltui.readers.roles import is_made_name, is_setup_name
 
 _BY_PRODUCTS = roles.word_set("sql code cypher plan trace log description warning message")
 _OUTCOMES = roles.word_set("result returned actual got decision classification value")
-_GIVEN = (("claim",), ("statement",), ("title",), ("scenario",))  # seldom written by the model
+_GIVEN = [(word,) for word in ("claim", "statement", "title", "scenario", "description")]
 _OPEN = (("text",), ("message",), ("solution",))  # may be said by either side
 # How much a column with no answer's name looks like the model's, from least to most.
 _POSSIBLE, _UNEXPLAINED, NAMED, _AGREES = 1, 2, 3, 4
@@ -177,6 +177,8 @@ def likeness(table: Candidates, column: Column) -> int:
     if free and column.kind == "prose" and varied and not is_title:
         named = role == "output" or is_setup_name(name) or is_made_name(name)
         return NAMED if named else _UNEXPLAINED
+    if column.words[:1] == ("predicted",) and not column.is_figures:
+        return NAMED
     if column.kind == "prose":
         grades = table.free("score") + table.free("passed") + table.references()
         judged = (name == "scores" or roles.JUDGES & {*roles.words(name)} for name in table.columns)
@@ -192,7 +194,8 @@ def likeness(table: Candidates, column: Column) -> int:
         return _POSSIBLE
     if column.is_figures:
         decides = is_made_name(name) and set(column.numbers) == {0, 1}
-        named = column.words[:1] == ("predicted",) or roles.role_of(name) == "output" or decides
+        called = roles.role_of(name) == "output" and (_OUTCOMES | roles.ANSWERS) & {*column.words}
+        named = column.words[:1] == ("predicted",) or called or decides
         return _POSSIBLE if named and not (column.is_share or column.fields) else 0
     is_last = table.place(column) == len(table.columns) - 1 or "final" in column.words
     if is_last and column.kind in ("lists", "objects") and not (role or remark or column.is_label):

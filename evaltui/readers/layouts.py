@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from evaltui.model import RunInfo
 from evaltui.readers import dialogues, tables
-from evaltui.readers.columns import SEVERAL, Column
+from evaltui.readers.columns import SEVERAL, Column, gather
 from evaltui.readers.comparison import is_comparison
 from evaltui.readers.nesting import RUN, case_fit, children, holds_cases, inner_list, roles_in
 from evaltui.readers.options import ReadOptions
@@ -114,17 +114,13 @@ def _in_document(source: Source, options: ReadOptions) -> list[RecordGroup]:
         path: case_fit(list(children(items, options)), options) for path, items in lists.items()
     }
     best = max(fits.values(), default=0)
-    single = case_fit([document], options)
-    # With no answers by name, the list with the most roles is the one to ask about.
     roles = {path: roles_in(items) for path, items in lists.items()}
-    if single < 2 and not best and any("input" in found for found in roles.values()):
-        single = 0
-    if not lists or (best < 2 and single > best) or (best == 1 and single == 2):
+    if not lists or _is_one_case(document, lists, best, options):
         return []
     paths = [path for path, fit in fits.items() if fit == best]
-    if not best:
-        likeliest = lists[max(lists, key=lambda path: (len(roles[path]), len(lists[path])))]
-        paths = [path for path in paths if _keys(lists[path]) == _keys(likeliest)]
+    if not best:  # with no answers by name, ask about the list that is least like totals
+        likeliest = max(lists, key=lambda p: (_texts(lists[p]), len(roles[p]), len(lists[p])))
+        paths = [path for path in paths if _keys(lists[path]) == _keys(lists[likeliest])]
     paths = [path for path in paths if not _is_aside(path, paths, lists, source)] or paths
     _describe(info, document)
     unread = [
@@ -145,6 +141,28 @@ def _in_document(source: Source, options: ReadOptions) -> list[RecordGroup]:
             labelled.mapping = f"lists not read: {listed(unread)}"
         found.append(_unnested(group, lists[path], options))
     return found
+
+
+def _is_one_case(
+    document: Record, lists: dict[str, list[Any]], best: int, options: ReadOptions
+) -> bool:
+    """`best` is the fit of its lists. A report may quote an example beside its list of cases."""
+    single = case_fit([document], options)
+    outer = {role_of(key) for key, value in document.items() if type(value) is not list}
+    beside = [items for path, items in lists.items() if path.count(".") == 1 and items[1:]]
+    beside = [items for items in beside if {"input", "output"} & roles_in(items)]
+    named = {role_of(path.partition(".")[0]) for path in lists} & {"context", "steps"}
+    if beside and not named and outer.isdisjoint(("input", "output")) and not options.mapping:
+        return False
+    if single < 2 and not best and any("input" in roles_in(items) for items in lists.values()):
+        return False
+    return best < 2 and single > best
+
+
+def _texts(records: list[Any]) -> int:
+    """How many of its columns hold text, and not only figures or a few labels."""
+    columns = gather([flatten(record) for record in records[:5] if type(record) is dict])
+    return sum(column.kind == "prose" for column in columns.values())
 
 
 def _keys(records: list[Any]) -> set[str]:
@@ -318,7 +336,9 @@ def _unnested(group: RecordGroup, sample: list[Any], options: ReadOptions) -> Re
     runs = [str(case.get(RUN)) for case in cases]
     models = {str(case.get(by or "")) for case in cases}
     pairs = [(run, str(case.get(asked or ""))) for run, case in zip(runs, cases, strict=True)]
-    if asked and len(models) < len(set(runs)) and is_comparison(pairs):
+    # A later run may try only a few of the questions again.
+    again = role_of(asked or "") == "input" and len({q for _, q in pairs}) < len(set(pairs))
+    if asked and len(models) < len(set(runs)) and (again or is_comparison(pairs)):
         by = RUN
 
     def records() -> Iterator[Record]:

@@ -36,7 +36,8 @@ def case_fit(records: list[Any], options: ReadOptions) -> int:
 
 def roles_in(records: list[Any]) -> set[str]:
     columns = gather([flatten(record) for record in records[:5] if type(record) is dict])
-    return {column.hint.role for column in columns.values() if column.hint}
+    hinted = [(column, column.hint.role) for column in columns.values() if column.hint]
+    return {role for column, role in hinted if role != "input" or not column.is_figures}
 
 
 def holds_cases(record: Record) -> bool:

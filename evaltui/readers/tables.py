@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import Any
 
 from evaltui.readers.limits import CUT_OFF, MAX_RECORD, check_record
-from evaltui.readers.roles import role_of
+from evaltui.readers.roles import hint, role_of
 from evaltui.text.safe import from_csv_cell
 
 Row = tuple[int, list[str]]
@@ -18,7 +18,6 @@ TOP_ROWS = 40  # where a header may stand
 _DELIMITERS = ",\t;|"
 _DIALECT_LINES = 2000
 _NAME_LENGTH = 80
-_FIGURE = re.compile(r"-?[\d.,]+")
 
 
 def find_header(rows: list[list[str]]) -> int:
@@ -33,9 +32,9 @@ def find_header(rows: list[list[str]]) -> int:
 
 
 def _is_case(cells: list[str]) -> bool:
-    """It may name a model and a metric, but headings are neither figures nor long texts."""
-    plain = any(len(cell) > _NAME_LENGTH or _FIGURE.fullmatch(cell.strip()) for cell in cells)
-    return plain and not any(role_of(cell) == "input" for cell in cells[:200] if len(cell) < 30)
+    """Its values may be words such as `correct` and `f1`, but only a header names a question."""
+    named = (hint(cell) for cell in cells[:200] if len(cell) < _NAME_LENGTH)
+    return not any(found and found.role == "input" and found.rank < 3 for found in named)
 
 
 def is_data(cells: list[str]) -> bool:

@@ -309,3 +309,28 @@ def test_cases_in_the_runs_of_each_model_are_found(tmp_path):
     runs = [{"number": 1, "results": rows(question=QUESTIONS, response=SENTENCES)}]
     document = {"models": {"small-1.5": {"model_name": "small", "runs": runs}}}
     assert [case.output for case in load(tmp_path, json.dumps(document)).cases] == SENTENCES
+
+
+@pytest.mark.parametrize(
+    "aside",
+    [
+        {"example": {"query": "Is it open?", "final_output": "It is open until six."}},
+        {"by_kind": [{"kind": kind, "questions": 3, "accuracy": 0.5} for kind in "ab"]},
+    ],
+)
+def test_neither_an_example_nor_totals_stand_for_the_list_of_cases(tmp_path, aside):
+    document = aside | {"details": rows(ticket=QUESTIONS, reply=SENTENCES)}
+    assert [case.output for case in load(tmp_path, json.dumps(document)).cases] == SENTENCES
+
+
+def test_a_run_that_tries_one_question_again_is_a_run(tmp_path):
+    cases = rows(question=QUESTIONS, response=SENTENCES)
+    runs = [{"label": "all", "cases": cases}, {"label": "again", "cases": cases[2:]}]
+    result = load(tmp_path, json.dumps(runs))
+    assert {label: len(cases) for label, cases in result.runs.items()} == {"all": 3, "again": 1}
+
+
+def test_a_row_of_flags_and_verdict_words_is_no_header(tmp_path):
+    columns = {"guard": [False] * 3, "set": ["f1"] * 3, "outcome": ["correct"] * 3, "hit": FLAGS}
+    with pytest.raises(AmbiguousColumns, match="columns are: guard, set, outcome, hit"):
+        load(tmp_path, table(*rows(**columns)))
