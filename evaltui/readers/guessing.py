@@ -195,7 +195,7 @@ def likeness(table: Candidates, column: Column) -> int:
     if column.is_figures:
         decides = is_made_name(name) and set(column.numbers) == {0, 1}
         called = roles.role_of(name) == "output" and (_OUTCOMES | roles.ANSWERS) & {*column.words}
-        named = column.words[:1] == ("predicted",) or called or decides
+        named = column.words[:1] == ("predicted",) or bool(called) or decides
         return _POSSIBLE if named and not (column.is_share or column.fields) else 0
     is_last = table.place(column) == len(table.columns) - 1 or "final" in column.words
     if is_last and column.kind in ("lists", "objects") and not (role or remark or column.is_label):

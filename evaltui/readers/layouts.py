@@ -19,6 +19,7 @@ from evaltui.readers.plan import listed
 from evaltui.readers.roles import is_question_key, pick, role_of, word_set, words
 from evaltui.readers.source import Record, Source
 from evaltui.records import to_text
+from evaltui.records.replies import turns_of
 
 _NAMES = {"lines": "JSON Lines", "json": "JSON", "table": "table", "parquet": "Parquet"}
 _SET_UP = {"config", "configuration", "setting", "param", "shot", "fewshot", "demo"}
@@ -151,6 +152,7 @@ def _is_one_case(
     outer = {role_of(key) for key, value in document.items() if type(value) is not list}
     beside = [items for path, items in lists.items() if path.count(".") == 1 and items[1:]]
     beside = [items for items in beside if {"input", "output"} & roles_in(items)]
+    beside = [items for items in beside if not turns_of(items)]
     named = {role_of(path.partition(".")[0]) for path in lists} & {"context", "steps"}
     if beside and not named and outer.isdisjoint(("input", "output")) and not options.mapping:
         return False
