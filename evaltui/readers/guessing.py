@@ -9,6 +9,7 @@ from evaltui.readers.roles import is_made_name, is_setup_name
 
 _BY_PRODUCTS = roles.word_set("sql code cypher plan trace log description warning message")
 _OUTCOMES = roles.word_set("result returned actual got decision classification value")
+_GRADING = roles.JUDGES | {"verdict"}
 _GIVEN = [(word,) for word in ("claim", "statement", "title", "scenario", "description")]
 _OPEN = (("text",), ("message",), ("solution",))  # may be said by either side
 # How much a column with no answer's name looks like the model's, from least to most.
@@ -28,40 +29,37 @@ def guess(table: Candidates, likeliest: list[Column]) -> list[Column]:
 
 def _stands_out(table: Candidates, likeliest: list[Column]) -> bool:
     """A suggestion is copied without thought, so a weak one is left as an open question."""
-    best, second, *_ = [likeness(table, column) for column in likeliest] + [0, 0]
-    asked = table.roles.get("input") or table.best("input")
-    ahead = likeliest and asked and table.place(likeliest[0]) < table.place(asked[0])
-    is_judges = likeliest and roles.JUDGES & set(likeliest[0].words) and best < _AGREES
-    if is_judges or (likeliest and likeliest[0].words in _GIVEN):
+    if not likeliest or likeliest[0].words in _GIVEN:
         return False
-    if best <= _UNEXPLAINED and likeliest and likeliest[0].is_constant:
-        return False  # a notice
-    if ahead and best <= _UNEXPLAINED and not table.is_sorted:
-        return False  # a test's title
-    if best == _POSSIBLE:
-        name = likeliest[0].leaf
-        named = roles.role_of(name) == "output" or (
-            is_made_name(name) and not roles.describes(name)
-        )
-        is_reason = roles.REASONS.intersection(likeliest[0].words) and not asked
-        return named or (likeliest[0].kind in TEXT and not (second or is_reason))
-    return best != _UNEXPLAINED or second < best or likeliest[0].words in _OPEN
+    first = likeliest[0]
+    best, second, *_ = [likeness(table, column) for column in likeliest] + [0]
+    if best < _AGREES and roles.JUDGES.intersection(first.words):
+        return False
+    if best > _UNEXPLAINED:
+        return True
+    asked = table.roles.get("input") or table.best("input")
+    is_title = asked and table.place(first) < table.place(asked[0]) and not table.is_sorted
+    if is_title or first.is_constant:
+        return False
+    if best != _POSSIBLE:
+        return best < _POSSIBLE or second < best or first.words in _OPEN
+    is_made = is_made_name(first.leaf) and not roles.describes(first.leaf)
+    if is_made or roles.role_of(first.leaf) == "output":
+        return True
+    is_reason = roles.REASONS.intersection(first.words) and not asked
+    return first.kind in TEXT and not (second or is_reason)
 
 
 def _parallel_objects(table: Candidates) -> list[Column]:
     """Objects with the same keys are each a system's, and the first text in them its answer."""
     objects = [c for c in table.unused() if c.kind == "objects" and c not in table.hints]
-    objects = [c for c in objects if not (c.parent or (roles.JUDGES | {"verdict"}) & set(c.words))]
-    alike = [c for c in objects if c.fields[:1] == objects[0].fields[:1]]
-    for key in alike[0].fields if len(alike) > 1 else ():
-        found = [
-            table.columns[f"{c.name}.{key}"] for c in alike if f"{c.name}.{key}" in table.columns
-        ]
-        if (
-            key != "verdict"
-            and found[1:]
-            and not any(c.is_figures or c.kind == "flags" or c in table.hints for c in found)
-        ):
+    objects = [c for c in objects if not c.parent and _GRADING.isdisjoint(c.words)]
+    alike = [column for column in objects if column.fields[:1] == objects[0].fields[:1]]
+    for key in alike[0].fields if alike[1:] else ():
+        names = [f"{column.name}.{key}" for column in alike]
+        found = [table.columns[name] for name in names if name in table.columns]
+        is_other = any(c.is_figures or c.kind == "flags" or c in table.hints for c in found)
+        if found[1:] and not is_other and key != "verdict":
             return found
     return []
 
@@ -138,9 +136,8 @@ def rivals(table: Candidates, found: list[Column]) -> list[Column]:
     unnamed = [column for column in ranked if column not in table.hints]
     # A model's raw text holds its answer. If not, this answer was somebody else's.
     raw = [c for c in ranked if "raw" in c.words and not (certain or best.is_inside(c))]
-    return raw + [
-        c for c in unnamed if c not in raw and (c.kind == "prose" or is_made_name(c.leaf))
-    ]
+    texts = [column for column in unnamed if column.kind == "prose" or is_made_name(column.leaf)]
+    return list(dict.fromkeys(raw + texts))
 
 
 def likeness(table: Candidates, column: Column) -> int:
@@ -179,31 +176,37 @@ def likeness(table: Candidates, column: Column) -> int:
         return NAMED if named else _UNEXPLAINED
     if column.words[:1] == ("predicted",) and not column.is_figures:
         return NAMED
+    return _POSSIBLE if _is_possible(table, column, role, bool(remark)) else 0
+
+
+def _is_possible(table: Candidates, column: Column, role: str | None, remark: bool) -> bool:
+    """Of a column that is neither like the right answers nor an unexplained text."""
+    name = column.leaf
     if column.kind == "prose":
         grades = table.free("score") + table.free("passed") + table.references()
         judged = (name == "scores" or roles.JUDGES & {*roles.words(name)} for name in table.columns)
         graded = bool(grades) or any(judged)
         reason = roles.REASONS.intersection(column.words) and not graded
-        return _POSSIBLE if reason or (role in ("input", "system") and not column.asks) else 0
+        return bool(reason) or (role in ("input", "system") and not column.asks)
     listed = column.kind == "lists" and column.has_sentences and not column.asks
     if (listed or column.kind == "lists of records") and not (role or remark):
-        return _POSSIBLE
+        return True
     if column.parent or name in SET_UP:
-        return 0
+        return False
     if table.is_spare(column) and roles.names_a_setup(name) and not column.is_label:
-        return _POSSIBLE
+        return True
     if column.is_figures:
         decides = is_made_name(name) and set(column.numbers) == {0, 1}
         called = roles.role_of(name) == "output" and (_OUTCOMES | roles.ANSWERS) & {*column.words}
         named = column.words[:1] == ("predicted",) or bool(called) or decides
-        return _POSSIBLE if named and not (column.is_share or column.fields) else 0
+        return named and not (column.is_share or column.fields)
     is_last = table.place(column) == len(table.columns) - 1 or "final" in column.words
     if is_last and column.kind in ("lists", "objects") and not (role or remark or column.is_label):
-        return _POSSIBLE
+        return True
     kinds = {c.kind for c in table.references() if not table.mark(c)} - {*TEXT, "names"}
     named = roles.leaning(name) == "output" or roles.role_of(name) == "output" or name in SEVERAL
     named = named or bool(_OUTCOMES & set(column.words))
     # A verdict on something that follows the right answer shows that it was the answer given.
     rights = table.free("reference") if table.free("passed") and table.is_spare(column) else []
     named = named or any(table.follows(column, right) for right in rights)
-    return _POSSIBLE if (named and column.kind != "flags") or column.kind in kinds else 0
+    return (named and column.kind != "flags") or column.kind in kinds

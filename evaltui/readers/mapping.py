@@ -7,21 +7,19 @@ the question can suggest a whole reading.
 import re
 from typing import Any
 
-from evaltui.readers import asking
+from evaltui.readers import asking, audit
 from evaltui.readers.candidates import Candidates
 from evaltui.readers.cells import parsed
 from evaltui.readers.column_values import TEXT
 from evaltui.readers.columns import Column
 from evaltui.readers.outputs import choose_outputs
 from evaltui.readers.roles import (
-    ANSWERS,
     EXTRACTED,
     OF_THE_DATA,
     REASONS,
     is_made_name,
     is_right_name,
     leaning,
-    role_of,
     word_set,
     words,
 )
@@ -55,35 +53,9 @@ def settle(table: Candidates, need_output: bool) -> None:
     if not (roles["reference"] or "reference" in table.chosen or table.own or table.doubts):
         roles["reference"] = _unnamed_reference(table)
     if not (table.doubts or table.own or "output" in table.chosen):
-        _require_a_witness(table)
-        _require_agreement(table)
+        audit.check(table)
     if table.doubts:
         raise asking.question(table)
-
-
-def _require_a_witness(table: Candidates) -> None:
-    """With no question and no right answer beside it, only a plain name shows what is an answer."""
-    roles = table.roles
-    if len(roles["output"]) != 1 or roles["input"] or roles["reference"]:
-        return
-    [output] = roles["output"]
-    is_label = output.words[0].startswith("pred") and ANSWERS.isdisjoint(output.words[1:])
-    is_vague = table.mark(output) not in ("", "preview") and (is_label or not table.is_made(output))
-    is_judges = output.words == ("raw",) and "judge" in table.columns
-    if is_vague or is_judges or output.kind == "lists of records":
-        roles["output"] = table.distrust(output, "may not be the model's answer")
-
-
-def _require_agreement(table: Candidates) -> None:
-    """A short answer that is never right is suspect beside another answer that sometimes is."""
-    outputs, rights = table.roles["output"], table.roles["reference"]
-    if len(outputs) != 1 or not rights or outputs[0].length > 4 or not table.mark(outputs[0]):
-        return
-    [output], right = outputs, rights[0]
-    others = [column for column in table.unused() if role_of(column.leaf) == "output"]
-    others = [c for c in others if c.agrees_with(right)]
-    if others and not output.distinct & right.distinct:
-        table.roles["output"] = table.doubt("output", [*others, output])
 
 
 def _options(table: Candidates) -> list[Column]:
