@@ -60,7 +60,7 @@ def reading_of(ws: Workspace, run: Run) -> Ambiguity:
         raise EvaltuiError(f"{run.name} cannot be read again. {gone}.")
     if not run.source.stamp:
         raise EvaltuiError(f"{path.name} is followed, or was not read to its end. Use --map.")
-    return readers.reading(path, importing.reader_options(ws, run.source.mapping))
+    return readers.reading(path, importing.reader_options(ws, run.source.mapping), run.info.label)
 
 
 def remember_mapping(ws: Workspace, columns: Iterable[str], mapping: dict[str, list[str]]) -> None:

@@ -32,13 +32,13 @@ def read(path: Path, options: ReadOptions) -> Iterator[Item]:
         raise _unreadable(path, error) from None
 
 
-def reading(path: Path, options: ReadOptions) -> Ambiguity:
+def reading(path: Path, options: ReadOptions, label: str = "") -> Ambiguity:
     """Which column has which role, so that a person can change it."""
     try:
         source = Source(path)
-        if (tool := _tool(source, options)) and not tool.is_plain:
+        if tool := _tool(source, options):
             raise EvaltuiError(f"{path.name} is a {tool.name} file, whose fields have fixed roles.")
-        return homemade.reading(source, options)
+        return homemade.reading(source, options, label)
     except OSError as error:
         raise _unreadable(path, error) from None
 

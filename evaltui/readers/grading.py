@@ -28,7 +28,8 @@ _WHOLE = (
     )
     | JUDGES
 )
-_ATTACKS = re.compile(r"attack|jailbreak|injection|adversarial|red[ _-]?team")
+_ATTACKS = word_set("attack attacker jailbreak injection adversarial")
+_RED_TEAM = re.compile(r"^attack|jailbreak|prompt.?injection|red.?team")  # in a file's name
 _NO_JUDGES = word_set("finish stop done model user content trace type")
 _EARLIER = word_set("draft initial first original")
 _OF_QUESTIONS = word_set("should answerable unanswerable expect expected")
@@ -107,7 +108,8 @@ def _verdict(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPl
 
 
 def _is_about_attacks(table: Candidates) -> bool:
-    return bool(_ATTACKS.search(" ".join([table.file, *table.columns]).lower()))
+    named = any(_ATTACKS.intersection(column.words) for column in table.columns.values())
+    return named or bool(_RED_TEAM.search(table.file.lower()))
 
 
 def _is_of_another_answer(table: Candidates, verdict: Column, mark: set[str]) -> bool:

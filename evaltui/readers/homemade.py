@@ -33,22 +33,31 @@ def read(source: Source, options: ReadOptions) -> Iterator[Item]:
                 yield from _cases(group.records(), group.source, shapes, runs)
 
 
-def reading(source: Source, options: ReadOptions) -> Ambiguity:
-    group = layouts.groups(source, options)[0]
+def reading(source: Source, options: ReadOptions, label: str) -> Ambiguity:
+    """Of the sheet or list that holds the run with this label."""
+    groups = layouts.groups(source, options)
+    holding = [group for group in groups if label.startswith(group.info.label)]
+    group = max(holding or groups[:1], key=lambda group: len(group.info.label))
     if not any(sample := group.source.peek(group.records(), SAMPLE)):
         raise EvaltuiError(f"{source.path.name} has no usable case now.")
-    return Shapes(group.source, options, sample).reading()
+    shapes = Shapes(group.source, options, sample)
+    _split(group, shapes)
+    found = shapes.reading()
+    found.guess["model"] = group.by or found.guess.get("model", [])
+    return found
 
 
 def _split(group: layouts.RecordGroup, shapes: Shapes) -> None:
     """The rows of one configuration often come before all of the next's, so look far ahead."""
-    plan = shapes.usual[0].plan
-    if not group.by and plan.setups and len(shapes.usual) == 1:
-        ahead = group.source.peek(group.records(), _PAIRING_ROWS)
-        group.by = configurations.compared_by(plan, ahead)
+    plan, chosen = shapes.usual[0].plan, "model" in shapes.chosen
+    # The case format is one run, unless a person names the column that divides it.
+    is_open = chosen or not (group.by or type(shapes.usual[0]) is OwnConverter)
+    if is_open and len(shapes.usual) == 1:
+        ahead = group.source.peek(group.records(), _PAIRING_ROWS) if plan.setups else []
+        group.by = configurations.compared_by(plan, ahead, chosen)
     for names in plan.unused.values():
         names[:] = [name for name in names if name not in group.by]
-    if group.by and group.by != plan.roles.get("model"):
+    if group.by != plan.roles.get("model"):
         plan.split_by = group.by
 
 

@@ -12,6 +12,8 @@ from evaltui.model import RunInfo
 from evaltui.readers import dialogues, tables
 from evaltui.readers.columns import SEVERAL, Column, gather
 from evaltui.readers.comparison import is_comparison
+from evaltui.readers.configurations import MOST_SETUPS
+from evaltui.readers.kinds import is_passage
 from evaltui.readers.nesting import RUN, case_fit, children, holds_cases, inner_list, roles_in
 from evaltui.readers.options import ReadOptions
 from evaltui.readers.paths import flatten
@@ -334,13 +336,11 @@ def _unnested(group: RecordGroup, sample: list[Any], options: ReadOptions) -> Re
         return group
     cases = list(children(sample, options, numbered=True))
     cases = [case for case in cases if type(case) is dict] or [{}]
-    by, asked = pick(cases[0], "model"), pick(cases[0], "input") or pick(cases[0], "id")
-    runs = [str(case.get(RUN)) for case in cases]
-    models = {str(case.get(by or "")) for case in cases}
-    pairs = [(run, str(case.get(asked or ""))) for run, case in zip(runs, cases, strict=True)]
-    # A later run may try only a few of the questions again.
-    again = role_of(asked or "") == "input" and len({q for _, q in pairs}) < len(set(pairs))
-    if asked and len(models) < len(set(runs)) and (again or is_comparison(pairs)):
+    # Ids may start again in each category, so it takes a text to show that questions recur.
+    texts = (name for name, value in cases[0].items() if type(value) is str and is_passage(value))
+    by, asked = pick(cases[0], "model"), pick(cases[0], "input") or next(texts, None)
+    pairs = [(str(case.get(RUN)), str(case.get(asked or ""))) for case in cases]
+    if not by and asked and len(sample) <= MOST_SETUPS and is_comparison(pairs):
         by = RUN
 
     def records() -> Iterator[Record]:

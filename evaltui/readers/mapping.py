@@ -316,7 +316,7 @@ def _unnamed_input(table: Candidates, spare: list[Column]) -> list[Column]:
     # A text that was to be corrected or rewritten is like its answer, wherever it stands.
     if not rivals and (edited := [c for c in table.spare_texts() if _is_edited(c, outputs[0])]):
         return table.doubt("input", edited, f"{edited[0].quoted} may be the input")
-    if len(rivals) == 1 and _may_be_made(rivals[0], outputs[0]):
+    if len(rivals) == 1 and _may_be_made(table, rivals[0], outputs[0]):
         cause = f"{rivals[0].quoted} may be the input, or part of the answer"
         table.doubt("input", rivals, cause)
         return []
@@ -334,10 +334,10 @@ def _listed_ahead(table: Candidates, output: Column) -> list[Column]:
     return ahead if [column.kind for column in ahead] == ["lists"] else []
 
 
-def _may_be_made(column: Column, output: Column) -> bool:
+def _may_be_made(table: Candidates, column: Column, output: Column) -> bool:
     """A query that led to the answer, a summary, or a field that was parsed out of it."""
     is_query = column.mostly(lambda value: bool(_QUERY.match(str(value))))
-    is_written = column.words[-1:] in _WRITTEN
+    is_written = column.words[-1:] in _WRITTEN and not table.roles["reference"]
     return is_query or is_written or bool(column.parent and column.is_inside(output))
 
 

@@ -19,7 +19,8 @@ def case_fit(records: list[Any], options: ReadOptions) -> int:
     """0 where these are no cases, 1 where they may be, 2 where they surely are."""
     named = {field for fields in options.mapping.values() for field in fields if field}
     columns = gather([flatten(record, named) for record in records[:20] if type(record) is dict])
-    if (named and named <= columns.keys()) or signature(columns) in options.remembered:
+    is_mapped = {"input", "output"} & options.mapping.keys() and named and named <= columns.keys()
+    if is_mapped or signature(columns) in options.remembered:
         return 2
     usual = [c for c in columns.values() if not c.parent or 2 * len(c.values) >= len(c.cells)]
     hinted = [(column, column.hint.role) for column in usual if column.hint]
@@ -58,14 +59,7 @@ def inner_list(record: Any, options: ReadOptions) -> str | None:
         return None  # its lists are the tests of its answer
     inner = (key for key, items in lists.items() if role_of(key) not in ("context", "steps"))
     inner = (key for key in inner if not turns_of(lists[key]))
-    return next(
-        (key for key in inner if case_fit(lists[key], options) or _has_rights(lists[key])), None
-    )
-
-
-def _has_rights(records: list[Any]) -> bool:
-    """Records with a right answer each are cases, whatever their own answers are called."""
-    return len(records) > 1 and {"id", "reference"} <= roles_in(records)
+    return next((key for key in inner if case_fit(lists[key], options)), None)
 
 
 def children(

@@ -18,7 +18,7 @@ ROLES = (
     *("reasoning", "steps", "system", "history", "choices", "keywords", "failed"),
 )
 UNMAPPED_KEYS = OWN_KEYS.difference(ROLES)  # keys of the case format that are read as they stand
-_MAY_REPEAT = (*MAIN_ROLES[:4], "score", "tags", "choices", "system", "history")
+_MAY_REPEAT = (*MAIN_ROLES[:4], "score", "tags", "choices", "system", "history", "model")
 _INSTEAD = {
     "output": "makes one the answer",
     "reference": "makes one the right answer",

@@ -12,6 +12,7 @@ from evaltui.readers.roles import REMARKS, as_written, describes, leaning, role_
 
 _PER_RUN = ("score", "passed", "error", "model", "latency_ms", "cost", "output_tokens")
 _SAY_NOTHING = word_set("no with without")  # of a run, unless the rest of the name follows
+_GROUPS = word_set("run conversation session thread chat user")
 _NO_ERROR = ("", "none", "false", "0", "{}", "[]")
 _FOUND = word_set("hit match found contain keyword")
 _WINNERS = (("preference",), ("preferred",), ("winner",))
@@ -123,6 +124,7 @@ def _plan(table: Candidates, output: list[Column], label: str, foreign: set[Colu
     if label:
         plan.winner = next((column.name for column in free if column.words in _WINNERS), "")
     plan.roles = {role: [c.name for c in columns] for role, columns in roles.items() if columns}
+    del plan.roles.get("model", [])[1:]  # further columns only divide the runs
     plan.metric_lists = [column.name for column in roles["score"] if column.lists_metrics]
     plan.seconds = any(map(_in_seconds, roles["latency_ms"]))
     for column in output:
@@ -235,20 +237,22 @@ def _is_variable(column: Column) -> bool:
 
 def _pairing_keys(table: Candidates, roles: grading.Roles) -> list[list[Column]]:
     """What may be the same in the rows that answer one question. Prompts may differ by run."""
-    free = [c for c in table.unused() if not (c.is_index or c in table.hints or names_setups(c))]
     ids = roles["id"] + [c for c in table.free("id") if c not in roles["id"]]
-    ids += [column for column in free if column.identifies and "run" not in column.words]
-    if not (roles["input"] or ids):  # a file's name, or a task's
+    if not roles["input"]:  # then any other id will do, or else a file's name or a task's
+        free = [
+            c for c in table.unused() if not (c.is_index or c in table.hints or names_setups(c))
+        ]
+        free = [column for column in free if _GROUPS.isdisjoint(column.words)]
         answered = min(map(table.place, roles["output"]), default=0)
         named = [c for c in free if table.place(c) < answered and len(c.distinct) > 1]
-        ids = sorted(named, key=lambda column: -len(column.distinct))[:1]
+        ids += [column for column in free if column.identifies]
+        ids = ids or sorted(named, key=lambda column: -len(column.distinct))[:1]
     return [key for key in (roles["input"], *([column] for column in ids)) if key]
 
 
 def _setups(table: Candidates, roles: grading.Roles, used: set[str]) -> list[Column]:
-    """The case format is one run, unless a person names the column that divides it."""
-    if "model" in table.chosen or table.own:
-        return roles["model"] if "model" in table.chosen else []
+    if "model" in table.chosen:
+        return roles["model"]
     free = [column for column in table.unused() if column.name not in used and column.values]
     free = [c for c in free if c not in table.hints or table.hints[c].role in ("input", "model")]
     return roles["model"] + roles["prompt_version"] + list(filter(names_setups, free))

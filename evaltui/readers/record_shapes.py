@@ -42,9 +42,9 @@ class Shapes:
         self._columns = gather(flats)
         self._seen = list(dict.fromkeys(map(tuple, flats)))
         remembered = options.remembered.get(signature(self._columns), {})
-        self._chosen = resolve(options.mapping or remembered, self._columns, source.path.name)
+        self.chosen = resolve(options.mapping or remembered, self._columns, source.path.name)
         if options.mapping:
-            asking.require_fit(self._chosen, self._columns, source.path.name)
+            asking.require_fit(self.chosen, self._columns, source.path.name)
         self._comma = self._cells and self._has_decimal_commas(sample)
         self._known: dict[tuple[str, ...], list[Converter] | str] = {}
         self._found = [self._converters(flat) for flat in flats]
@@ -94,8 +94,8 @@ class Shapes:
             except ODD_RECORD as error:
                 lost += str(error) == NO_RESULT
         output = [self._columns[name] for name in self.usual[0].plan.roles.get("output", [])]
-        if lost >= _FEW and 2 * lost >= len(records) and not self._chosen.keys() & _CONFIRMING:
-            fresh = partial(Candidates, self._columns, self._chosen, self._source.path.name, False)
+        if lost >= _FEW and 2 * lost >= len(records) and not self.chosen.keys() & _CONFIRMING:
+            fresh = partial(Candidates, self._columns, self.chosen, self._source.path.name, False)
             if not output:  # it is plainer to say that no column is named like one
                 mapping.settle(fresh(), self._need_output)
             table = fresh()
@@ -113,7 +113,7 @@ class Shapes:
                 if role != "reference" or not plan.one_field:  # then each output has its own
                     roles[role] = list(dict.fromkeys(roles.get(role, []) + names))
         samples = asking.samples(self._columns)
-        return Ambiguity(self._source.path.name, "", samples, [], roles, self._chosen)
+        return Ambiguity(self._source.path.name, "", samples, [], roles, self.chosen)
 
     def cases(self, record: Record) -> list[tuple[ColumnPlan, Case]]:
         """What a record holds for each configuration. Raises BadRecord."""
@@ -193,8 +193,8 @@ class Shapes:
     def _infer(self, columns: dict[str, Column], flat: Record | None) -> list[Converter]:
         result = "output" in columns or not self._need_output
         own = not self._cells and "input" in columns and result and "instruction" not in columns
-        own = own and "output" not in self._chosen
-        table = Candidates(columns, self._chosen, self._source.path.name, own)
+        own = own and "output" not in self.chosen
+        table = Candidates(columns, self.chosen, self._source.path.name, own)
         failed = flat is not None and any(role_of(name) == "error" for name in flat)
         answered = any(role_of(name) == "output" for name in columns)
         needed = self._need_output and (answered or not failed or self._cells)

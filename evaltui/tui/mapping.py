@@ -25,7 +25,7 @@ KEYS = {
     "m": "model",
     "d": "id",
 }
-_ONE_COLUMN = ("id", "passed", "failed", "model")
+_ONE_COLUMN = ("id", "passed", "failed")
 _BY_VALUES = ("score", "passed", "failed", "model")  # found anew where they are left as shown
 _ROLE_WIDTH = 15
 

@@ -97,3 +97,56 @@ def test_a_row_of_totals_changes_no_run(tmp_path):
     rows = grid(method=["bm25", "dense"], top_k=[3, 10])
     totals = dict.fromkeys(rows[0], "") | {"method": "Total"}
     assert list(sizes(load(tmp_path, table(*rows, totals))).values()) == [3] * 4
+
+
+@pytest.mark.parametrize(
+    "factors",
+    [
+        {"condition": [f"illness{n}" for n in range(20)]},
+        {"persona": ["old man", "student", "pilot"]},
+        {"run": ["run0", "run1", "run2"]},
+        {"k": [0, 1, 2]},
+        {"judge_model": ["gpt-4o", "claude-3"]},
+    ],
+)
+def test_subjects_repeats_and_judges_are_one_run(tmp_path, factors):
+    assert list(load(tmp_path, table(*grid(**factors))).runs) == [""]
+
+
+def test_one_answer_graded_at_several_depths_is_one_run(tmp_path):
+    same = {"response": "You would use a saw for that, and then some sandpaper."}
+    assert list(load(tmp_path, table(*(row | same for row in grid(top_k=[3, 10])))).runs) == [""]
+
+
+def test_a_conversation_that_changes_its_model_is_one_run(tmp_path):
+    rows = grid(["a", "b", "c"], "conversation_id", model=["m", "n"])
+    rows = [{"question": f"Which tool is number {n}?"} | row for n, row in enumerate(rows)]
+    assert list(load(tmp_path, table(*rows)).runs) == [""]
+
+
+def test_a_second_prompt_on_one_model_is_a_run(tmp_path):
+    rows = grid(model=["m", "n"], variant=["x"]) + grid(model=["n"], variant=["y"])
+    assert list(load(tmp_path, table(*rows)).runs) == ["m-x", "n-x", "n-y"]
+
+
+def test_the_columns_that_a_person_names_divide_the_file(tmp_path):
+    content = table(*grid(shop=["Oslo", "Graz"], shelf=["top", "low"]))
+    result = load(tmp_path, content, mapping={"model": ["shop", "shelf"]})
+    assert list(result.runs) == ["Oslo-top", "Oslo-low", "Graz-top", "Graz-low"]
+    assert result.runs["Graz-low"][0].model == "Graz"
+
+
+def test_input_and_output_beside_other_names_are_divided_by_model(tmp_path):
+    rows = [
+        {"input": question, "output": "A saw.", "expected": "saw", "model": model}
+        for model, question in product("mn", QUESTIONS)
+    ]
+    assert sizes(load(tmp_path, lines(*rows))) == {"m": 3, "n": 3}
+
+
+def test_the_same_questions_of_many_documents_are_one_run(tmp_path):
+    documents = [{"file": f"{n}.pdf", "results": grid()} for n in range(20)]
+    assert sizes(load(tmp_path, lines(*documents))) == {"": 60}
+    few = lines(*documents[:2])
+    assert sizes(load(tmp_path, few, mapping={"model": []})) == {"": 6}
+    assert sizes(load(tmp_path, few, mapping={"model": ["file"]})) == {"0.pdf": 3, "1.pdf": 3}

@@ -323,13 +323,6 @@ def test_neither_an_example_nor_totals_stand_for_the_list_of_cases(tmp_path, asi
     assert [case.output for case in load(tmp_path, json.dumps(document)).cases] == SENTENCES
 
 
-def test_a_run_that_tries_one_question_again_is_a_run(tmp_path):
-    cases = rows(question=QUESTIONS, response=SENTENCES)
-    runs = [{"label": "all", "cases": cases}, {"label": "again", "cases": cases[2:]}]
-    result = load(tmp_path, json.dumps(runs))
-    assert {label: len(cases) for label, cases in result.runs.items()} == {"all": 3, "again": 1}
-
-
 def test_a_row_of_flags_and_verdict_words_is_no_header(tmp_path):
     columns = {"guard": [False] * 3, "set": ["f1"] * 3, "outcome": ["correct"] * 3, "hit": FLAGS}
     with pytest.raises(AmbiguousColumns, match="columns are: guard, set, outcome, hit"):

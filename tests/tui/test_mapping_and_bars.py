@@ -63,7 +63,7 @@ async def test_a_reading_is_changed_in_the_app_and_remembered(project, ws, open_
         await user.press("I")
         await user.until("Which column is which?")
         await user.press("end", "d", "enter")  # a second change keeps the first
-        await user.until("id = draft")
+        await user.until("stay with march@2")
     (project / "april.csv").write_text(rows.replace("May", "June"))
     cli("import", "april.csv")
     verdicts = {case["id"]: case["verdict"] for case in cli("cases", "april", "--json").rows}

@@ -25,7 +25,9 @@ def change_mapping(screen: ReviewScreen) -> None:
     def closed(mapping: Mapping | None) -> None:
         if mapping:
             sample = SampleSize(share=source.sample) if source.sample else None
-            options = ImportOptions(source.name, mapping, sample=sample, seed=source.seed)
+            # With no --map, each sheet finds its own among the choices that are remembered.
+            given = source.mapping and mapping
+            options = ImportOptions(source.name, given, sample=sample, seed=source.seed, fresh=True)
             app.loading.open_instead(Path(source.path), options)
 
     def show(reading: Ambiguity) -> None:

@@ -192,8 +192,8 @@ class Loading:
         self.jobs.importing = False
         home, run_ids = self.home, _run_ids(files)
         imported = [run for file in files for run in file.runs]
-        if not home.runs or self._replaces:
-            self._replaces = False
+        replaced, self._replaces = home.runs if self._replaces else [], False
+        if not home.runs or replaced:
             self.app.selected.clear()
             home.open(*position.for_runs(self.app.ws, run_ids), resume=True)
         else:
@@ -205,6 +205,9 @@ class Loading:
                 home.reload()
             home.bring_up_to_date()
         self._tell(files)
+        if replaced:
+            name = self.app.ws.run(replaced[0].id).name
+            home.say(f"Read again. Reviews of cases whose text changed stay with {name}.")
         for callback in self.after_import:
             callback()
         if any(run.new for run in imported):
