@@ -1,17 +1,31 @@
 """Hold a whole reading against the rest of its file, however its columns were chosen."""
 
+from evaltui.readers import guessing
 from evaltui.readers.candidates import Candidates
-from evaltui.readers.roles import ANSWERS, role_of
+from evaltui.readers.roles import ANSWERS, is_model_name, role_of
 
 
 def check(table: Candidates) -> None:
     """Notes a doubt where the file does not bear the output out."""
     if len(table.roles["output"]) != 1:
         return
-    if table.roles["reference"]:
+    if _is_another_models(table):
+        both = table.roles["input"] + table.roles["output"]
+        table.roles["input"], table.roles["output"] = [], guessing.doubt_runs(table, both, "")
+    elif table.roles["reference"]:
         _require_agreement(table)
     elif not table.roles["input"]:
         _require_a_plain_name(table)
+
+
+def _is_another_models(table: Candidates) -> bool:
+    """Whether the text taken for the question is named as the answer is: `a_code`, `qwen_code`."""
+    [output] = table.roles["output"]
+    guessed = [
+        c for c in table.roles["input"] if c not in table.hints and "input" not in table.chosen
+    ]
+    alike = any(column.words[1:] == output.words[1:] != () for column in guessed)
+    return alike and is_model_name(output.name)
 
 
 def _require_a_plain_name(table: Candidates) -> None:

@@ -23,6 +23,7 @@ def case_fit(records: list[Any], options: ReadOptions) -> int:
     if is_mapped or signature(columns) in options.remembered:
         return 2
     usual = [c for c in columns.values() if not c.parent or 2 * len(c.values) >= len(c.cells)]
+    usual = [c for c in usual if not (c.parent and c.kind == "flags")]  # `run.answers: true`
     hinted = [(column, column.hint.role) for column in usual if column.hint]
     if any(role == "input" and column.kind == "conversations" for column, role in hinted):
         return 2

@@ -142,6 +142,8 @@ def _plan(table: Candidates, output: list[Column], label: str, foreign: set[Colu
 
 def _may_grade(table: Candidates, score: Column, output: list[Column], label: str) -> bool:
     """With only its values to go by, a score has to follow the answer, and to say which answer."""
+    if output and not label and _is_another_systems(table, score, output[0]):
+        return False
     if table.mark(score) != BY_VALUES or not output:
         return True
     if label and set(words(label)).isdisjoint(score.words):
@@ -151,6 +153,16 @@ def _may_grade(table: Candidates, score: Column, output: list[Column], label: st
     graded = (c for c in table.free("score") + table.free("passed") if table.mark(c) != BY_VALUES)
     first = min(map(table.place, [*output, *graded]))
     return table.place(score) > first or table.is_sorted
+
+
+def _is_another_systems(table: Candidates, score: Column, output: Column) -> bool:
+    """`simple_tone` is, beside `agent_tone`, an `agent_reply` and an unread `simple_pred`."""
+    ours, theirs = output.words[0], score.words[0]
+    twins = [c for c in table.columns.values() if c.words == (ours, *score.words[1:])]
+    answers = [
+        c for c in table.unused() if c.words[:1] == (theirs,) and role_of(c.name) == "output"
+    ]
+    return ours != theirs and bool(twins and answers)
 
 
 def _lists_faults(errors: Column, output: list[Column]) -> bool:

@@ -327,3 +327,20 @@ def test_a_row_of_flags_and_verdict_words_is_no_header(tmp_path):
     columns = {"guard": [False] * 3, "set": ["f1"] * 3, "outcome": ["correct"] * 3, "hit": FLAGS}
     with pytest.raises(AmbiguousColumns, match="columns are: guard, set, outcome, hit"):
         load(tmp_path, table(*rows(**columns)))
+
+
+def test_a_runs_setting_makes_no_case_of_the_whole_report(tmp_path):
+    document = {"run": {"answers": True}, "items": rows(id=SAID, sql=SENTENCES, correct=FLAGS)}
+    with pytest.raises(AmbiguousColumns, match="--map output=sql"):
+        load(tmp_path, json.dumps(document))
+
+
+def test_one_models_answer_is_not_the_question_of_the_next(tmp_path):
+    error = asked(tmp_path, coder_sample=SENTENCES, qwen_sample=OTHERS)
+    assert str(error).endswith("--map output=coder_sample --map output=qwen_sample")
+
+
+def test_the_scores_of_an_unread_system_are_left_out(tmp_path):
+    columns = {"question": QUESTIONS, "simple_intent_pred": SAID, "simple_score": [1] * 3}
+    result = read(tmp_path, **columns, agent_reply=SENTENCES, agent_score=[5] * 3)
+    assert list(result.cases[0].scores) == ["agent_score"]
