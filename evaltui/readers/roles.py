@@ -45,7 +45,7 @@ _NAMES = {
     " evalresult accurate isaccurate ok answerok tasksuccess"
     " | outcome status judgement judgment resolved solved",
     "failed": "failed fail isfailed isfailure incorrect isincorrect iswrong",
-    "error": "error | errormessage errormsg exception err llmerror errorllm apierror modelerror"
+    "error": "error | errormessage errormsg exception err llmerror errorllm apierror"
     " generationerror requesterror callerror",
     "model": "model | modelname modelid llm llmname llmmodel engine generator targetmodel",
     "prompt_version": "promptversion",
