@@ -326,8 +326,10 @@ def _refuse_filler(case: Case, flat: Record, asks: bool) -> None:
     first = next((cell for cell in flat.values() if cell.strip()), "")
     if SUMMARY_ROW.fullmatch(first) and (case.output == "" or (asks and case.scores)):
         raise BadRecord("a row of totals, not a case")
+    # Where rows have no question, an id and a grade make a case. Averages have no id.
     is_graded = case.passed is not None or any(s.value is not None for s in case.scores.values())
-    if case.output == "" and not (case.input or case.reference or case.context or is_graded):
+    is_case = case.input or case.reference or case.context or (case.id and is_graded and not asks)
+    if case.output == "" and not is_case:
         raise BadRecord("it has no input and no output")
 
 

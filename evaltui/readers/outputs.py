@@ -83,12 +83,9 @@ def _with_siblings(table: Candidates, found: list[Column]) -> list[Column]:
     """Other texts that are named as all the answers are, or lie in their object, are answers."""
     if len(found) < 2:
         return found
-    if len(parents := {c.parent for c in found}) == 1 and all(
-        roles.is_model_name(c.leaf) for c in found
-    ):
-        siblings = [
-            c for c in table.unused() if c.parent and c.parent in parents and c.kind in TEXT
-        ]
+    parents = {column.parent for column in found}
+    if len(parents) == 1 and all(roles.is_model_name(column.leaf) for column in found):
+        siblings = [c for c in table.unused() if c.parent in parents - {""} and c.kind in TEXT]
         return sorted({*found, *siblings}, key=table.place)
     # `answer_long_context` has words of other roles, but stands among `answer_a` and `answer_b`.
     among = list(table.columns.values())[table.place(found[0]) : table.place(found[-1])]

@@ -8,7 +8,16 @@ from evaltui.readers.columns import BY_VALUES, SEVERAL, Column, heading
 from evaltui.readers.configurations import names_setups
 from evaltui.readers.paths import WHOLE, ancestors
 from evaltui.readers.plan import ROLES, UNMAPPED_KEYS, ColumnPlan
-from evaltui.readers.roles import REMARKS, as_written, describes, leaning, role_of, word_set, words
+from evaltui.readers.roles import (
+    REMARKS,
+    as_written,
+    describes,
+    leaning,
+    names_a_setup,
+    role_of,
+    word_set,
+    words,
+)
 
 _PER_RUN = ("score", "passed", "error", "model", "latency_ms", "cost", "output_tokens")
 _SAY_NOTHING = word_set("no with without")  # of a run, unless the rest of the name follows
@@ -91,9 +100,12 @@ def _add_opposites(
         (tuple(word for word in column.words if word not in marks[owner]), owner)
         for column, owner in owners.items()
     }
-    for column in (c for c in columns if c not in owners):
-        for rest in filter(None, (column.words[1:], column.words[:-1])):
-            if len(lacking := [output for output in marks if (rest, output) not in owned]) == 1:
+    for column in (c for c in columns if c not in owners and len(c.words) > 1):
+        said = column.words
+        for word, rest in ((said[0], said[1:]), (said[-1], said[:-1])):
+            lacking = [output for output in marks if (rest, output) not in owned]
+            is_short = lacking and any(mark.startswith(word) for mark in marks[lacking[0]])
+            if len(lacking) == 1 and (is_short or names_a_setup(word)):
                 owners[column] = lacking[0]
 
 
@@ -157,11 +169,9 @@ def _may_grade(table: Candidates, score: Column, output: list[Column], label: st
 
 def _is_another_systems(table: Candidates, score: Column, output: Column) -> bool:
     """`simple_tone` is, beside `agent_tone`, an `agent_reply` and an unread `simple_pred`."""
-    ours, theirs = output.words[0], score.words[0]
-    twins = [c for c in table.columns.values() if c.words == (ours, *score.words[1:])]
-    answers = [
-        c for c in table.unused() if c.words[:1] == (theirs,) and role_of(c.name) == "output"
-    ]
+    ours, theirs = output.words[:1], score.words[:1]
+    twins = [c for c in table.columns.values() if c.words == ours + score.words[1:]]
+    answers = [c for c in table.unused() if c.words[:1] == theirs and role_of(c.name) == "output"]
     return ours != theirs and bool(twins and answers)
 
 

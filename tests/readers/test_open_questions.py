@@ -344,3 +344,19 @@ def test_the_scores_of_an_unread_system_are_left_out(tmp_path):
     columns = {"question": QUESTIONS, "simple_intent_pred": SAID, "simple_score": [1] * 3}
     result = read(tmp_path, **columns, agent_reply=SENTENCES, agent_score=[5] * 3)
     assert list(result.cases[0].scores) == ["agent_score"]
+
+
+def test_a_score_of_both_runs_is_not_given_to_the_one_that_lacks_its_like(tmp_path):
+    columns = {"question": QUESTIONS, "base_answer": SENTENCES, "tuned_answer": OTHERS}
+    result = load(tmp_path, table(*rows(**columns, base_score=[1] * 3, human_score=[5] * 3)))
+    assert all("human_score" in cases[0].scores for cases in result.runs.values())
+
+
+def test_a_bare_average_under_the_rows_is_no_case(tmp_path):
+    content = table(*rows(id=[*SAID, ""], answer=[*SENTENCES, ""], score=[1, 1, 0.4, 0.8]))
+    assert len(load(tmp_path, content).cases) == 3
+
+
+def test_a_score_with_no_word_in_its_name_is_read(tmp_path):
+    result = read(tmp_path, question=QUESTIONS, response=SENTENCES, **{"%": [0.1, 0.5, 0.9]})
+    assert result.cases[1].scores["%"].value == 0.5
