@@ -33,8 +33,7 @@ def _require_a_plain_name(table: Candidates) -> None:
     [output] = table.roles["output"]
     is_label = output.words[0].startswith("pred") and ANSWERS.isdisjoint(output.words[1:])
     is_vague = table.mark(output) not in ("", "preview") and (is_label or not table.is_made(output))
-    is_judges = output.words == ("raw",) and "judge" in table.columns
-    if is_vague or is_judges or output.kind == "lists of records":
+    if is_vague or table.is_judges_raw(output) or output.kind == "lists of records":
         table.roles["output"] = table.distrust(output, "may not be the model's answer")
 
 

@@ -203,6 +203,10 @@ class Candidates:
         )
         return [max(texts, key=lambda c: c.asks and c.length < 50)] if texts else []
 
+    def is_judges_raw(self, column: Column) -> bool:
+        """Beside a `judge`, a bare `raw` is likely that judge's reply."""
+        return column.words == ("raw",) and "judge" in self.columns
+
     def echoes(self, column: Column) -> bool:
         """Whether it is only a copy of what was asked."""
         asked = self.roles.get("input") or self.best("input")[:1]

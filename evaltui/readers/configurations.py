@@ -7,6 +7,7 @@ from typing import Any
 from evaltui.readers.column_values import TEXT
 from evaltui.readers.columns import Column
 from evaltui.readers.comparison import is_comparison, share_questions
+from evaltui.readers.nesting import RUN
 from evaltui.readers.paths import ABSENT, Record, dig, flatten, split
 from evaltui.readers.plan import ColumnPlan
 from evaltui.readers.roles import JUDGES, REMARKS, is_model_name, word_set
@@ -90,5 +91,5 @@ def label(record: Record, by: Sequence[str]) -> str:
 def _said(name: str, value: Any) -> str:
     """A number or a flag means nothing without its column's name."""
     text = "" if value is ABSENT or value is None else to_text(value)
-    is_bare = _BARE.fullmatch(text) and name.lower() not in ("model", "setup")
+    is_bare = _BARE.fullmatch(text) and name.lower() not in ("model", RUN)
     return f"{split(name)[1]}={text}" if is_bare else text

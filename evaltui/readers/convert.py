@@ -72,6 +72,7 @@ class Converter:
         self._scores = [(_score_name(c, plan), c) for c in roles.get("score", [])]
         if len(dict(self._scores)) < len(self._scores):
             self._scores = [(column, column) for _, column in self._scores]
+        self._needed = [name for name, column in self._scores if column in plan.needed]
         self._rare = roles.keys() & set(_SPECIAL[2:]) or plan.call_status
         ours = UNMAPPED_KEYS.difference(*plan.unused.values())
         self._own = [column for column in plan.rest if column in ours]
@@ -122,7 +123,7 @@ class Converter:
 
     def _hold_undecided(self, case: Case) -> None:
         """All criteria have to pass, and a `partial` has not. One on a part may not apply."""
-        needed = [name for name, column in self._scores if column in self.plan.needed]
+        needed = self._needed
         if needed and not any(name in case.scores and case.scores[name].passed for name in needed):
             missing = case.scores.setdefault(needed[0], Score())
             missing.error = missing.error or "it was not graded"
@@ -326,10 +327,11 @@ def _refuse_filler(case: Case, flat: Record, asks: bool) -> None:
     first = next((cell for cell in flat.values() if cell.strip()), "")
     if SUMMARY_ROW.fullmatch(first) and (case.output == "" or (asks and case.scores)):
         raise BadRecord("a row of totals, not a case")
+    if case.output != "" or case.input or case.reference or case.context:
+        return
     # Where rows have no question, an id and a grade make a case. Averages have no id.
     is_graded = case.passed is not None or any(s.value is not None for s in case.scores.values())
-    is_case = case.input or case.reference or case.context or (case.id and is_graded and not asks)
-    if case.output == "" and not is_case:
+    if asks or not (case.id and is_graded):
         raise BadRecord("it has no input and no output")
 
 

@@ -151,7 +151,7 @@ def likeness(table: Candidates, column: Column) -> int:
     if roles.leaning(column.name) == "reference":
         return 0
     remark = (roles.REMARKS | roles.JUDGES) & set(column.words)
-    is_judges = remark or (column.words == ("raw",) and "judge" in table.columns)
+    is_judges = remark or table.is_judges_raw(column)
     if is_judges and "raw" in column.words and column.kind == "prose":
         return _POSSIBLE  # a model wrote it, if only a judge
     if column.kind == "words" and not column.parent and table.is_like_references(column):

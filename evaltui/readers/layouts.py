@@ -118,7 +118,7 @@ def _in_document(source: Source, options: ReadOptions) -> list[RecordGroup]:
     }
     best = max(fits.values(), default=0)
     roles = {path: roles_in(items) for path, items in lists.items()}
-    if not lists or _is_one_case(document, lists, best, options):
+    if not lists or _is_one_case(document, lists, roles, best, options):
         return []
     paths = [path for path, fit in fits.items() if fit == best]
     if not best:  # with no answers by name, ask about the list that is least like totals
@@ -147,18 +147,21 @@ def _in_document(source: Source, options: ReadOptions) -> list[RecordGroup]:
 
 
 def _is_one_case(
-    document: Record, lists: dict[str, list[Any]], best: int, options: ReadOptions
+    document: Record,
+    lists: dict[str, list[Any]],
+    roles: dict[str, set[str]],
+    best: int,
+    options: ReadOptions,
 ) -> bool:
     """`best` is the fit of its lists. A report may quote an example beside its list of cases."""
     single = case_fit([document], options)
     outer = {role_of(key) for key, value in document.items() if type(value) is not list}
-    beside = [items for path, items in lists.items() if path.count(".") == 1 and items[1:]]
-    beside = [items for items in beside if {"input", "output"} & roles_in(items)]
-    beside = [items for items in beside if not turns_of(items)]
+    beside = [path for path, items in lists.items() if path.count(".") == 1 and items[1:]]
+    beside = [p for p in beside if {"input", "output"} & roles[p] and not turns_of(lists[p])]
     named = {role_of(path.partition(".")[0]) for path in lists} & {"context", "steps"}
     if beside and not named and outer.isdisjoint(("input", "output")) and not options.mapping:
         return False
-    if single < 2 and not best and any("input" in roles_in(items) for items in lists.values()):
+    if single < 2 and not best and any("input" in found for found in roles.values()):
         return False
     return best < 2 and single > best
 

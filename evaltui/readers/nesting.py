@@ -1,10 +1,10 @@
 """Tell cases from other records, and find those that a run or a conversation lists inside it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from evaltui.readers import dialogues
-from evaltui.readers.columns import gather, signature
+from evaltui.readers.columns import Column, gather, signature
 from evaltui.readers.kinds import is_passage
 from evaltui.readers.options import ReadOptions
 from evaltui.readers.paths import Record, flatten
@@ -24,10 +24,9 @@ def case_fit(records: list[Any], options: ReadOptions) -> int:
         return 2
     usual = [c for c in columns.values() if not c.parent or 2 * len(c.values) >= len(c.cells)]
     usual = [c for c in usual if not (c.parent and c.kind == "flags")]  # `run.answers: true`
-    hinted = [(column, column.hint.role) for column in usual if column.hint]
+    hinted = _hinted(usual)
     if any(role == "input" and column.kind == "conversations" for column, role in hinted):
         return 2
-    hinted = [(c, role) for c, role in hinted if role != "input" or not c.is_figures]
     roles = {role for _, role in hinted}
     if "input" not in roles:  # then a list of `results` holds the cases, and is no answer
         roles = {role for column, role in hinted if column.kind != "lists of records"}
@@ -38,8 +37,13 @@ def case_fit(records: list[Any], options: ReadOptions) -> int:
 
 def roles_in(records: list[Any]) -> set[str]:
     columns = gather([flatten(record) for record in records[:5] if type(record) is dict])
-    hinted = [(column, column.hint.role) for column in columns.values() if column.hint]
-    return {role for column, role in hinted if role != "input" or not column.is_figures}
+    return {role for _, role in _hinted(columns.values())}
+
+
+def _hinted(columns: Iterable[Column]) -> list[tuple[Column, str]]:
+    """Each with its role. A figure under `questions` counts them, and is no input."""
+    hinted = [(column, column.hint.role) for column in columns if column.hint]
+    return [(column, role) for column, role in hinted if role != "input" or not column.is_figures]
 
 
 def holds_cases(record: Record) -> bool:

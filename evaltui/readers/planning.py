@@ -170,9 +170,10 @@ def _may_grade(table: Candidates, score: Column, output: list[Column], label: st
 def _is_another_systems(table: Candidates, score: Column, output: Column) -> bool:
     """`simple_tone` is, beside `agent_tone`, an `agent_reply` and an unread `simple_pred`."""
     ours, theirs = output.words[:1], score.words[:1]
-    twins = [c for c in table.columns.values() if c.words == ours + score.words[1:]]
-    answers = [c for c in table.unused() if c.words[:1] == theirs and role_of(c.name) == "output"]
-    return ours != theirs and bool(twins and answers)
+    twin = ours + score.words[1:]
+    if ours == theirs or not any(column.words == twin for column in table.columns.values()):
+        return False
+    return any(c.words[:1] == theirs and role_of(c.name) == "output" for c in table.unused())
 
 
 def _lists_faults(errors: Column, output: list[Column]) -> bool:
@@ -218,16 +219,18 @@ def _names_cases(table: Candidates, column: Column, roles: grading.Roles) -> boo
 
 def _account_for(table: Candidates, roles: grading.Roles, used: set[str], plan: ColumnPlan) -> None:
     """Sort the columns with no role into the input's values, what may be missed, and metadata."""
+    keys = _pairing_keys(table, roles)
+    asked = keys[0][0] if keys else None
     if not table.own and len(roles["input"]) == 1 and roles["input"][0].kind in TEXT:
         answered = min(map(table.place, roles["output"]), default=0)
         given = [c for c in table.spare_texts() if table.place(c) < answered and c.name not in used]
-        given = [c for c in given if _could_be(table, c, roles) != "output"]
+        given = [c for c in given if _could_be(table, c, roles, asked) != "output"]
         given = [c for c in given if not _is_asked_for(c, roles["output"])]
         plan.variables = [column.name for column in given if _is_variable(column)]
-    plan.paired_by = [[column.name for column in key] for key in _pairing_keys(table, roles)]
+    plan.paired_by = [[column.name for column in key] for key in keys]
     plan.setups = [column.name for column in _setups(table, roles, used)]
     for column in roles["model"] + roles["prompt_version"]:
-        if _tells_runs_apart(table, column, roles):
+        if asked and column.tells_apart(asked):
             plan.unused.setdefault("model", []).append(column.name)
     is_decided = roles["passed"] or plan.criteria or "passed" in table.chosen
     holders = {holder for name in used for holder in ancestors(name)}
@@ -238,7 +241,7 @@ def _account_for(table: Candidates, roles: grading.Roles, used: set[str], plan: 
             continue
         if column.values and not is_decided and grading.may_decide(table, column, roles):
             plan.unused.setdefault("passed", []).append(name)
-        elif column.values and (role := _could_be(table, column, roles)):
+        elif column.values and (role := _could_be(table, column, roles, asked)):
             plan.unused.setdefault(role, []).append(name)
         elif name in plan.rest and name not in plan.variables and not table.own:
             plan.unused.setdefault("meta", []).append(name)
@@ -280,12 +283,10 @@ def _setups(table: Candidates, roles: grading.Roles, used: set[str]) -> list[Col
     return roles["model"] + roles["prompt_version"] + list(filter(names_setups, free))
 
 
-def _tells_runs_apart(table: Candidates, column: Column, roles: grading.Roles) -> bool:
-    return any(column.tells_apart(key[0]) for key in _pairing_keys(table, roles)[:1])
-
-
-def _could_be(table: Candidates, column: Column, roles: grading.Roles) -> str | None:
-    """The role that a person may have meant it to have."""
+def _could_be(
+    table: Candidates, column: Column, roles: grading.Roles, asked: Column | None
+) -> str | None:
+    """The role that a person may have meant it to have. `asked` tells the questions apart."""
     if column.kind in ("numbers", "flags"):
         actual = [c.words[:1] == ("actual",) for c in (column, *roles["output"])]
         is_right = actual == [True, False] or leaning(column.leaf) == "reference"
@@ -295,7 +296,7 @@ def _could_be(table: Candidates, column: Column, roles: grading.Roles) -> str | 
     if REMARKS.intersection(column.words):
         return "comment" if column.kind == "prose" and not table.own else None
     is_setup = 1 < len(column.distinct) < len(column.values) and names_setups(column)
-    if column.kind in ("words", "names") and (is_setup or _tells_runs_apart(table, column, roles)):
+    if column.kind in ("words", "names") and (is_setup or (asked and column.tells_apart(asked))):
         return "model"
     if _is_asked_for(column, roles["output"]):
         return "reference"
