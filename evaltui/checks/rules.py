@@ -103,7 +103,8 @@ def build_rules(
         passing_grades={
             name: implied_passes(found[name])
             for name, scale in scales.items()
-            if scale.named and scale.assumed
+            if scale.named and not scale.bar and stated.get(name, ScoreSection()).bar is not False
+            if any(score.passed is not None for score in found.get(name, []))
         },
         off=tuple(checks.off),
         bleu=checks.bleu or "bleu" in barred,

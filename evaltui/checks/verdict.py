@@ -13,6 +13,7 @@ from evaltui.checks.registry import CUT_OFF, EXPECTATION, check_of
 from evaltui.checks.scales import describe
 from evaltui.checks.subject import Subject
 from evaltui.model import NOT_ASKED, Assessment, Missing, Score
+from evaltui.records.values import NOT_JUDGED
 from evaltui.text.safe import one_line
 
 FAILED_IN_FILE = "marked as failed in the file"
@@ -97,6 +98,8 @@ def _missing(subject: Subject) -> Iterator[Missing]:
             or name in rules.ignored
         ):
             yield Missing(f"the {one_line(name, 60)} grade failed", one_line(error or "", 300))
+    for said in _half_verdicts(subject):
+        yield Missing("its grade is neither a pass nor a fail", one_line(said, 60))
     scored = {bar.name for bar, _ in _barred_values(subject)}
     for name in dict.fromkeys(bar.name for bar in rules.bars):
         applies = name in rules.required or name in case.scores
@@ -106,6 +109,17 @@ def _missing(subject: Subject) -> Iterator[Missing]:
         facts = case.scores.get("facts")
         if facts is None or facts.value is None:
             yield Missing("no judge has read its facts")
+
+
+def _half_verdicts(subject: Subject) -> Iterator[str]:
+    """Where a file says `partial` in the place of pass or fail, nothing else may pass the case."""
+    case = subject.case
+    said = [case.meta.get("passed")]
+    for name, passing in subject.rules.passing_grades.items():
+        score = case.scores.get(name)
+        if score and score.value is None and score.passed is None and not score.error:
+            said += [] if is_among(score.label or "", passing) else [score.label]
+    return (word for word in said if type(word) is str and word.lower() not in NOT_JUDGED)
 
 
 def _something_held(subject: Subject) -> bool:

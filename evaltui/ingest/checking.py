@@ -27,7 +27,7 @@ if TYPE_CHECKING:  # loading the checks is a third of a quick command's time
     from evaltui.ingest.assessing import Assessor
 
 # Raise it when the verdict rule, severity or `Assessor._result` changes: stored rows then refresh.
-ROWS_VERSION = 5
+ROWS_VERSION = 6
 ScoreChange = tuple[int, str, Addition | None]  # a row, a name, and its score or None to drop it
 _SAMPLE = 1000
 _SAMPLE_BYTES = 8 << 20

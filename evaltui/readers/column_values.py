@@ -18,12 +18,12 @@ from evaltui.readers.roles import (
 from evaltui.records import is_missing, to_number, to_text, to_verdict
 from evaltui.records.fields import is_nested, to_feedback
 from evaltui.records.replies import turns_of
-from evaltui.records.values import VERDICTS, to_milliseconds, verdict_word
+from evaltui.records.values import NOT_JUDGED, VERDICTS, to_milliseconds, verdict_word
 from evaltui.text.safe import one_line
 
 UNFINISHED = frozenset(("error", "errored", "timeout", "exception"))
 TEXT = ("words", "prose")
-_UNDECIDED = UNFINISHED | {"skip", "skipped", "pending", "partial", "unchecked", "unknown"}
+_UNDECIDED = UNFINISHED | NOT_JUDGED | {"partial"}
 _SETTINGS = {"temperature", "temp", "top", "p", "penalty", "weight", "cost", "price", "time"}
 _SETTINGS |= {"confidence", "prob", "probability", "threshold", "expected", "min", "max"}
 _TIMES = {"timing", "latency", "duration", "elapsed", "second", "sec", "ms", "usd", "eur", "cost"}

@@ -42,6 +42,7 @@ VERDICTS = (
     | dict.fromkeys(("nicht bestanden", "échec", "échoué", "incorrecto"), False)
     | dict.fromkeys(("reprobado", "reprovado", "incorreto", "incorrecte"), False)
 )
+NOT_JUDGED = frozenset(("skip", "skipped", "pending", "unchecked", "unknown"))
 _DEGREE_OF_FAILING = re.compile(r"(soft|hard|minor|major|critical)[ _-]fail(ed|ure)?|fail(ed)?_\w+")
 _BOOLEANS = (
     dict.fromkeys(("true", "yes", "y", "t", "1", "1.0", "ok", "success"), True)

@@ -103,3 +103,15 @@ def test_a_reading_grade_stays_out_of_the_order_and_of_a_comparison(cli, write):
         cli("import", write(f"{name}.jsonl", rows))
     assert len({row["severity"] for row in cli("cases", "--json").rows}) == 1
     assert cli("compare", "old", "new", "--json").json["verdict"] == "unclear"
+
+
+@pytest.mark.parametrize("column", ["passed", "verdict", "grade"])
+def test_a_partial_verdict_is_not_passed_by_the_reference(cli, write, column):
+    words = "correct", "wrong", "correct", "partial", "pending", "correct"
+    rows = [
+        {"id": n, "input": f"Year {n}?", "output": "1953", "reference": "1953", column: word}
+        for n, word in enumerate(words)
+    ]
+    cli("import", write("run.jsonl", rows))
+    assert verdicts(cli) == ["pass", "fail", "pass", "unchecked", "pass", "pass"]
+    assert "neither a pass nor a fail" in cli("cases", "--json", "--filter", "is:incomplete").out
