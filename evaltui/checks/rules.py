@@ -231,6 +231,9 @@ def _deciding(
     if any(scales[name].bar for name in metrics):
         return ()
     metrics = [m for m in metrics if not is_contested(m, found, _beside(m, sample, stated))]
+    # A metric that stands beside the file's verdicts is not what its author judged by.
+    judged = {name for case in sample if case.passed for name in case.scores}
+    metrics = [name for name in metrics if name not in judged]
     undecided = [case for case in sample if case.passed is None]
     for name in metrics:
         rest = [case for case in undecided if case.scores.get(name, Score()).value is None]

@@ -176,7 +176,7 @@ def _nested(column: Column, parent: str, leaf: str) -> Hint | None:
         named = not describes(leaf) and role in (None, "output")
         if column.kind == "prose" or (named and column.kind == "words"):
             return Hint("output", 0, " ".join(words(leaf)))
-    if holder == "choices" and leaf in ("turns", "text", "content"):
+    if holder == "choices" and (leaf == "turns" or (wrapped and column.kind != "lists")):
         return Hint("output")
     if held == "context" and column.kind == "lists of records":
         return above

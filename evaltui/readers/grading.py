@@ -97,8 +97,8 @@ def _verdict(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPl
         return
     tests = [c for c in named if c in wholes or c.is_verdicts(worded=True) or _PASS & set(c.words)]
     barred = any(f"{column.parent}.threshold" in table.columns for column in aspects)
-    if barred or (len(named + worded) > 1 and (wholes or len(tests + worded) > 1)):  # all must pass
-        plan.criteria = [column.name for column in named]
+    if barred or len(tests + worded) > 1:  # all must pass
+        plan.criteria = [column.name for column in (named if barred else tests)]
         plan.needed = [column.name for column in wholes]
         roles["passed"], roles["score"] = [], roles["score"] + named
     elif aspects and not roles["score"] and aspects[0].is_verdicts(worded=True):

@@ -10,7 +10,7 @@ from evaltui.readers.roles import is_made_name, is_setup_name
 _BY_PRODUCTS = roles.word_set("sql code cypher plan trace log description warning message")
 _OUTCOMES = roles.word_set("result returned actual got decision classification value")
 _GRADING = roles.JUDGES | {"verdict"}
-_GIVEN = [(word,) for word in ("claim", "statement", "title", "scenario", "description")]
+SUBJECT_NAMES = [(word,) for word in ("claim", "statement", "title", "scenario", "description")]
 _OPEN = (("text",), ("message",), ("solution",))  # may be said by either side
 # How much a column with no answer's name looks like the model's, from least to most.
 _POSSIBLE, _UNEXPLAINED, NAMED, _AGREES = 1, 2, 3, 4
@@ -29,14 +29,14 @@ def guess(table: Candidates, likeliest: list[Column]) -> list[Column]:
 
 def _stands_out(table: Candidates, likeliest: list[Column]) -> bool:
     """A suggestion is copied without thought, so a weak one is left as an open question."""
-    if not likeliest or likeliest[0].words in _GIVEN:
+    if not likeliest or likeliest[0].words in SUBJECT_NAMES:
         return False
     first = likeliest[0]
     best, second, *_ = [likeness(table, column) for column in likeliest] + [0]
     if best < _AGREES and roles.JUDGES.intersection(first.words):
         return False
     if best > _UNEXPLAINED:
-        return True
+        return second < best or first.kind in TEXT
     asked = table.roles.get("input") or table.best("input")
     is_title = asked and table.place(first) < table.place(asked[0]) and not table.is_sorted
     if is_title or first.is_constant:

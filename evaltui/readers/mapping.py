@@ -12,6 +12,7 @@ from evaltui.readers.candidates import Candidates
 from evaltui.readers.cells import parsed
 from evaltui.readers.column_values import TEXT
 from evaltui.readers.columns import Column
+from evaltui.readers.guessing import SUBJECT_NAMES
 from evaltui.readers.outputs import choose_outputs
 from evaltui.readers.roles import (
     EXTRACTED,
@@ -110,6 +111,7 @@ def _unnamed_reference(table: Candidates) -> list[Column]:
         return []
     [output] = table.roles["output"]
     free = [c for c in table.unused() if not (c.identifies or is_made_name(c.leaf))]
+    free = [column for column in free if column not in table.free("output", 2)]  # its raw form
     twins = [column for column in free if column.is_twin_of(output)]
     if not twins and output.kind == "words" and any("pred" in word for word in output.words):
         twins = [c for c in free if c.texts == output.texts and len(c.distinct) > 1]  # all right
@@ -313,9 +315,9 @@ def _unnamed_input(table: Candidates, spare: list[Column]) -> list[Column]:
         + given
     )
     rivals = rivals or _listed_ahead(table, outputs[0])
-    # A text that was to be corrected or rewritten is like its answer, wherever it stands.
-    if not rivals and (edited := [c for c in table.spare_texts() if _is_edited(c, outputs[0])]):
-        return table.doubt("input", edited, f"{edited[0].quoted} may be the input")
+    if not rivals and (texts := [c for c in table.spare_texts() if _may_be_given(table, c)]):
+        cause = f"{texts[0].quoted} may be the input (if not, --map input=)"
+        return table.doubt("input", texts, cause)
     if len(rivals) == 1 and _may_be_made(table, rivals[0], outputs[0]):
         cause = f"{rivals[0].quoted} may be the input, or part of the answer"
         table.doubt("input", rivals, cause)
@@ -323,8 +325,12 @@ def _unnamed_input(table: Candidates, spare: list[Column]) -> list[Column]:
     return table.doubt("input", rivals) if len(rivals) > 1 or listed else rivals
 
 
-def _is_edited(column: Column, output: Column) -> bool:
-    return column.kind == "prose" and column.resembles(output) and not column.is_inside(output)
+def _may_be_given(table: Candidates, column: Column) -> bool:
+    """A description of the case, or a text that was to be rewritten, wherever it stands."""
+    output = table.roles["output"][0]
+    if column.kind != "prose" or column.is_inside(output):
+        return False
+    return column.resembles(output) or (column.words in SUBJECT_NAMES and not column.is_label)
 
 
 def _listed_ahead(table: Candidates, output: Column) -> list[Column]:

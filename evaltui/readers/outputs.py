@@ -1,6 +1,6 @@
 """Which columns hold the answers: one, or one for each configuration."""
 
-from evaltui.readers import guessing, roles
+from evaltui.readers import audit, guessing, roles
 from evaltui.readers.candidates import Candidates
 from evaltui.readers.cells import parsed
 from evaltui.readers.column_values import TEXT
@@ -33,9 +33,7 @@ def choose_outputs(table: Candidates, needed: bool) -> list[Column]:
         return []
     else:
         found = _among(table, table.surest(named) or _implied(table))
-    if len(found) == 1 and not table.own:
-        found = _with_namesakes(table, found[0])
-    else:
+    if found and not table.own and (found[1:] or not table.doubts):
         found = _with_siblings(table, found)
     if not needed or (table.own and found) or table.doubts:
         return found
@@ -48,12 +46,8 @@ def choose_outputs(table: Candidates, needed: bool) -> list[Column]:
             if others
             else found
         )
-    if found and (answers := _passed_over(table, found[0])):
+    if found and (answers := audit.passed_over(table, found[0])):
         return table.doubt("output", answers + found)
-    if found and _may_be_advice(table, found[0]):
-        return table.distrust(found[0], "may be what a judge suggests")
-    if found and _stands_alone(table, found[0]):
-        return table.doubt("output", found, f"{found[0].quoted} may be the right answers")
     rivals = guessing.rivals(table, found)
     if not rivals and (found or any(c.kind == "conversations" for c in table.best("input"))):
         return found
@@ -80,71 +74,42 @@ def _graded_apart(table: Candidates, named: list[Column]) -> list[Column]:
 
 
 def _with_siblings(table: Candidates, found: list[Column]) -> list[Column]:
-    """Other texts that are named as all the answers are, or lie in their object, are answers."""
-    if len(found) < 2:
+    """Columns that are named as the answers are may be other systems': `plain_title`, `rag_title`.
+
+    They are runs beside other runs, or where each is graded or gives the right answers' labels.
+    """
+    free = [c for c in table.spare_texts() if not roles.is_right_name(c.name)]
+    free += [c for c in table.free("context") if c.words[0] in roles.ANSWERS]
+    siblings = [c for c in free if c not in found and all(_are_alike(c, other) for other in found)]
+    if not siblings:
         return found
-    parents = {column.parent for column in found}
-    if len(parents) == 1 and all(roles.is_model_name(column.leaf) for column in found):
-        siblings = [c for c in table.unused() if c.parent in parents - {""} and c.kind in TEXT]
-        return sorted({*found, *siblings}, key=table.place)
-    # `answer_long_context` has words of other roles, but stands among `answer_a` and `answer_b`.
-    among = list(table.columns.values())[table.place(found[0]) : table.place(found[-1])]
-    stems = {c.words[:1] for c in found} if roles.ANSWERS & {found[0].words[0]} else set()
-    alike = [
-        c for c in among if stems == {c.words[:1]} and c.kind == "prose" and c not in table.hints
-    ]
-    alike = [column for column in alike if roles.REMARKS.isdisjoint(column.words)]
-    table.hints |= {c: Hint("output", 0, " ".join(c.words[1:])) for c in alike}
-    return sorted({*found, *alike}, key=table.place)
+    every = sorted(found + siblings, key=table.place)
+    shared = set.intersection(*(set(column.words) for column in every))
+    marks = {column: [word for word in column.words if word not in shared] for column in every}
+    grades = [set(column.words) for column in table.free("score") + table.free("passed")]
+    graded = all(any(set(mark) < said for said in grades) for mark in marks.values())
+    labels = all(c.kind == "words" and table.is_like_references(c) for c in every)
+    if not (found[1:] or graded or labels):
+        are_runs = any(roles.names_a_setup(column.name) for column in every)
+        cause = f"the output could be {' or '.join(c.quoted for c in every[:6])}, or each of them"
+        first = table.doubt("output", found + siblings, cause)
+        return every if are_runs else first
+    for column in siblings if found[1:] else every:
+        table.hints[column] = Hint("output", 0, " ".join(marks[column]))
+    return every
 
 
-def _with_namesakes(table: Candidates, found: Column) -> list[Column]:
-    """Beside `expected_team` and `team_llm`, a `team_rules` of the same labels is another run."""
-    about = set(roles.topic(found.name).split())
-    rights = [c for c in table.counterparts(found) if roles.is_right_name(c.name)]
-    free = [c for c in table.spare_texts() if about < set(c.words) and c not in rights]
-    others = [c for c in free if len(c.words) == len(found.words) and c is not found]
-    others = [column for column in others if any(map(column.agrees_with, rights))]
-    if not others:
-        return [found]
-    for column in (found, *others):
-        table.hints[column] = Hint("output", 0, " ".join(w for w in column.words if w not in about))
-    return sorted([found, *others], key=table.place)
-
-
-def _passed_over(table: Candidates, found: Column) -> list[Column]:
-    """A likelier answer, where the column found may only be a label or a fact of the test."""
-    # An `answer` that is never wrong, and not always in the model's raw text, is the data set's.
-    is_right = any(map(found.is_all_inside, table.free("reference")))
-    raw = [c for c in table.free("output", 2) if "raw" in c.words and not found.is_all_inside(c)]
-    if raw and is_right and found in table.free("output", 1):
-        return raw
-    answers = [c for c in table.free("output", 1) if c is not found and c.has_sentences]
-    if found.kind == "words":  # a route or a class, beside a text that has its own right value
-        written = [c for c in table.spare_texts() if c.kind == "prose" and c.length > 5]
-        answers += [
-            c for c in written if any(roles.is_right_name(o.name) for o in table.counterparts(c))
-        ]
-    if found.words[0] == "actual" and table.mark(found) and roles.ANSWERS.isdisjoint(found.words):
-        return answers
-    rights = table.free("reference") if table.is_referenced() and found.kind == "words" else []
-    return [c for c in answers if rights and not any(o.is_inside(c) for o in (found, *rights))]
-
-
-def _may_be_advice(table: Candidates, found: Column) -> bool:
-    """With no question, an `improved_response` after the grades and their reason is the judge's."""
-    before = [c for c in table.unused() if table.place(c) < table.place(found)]
-    judged = set(table.free("score")) & set(before) and any(
-        roles.REASONS & {*c.words} for c in before
-    )
-    return bool(judged and table.mark(found)) and not (table.is_made(found) or table.likely_input())
-
-
-def _stands_alone(table: Candidates, column: Column) -> bool:
-    """A bare `answer` of figures or labels, with nothing asked and nothing to say how it did."""
-    others = ("input", "reference", "context", "passed", "score", "model", "output_tokens")
-    is_bare = column in table.free("output", 1) and column.kind != "prose"
-    return is_bare and not any(table.roles.get(role) or table.free(role) for role in others)
+def _are_alike(column: Column, answer: Column) -> bool:
+    """Whether both have the same kind of value and of name, but for whose they are."""
+    if column.parent != answer.parent or column.is_constant:
+        return False
+    if column.parent and roles.is_model_name(answer.leaf):
+        return True
+    ours, theirs = roles.words(answer.leaf), roles.words(column.leaf)
+    shared = {ours[end] for end in (0, -1) if ours[1:] and theirs[1:] and ours[end] == theirs[end]}
+    about = {word for word in shared if roles.topic(word) or word in ("answer", "response")}
+    about -= {"text"}
+    return bool(about) and column.kind == answer.kind
 
 
 def _is_plausible(table: Candidates, column: Column) -> bool:
@@ -164,8 +129,7 @@ def _is_plausible(table: Candidates, column: Column) -> bool:
     rights = [c for c in table.references() if not table.mark(c) or c in table.counterparts(column)]
     alike = any(right.kind == column.kind for right in rights)
     if column.kind == "objects":
-        asked = sure and not column.parent and bool(table.free("input"))
-        return not column.is_figures or asked or (alike and not column.parent)
+        return not column.is_figures or (alike and not column.parent)
     if column.kind == "lists" and not sure and column.mostly(_is_vector):
         return False
     if column.kind in (*TEXT, "lists", "conversations") or {"title", "url"} & set(column.fields):
@@ -281,7 +245,7 @@ def _among(table: Candidates, named: list[Column]) -> list[Column]:
 def _are_runs(table: Candidates, named: list[Column]) -> bool:
     """Whether each column is one configuration's, so that none of them can be the reference."""
     marks = [table.mark(column) for column in named]
-    if marks.count("") > 1:
+    if marks.count("") > 1 or len({c.kind == "lists" for c in named if c.values}) > 1:
         return False
     if all(is_setup_name(mark) for mark in marks if mark) or all(map(table.counterparts, named)):
         return True

@@ -188,7 +188,7 @@ def test_the_start_of_an_answer_needs_no_witness(tmp_path):
 
 
 def test_a_part_passes_no_case_whose_answer_was_not_judged(tmp_path):
-    flags = {"judge_correct": [True, None, True], "citation_correct": [True, True, None]}
+    flags = {"judge_correct": [True, None, True], "citation_pass": [True, True, None]}
     result = read(tmp_path, question=QUESTIONS, response=SENTENCES, **flags)
     assert [case.passed for case in result.cases] == [True, None, True]
     assert result.cases[1].scores["judge_correct"].error == "it was not graded"

@@ -229,7 +229,7 @@ def test_a_written_out_answer_is_not_passed_over_in_silence(tmp_path, more):
 
 def test_a_judges_better_answer_is_not_taken_for_the_models(tmp_path):
     row = {"tone_score": 2, "explanation": "It is rude.", "improved_response": SENTENCES[0]}
-    with pytest.raises(AmbiguousColumns, match="may be what a judge suggests"):
+    with pytest.raises(AmbiguousColumns, match="may not be the model's answer"):
         load(tmp_path, lines(row))
 
 

@@ -1,0 +1,83 @@
+"""Columns that stand side by side: several systems' answers, and grades of several parts."""
+
+import pytest
+
+from tests.readers.reading import lines, load
+from tests.readers.test_open_questions import (
+    FLAGS,
+    OTHERS,
+    QUESTIONS,
+    SAID,
+    SENTENCES,
+    asked,
+    read,
+    rows,
+)
+
+NONE = [False] * 3
+
+
+def test_answers_that_are_named_and_graded_alike_are_runs(tmp_path):
+    answers = {"rag_translation": SENTENCES, "plain_translation": OTHERS}
+    grades = {"rag_correct": FLAGS, "plain_correct": NONE, "only_plain_correct": NONE}
+    runs = read(tmp_path, question=QUESTIONS, **answers, **grades).runs
+    assert {name: [case.passed for case in cases] for name, cases in runs.items()} == {
+        "rag": FLAGS,
+        "plain": NONE,
+    }
+
+
+def test_a_text_that_is_named_like_the_answer_is_asked_about(tmp_path):
+    error = asked(tmp_path, question=QUESTIONS, generated_title=SENTENCES, rules_title=OTHERS)
+    assert error.ambiguity.candidates == ["generated_title", "rules_title"]
+
+
+def test_a_ranked_list_beside_the_best_answer_is_no_second_system(tmp_path):
+    ranked = [[tool, "drill", "file"] for tool in SAID]
+    error = asked(tmp_path, gold=SAID[::-1], top1_pred=SAID, top3_preds=ranked)
+    assert error.ambiguity.guess["output"] == ["top1_pred"]
+
+
+def test_a_flag_on_a_part_does_not_overrule_the_verdict(tmp_path):
+    result = read(tmp_path, response=SENTENCES, judge_correct=FLAGS, source_correct=NONE)
+    assert [case.passed for case in result.cases] == FLAGS
+    assert result.cases[0].scores["source_correct"].value == 0
+
+
+@pytest.mark.parametrize("part", ["citation_correct", "exact_match"])
+def test_a_metric_beside_the_verdicts_passes_no_case_that_has_none(cli, write, part):
+    columns = {"response": SENTENCES, "judge_correct": [True, None, False], part: [True] * 3}
+    cli("import", write("run.jsonl", rows(id=[1, 2, 3], question=QUESTIONS, **columns)))
+    found = {row["id"]: row["verdict"] for row in cli("cases", "--json").rows}
+    assert found == {"1": "pass", "2": "unchecked", "3": "fail"}
+
+
+def test_an_object_of_grades_is_no_answer(tmp_path):
+    grades = [{"refused": None, "coverage": share} for share in (0.6, 1, 0.2)]
+    assert not asked(tmp_path, question=QUESTIONS, generation=grades).ambiguity.guess["output"]
+
+
+def test_who_should_answer_is_no_reference(tmp_path):
+    result = read(tmp_path, question=QUESTIONS, response=SENTENCES, expected_agent=SAID)
+    assert not any(case.reference for case in result.cases)
+
+
+def test_a_description_after_the_answer_may_be_its_input(tmp_path):
+    error = asked(tmp_path, response=SENTENCES, description=OTHERS)
+    assert error.ambiguity.guess["input"] == ["description"]
+
+
+def test_the_raw_form_of_a_prediction_is_not_its_reference(tmp_path):
+    result = read(tmp_path, text=SENTENCES, prediction=SAID, raw_output=SAID)
+    assert [(case.output, case.reference) for case in result.cases] == [(s, []) for s in SAID]
+
+
+def test_the_texts_of_a_questions_options_are_no_answer(tmp_path):
+    row = {"question": QUESTIONS[0], "choices": {"label": ["A", "B", "C"], "text": SAID}}
+    assert load(tmp_path, lines(row | {"answer": "A", "prediction": "B"})).case.output == "B"
+
+
+@pytest.mark.parametrize("words", [("正确", "错误"), ("合格", "不合格"), ("верно", "неверно")])
+def test_verdicts_in_other_scripts(tmp_path, words):
+    result = read(tmp_path, response=SENTENCES[:2], verdict=words)
+    assert [case.passed for case in result.cases] == [True, False]
