@@ -3,21 +3,35 @@
 from evaltui.readers.candidates import Candidates
 from evaltui.readers.columns import Column
 from evaltui.readers.paths import ancestors
-from evaltui.readers.roles import ANSWERS, is_right_name, role_of
+from evaltui.readers.roles import ANSWERS, is_right_name, leaning
 
 _SIGNS = ("input", "reference", "context", "passed", "score", "model", "output_tokens")
 
 
 def check(table: Candidates) -> None:
-    if len(table.roles["output"]) == 1 and not (table.roles["input"] or table.roles["reference"]):
-        _require_a_plain_name(table, table.roles["output"][0])
+    if len(table.roles["output"]) != 1:
+        return
+    [output], rights = table.roles["output"], table.roles["reference"]
+    if not (table.roles["input"] or rights):
+        _require_a_plain_name(table, output)
+    elif rights and not (output.agrees_with(rights[0]) or rights[0].kind == "prose"):
+        # The right answers are another column's, unless that was taken from this one.
+        others = [c for c in _named(table, output) if c.agrees_with(rights[0])]
+        is_whole = output.kind == "prose" or not table.mark(output)
+        if others and not (is_whole and others[0].is_inside(output)):
+            table.roles["output"] = table.doubt("output", [*others, output])
+
+
+def _named(table: Candidates, output: Column) -> list[Column]:
+    """The other columns that are named like an answer, and are not parts of this one."""
+    free = [c for c in table.unused() if c.values and output.name not in ancestors(c.name)]
+    roles = {c: c.hint.role if c.hint else leaning(c.leaf) for c in free if c is not output}
+    return [column for column, role in roles.items() if role == "output"]
 
 
 def passed_over(table: Candidates, output: Column) -> list[Column]:
     """Other answers, where the one found may be a route, a label or a fact of the test."""
-    rights = table.free("reference")
-    free = [c for c in table.unused() if c.values and output.name not in ancestors(c.name)]
-    named = [column for column in free if role_of(column.leaf) == "output"]
+    rights, named = table.free("reference"), _named(table, output)
     raw = [column for column in named if "raw" in column.words]
     # An `answer` that is never wrong, and not always in the model's raw text, is the data set's.
     if output.words == ("answer",) and any(map(output.is_all_inside, rights)):
@@ -25,15 +39,13 @@ def passed_over(table: Candidates, output: Column) -> list[Column]:
     is_aspect = table.mark(output) and ANSWERS.isdisjoint(output.words)
     if output.kind == "prose" and not (is_aspect and output.words[0] == "actual"):
         return []
-    others = [c for c in named if c not in (output, *raw) and not output.is_inside(c)]
-    if is_aspect and not any(map(output.agrees_with, rights)):
-        if agreeing := [column for column in others if any(map(column.agrees_with, rights))]:
-            return agreeing
-    # A text that has a right value of its own was tested too. One that quotes the label led to it.
-    texts = [c for c in free if table.is_spare(c) and c.kind == "prose" and c.length > 5]
-    tested = [c for c in texts if any(is_right_name(o.name) for o in table.counterparts(c))]
-    written = [c for c in others if c.kind == "prose" and c.has_sentences]
-    return tested + [c for c in written if not any(right.is_inside(c) for right in rights)]
+    # What has a right value of its own was tested too. A text that quotes the label led to it.
+    free = [c for c in table.unused() if output.name not in ancestors(c.name) and c is not output]
+    tested = [c for c in free if any(is_right_name(o.name) for o in table.counterparts(c))]
+    if table.counterparts(output) or not is_aspect:
+        tested = [c for c in tested if table.is_spare(c) and c.kind == "prose" and c.length > 5]
+    written = [c for c in named if c.kind == "prose" and c.has_sentences and c not in raw]
+    return tested + [c for c in written if not any(o.is_inside(c) for o in (output, *rights))]
 
 
 def _require_a_plain_name(table: Candidates, output: Column) -> None:

@@ -67,7 +67,8 @@ class Column(ColumnValues):
 
     def _names_models(self, parts: tuple[str, ...], is_like_output: bool) -> bool:
         """Those that gave the answers, and not a judge or an embedder."""
-        named = {"model", "llm"} & set(parts) and (is_like_output or _ANSWERING.issuperset(parts))
+        said = self.words if is_like_output else parts  # `model_versions.generation`
+        named = {"model", "llm"} & set(said) and (is_like_output or _ANSWERING.issuperset(parts))
         return bool(named) and JUDGES.isdisjoint(words(self.parent)) and self.holds_models
 
     def _is_named_verdict(self, parts: tuple[str, ...], found: Hint | None) -> bool:

@@ -44,7 +44,7 @@ def _is_name(value: Any) -> bool:
 
 def is_prose(value: Any, least: int) -> bool:
     text = str(value)[:400]
-    spaceless_script = len(text.encode()) > 2 * len(text) > 2 * least
+    spaceless_script = len(text.encode()) > 2 * len(text) > 4 * least  # two signs to a word
     return spaceless_script or len(text.split()) >= least
 
 

@@ -337,7 +337,9 @@ def _listed_ahead(table: Candidates, output: Column) -> list[Column]:
     """A puzzle's numbers or a prompt's key words, if nothing else comes before the answer."""
     ahead = [c for c in table.unused() if c not in table.hints and table.follows(output, c)]
     ahead = [column for column in ahead if not column.identifies and len(column.distinct) > 1]
-    return ahead if [column.kind for column in ahead] == ["lists"] else []
+    return [
+        c for c in ahead if not ahead[1:] and c.kind == "lists" and len(c.values) == len(c.cells)
+    ]
 
 
 def _may_be_made(table: Candidates, column: Column, output: Column) -> bool:

@@ -41,9 +41,10 @@ def roles_in(records: list[Any]) -> set[str]:
 
 
 def _hinted(columns: Iterable[Column]) -> list[tuple[Column, str]]:
-    """Each with its role. A figure under `questions` counts them, and is no input."""
+    """Each with its role. Figures or records under `questions` count or list them."""
     hinted = [(column, column.hint.role) for column in columns if column.hint]
-    return [(column, role) for column, role in hinted if role != "input" or not column.is_figures]
+    unasked = [c for c, _ in hinted if c.is_figures or c.kind == "lists of records"]
+    return [(column, role) for column, role in hinted if role != "input" or column not in unasked]
 
 
 def holds_cases(record: Record) -> bool:

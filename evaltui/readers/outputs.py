@@ -53,7 +53,12 @@ def choose_outputs(table: Candidates, needed: bool) -> list[Column]:
         return found
     if found:
         called = roles.ANSWERS.intersection(found[0].words) and found[0].words != ("answer",)
-        called = called and found[0].words[0] != "actual" and "raw" not in rivals[0].words
+        called = (
+            called
+            and (table.is_made(found[0]) or not table.mark(found[0]))
+            and found[0].words[0] != "actual"
+        )
+        called = called and "raw" not in rivals[0].words
         is_text = found[0].kind == "prose" or (found[0].kind == "words" and rivals[0].is_figures)
         first = is_text and (called or guessing.likeness(table, rivals[0]) < guessing.NAMED)
         return table.doubt("output", found + rivals if first else rivals + found)

@@ -222,7 +222,9 @@ def _account_for(table: Candidates, roles: grading.Roles, used: set[str], plan: 
     keys = _pairing_keys(table, roles)
     asked = keys[0][0] if keys else None
     if not table.own and len(roles["input"]) == 1 and roles["input"][0].kind in TEXT:
-        answered = min(map(table.place, roles["output"]), default=0)
+        # What follows the right answer or a grade is what the system did, such as its route.
+        later = [c for c in table.columns.values() if leaning(c.name) in ("reference", "score")]
+        answered = min(map(table.place, later + roles["output"]), default=0) * bool(roles["output"])
         given = [c for c in table.spare_texts() if table.place(c) < answered and c.name not in used]
         given = [c for c in given if _could_be(table, c, roles, asked) != "output"]
         given = [c for c in given if not _is_asked_for(c, roles["output"])]

@@ -135,7 +135,9 @@ class Shapes:
 
     def _for(self, flat: Record) -> list[Converter]:
         found = self._converters(flat)
-        if found == NO_RESULT and self._failed_without_answer(flat):
+        named = [] if isinstance(found, str) else found[0].plan.roles.get("output", [])
+        is_absent = found == NO_RESULT or any(name not in flat for name in named)
+        if is_absent and self._is_unanswered(flat):
             flat |= dict.fromkeys(self.usual[0].plan.roles["output"], "")
             found = self._converters(flat)
         if isinstance(found, str):
@@ -148,14 +150,19 @@ class Shapes:
                 raise BadRecord(NO_RESULT)
         return found
 
-    def _failed_without_answer(self, flat: Record) -> bool:
+    def _is_unanswered(self, flat: Record) -> bool:
         """Such a case is kept with an empty answer, or the run would look better than it is."""
-        roles = self.usual[0].plan.roles
-        known = any(name in flat for name in roles.get("input", []) + roles.get("id", []))
-        verdicts = Column("", [flat.get(name) for name in roles.get("passed", [])])
-        return (
-            known and len(self.usual) == 1 and "output" in roles and bool(verdicts.rows_with(False))
-        )
+        plan = self.usual[0].plan
+        if len(self.usual) > 1 or "output" not in plan.roles:
+            return False
+        keys = plan.roles.get("input", []) + plan.roles.get("id", [])
+        verdicts = Column("", [flat.get(name) for name in plan.roles.get("passed", [])])
+        answered = (shape for shape in self._seen if plan.roles["output"][0] in shape)
+        usual = {key for shape in answered for key in shape if "." not in key}
+        # A figure or a flag that the answered ones have too shows that it was run.
+        ran = any(type(flat.get(key)) in (bool, int, float) for key in usual.difference(keys))
+        is_alike = ran and 2 * len(usual.intersection(flat)) > len(usual)
+        return any(map(flat.get, keys)) and (is_alike or bool(verdicts.rows_with(False)))
 
     def _converters(self, flat: Record) -> list[Converter] | str:
         shape = tuple(flat)

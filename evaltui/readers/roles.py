@@ -98,7 +98,7 @@ _ABOUT = word_set(
     " error is has ok valid pass passed key keyword tool schema template option choice embedding"
     " at date header size feedback title category source eval evaluation judge grader verdict"
     " config param setting temperature usage metadata meta judgment judgement critique"
-    " incorrect wrong distractor ts timestamp provider backend attempt kind"
+    " incorrect wrong distractor ts timestamp provider backend attempt kind contain include"
 )
 # These name a score only over numbers: `tone` may as well be "formal".
 CRITERIA = word_set(

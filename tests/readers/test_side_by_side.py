@@ -1,7 +1,10 @@
 """Columns that stand side by side: several systems' answers, and grades of several parts."""
 
+import json
+
 import pytest
 
+from evaltui.errors import EvaltuiError
 from tests.readers.reading import lines, load
 from tests.readers.test_open_questions import (
     FLAGS,
@@ -81,3 +84,36 @@ def test_the_texts_of_a_questions_options_are_no_answer(tmp_path):
 def test_verdicts_in_other_scripts(tmp_path, words):
     result = read(tmp_path, response=SENTENCES[:2], verdict=words)
     assert [case.passed for case in result.cases] == [True, False]
+
+
+@pytest.mark.parametrize("unanswered", [{"answer": None}, {}])
+def test_a_record_like_the_cases_is_kept_without_an_answer(tmp_path, unanswered):
+    answers = [{"answer": said, "topic": "tools"} for said in SENTENCES]
+    found = rows(id=[1, 2, 3], query=QUESTIONS, finished=FLAGS, answer=answers)
+    last = {"id": 4, "query": "Which tool cuts glass?", "finished": False, "why": "Out of turns"}
+    result = load(tmp_path, lines(*found, last | unanswered))
+    assert ([case.output for case in result.cases], result.problems) == ([*SENTENCES, ""], [])
+
+
+def test_totals_beside_a_list_of_questions_are_no_case(tmp_path):
+    report = {"short_answers": {"by": "rules", "share": 0.8}, "per_question": rows(q=QUESTIONS)}
+    with pytest.raises(EvaltuiError, match="columns are: q"):
+        load(tmp_path, json.dumps(report))
+
+
+def test_a_field_with_its_own_right_value_is_not_passed_over(tmp_path):
+    columns = {"expected_tool_id": SAID, "predicted_tool_id": SAID, "predicted_extra": SAID[::-1]}
+    guess = asked(tmp_path, question=QUESTIONS, **columns).ambiguity.guess
+    assert (guess["output"], guess["reference"]) == (["predicted_tool_id"], ["expected_tool_id"])
+
+
+def test_what_follows_the_right_answer_is_no_part_of_the_input(tmp_path):
+    columns = {"question": QUESTIONS, "shop": SAID[::-1], "gold": SENTENCES, "route": SAID}
+    case = read(tmp_path, **columns, response=OTHERS).cases[0]
+    assert list(case.variables) == ["question", "shop"]
+
+
+def test_phrases_that_a_reply_has_to_contain_are_not_its_reference(tmp_path):
+    wanted = [{"reply_contains": [tool]} for tool in SAID]
+    result = read(tmp_path, question=QUESTIONS, expected=wanted, reply=SENTENCES)
+    assert not any(case.reference for case in result.cases)
