@@ -13,7 +13,7 @@ _GOOD = {
     "exemplary", "outstanding", "perfect", "adequate", "acceptable", "satisfactory", "proficient",
 }  # fmt: skip
 _PART = r"[^\s_-]+|-$"  # the sign of A- is part of the grade
-_NEUTRAL = {"answer", "response", "very", "fully"}
+_NEUTRAL = {"answer", "response", "very", "fully", "refusal", "abstention"}
 
 
 def grades_of(scores: Sequence[Score]) -> tuple[str, ...]:
@@ -39,9 +39,9 @@ def plainly_good(grades: Iterable[str]) -> tuple[str, ...]:
 def implied_passes(scores: Sequence[Score]) -> tuple[str, ...]:
     """Where a grade such as `failing` gives verdicts, the plainly good ones beside it do too.
 
-    Otherwise every checked case would be a failure.
+    Otherwise only the failures would count as checked.
     """
-    if not any(score.passed is False for score in scores):
+    if all(score.passed is None for score in scores):
         return ()
     undecided = {s.label for s in scores if s.label and s.passed is None}
     return plainly_good(grade for grade in grades_of(scores) if grade in undecided)

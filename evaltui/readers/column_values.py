@@ -171,6 +171,13 @@ class ColumnValues:
         same = [t.role != "assistant" or t.content.strip().lower() == text for text, t in pairs]
         return bool(pairs) and self.mostly(bool, same)
 
+    def is_said_in(self, chat: "ColumnValues") -> bool:
+        """Whether these list the replies of each conversation, and not repeats of one answer."""
+        chats = [turns_of(parsed(cell)) or [] for cell in chat.cells]
+        replies = [[turn.content for turn in turns if turn.role == "assistant"] for turns in chats]
+        pairs = list(zip(map(parsed, self.cells), replies, strict=False))
+        return self.kind == "lists" and self.mostly(lambda pair: pair[0] == pair[1], pairs)
+
     def mostly(self, holds: Callable[[Any], bool], values: list[Any] | None = None) -> bool:
         values = self.values if values is None else values
         return sum(map(holds, values)) >= len(values) * 0.6

@@ -165,6 +165,10 @@ def _nested(column: Column, parent: str, leaf: str) -> Hint | None:
     if parent == "expect":
         return Hint("expect")
     judged = JUDGES.intersection(words(parent)) or parent == "score"
+    if held == "score" and role in ("reasoning", "feedback", "comment"):
+        return None  # `faithfulness.reasoning` is the judge's
+    if held == "score" and words(leaf) == ("label",):
+        return Hint("score")
     if (judged and role not in ("score", "passed")) or (held == "score" and not role):
         measured = column.kind in ("numbers", "flags") and not column.is_setting
         return Hint("score") if measured else None

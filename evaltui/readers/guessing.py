@@ -59,7 +59,7 @@ def _parallel_objects(table: Candidates) -> list[Column]:
         names = [f"{column.name}.{key}" for column in alike]
         found = [table.columns[name] for name in names if name in table.columns]
         is_other = any(c.is_figures or c.kind == "flags" or c in table.hints for c in found)
-        if found[1:] and not is_other and key != "verdict":
+        if found[1:] and not is_other and key not in roles.REMARKS | {"verdict"}:
             return found
     return []
 
@@ -144,7 +144,7 @@ def likeness(table: Candidates, column: Column) -> int:
     name = column.leaf
     role = table.hints[column].role if column in table.hints else None
     sets_up = column.kind != "numbers" and names_setups(column)
-    if table.echoes(column):
+    if table.echoes(column) or column.distinct <= {"[]", "{}"}:
         return 0
     if column.identifies or sets_up or column.words in (("method",), ("approach",)):
         return 0

@@ -61,7 +61,9 @@ def is_passage(value: Any, least: int = 4) -> bool:
         return not _is_listing(text)
     said = [word for word in text.split() if word[0].isalpha()]
     titled = sum(word[0].isupper() for word in said) > len(said) / 2 or ":" in text
-    return is_prose(text, least) and not titled and not _is_listing(text)
+    # In a script with no capitals or spaces, only punctuation tells a sentence from a title.
+    is_clause = len(text.split()) >= least or "，" in text or "、" in text
+    return is_clause and not titled and not _is_listing(text)
 
 
 def _is_listing(text: str) -> bool:

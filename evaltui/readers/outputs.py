@@ -16,9 +16,10 @@ def choose_outputs(table: Candidates, needed: bool) -> list[Column]:
     named = [c for c in table.free("output") if table.own or _is_plausible(table, c)]
     named = [c for c in named if not (table.mark(c) and table.echoes(c))] or named
     named = [column for column in named if not _is_part(table, column, named)]
+    chats = [c for c in table.roles.get("input") or table.free("input") if c.is_answered]
+    named = [c for c in named if not (chats and c.is_said_in(chats[0]))]
     table.hints = {c: h for c, h in table.hints.items() if h.role != "output" or c in named}
     sure = [column for column in named if table.hints[column].rank < 1]
-    chats = [c for c in table.roles.get("input") or table.free("input") if c.is_answered]
     if sure and not table.own and len(graded := _graded_apart(table, named)) > 1:
         return graded
     if sure:

@@ -117,3 +117,25 @@ def test_phrases_that_a_reply_has_to_contain_are_not_its_reference(tmp_path):
     wanted = [{"reply_contains": [tool]} for tool in SAID]
     result = read(tmp_path, question=QUESTIONS, expected=wanted, reply=SENTENCES)
     assert not any(case.reference for case in result.cases)
+
+
+def test_the_reasoning_under_a_metric_is_the_judges(tmp_path):
+    graded = [{"label": "grounded", "reasoning": why} for why in OTHERS]
+    case = read(tmp_path, question=QUESTIONS, response=SENTENCES, faithfulness=graded).cases[0]
+    [score] = case.scores.values()
+    assert (case.reasoning, score.label, score.explanation) == (None, "grounded", OTHERS[0])
+
+
+def test_the_replies_of_a_conversation_are_no_repeats(tmp_path):
+    said = [QUESTIONS[0], SENTENCES[0], QUESTIONS[1], SENTENCES[1]]
+    turns = rows(role=["user", "assistant"] * 2, content=said)
+    case = load(tmp_path, lines({"transcript": turns, "replies": SENTENCES[:2]})).case
+    assert (case.output, len(case.input)) == (SENTENCES[1], 3)
+
+
+@pytest.mark.parametrize(
+    ("found", "passages"), [("木工工具的安全使用管理办法", 0), ("锯木头时，请使用手锯", 1)]
+)
+def test_a_chinese_title_is_no_passage(tmp_path, found, passages):
+    case = load(tmp_path, lines({"q": QUESTIONS[0], "answer": "手锯", "docs": [found]})).case
+    assert len(case.context) == passages
