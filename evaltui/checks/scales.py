@@ -163,6 +163,10 @@ def is_contested(name: str, scores: Mapping[str, Sequence[Score]], beside: Itera
     words = set(name_words(name))
     named = words.intersection(_RIGHT_OR_WRONG)
     compares = bool(words & _COMPARISONS)
+    is_part = not _WHOLE.issuperset(words - named)
+    # Flags on parts are often each left empty where they do not apply.
+    if is_part and "correct" in named:
+        beside = [other for other in scores if "correct" in name_words(other)] + list(beside)
     for other in beside:
         said = set(name_words(other))
         if _is_variant(name, other):
@@ -173,7 +177,7 @@ def is_contested(name: str, scores: Mapping[str, Sequence[Score]], beside: Itera
             # Strings that never match say more about the measure than about the answers.
             if not any(score.value for score in scores[name]):
                 return True
-        elif values <= {0, 1} or compares or not _WHOLE.issuperset(words - named):
+        elif values <= {0, 1} or compares or is_part:
             return True
     return False
 

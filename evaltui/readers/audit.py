@@ -1,6 +1,7 @@
 """Hold the output against the rest of its file. What nothing bears out is asked about."""
 
 from evaltui.readers.candidates import Candidates
+from evaltui.readers.column_values import TEXT
 from evaltui.readers.columns import Column
 from evaltui.readers.paths import ancestors
 from evaltui.readers.roles import ANSWERS, is_right_name, leaning
@@ -14,12 +15,23 @@ def check(table: Candidates) -> None:
     [output], rights = table.roles["output"], table.roles["reference"]
     if not (table.roles["input"] or rights):
         _require_a_plain_name(table, output)
+    elif output.kind not in (*TEXT, "nothing") and not _is_called_an_answer(table, output):
+        table.doubt("output", [output], f"{output.quoted} may not be the model's answer")
     elif rights and not (output.agrees_with(rights[0]) or rights[0].kind == "prose"):
         # The right answers are another column's, unless that was taken from this one.
         others = [c for c in _named(table, output) if c.agrees_with(rights[0])]
         is_whole = output.kind == "prose" or not table.mark(output)
         if others and not (is_whole and others[0].is_inside(output)):
             table.roles["output"] = table.doubt("output", [*others, output])
+
+
+def _is_called_an_answer(table: Candidates, column: Column) -> bool:
+    """As `predicted_age` is. `generated_rows` and `tools_used` may only describe one."""
+    if not column.hint or column.hint.role != "output":
+        return False
+    if not table.mark(column) or any(word.startswith("pred") for word in column.words):
+        return True
+    return table.is_made(column) and (column.kind == "objects" or column.words[-1] in ANSWERS)
 
 
 def _named(table: Candidates, output: Column) -> list[Column]:

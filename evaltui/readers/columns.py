@@ -185,6 +185,8 @@ def _nested(column: Column, parent: str, leaf: str) -> Hint | None:
         return Hint("output")
     if held == "context" and column.kind == "lists of records":
         return above
+    if (role, held) == ("reference", "choices") or (role == "input" and column.is_figures):
+        return None  # the options' letters, and a count of tokens
     if held == "input" and role == "output":
         return Hint("output", 1) if words(leaf) == ("response",) else Hint("reference", 2)
     takes = ("output", "reference", "context", "input") if wrapped else ("output", "reference")

@@ -13,6 +13,7 @@ from evaltui.readers.roles import (
     is_exact,
     leaning,
     role_of,
+    topic,
     word_set,
     words,
 )
@@ -34,6 +35,8 @@ _NO_JUDGES = word_set("finish stop done model user content trace type")
 _EARLIER = word_set("draft initial first original")
 _OF_QUESTIONS = word_set("should answerable unanswerable expect expected")
 _NO_ANSWER = ("", "error")
+_HELD = word_set("ok hit match correct valid grounded faithful supported relevant")
+_RIGHT_OR_WRONG = word_set("accuracy correctness exact match em execution")
 _PASS = {"pass", "passed"}
 _NO_SCORES = word_set(
     "trial turn step round epoch seed fold run repeat sample attempt retry iteration call"
@@ -51,7 +54,29 @@ def settle(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPlan
     free = [column for column in free if column not in taken]
     if "score" not in table.chosen and not table.own:
         roles["score"] += [column for column in free if _is_score(table, column, roles)]
+        _parts(table, roles, free, plan)
     _explanations(table, roles, free, plan)
+
+
+def _parts(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPlan) -> None:
+    """Flags such as `retrieval_hit` and `tool_ok` are scores, wherever none would then decide.
+
+    Alone, one would pass for the file's right-or-wrong metric. Beside an `accuracy` it would put
+    that in doubt.
+    """
+    mark = set(words(plan.mark))
+    flags = [c for c in free if _HELD.intersection(c.words[-1:]) and c not in roles["score"]]
+    flags = [c for c in flags if may_decide(table, c, roles) and c.name != plan.call_status]
+    flags = [c for c in flags if c.kind != "words" and not _is_of_another_answer(table, c, mark)]
+    binary = [column for column in roles["score"] if column.values and column.is_verdicts()]
+    is_whole = any(set(words(column.leaf)) <= _WHOLE | _RIGHT_OR_WRONG for column in binary)
+    if roles["passed"] or plan.criteria or (len(flags + binary) > 1 and not is_whole):
+        roles["score"] += flags
+    elif binary and not is_whole:
+        # Beside an `expected_status` that is not the reference, `status_match` is about that.
+        unread = {topic(c.name) for c in free if leaning(c.name) == "reference"}
+        if " ".join(word for word in binary[0].words if word not in _RIGHT_OR_WRONG) in unread:
+            roles["score"].remove(binary[0])
 
 
 def may_decide(table: Candidates, column: Column, roles: Roles) -> bool:

@@ -131,6 +131,12 @@ def rivals(table: Candidates, found: list[Column]) -> list[Column]:
         if made := [c for c in made if _BY_PRODUCTS.isdisjoint(c.words) and c.has_sentences]:
             return made
     certain = best in table.free("output", 0) and (table.is_made(best) or not table.mark(best))
+    is_plain = best in table.hints and not table.mark(best)
+    if best.kind != "prose" and not is_plain and asked:  # a label, beside what may be a reply
+        said = [c for c in ranked if table.is_spare(c) and c.has_sentences and c.is_written_out]
+        said = [c for c in said if c.parent != best.name and table.follows(c, asked[0])]
+        if said := [column for column in said if not best.is_inside(column)]:
+            return said
     if (certain and not roles.is_model_name(best.name)) or table.counterparts(best):
         return []
     unnamed = [column for column in ranked if column not in table.hints]

@@ -120,7 +120,7 @@ def _unnamed_reference(table: Candidates) -> list[Column]:
         failed = verdict.rows_with(False)
         said = {(row, text) for row, text in enumerate(output.texts) if row in failed}
         twins = [column for column in twins if said.isdisjoint(enumerate(column.texts))]
-        if failed and len(twins) == 1:
+        if failed and len(twins) == 1 and output.words[0] != "actual":
             return twins
     if twins:
         cause = f"{twins[0].quoted} may be the right answers (if not, --map reference=)"
@@ -151,17 +151,24 @@ def _is_right_answer(table: Candidates, column: Column) -> bool:
     if rank > 1 and mark and table.counterparts(column):
         # `gold_intent` is the right answer to `pred_intent`, and to nothing else.
         return not set(outputs).isdisjoint(table.counterparts(column))
+    plain = (*TEXT, "lists", "names", "numbers")
+    if rank > 1 and column.kind not in (*plain, *(output.kind for output in outputs)):
+        return not outputs and bool(column.values)  # `needs_human` is no right answer to a text
     predicted = any(word.startswith("pred") for output in outputs for word in output.words)
     written = any(output.length > 5 for output in outputs)
     if rank > 1 and {"label", "human"}.issuperset(words(column.leaf)):
-        quoted = not column.is_label and any(map(column.is_inside, outputs))
+        quoted = not column.is_label and any(
+            column.is_inside(output) and column.is_quoted_in(output) for output in outputs
+        )
         # A few codes that no answer has are a grader's: `CO`, `IN`.
         are_codes = column.kind == "words" and all(
             len(column.distinct) < len(output.distinct) and not column.is_quoted_in(output)
             for output in outputs
         )
         alike = column.kind == "prose" or quoted or not (written or are_codes)
-        return predicted or not outputs or (alike and not column.is_verdicts(worded=True))
+        if column.is_verdicts(worded=True):  # a grade, unless the answers are such words too
+            return not outputs or (predicted and not written)
+        return predicted or not outputs or alike
     codes = column.kind == "lists" and column.length < 5
     if rank > 1 and mark and (codes or mark.split()[-1] not in _ANSWER_LIKE):
         # Prose that is `expected` of one aspect is a criterion, and no answer.
@@ -316,13 +323,25 @@ def _unnamed_input(table: Candidates, spare: list[Column]) -> list[Column]:
     )
     rivals = rivals or _listed_ahead(table, outputs[0])
     if not rivals and (texts := [c for c in table.spare_texts() if _may_be_given(table, c)]):
-        cause = f"{texts[0].quoted} may be the input (if not, --map input=)"
-        return table.doubt("input", texts, cause)
+        return table.doubt("input", texts, _may_be_input(texts[0]))
     if len(rivals) == 1 and _may_be_made(table, rivals[0], outputs[0]):
         cause = f"{rivals[0].quoted} may be the input, or part of the answer"
         table.doubt("input", rivals, cause)
         return []
+    if len(rivals) == 1 and not (given or _is_plainly_given(table, rivals[0])):
+        return table.doubt("input", rivals, _may_be_input(rivals[0]))
     return table.doubt("input", rivals) if len(rivals) > 1 or listed else rivals
+
+
+def _may_be_input(column: Column) -> str:
+    return f"{column.quoted} may be the input (if not, --map input=)"
+
+
+def _is_plainly_given(table: Candidates, column: Column) -> bool:
+    """A text with no telling name is the input if it asks, or opens the row in sentences."""
+    results = [c for c in table.columns.values() if leaning(c.name) in ("reference", "score")]
+    opens = table.is_sorted or all(table.place(column) < table.place(c) for c in results)
+    return column.asks or (opens and (column.has_sentences or column.kind == "lists"))
 
 
 def _may_be_given(table: Candidates, column: Column) -> bool:

@@ -139,3 +139,47 @@ def test_the_replies_of_a_conversation_are_no_repeats(tmp_path):
 def test_a_chinese_title_is_no_passage(tmp_path, found, passages):
     case = load(tmp_path, lines({"q": QUESTIONS[0], "answer": "手锯", "docs": [found]})).case
     assert len(case.context) == passages
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"source_match": FLAGS, "grounded": FLAGS},
+        {"refusal_correct": [True, None, None], "tool_correct": [None, True, False]},
+        {"status_match": FLAGS, "expected_status": ["answered", "refused", "answered"]},
+    ],
+)
+def test_no_flag_on_a_part_passes_a_case(cli, write, parts):
+    said = cli("import", write("run.jsonl", rows(question=QUESTIONS, response=SENTENCES, **parts)))
+    assert "3 cases, no verdicts" in said.out + said.err
+
+
+def test_flags_on_parts_are_scores_beside_a_verdict(tmp_path):
+    flags = {"passed": FLAGS, "retrieval_hit": NONE, "tool_ok": FLAGS, "cached": FLAGS}
+    scores = read(tmp_path, question=QUESTIONS, response=SENTENCES, **flags).cases[0].scores
+    assert {name: score.value for name, score in scores.items()} == {
+        "retrieval_hit": 0,
+        "tool_ok": 1,
+    }
+
+
+def test_a_text_after_the_grades_is_not_taken_for_the_input_unasked(tmp_path):
+    error = asked(tmp_path, score=[0.2, 0.9, 0.4], handover=OTHERS, response=SENTENCES)
+    assert "'handover' may be the input" in str(error)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"gold_rows": [3, 8, 12], "generated_rows": [3, 8, 7]},
+        {"expected_tools": [[t] for t in SAID], "tools_used": [[t] for t in SAID]},
+        {"expected_route": SAID, "actual_route": SAID, "written": OTHERS},
+    ],
+)
+def test_a_fact_about_the_answer_is_not_taken_for_it_unasked(tmp_path, columns):
+    assert "--map" in str(asked(tmp_path, question=QUESTIONS, **columns))
+
+
+def test_a_flag_is_no_reference_for_a_label(tmp_path):
+    result = read(tmp_path, question=QUESTIONS, prediction=SAID, need_human=FLAGS)
+    assert not any(case.reference for case in result.cases)
