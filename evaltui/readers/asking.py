@@ -24,7 +24,7 @@ def question(table: Candidates) -> EvaltuiError:
         for role, columns in guess.items()
         for name in columns
     ]
-    flags += ["--map input="] * ("input" in table.doubts and not guess["input"])
+    flags += [f"--map {r}=" for r in ("input", "reference") if r in table.doubts and not guess[r]]
     advice = f"Say which with --map, for example: {' '.join(flags)}"
     if not guess["output"] and table.likeliest:
         advice = (

@@ -1,10 +1,9 @@
 """Hold the output against the rest of its file. What nothing bears out is asked about."""
 
 from evaltui.readers.candidates import Candidates
-from evaltui.readers.column_values import TEXT
 from evaltui.readers.columns import Column
 from evaltui.readers.paths import ancestors
-from evaltui.readers.roles import ANSWERS, is_right_name, leaning
+from evaltui.readers.roles import ANSWERS, is_right_name, leaning, words
 
 _SIGNS = ("input", "reference", "context", "passed", "score", "model", "output_tokens")
 
@@ -15,18 +14,34 @@ def check(table: Candidates) -> None:
     [output], rights = table.roles["output"], table.roles["reference"]
     if not (table.roles["input"] or rights):
         _require_a_plain_name(table, output)
-    elif output.kind not in (*TEXT, "nothing") and not _is_called_an_answer(table, output):
+    if table.doubts:
+        return
+    if not (output.kind in ("prose", "nothing") or _is_called_an_answer(table, output)):
         table.doubt("output", [output], f"{output.quoted} may not be the model's answer")
     elif rights and not (output.agrees_with(rights[0]) or rights[0].kind == "prose"):
-        # The right answers are another column's, unless that was taken from this one.
-        others = [c for c in _named(table, output) if c.agrees_with(rights[0])]
-        is_whole = output.kind == "prose" or not table.mark(output)
-        if others and not (is_whole and others[0].is_inside(output)):
-            table.roles["output"] = table.doubt("output", [*others, output])
+        _require_a_fit(table, output, rights[0])
+
+
+def _require_a_fit(table: Candidates, output: Column, right: Column) -> None:
+    """Short right answers that the output never gives may be another column's, or other labels."""
+    others = [column for column in _named(table, output) if column.agrees_with(right)]
+    is_whole = output.kind == "prose" or not table.mark(output)  # so a label may be taken from it
+    if others and not (is_whole and others[0].is_inside(output)):
+        table.roles["output"] = table.doubt("output", [*others, output])
+        return
+    is_settled = "reference" in table.chosen or table.free("passed") or output.kind == "prose"
+    few = all(1 < len(c.distinct) <= len(c.values) / 2 and c.length < 3 for c in (output, right))
+    said, wanted = ({words(text) for text in column.distinct} for column in (output, right))
+    if few and said.isdisjoint(wanted) and not (is_settled or right.is_quoted_in(output)):
+        cause = f"{output.quoted} and {right.quoted} share no label, so every case would fail"
+        table.doubt("reference", [output, right], cause)
+        table.roles["reference"] = []
 
 
 def _is_called_an_answer(table: Candidates, column: Column) -> bool:
     """As `predicted_age` is. `generated_rows` and `tools_used` may only describe one."""
+    if column.kind == "words" and (column.has_sentences or table.is_like_references(column)):
+        return True
     if not column.hint or column.hint.role != "output":
         return False
     if not table.mark(column) or any(word.startswith("pred") for word in column.words):

@@ -175,7 +175,7 @@ class Candidates:
     def counterparts(self, column: Column) -> list[Column]:
         """The other side of the same topic: `gold_tone` or a bare `tone` for `predicted_tone`."""
         about, right = topic(column.name), is_right_name(column.name)
-        found = [other for other in self._topics.get(about, []) if other.words != column.words]
+        found = [c for c in self._topics.get(about, []) if c.words != column.words and c.values]
         opposite = [other for other in found if is_right_name(other.name) != right]
         bare = [c for c in found if " ".join(c.words) == about and not is_setup_name(about)]
         if opposite or right or {"answer", "response", "output", "reply"} & set(column.words):

@@ -49,7 +49,7 @@ def settle(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPlan
     if "passed" not in table.chosen:
         _verdict(table, roles, free, plan)
     if "failed" not in table.chosen:
-        _failures(roles, plan)
+        _failures(table, roles, plan)
     taken = roles["passed"] + roles["score"] + roles["model"]
     free = [column for column in free if column not in taken]
     if "score" not in table.chosen and not table.own:
@@ -106,7 +106,7 @@ def _verdict(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPl
     named = [column for column in named if not _is_of_another_answer(table, column, mark)]
     calls = [c for c in named if words(c.leaf) in (("success",), ("ok",)) and _is_whole(c, mark)]
     rivals = [column for column in named if column not in calls and _is_whole(column, mark)]
-    if calls and (rivals or labels or _is_status(calls[0], roles)):
+    if calls and (rivals or labels or _is_status(table, calls[0], roles)):
         named = [column for column in named if column not in calls]
         plan.call_status = calls[0].name
     # Beside `expected_status`, a `status` is what the system did, and no grade of it.
@@ -159,17 +159,18 @@ def _is_label(column: Column) -> bool:
     return bool(few) and column.kind != "objects" and not column.holds_models
 
 
-def _failures(roles: Roles, plan: ColumnPlan) -> None:
+def _failures(table: Candidates, roles: Roles, plan: ColumnPlan) -> None:
     """A `failed` may as well say that a call broke, or count the requests that did."""
     roles["failed"] = [c for c in roles["failed"] if set(words(c.parent)) <= _WHOLE | HOLDERS]
     named = [column for column in roles["failed"] if column.words[-1].startswith("fail")]
-    plan.only_fails = any(_is_status(column, roles, bad=True) for column in named)
+    plan.only_fails = any(_is_status(table, column, roles, bad=True) for column in named)
 
 
-def _is_status(column: Column, roles: Roles, bad: bool = False) -> bool:
+def _is_status(table: Candidates, column: Column, roles: Roles, bad: bool = False) -> bool:
     """Whether `success`, or an `ok` among other facts, never fails an answer. `bad` is its no."""
     beside = ("error", "latency_ms", "output_tokens", "score", "reference")
-    if not roles["output"] or (column.words == ("ok",) and not any(map(roles.get, beside))):
+    is_log = any(map(roles.get, beside)) or any(c.is_setting for c in table.columns.values())
+    if not roles["output"] or (column.words == ("ok",) and not is_log):
         return False
     answered = {
         row for row, text in enumerate(roles["output"][0].texts) if text[:5] not in _NO_ANSWER

@@ -39,7 +39,8 @@ def _stands_out(table: Candidates, likeliest: list[Column]) -> bool:
         return second < best or first.kind in TEXT
     asked = table.roles.get("input") or table.best("input")
     is_title = asked and table.place(first) < table.place(asked[0]) and not table.is_sorted
-    if is_title or first.is_constant:
+    is_question = not asked and any(text.endswith(("?", "？")) for text in first.distinct)
+    if is_title or is_question or first.is_constant:
         return False
     if best != _POSSIBLE:
         return best < _POSSIBLE or second < best or first.words in _OPEN

@@ -4,7 +4,7 @@
 SPELLINGS = {
     "question": "ques frage fragen pregunta pergunta questao domanda vraag pytanie soru pertanyaan "
     "вопрос питання 问题 問題 提问 質問 질문 문제 سؤال السؤال प्रश्न",
-    "query": "anfrage consulta requete richiesta запрос 查询 クエリ 질의",
+    "query": "anfrage consulta requete richiesta запрос запит 查询 クエリ 질의",
     "input": "eingabe entrada entree invoer girdi ввод вход 输入 輸入 入力 입력",
     "prompt": "промпт 提示词 プロンプト 프롬프트",
     "text": "texto texte testo tekst metin текст 文本 テキスト 텍스트",
@@ -29,9 +29,9 @@ SPELLINGS = {
     "system": "sistema systeme системы 系统",
     "user": "usuario utilisateur utente nutzer benutzer пользователя 用户 ユーザー 사용자",
     "expected": "erwartet erwartete soll esperado esperada attendu attendue atteso attesa verwacht "
-    "verwachte oczekiwana beklenen ожидаемый 期望 预期 期待 기대",
+    "verwachte oczekiwana beklenen ожидаемый ожидание ожидалось очікуваний очікувана очікувано 期望 预期 期待 기대",
     "correct": "korrekt korrekte richtig richtige correcto correcta correto correta correcte "
-    "corretta poprawna doğru benar правильный верный правильно верно 正确 是否正确 正誤 الصحيحة",
+    "corretta poprawna doğru benar правильный верный правильно верно вірно 正确 是否正确 正誤 الصحيحة",
     "true": "verdadera verdadeira wahre vraie истинный 真实",
     "reference": "referenz muster referencia riferimento referentie referensi gabarito "
     "эталон эталонный 参考 參考 标准 標準 参照 正解 模範 정답 모범",
@@ -49,7 +49,7 @@ SPELLINGS = {
     "judge": "juez juge juiz giudice судья",
     "comment": "kommentar commentaire comentario commento комментарий 备注",
     "confidence": "confianza confianca confiance konfidenz уверенность 置信度",
-    "error": "erro erreur errore fehler ошибка 错误 エラー 오류",
+    "error": "erro erreur errore fehler ошибка помилка 错误 エラー 오류",
     "time": "zeit tiempo tempo время 时间 耗时 時間 시간",
 }
 # Left out from between two words: `respuesta del modelo` is `answer model`.

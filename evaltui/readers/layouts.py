@@ -161,7 +161,11 @@ def _is_one_case(
     named = {role_of(path.partition(".")[0]) for path in lists} & {"context", "steps"}
     if beside and not named and outer.isdisjoint(("input", "output")) and not options.mapping:
         return False
-    if single < 2 and not best and any("input" in found for found in roles.values()):
+    # Beside a list of questions, figures or objects that are called `answers` are its totals.
+    said = (value for key, value in flatten(document).items() if role_of(key) == "output")
+    is_told = any(type(value) is str for value in said) or any(map(turns_of, lists.values()))
+    is_weak = single < 2 or not is_told
+    if is_weak and not best and any("input" in found for found in roles.values()):
         return False
     return best < 2 and single > best
 

@@ -53,17 +53,23 @@ def choose_outputs(table: Candidates, needed: bool) -> list[Column]:
     if not rivals and (found or any(c.kind == "conversations" for c in table.best("input"))):
         return found
     if found:
-        called = roles.ANSWERS.intersection(found[0].words) and found[0].words != ("answer",)
-        called = (
-            called
-            and (table.is_made(found[0]) or not table.mark(found[0]))
-            and found[0].words[0] != "actual"
-        )
-        called = called and "raw" not in rivals[0].words
-        is_text = found[0].kind == "prose" or (found[0].kind == "words" and rivals[0].is_figures)
-        first = is_text and (called or guessing.likeness(table, rivals[0]) < guessing.NAMED)
-        return table.doubt("output", found + rivals if first else rivals + found)
+        is_first = _goes_before(table, found[0], rivals[0])
+        return table.doubt("output", found + rivals if is_first else rivals + found)
     return guessing.guess(table, rivals)
+
+
+def _goes_before(table: Candidates, named: Column, rival: Column) -> bool:
+    """Whether to suggest a weakly named column rather than its likeliest rival."""
+    if named.kind != "prose" and not (named.kind == "words" and rival.is_figures):
+        return False
+    is_ours = table.is_made(named) or table.mark(named) in ("", "preview")
+    called = (
+        is_ours and roles.ANSWERS.intersection(named.words) and named not in table.either_side()
+    )
+    return (
+        bool(called and "raw" not in rival.words)
+        or guessing.likeness(table, rival) < guessing.NAMED
+    )
 
 
 def _graded_apart(table: Candidates, named: list[Column]) -> list[Column]:
@@ -121,6 +127,9 @@ def _are_alike(column: Column, answer: Column) -> bool:
 def _is_plausible(table: Candidates, column: Column) -> bool:
     """Anything but text is an answer only under a sure name, or if the right answers are alike."""
     sure = table.hints[column].rank < 2 and not table.mark(column)
+    is_yes_or_no = column.kind == "words" and len(column.values) > 2 and column.is_verdicts()
+    if is_yes_or_no and table.mark(column) and not table.is_made(column):
+        return table.is_like_references(column)  # else a grade, as `answer_accurate` is
     if column.words == ("rejected",):
         return "chosen" in map(str.lower, table.columns)
     if column.words in (("a",), ("generation",)) and not table.free("input"):

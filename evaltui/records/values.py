@@ -52,6 +52,8 @@ _BOOLEANS = (
     | dict.fromkeys(("wahr", "vrai", "verdadero", "ja", "oui", "sí"), True)
     | dict.fromkeys(("false", "no", "n", "f", "0", "0.0", "not ok", "ko"), False)
     | dict.fromkeys(("falsch", "faux", "falso", "nein", "non"), False)
+    | dict.fromkeys(("да", "так", "是", "sim", "evet"), True)
+    | dict.fromkeys(("нет", "ні", "否", "não", "hayır"), False)
 )
 
 

@@ -183,3 +183,35 @@ def test_a_fact_about_the_answer_is_not_taken_for_it_unasked(tmp_path, columns):
 def test_a_flag_is_no_reference_for_a_label(tmp_path):
     result = read(tmp_path, question=QUESTIONS, prediction=SAID, need_human=FLAGS)
     assert not any(case.reference for case in result.cases)
+
+
+def test_labels_that_never_meet_are_asked_about(tmp_path):
+    error = asked(tmp_path, label=["fraud", "legit"] * 2, pred=["yes", "no"] * 2)
+    assert "share no label" in str(error)
+    assert str(error).endswith("--map output=pred --map reference=")
+    assert (
+        len(read(tmp_path, label=["Fraud", "Legit"] * 2, pred=["legit", "fraud."] * 2).cases) == 4
+    )
+
+
+def test_a_yes_or_no_about_the_answer_is_no_answer(tmp_path):
+    error = asked(tmp_path, question=QUESTIONS, answer_accurate=["Yes", "No", "Yes"])
+    assert not error.ambiguity.guess["output"]
+
+
+def test_a_label_that_is_named_after_the_answer_is_asked_about(tmp_path):
+    error = asked(tmp_path, question=QUESTIONS, generation_mode=["mock", "live", "mock"])
+    assert "may not be the model's answer" in str(error)
+
+
+def test_an_ok_beside_timings_passes_no_answer(tmp_path):
+    columns = {"ok": [True] * 3, "measured_latency_ms": [812, 640, 95]}
+    result = read(tmp_path, question=QUESTIONS, response=SENTENCES, **columns)
+    assert [case.passed for case in result.cases] == [None] * 3
+
+
+def test_a_report_with_totals_called_answers_is_no_case(tmp_path):
+    details = rows(question=QUESTIONS, keyword_score=[1, 0.5, 0])
+    report = {"expected": 3, "answers": {"total": 3, "details": details}}
+    with pytest.raises(EvaltuiError, match="columns are: question, keyword_score"):
+        load(tmp_path, json.dumps(report))
