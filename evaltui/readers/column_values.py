@@ -192,7 +192,8 @@ class ColumnValues:
 
     def agrees_with(self, other: "ColumnValues") -> bool:
         """Whether they hold the same things, as a prediction and the right answer do."""
-        if self.kind != other.kind or self.kind in ("flags", "objects"):
+        is_alike = self.kind == other.kind or {self.kind, other.kind} == set(TEXT)
+        if not is_alike or self.kind in ("flags", "objects"):
             return False
         if self.kind != "numbers":
             return bool(self.distinct & other.distinct)

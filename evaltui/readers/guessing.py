@@ -69,9 +69,12 @@ def _parallel_texts(table: Candidates, likeliest: list[Column]) -> list[Column]:
     """Texts that are named after set-ups, or are as alike as answers to one question."""
     setups = [c for c in likeliest if roles.names_a_setup(c.name) and not c.is_label]
     texts = answer_like(table, likeliest)
+    rights = [column for column in table.references() if column.kind in TEXT][:1]
+    labels = [column for column in likeliest if any(map(column.agrees_with, rights))]
     if setups[1:] and likeliest[0] in setups:
-        labels = [c for c in likeliest if c.kind == "words" and table.is_like_references(c)]
         return list(dict.fromkeys(setups + texts + labels))
+    if labels[1:]:
+        return labels
     alike = [c for c in texts if any(c.resembles(other) for other in texts if other is not c)]
     return texts if alike and (texts[2:] or table.references()) else []
 
@@ -165,7 +168,9 @@ def likeness(table: Candidates, column: Column) -> int:
         return _AGREES  # a judge may itself be what is tested
     if roles.JUDGES.intersection(column.words) or "verdict" in roles.words(column.parent):
         return 0
-    if column.words[-1:] == ("status",) and column.is_verdicts():
+    if (
+        column.words[-1:] == ("status",) or column.words[:1] == ("answer",)
+    ) and column.is_verdicts():
         return 0
     paired = any(roles.is_right_name(other.name) for other in table.counterparts(column))
     labels = is_made_name(name) and any(map(column.agrees_with, table.counterparts(column)))

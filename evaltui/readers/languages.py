@@ -29,14 +29,17 @@ SPELLINGS = {
     "system": "sistema systeme системы 系统",
     "user": "usuario utilisateur utente nutzer benutzer пользователя 用户 ユーザー 사용자",
     "expected": "erwartet erwartete soll esperado esperada attendu attendue atteso attesa verwacht "
-    "verwachte oczekiwana beklenen ожидаемый ожидание ожидалось очікуваний очікувана очікувано 期望 预期 期待 기대",
+    "verwachte oczekiwana beklenen ожидаемый ожидание ожидалось очікуваний очікувана "
+    "очікувано 期望 预期 期待 기대",
     "correct": "korrekt korrekte richtig richtige correcto correcta correto correta correcte "
-    "corretta poprawna doğru benar правильный верный правильно верно вірно 正确 是否正确 正誤 الصحيحة",
+    "corretta poprawna doğru benar правильный верный правильно верно вірно "
+    "正确 是否正确 正誤 الصحيحة",
     "true": "verdadera verdadeira wahre vraie истинный 真实",
     "reference": "referenz muster referencia riferimento referentie referensi gabarito "
     "эталон эталонный 参考 參考 标准 標準 参照 正解 模範 정답 모범",
     "solution": "lösung solucion",
     "label": "etiqueta rotulo etichetta etiket метка 标签 ラベル 라벨",
+    "name": "nombre nome naam",
     "class": "klasse clase classe класс 类别",
     "context": "kontext contexto contexte contesto kontekst bağlam konteks контекст 上下文 "
     "コンテキスト 文脈 문맥 컨텍스트",

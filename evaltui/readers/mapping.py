@@ -79,7 +79,9 @@ def _reference(table: Candidates) -> list[Column]:
         return paired[0]
     others = table.either_side() + [c for c in table.free("output") if table.mark(c) in OF_THE_DATA]
     if len(outputs) == 1:  # the same answer under a second name
-        others = [c for c in others if c.kind != "prose" or c.texts != outputs[0].texts]
+        others = [
+            c for c in others if not (named or c.kind == "prose") or c.texts != outputs[0].texts
+        ]
     if "output" in table.doubts:  # `actual_route` beside a long answer is not its right value
         others = [c for c in others if not table.mark(c) or any(map(c.resembles, outputs))]
     if others and not table.is_referenced():
@@ -373,7 +375,7 @@ def _context(table: Candidates) -> list[Column]:
     named = [column for column in table.free("context") if table.hints[column].rank < 5]
     # `evidence` that follows a grade is the grader's.
     best = table.surest(
-        [c for c in named if c.words != ("evidence",) or table.place(c) - 1 not in grades]
+        [c for c in named if c.words[0] != "evidence" or table.place(c) - 1 not in grades]
     )
     several = len(table.roles["output"]) > 1  # then each run may have its own
     if several or not best or table.hints[best[0]].rank < 4:

@@ -20,7 +20,7 @@ def choose_outputs(table: Candidates, needed: bool) -> list[Column]:
     named = [c for c in named if not (chats and c.is_said_in(chats[0]))]
     table.hints = {c: h for c, h in table.hints.items() if h.role != "output" or c in named}
     sure = [column for column in named if table.hints[column].rank < 1]
-    if sure and not table.own and len(graded := _graded_apart(table, named)) > 1:
+    if sure and not table.own and (graded := _graded_apart(table, named)):
         return graded
     if sure:
         found = _by_sure_name(table, sure)
@@ -41,7 +41,9 @@ def choose_outputs(table: Candidates, needed: bool) -> list[Column]:
     if len(found) > 1:
         # Where headings are models' names, a text among them may be another model's.
         by_model = all(roles.is_model_name(column.name) for column in found)
-        others = guessing.answer_like(table, guessing.rivals(table, [])) if by_model else []
+        rest = guessing.rivals(table, []) if by_model else []
+        labels = [c for c in rest if c not in table.hints and any(map(c.agrees_with, found))]
+        others = list(dict.fromkeys(guessing.answer_like(table, rest) + labels))
         return (
             guessing.doubt_runs(table, found + others, "some columns may be further models'")
             if others
@@ -74,15 +76,22 @@ def _goes_before(table: Candidates, named: Column, rival: Column) -> bool:
 
 def _graded_apart(table: Candidates, named: list[Column]) -> list[Column]:
     """Answers with a grade each: `terse_f1` of `terse_answer`, and `raw_f1` of `raw_answer`."""
-    grades = [set(column.words) for column in table.free("score") + table.free("passed")]
+    grades = _grades(table)
     marks = {c: set(c.words) - roles.ANSWERS for c in named if roles.ANSWERS & set(c.words)}
     graded = [c for c, mark in marks.items() if mark and any(mark < said for said in grades)]
-    if len({frozenset(marks[column]) for column in graded}) < max(len(marks), 2):
+    is_each = len({frozenset(marks[column]) for column in graded}) >= max(len(marks), 2)
+    if not is_each or _are_mixed(graded):
         return []
     for column in graded:
         mark = " ".join(word for word in column.words if word in marks[column])
         table.hints[column] = Hint("output", 0, table.mark(column) or mark)
     return sorted(graded, key=table.place)
+
+
+def _grades(table: Candidates) -> list[set[str]]:
+    """The words of each column that may grade an answer."""
+    flags = [column for column in table.unused() if column.kind == "flags"]
+    return [set(column.words) for column in table.free("score") + table.free("passed") + flags]
 
 
 def _with_siblings(table: Candidates, found: list[Column]) -> list[Column]:
@@ -98,8 +107,7 @@ def _with_siblings(table: Candidates, found: list[Column]) -> list[Column]:
     every = sorted(found + siblings, key=table.place)
     shared = set.intersection(*(set(column.words) for column in every))
     marks = {column: [word for word in column.words if word not in shared] for column in every}
-    grades = [set(column.words) for column in table.free("score") + table.free("passed")]
-    graded = all(any(set(mark) < said for said in grades) for mark in marks.values())
+    graded = all(any(set(mark) < said for said in _grades(table)) for mark in marks.values())
     labels = all(c.kind == "words" and table.is_like_references(c) for c in every)
     if not (found[1:] or graded or labels):
         are_runs = any(roles.names_a_setup(column.name) for column in every)
@@ -185,6 +193,8 @@ def _is_part(table: Candidates, column: Column, named: list[Column]) -> bool:
 def _by_sure_name(table: Candidates, sure: list[Column]) -> list[Column]:
     either = table.either_side()
     made = [column for column in sure if column not in either]
+    if made and table.free("reference"):  # a copy of the prediction is no truth beside a `label`
+        either = [column for column in either if column.texts != made[0].texts]
     mark = table.mark(made[0]) if made else ""
     if made and either and not table.is_referenced():
         if either[0].name.lower() == "output" and "instruction" not in table.columns:
@@ -260,7 +270,7 @@ def _among(table: Candidates, named: list[Column]) -> list[Column]:
 def _are_runs(table: Candidates, named: list[Column]) -> bool:
     """Whether each column is one configuration's, so that none of them can be the reference."""
     marks = [table.mark(column) for column in named]
-    if marks.count("") > 1 or len({c.kind == "lists" for c in named if c.values}) > 1:
+    if marks.count("") > 1 or _are_mixed(named):
         return False
     if all(is_setup_name(mark) for mark in marks if mark) or all(map(table.counterparts, named)):
         return True
@@ -271,6 +281,11 @@ def _are_runs(table: Candidates, named: list[Column]) -> bool:
     # Beside the model's own answer, a `biased_answer` is as likely to come from the data set.
     apart = table.is_referenced() and not any(c.words in _MODELS_ANSWER for c in named)
     return some or keyed or len({c.leaf for c in named}) == 1 or apart
+
+
+def _are_mixed(columns: list[Column]) -> bool:
+    """A list of candidates beside one answer is the same system's."""
+    return len({column.kind == "lists" for column in columns if column.values}) > 1
 
 
 def _implied(table: Candidates) -> list[Column]:

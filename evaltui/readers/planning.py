@@ -120,12 +120,12 @@ def _plan(table: Candidates, output: list[Column], label: str, foreign: set[Colu
     for role in (*ROLES, "expect"):
         if role not in roles:
             named = [column for column in table.free(role) if column in free]
+            named = [c for c in named if role != "id" or _names_cases(c, roles["input"])]
             roles[role] = named if role in ("score", "expect") else named[:1]
     if "score" not in table.chosen:
         roles["score"] = [c for c in roles["score"] if _may_grade(table, c, output, label)]
     if "error" not in table.chosen and not table.own:
         roles["error"] = [c for c in roles["error"] if not _lists_faults(c, output)]
-    roles["id"] = [c for c in roles["id"] if "id" in table.chosen or _names_cases(table, c, roles)]
     plan = ColumnPlan({}, label, label)
     guessed = roles["keywords"] and output and "keywords" not in table.chosen
     if guessed and _any_will_do(roles["keywords"][0], output[0], free + roles["passed"]):
@@ -208,13 +208,11 @@ def _any_will_do(keywords: Column, output: Column, others: list[Column]) -> bool
     return any(partly.intersection(column.rows_with(True)) for column in graded)
 
 
-def _names_cases(table: Candidates, column: Column, roles: grading.Roles) -> bool:
-    """A `prompt_id` that stands for many questions names their template."""
-    if column.words != ("prompt", "id") or not roles["input"]:
+def _names_cases(column: Column, inputs: list[Column]) -> bool:
+    """An id that all questions share names their suite, and such a `prompt_id` their template."""
+    if not inputs or (column.words != ("prompt", "id") and not column.is_constant):
         return True
-    return len(set(zip(column.texts, roles["input"][0].texts, strict=False))) <= len(
-        column.distinct
-    )
+    return len(set(zip(column.texts, inputs[0].texts, strict=False))) <= len(column.distinct)
 
 
 def _account_for(table: Candidates, roles: grading.Roles, used: set[str], plan: ColumnPlan) -> None:

@@ -227,8 +227,8 @@ def _compound(name: str, parts: tuple[str, ...]) -> Hint | None:
         # `answer_correct` may be a verdict, but `respuesta correcta` is the right answer.
         if found & _QUESTIONS - {"query"} or parts[-1] in ("right", "true"):
             return None
-        if parts[-1] in ("agent", "model", "system") and not found & ANSWERS:
-            return Hint("reference", 2, parts[-1])  # who should answer
+        if parts[-1] in ("agent", "model", "system", "correct") and not found & ANSWERS:
+            return Hint("reference", 2, parts[-1])  # who should answer, or how many were right
         return Hint("reference", 1 if found & ANSWERS or not rest or rest.isdigit() else 2, rest)
     if found & ANSWERS:
         if found & _DRAFTS:

@@ -215,3 +215,34 @@ def test_a_report_with_totals_called_answers_is_no_case(tmp_path):
     report = {"expected": 3, "answers": {"total": 3, "details": details}}
     with pytest.raises(EvaltuiError, match="columns are: question, keyword_score"):
         load(tmp_path, json.dumps(report))
+
+
+def test_a_model_with_an_unknown_name_is_found_by_its_answers(tmp_path):
+    letters = {
+        "GPT-4o": ["A", "B", "B"],
+        "Gemma 2": ["A", "C", "B"],
+        "Zephyr Nano": ["C", "B", "A"],
+    }
+    error = asked(
+        tmp_path, question=QUESTIONS, correct=["A", "B", "C"], models_correct=[2, 2, 0], **letters
+    )
+    guess = error.ambiguity.guess
+    assert (guess["output"], guess["reference"]) == (list(letters), ["correct"])
+
+
+def test_all_columns_with_the_right_answers_labels_are_suggested(tmp_path):
+    right = ["Wood saw", "Claw hammer", "Flat head screwdriver"]
+    other = ["Flat head screwdriver", "Flat head screwdriver", "Small wood chisel"]
+    error = asked(tmp_path, question=QUESTIONS, expected=right, rules=right, lookup=other)
+    assert error.ambiguity.guess["output"] == ["rules", "lookup"]
+
+
+def test_an_output_that_equals_the_prediction_is_not_the_truth(tmp_path):
+    result = read(tmp_path, question=QUESTIONS, label=SAID[::-1], output=SAID, pred=SAID)
+    assert [case.reference for case in result.cases] == [[tool] for tool in SAID[::-1]]
+
+
+def test_an_id_that_all_questions_share_is_passed_over(tmp_path):
+    columns = {"question": QUESTIONS + OTHERS, "response": SENTENCES * 2}
+    result = read(tmp_path, test_id=["T1"] * 6, question_id=list("abcdef"), **columns)
+    assert [case.id for case in result.cases] == list("abcdef")
