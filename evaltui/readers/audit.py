@@ -17,7 +17,7 @@ def check(table: Candidates) -> None:
     if table.doubts:
         return
     if not (output.kind in ("prose", "nothing") or _is_called_an_answer(table, output)):
-        table.doubt("output", [output], f"{output.quoted} may not be the model's answer")
+        table.roles["output"] = table.distrust(output, "may not be the model's answer")
     elif rights and not (output.agrees_with(rights[0]) or rights[0].kind == "prose"):
         _require_a_fit(table, output, rights[0])
 
@@ -44,6 +44,8 @@ def _is_called_an_answer(table: Candidates, column: Column) -> bool:
         return True
     if not column.hint or column.hint.role != "output":
         return False
+    if column.kind == "numbers" and table.mark(column) and column.leaf.endswith("s"):
+        return column.words[-1].endswith("s")  # as `class` does. `predicted_fields` counts them
     if not table.mark(column) or any(word.startswith("pred") for word in column.words):
         return True
     return table.is_made(column) and (column.kind == "objects" or column.words[-1] in ANSWERS)

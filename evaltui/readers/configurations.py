@@ -21,9 +21,9 @@ _SETUPS = word_set(
 )
 _SETTINGS = word_set("temperature temp k shot budget")
 _SUFFIXES = ("name", "id", "type", "key", "label", "style", "used", "tag")
-_BARE = re.compile(r"[\d.,]+|true|false", re.IGNORECASE)
+_BARE = re.compile(r"[\d.,]+|true|false|on|off|enabled|disabled", re.IGNORECASE)
 _USUAL_VALUES = re.compile(
-    r"^(base|control|old|before)$"
+    r"^(base|control|old|before|on|off|enabled|disabled)$"
     r"|\b(baseline|(fine ?)?tuned|vanilla|naive|rag|lora|sft|(zero|few|one|\d) ?shot|cot|v\d)\b"
 )
 _WRITTEN_OUT = 40  # characters, beyond which two systems seldom give the very same answer

@@ -7,7 +7,9 @@ from evaltui.readers.columns import SET_UP, SEVERAL, Column
 from evaltui.readers.configurations import names_setups
 from evaltui.readers.roles import is_made_name, is_setup_name
 
-_BY_PRODUCTS = roles.word_set("sql code cypher plan trace log description warning message")
+_BY_PRODUCTS = roles.word_set(
+    "sql code cypher plan trace trajectory log description warning message"
+)
 _OUTCOMES = roles.word_set("result returned actual got decision classification value")
 _GRADING = roles.JUDGES | {"verdict"}
 SUBJECT_NAMES = [(word,) for word in ("claim", "statement", "title", "scenario", "description")]
@@ -40,7 +42,8 @@ def _stands_out(table: Candidates, likeliest: list[Column]) -> bool:
     asked = table.roles.get("input") or table.best("input")
     is_title = asked and table.place(first) < table.place(asked[0]) and not table.is_sorted
     is_question = not asked and any(text.endswith(("?", "？")) for text in first.distinct)
-    if is_title or is_question or first.is_constant:
+    is_log = first.words[-1:] in (("trace",), ("trajectory",), ("log",))
+    if is_title or is_question or is_log or first.is_constant:
         return False
     if best != _POSSIBLE:
         return best < _POSSIBLE or second < best or first.words in _OPEN
@@ -166,7 +169,8 @@ def likeness(table: Candidates, column: Column) -> int:
         return _POSSIBLE  # a model wrote it, if only a judge
     if column.kind == "words" and not column.parent and table.is_like_references(column):
         return _AGREES  # a judge may itself be what is tested
-    if roles.JUDGES.intersection(column.words) or "verdict" in roles.words(column.parent):
+    is_judged = roles.JUDGES.intersection(column.words) and _is_graded(table)
+    if is_judged or "verdict" in roles.words(column.parent):
         return 0
     if (
         column.words[-1:] == ("status",) or column.words[:1] == ("answer",)
@@ -191,14 +195,18 @@ def likeness(table: Candidates, column: Column) -> int:
     return _POSSIBLE if _is_possible(table, column, role, bool(remark)) else 0
 
 
+def _is_graded(table: Candidates) -> bool:
+    """If not, a `review` or a `reason` is no judge's, and may be what the model was asked for."""
+    grades = table.free("score") + table.free("passed") + table.references()
+    judged = [c for c in table.columns.values() if c.name == "scores" or roles.JUDGES & {*c.words}]
+    return bool(grades) or any(column.kind != "prose" for column in judged)
+
+
 def _is_possible(table: Candidates, column: Column, role: str | None, remark: bool) -> bool:
     """Of a column that is neither like the right answers nor an unexplained text."""
     name = column.leaf
     if column.kind == "prose":
-        grades = table.free("score") + table.free("passed") + table.references()
-        judged = (name == "scores" or roles.JUDGES & {*roles.words(name)} for name in table.columns)
-        graded = bool(grades) or any(judged)
-        reason = roles.REASONS.intersection(column.words) and not graded
+        reason = (roles.REASONS | roles.JUDGES) & set(column.words) and not _is_graded(table)
         return bool(reason) or (role in ("input", "system") and not column.asks)
     listed = column.kind == "lists" and column.has_sentences and not column.asks
     if (listed or column.kind == "lists of records") and not (role or remark):

@@ -155,7 +155,7 @@ def _is_right_answer(table: Candidates, column: Column) -> bool:
         return not set(outputs).isdisjoint(table.counterparts(column))
     plain = (*TEXT, "lists", "names", "numbers")
     if rank > 1 and column.kind not in (*plain, *(output.kind for output in outputs)):
-        return not outputs and bool(column.values)  # `needs_human` is no right answer to a text
+        return False  # `needs_human` is no right answer to a text
     predicted = any(word.startswith("pred") for output in outputs for word in output.words)
     written = any(output.length > 5 for output in outputs)
     if rank > 1 and {"label", "human"}.issuperset(words(column.leaf)):

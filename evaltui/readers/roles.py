@@ -219,7 +219,13 @@ def _compound(name: str, parts: tuple[str, ...]) -> Hint | None:
     if head in _PASSAGES and not (found & ANSWERS and found & {"with", "without", "no"}):
         others = {word for word in found - _PASSAGES - _RETRIEVED if not word.isdigit()}
         # What should have been found, or only the start of what was, is not what the model saw.
-        rank = 5 if others & (_RIGHT | {"preview", "cited"}) else 4 if others else 2
+        rank = (
+            5
+            if others & (_RIGHT | {"preview", "cited", "section", "heading"})
+            else 4
+            if others
+            else 2
+        )
         return Hint("context", rank, "".join(filter(str.isdigit, parts)))
     if parts[:1] == ("retrieved",) and not found & ANSWERS:
         return Hint("context", 2 if found <= _RETRIEVED else 4)

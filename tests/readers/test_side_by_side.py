@@ -246,3 +246,22 @@ def test_an_id_that_all_questions_share_is_passed_over(tmp_path):
     columns = {"question": QUESTIONS + OTHERS, "response": SENTENCES * 2}
     result = read(tmp_path, test_id=["T1"] * 6, question_id=list("abcdef"), **columns)
     assert [case.id for case in result.cases] == list("abcdef")
+
+
+def test_counts_of_what_was_predicted_are_asked_about(tmp_path):
+    error = asked(tmp_path, gold_fields=[9, 12, 7], predicted_fields=[9, 12, 7], f1=[1, 0.8, 0.9])
+    assert "'predicted_fields' may not be the model's answer" in str(error)
+    assert read(tmp_path, gold_class=[2, 3, 4], predicted_class=[2, 3, 3]).cases[2].output == 3
+
+
+def test_a_review_with_no_grade_beside_it_may_be_the_answer(tmp_path):
+    assert (
+        "baseline_review"
+        in asked(tmp_path, prompt=QUESTIONS, baseline_review=OTHERS).ambiguity.candidates
+    )
+
+
+def test_a_switch_that_is_on_and_off_for_the_same_questions_makes_runs(tmp_path):
+    switch = ["off"] * 3 + ["on"] * 3
+    result = read(tmp_path, question=QUESTIONS * 2, critic=switch, response=SENTENCES + OTHERS)
+    assert list(result.runs) == ["critic=off", "critic=on"]
