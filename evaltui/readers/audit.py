@@ -40,13 +40,16 @@ def _require_a_fit(table: Candidates, output: Column, right: Column) -> None:
 
 def _is_called_an_answer(table: Candidates, column: Column) -> bool:
     """As `predicted_age` is. `generated_rows` and `tools_used` may only describe one."""
-    if column.kind == "words" and (column.has_sentences or table.is_like_references(column)):
+    is_tested = table.is_like_references(column) or table.counterparts(column)
+    if column.kind == "words" and (column.has_sentences or is_tested):
         return True
     if not column.hint or column.hint.role != "output":
         return False
     if column.kind == "numbers" and table.mark(column) and column.leaf.endswith("s"):
         return column.words[-1].endswith("s")  # as `class` does. `predicted_fields` counts them
-    if not table.mark(column) or any(word.startswith("pred") for word in column.words):
+    if table.mark(column) in ("", "preview") or any(
+        word.startswith("pred") for word in column.words
+    ):
         return True
     return table.is_made(column) and (column.kind == "objects" or column.words[-1] in ANSWERS)
 

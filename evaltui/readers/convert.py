@@ -197,7 +197,9 @@ class Converter:
             record["input"] = value
             if self.plan.variables:
                 named = [*self._input, *self.plan.variables]
-                record["variables"] = {c: flat[c] for c in named if flat.get(c) is not None}
+                record["variables"] = {
+                    split(c)[1]: flat[c] for c in named if flat.get(c) is not None
+                }
             return
         parts = {split(c)[1]: flat[c] for c in self._input if flat.get(c) not in (None, "")}
         record["variables"] = parts

@@ -6,6 +6,7 @@ from evaltui.readers.candidates import Candidates
 from evaltui.readers.columns import HOLDERS, Column, heading
 from evaltui.readers.plan import ColumnPlan
 from evaltui.readers.roles import (
+    EARLIER,
     GIVEN,
     JUDGES,
     REASONS,
@@ -32,7 +33,6 @@ _WHOLE = (
 _ATTACKS = word_set("attack attacker jailbreak injection adversarial")
 _RED_TEAM = re.compile(r"^attack|jailbreak|prompt.?injection|red.?team")  # in a file's name
 _NO_JUDGES = word_set("finish stop done model user content trace type")
-_EARLIER = word_set("draft initial first original")
 _OF_QUESTIONS = word_set("should answerable unanswerable expect expected")
 _NO_ANSWER = ("", "error")
 _HELD = word_set("ok hit match correct valid grounded faithful supported relevant")
@@ -113,7 +113,7 @@ def _verdict(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPl
     wanted = {c.words[1:] for c in table.columns.values() if leaning(c.name) == "reference"}
     named = [column for column in dict.fromkeys(named) if column.words not in wanted]
     if any("final" in column.words for column in named):  # a draft's verdict is overtaken
-        named = [column for column in named if _EARLIER.isdisjoint(column.words)]
+        named = [column for column in named if EARLIER.isdisjoint(column.words)]
     wholes = [column for column in named if _is_whole(column, mark)]
     aspects = [column for column in named if column not in wholes and column not in roles["score"]]
     worded = [c for c in roles["score"] if c not in named and c.is_verdicts(worded=True)]

@@ -25,7 +25,6 @@ from evaltui.readers.roles import (
     words,
 )
 
-_VARIABLES = {"input", "inputs", "vars", "variables"}
 _ASKING = (("prompt",), ("question",), ("query",))
 _WRITTEN = (("summary",), ("translation",), ("caption",), ("plan",), ("solution",))
 _SUBJECTS = word_set("review comment feedback issue annotation detail")
@@ -254,9 +253,6 @@ def _input(table: Candidates) -> list[Column]:
         return []
     if best.name == "input":
         return [*[c for c in table.unused() if _goes_with(c, best)][:1], best]
-    if best.parent in _VARIABLES:
-        parts = [c for c in table.unused() if c.parent == best.parent and c not in table.hints]
-        return [column for column in table.columns.values() if column in (best, *parts)]
     return [best]
 
 
@@ -340,10 +336,10 @@ def _may_be_input(column: Column) -> str:
 
 
 def _is_plainly_given(table: Candidates, column: Column) -> bool:
-    """A text with no telling name is the input if it asks, or opens the row in sentences."""
+    """A text with no telling name is the input if it asks, or comes before all results."""
     results = [c for c in table.columns.values() if leaning(c.name) in ("reference", "score")]
     opens = table.is_sorted or all(table.place(column) < table.place(c) for c in results)
-    return column.asks or (opens and (column.has_sentences or column.kind == "lists"))
+    return column.asks or (opens and not column.is_label)
 
 
 def _may_be_given(table: Candidates, column: Column) -> bool:

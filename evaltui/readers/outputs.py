@@ -100,6 +100,7 @@ def _with_siblings(table: Candidates, found: list[Column]) -> list[Column]:
     They are runs beside other runs, or where each is graded or gives the right answers' labels.
     """
     free = [c for c in table.spare_texts() if not roles.is_right_name(c.name)]
+    free = [column for column in free if roles.EARLIER.isdisjoint(column.words)]
     free += [c for c in table.free("context") if c.words[0] in roles.ANSWERS]
     siblings = [c for c in free if c not in found and all(_are_alike(c, other) for other in found)]
     if not siblings:

@@ -21,6 +21,7 @@ from evaltui.readers.roles import (
 
 _PER_RUN = ("score", "passed", "error", "model", "latency_ms", "cost", "output_tokens")
 _SAY_NOTHING = word_set("no with without")  # of a run, unless the rest of the name follows
+_VARIABLES = ("input", "inputs", "vars", "variables")
 _GROUPS = word_set("run conversation session thread chat user")
 _NO_ERROR = ("", "none", "false", "0", "{}", "[]")
 _FOUND = word_set("hit match found contain keyword")
@@ -226,7 +227,10 @@ def _account_for(table: Candidates, roles: grading.Roles, used: set[str], plan: 
         given = [c for c in table.spare_texts() if table.place(c) < answered and c.name not in used]
         given = [c for c in given if _could_be(table, c, roles, asked) != "output"]
         given = [c for c in given if not _is_asked_for(c, roles["output"])]
-        plan.variables = [column.name for column in given if _is_variable(column)]
+        given = [column for column in given if _is_variable(column)]
+        if (holder := roles["input"][0].parent) in _VARIABLES:
+            given += [c for c in table.unused() if c.parent == holder and c not in table.hints]
+        plan.variables = [column.name for column in given]
     plan.paired_by = [[column.name for column in key] for key in keys]
     plan.setups = [column.name for column in _setups(table, roles, used)]
     for column in roles["model"] + roles["prompt_version"]:

@@ -113,6 +113,7 @@ REMARKS = REASONS | word_set(
 )
 GIVEN = word_set("expected gold golden reference ref correct true ground gt")
 EXTRACTED = word_set("extracted parsed")  # from an answer
+EARLIER = word_set("draft initial first original")  # than the final answer
 OF_THE_DATA = word_set("original orig dataset given")
 _GRADING = METRICS | JUDGES | word_set("verdict judgment judgement status outcome result")
 _UNSCORED = word_set("n num number count has confidence expected min max threshold passing chunk")

@@ -265,3 +265,15 @@ def test_a_switch_that_is_on_and_off_for_the_same_questions_makes_runs(tmp_path)
     switch = ["off"] * 3 + ["on"] * 3
     result = read(tmp_path, question=QUESTIONS * 2, critic=switch, response=SENTENCES + OTHERS)
     assert list(result.runs) == ["critic=off", "critic=on"]
+
+
+def test_the_values_beside_a_question_in_its_object_are_its_variables(tmp_path):
+    row = {"input": {"shop": "Oslo", "question": QUESTIONS[0]}, "response": SENTENCES[0]}
+    case = load(tmp_path, lines(row)).case
+    assert (case.input, case.variables) == (QUESTIONS[0], row["input"])
+
+
+def test_a_first_try_is_no_second_system(tmp_path):
+    columns = {"first_sql": OTHERS, "final_sql": SENTENCES, "first_ok": NONE, "final_ok": FLAGS}
+    result = read(tmp_path, question=QUESTIONS, **columns)
+    assert [case.output for case in result.cases] == SENTENCES
