@@ -41,7 +41,11 @@ def _require_a_fit(table: Candidates, output: Column, right: Column) -> None:
 def _is_called_an_answer(table: Candidates, column: Column) -> bool:
     """As `predicted_age` is. `generated_rows` and `tools_used` may only describe one."""
     is_tested = table.is_like_references(column) or table.counterparts(column)
-    if column.kind == "words" and (column.has_sentences or is_tested):
+    if column.kind == "words" and (
+        column.has_sentences or is_tested or column.words[0] == "generated"
+    ):
+        return True
+    if column.kind == "objects" and is_tested:
         return True
     if not column.hint or column.hint.role != "output":
         return False

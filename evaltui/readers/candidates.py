@@ -22,6 +22,7 @@ from evaltui.readers.roles import (
 from evaltui.records import to_text
 from evaltui.records.fields import EXPECTED_CALLS, OWN_KEYS
 
+_SPOKEN = (("transcript",), ("transcription",))
 _RESERVED = OWN_KEYS - {"model"}
 
 
@@ -74,6 +75,10 @@ class Candidates:
             return Hint(name, -1) if name in ROLES else None
         if name == "expect" and column.kind in (*TEXT, "lists", "numbers"):
             return Hint("reference", 1)
+        if column.words in _SPOKEN and not {"wer", "cer"}.isdisjoint(map(str.lower, self.columns)):
+            rivals = (c.hint.role for c in self.columns.values() if c.hint and c is not column)
+            if {"output", "reference"}.intersection(rivals) == {"output"}:
+                return Hint("reference", 1)  # what was said, where speech is recognised
         offered = column.parent in self.columns and role_of(column.parent) == "output"
         if offered and found and found.role == "choices":
             return None  # by the answer, and not by the question

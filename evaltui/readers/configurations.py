@@ -17,9 +17,10 @@ MOST_SETUPS = 12  # with more values, a `condition` or a `provider` is what the 
 _SETUPS = word_set(
     "experiment exp method variant strategy pipeline provider mode condition setup setting"
     " retriever framework approach technique model prompt prompting template system sys config"
-    " configuration version architecture arm deployment checkpoint backend ablation"
+    " configuration version architecture arm deployment checkpoint backend ablation agent effort"
+    " quantization"
 )
-_SETTINGS = word_set("temperature temp k shot budget")
+_SETTINGS = word_set("temperature temp k shot budget size")
 _SUFFIXES = ("name", "id", "type", "key", "label", "style", "used", "tag")
 _BARE = re.compile(r"[\d.,]+|true|false|on|off|enabled|disabled", re.IGNORECASE)
 _USUAL_VALUES = re.compile(

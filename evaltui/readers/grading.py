@@ -6,7 +6,6 @@ from evaltui.readers.candidates import Candidates
 from evaltui.readers.columns import HOLDERS, Column, heading
 from evaltui.readers.plan import ColumnPlan
 from evaltui.readers.roles import (
-    EARLIER,
     GIVEN,
     JUDGES,
     REASONS,
@@ -35,12 +34,13 @@ _RED_TEAM = re.compile(r"^attack|jailbreak|prompt.?injection|red.?team")  # in a
 _NO_JUDGES = word_set("finish stop done model user content trace type")
 _OF_QUESTIONS = word_set("should answerable unanswerable expect expected")
 _NO_ANSWER = ("", "error")
-_HELD = word_set("ok hit match correct valid grounded faithful supported relevant")
+_HELD = word_set("pass passed ok hit match correct valid grounded faithful supported relevant")
 _RIGHT_OR_WRONG = word_set("accuracy correctness exact match em execution")
+_LAST = {"final", "overall"}
 _PASS = {"pass", "passed"}
 _NO_SCORES = word_set(
     "trial turn step round epoch seed fold run repeat sample attempt retry iteration call"
-    " rank level difficulty label class column unnamed k no"
+    " rank level difficulty label class column unnamed k no tp fp fn tn"
 )
 
 
@@ -112,9 +112,10 @@ def _verdict(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPl
     # Beside `expected_status`, a `status` is what the system did, and no grade of it.
     wanted = {c.words[1:] for c in table.columns.values() if leaning(c.name) == "reference"}
     named = [column for column in dict.fromkeys(named) if column.words not in wanted]
-    if any("final" in column.words for column in named):  # a draft's verdict is overtaken
-        named = [column for column in named if EARLIER.isdisjoint(column.words)]
     wholes = [column for column in named if _is_whole(column, mark)]
+    if last := [column for column in wholes if _LAST.intersection(words(column.leaf))]:
+        roles["passed"] = last[:1]  # it sums up or overtakes the others
+        return
     aspects = [column for column in named if column not in wholes and column not in roles["score"]]
     worded = [c for c in roles["score"] if c not in named and c.is_verdicts(worded=True)]
     roles["passed"] = wholes[:1]

@@ -86,7 +86,8 @@ def _holder_of_fields(table: Candidates, likeliest: list[Column]) -> list[Column
     """Where the likeliest text is one short field of many, the answer is the whole object."""
     holder = table.columns.get(likeliest[0].parent) if likeliest else None
     fields = [c for c in table.columns.values() if holder and c.parent == holder.name]
-    return [holder] if holder and fields[3:] and likeliest[0].length < 8 else []
+    is_whole = holder and (fields[3:] or (fields[1:] and roles.EXTRACTED & set(holder.words)))
+    return [holder] if holder and is_whole and likeliest[0].length < 8 else []
 
 
 def answer_like(table: Candidates, columns: list[Column]) -> list[Column]:
@@ -123,6 +124,8 @@ def rivals(table: Candidates, found: list[Column]) -> list[Column]:
         alone = not ranked and not any(c.kind in TEXT for c in table.references())
         return [c for c in texts if alone or any(s.is_inside(c) for s in spare)] + ranked
     best = found[0]
+    if "final" in best.words:
+        ranked = [column for column in ranked if roles.EARLIER.isdisjoint(column.words)]
     ranked = [c for c in ranked if like[c] >= _UNEXPLAINED and (c in table.hints or not c.asks)]
     if best in table.free("output", 1):  # `answer` may be the right one, and not the model's
         if table.is_referenced():
@@ -172,9 +175,8 @@ def likeness(table: Candidates, column: Column) -> int:
     is_judged = roles.JUDGES.intersection(column.words) and _is_graded(table)
     if is_judged or "verdict" in roles.words(column.parent):
         return 0
-    if (
-        column.words[-1:] == ("status",) or column.words[:1] == ("answer",)
-    ) and column.is_verdicts():
+    is_about = column.words[-1:] == ("status",) or column.words[:1] == ("answer",)
+    if column.is_verdicts(worded=not is_about) and (is_about or not is_made_name(name)):
         return 0
     paired = any(roles.is_right_name(other.name) for other in table.counterparts(column))
     labels = is_made_name(name) and any(map(column.agrees_with, table.counterparts(column)))

@@ -21,7 +21,7 @@ SPELLINGS = {
     "сгенерированный 生成 생성",
     "actual": "tatsächliche obtenida obtenido obtida obtido obtenu obtenue "
     "observada observado "
-    "фактический полученный 实际",
+    "фактический полученный 实际 実際 실제",
     "model": "modell modelo modele modello модель модели 模型 モデル 모델",
     "ai": "ki ia ии",
     "bot": "бот бота 机器人 챗봇",
@@ -30,7 +30,7 @@ SPELLINGS = {
     "user": "usuario utilisateur utente nutzer benutzer пользователя 用户 ユーザー 사용자",
     "expected": "erwartet erwartete soll esperado esperada attendu attendue atteso attesa verwacht "
     "verwachte oczekiwana beklenen ожидаемый ожидание ожидалось очікуваний очікувана "
-    "очікувано 期望 预期 期待 기대",
+    "очікувано 期望 预期 期待 期待する 기대",
     "correct": "korrekt korrekte richtig richtige correcto correcta correto correta correcte "
     "corretta poprawna doğru benar правильный верный правильно верно вірно "
     "正确 是否正确 正誤 الصحيحة",
@@ -39,6 +39,7 @@ SPELLINGS = {
     "эталон эталонный 参考 參考 标准 標準 参照 正解 模範 정답 모범",
     "solution": "lösung solucion",
     "label": "etiqueta rotulo etichetta etiket метка 标签 ラベル 라벨",
+    "verdict": "veredicto veredito urteil вердикт 判定 판정",
     "name": "nombre nome naam",
     "class": "klasse clase classe класс 类别",
     "context": "kontext contexto contexte contesto kontekst bağlam konteks контекст 上下文 "
@@ -50,7 +51,7 @@ SPELLINGS = {
     "reason": "begründung justificacion justificativa explicacion explication обоснование 理由 "
     "motivazione motivo razon raison grund 原因 이유",
     "judge": "juez juge juiz giudice судья",
-    "comment": "kommentar commentaire comentario commento комментарий 备注",
+    "comment": "kommentar commentaire comentario commento комментарий 备注 備考 비고",
     "confidence": "confianza confianca confiance konfidenz уверенность 置信度",
     "error": "erro erreur errore fehler ошибка помилка 错误 エラー 오류",
     "time": "zeit tiempo tempo время 时间 耗时 時間 시간",

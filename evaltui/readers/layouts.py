@@ -22,6 +22,7 @@ from evaltui.readers.roles import is_question_key, pick, role_of, word_set, word
 from evaltui.readers.source import Record, Source
 from evaltui.records import to_text
 from evaltui.records.replies import turns_of
+from evaltui.records.values import VERDICTS
 
 _NAMES = {"lines": "JSON Lines", "json": "JSON", "table": "table", "parquet": "Parquet"}
 _SET_UP = {"config", "configuration", "setting", "param", "shot", "fewshot", "demo"}
@@ -131,6 +132,11 @@ def _in_document(source: Source, options: ReadOptions) -> list[RecordGroup]:
         for path in lists
         if path not in paths and (fits[path] or roles[path] & {"input", "passed", "failed"})
     ]
+    if set(verdicts := list(map(_verdict_of, paths))) == {True, False}:
+        info.mapping = (
+            f"passed = whether it is listed under {paths[verdicts.index(True)].rpartition('.')[0]}"
+        )
+        return [RecordGroup(source, partial(_by_verdict, source, paths), info)]
     found = []
     for path in paths:
         parts = path.split(".")
@@ -144,6 +150,17 @@ def _in_document(source: Source, options: ReadOptions) -> list[RecordGroup]:
             labelled.mapping = f"lists not read: {listed(unread)}"
         found.append(_unnested(group, lists[path], options))
     return found
+
+
+def _verdict_of(path: str) -> bool | None:
+    """What the name of a list such as `failed` or `correct_examples` says of its cases."""
+    said = words(path.rpartition(".")[0].rpartition(".")[2])[:1]
+    return (VERDICTS | {"success": True, "successful": True}).get(said[0]) if said else None
+
+
+def _by_verdict(source: Source, paths: list[str]) -> Iterator[Record]:
+    for path in paths:
+        yield from ({"passed": _verdict_of(path)} | record for record in source.objects(path))
 
 
 def _is_one_case(

@@ -292,6 +292,7 @@ def _are_mixed(columns: list[Column]) -> bool:
 def _implied(table: Candidates) -> list[Column]:
     """Columns that are outputs only by what stands beside them."""
     written = [c for c in table.spare_texts() if c.words[-1:] in (("summary",), ("translation",))]
+    written = [column for column in written if column.words[0] != "back"]  # a check on another
     if named := [column for column in written if len(column.words) > 1]:
         table.hints |= {c: Hint("output", 2, " ".join(c.words[:-1])) for c in named}
         if not table.is_referenced():  # a bare `summary` beside `bart_summary` came with the data

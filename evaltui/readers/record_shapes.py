@@ -224,7 +224,13 @@ def _hidden(columns: dict[str, Column]) -> list[str]:
     for column in closed:
         for path in hidden_paths(column.name, column.values[0]):
             inner = Column(path, [dig({column.name: value}, path) for value in column.values[:1]])
-            if inner.hint and inner.hint.role in {"input", "output", "reference", "score"} - filled:
+            # A passage's score is its retriever's.
+            wanted = (
+                set()
+                if role_of(column.name) == "context"
+                else {"input", "output", "reference", "score"}
+            )
+            if inner.hint and inner.hint.role in wanted - filled:
                 alone = all(type(v) is not list or len(v) == 1 for v in map(parsed, column.values))
                 found += [path] * alone
     return found

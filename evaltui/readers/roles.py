@@ -75,7 +75,7 @@ _MADE = word_set(
     "generated predicted pred model actual llm ai bot assistant chatbot system candidate agent rag"
     " gen machine final our my submitted"
 )
-_FOUND = word_set("detected selected chosen got observed returned used matched found")
+_FOUND = word_set("detected selected chosen got observed returned used matched found extracted")
 ANSWERS = word_set("answer response output completion reply prediction generation pred")
 _PASSAGES = word_set("context passage chunk document doc source snippet evidence excerpt")
 _RETRIEVED = word_set(

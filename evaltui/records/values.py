@@ -41,9 +41,9 @@ VERDICTS = (
     | dict.fromkeys(("not passed", "nok", "✗", "✘", "❌"), False)
     | dict.fromkeys(("nicht bestanden", "échec", "échoué", "incorrecto"), False)
     | dict.fromkeys(("reprobado", "reprovado", "incorreto", "incorrecte"), False)
-    | dict.fromkeys(("正确", "通过", "正解", "合格", "정답", "통과", "верно"), True)
+    | dict.fromkeys(("正确", "通过", "正解", "合格", "정답", "통과", "верно", "○", "〇", "◯"), True)
     | dict.fromkeys(("错误", "未通过", "不通过", "失败", "不正解", "不合格"), False)
-    | dict.fromkeys(("오답", "실패", "неверно"), False)
+    | dict.fromkeys(("오답", "실패", "неверно", "×", "✕"), False)
 )
 NOT_JUDGED = frozenset(("skip", "skipped", "pending", "unchecked", "unknown"))
 _DEGREE_OF_FAILING = re.compile(r"(soft|hard|minor|major|critical)[ _-]fail(ed|ure)?|fail(ed)?_\w+")
@@ -53,7 +53,7 @@ _BOOLEANS = (
     | dict.fromkeys(("false", "no", "n", "f", "0", "0.0", "not ok", "ko"), False)
     | dict.fromkeys(("falsch", "faux", "falso", "nein", "non"), False)
     | dict.fromkeys(("да", "так", "是", "sim", "evet"), True)
-    | dict.fromkeys(("нет", "ні", "否", "não", "hayır"), False)
+    | dict.fromkeys(("нет", "ні", "否", "não", "hayır", "nee"), False)
 )
 
 

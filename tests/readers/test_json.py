@@ -77,8 +77,8 @@ def test_several_configurations(tmp_path, document):
 
 
 def test_failures_that_are_listed_apart_are_kept(tmp_path):
-    runs = load(tmp_path, json.dumps({"right": ROWS[:1], "wrong": ROWS[1:]})).runs
-    assert {label: len(cases) for label, cases in runs.items()} == {"right": 1, "wrong": 2}
+    cases = load(tmp_path, json.dumps({"right": ROWS[:1], "wrong": ROWS[1:]})).cases
+    assert [case.passed for case in cases] == [True, False, False]
 
 
 def test_a_line_of_totals_is_no_case(tmp_path):

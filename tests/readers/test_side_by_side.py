@@ -277,3 +277,13 @@ def test_a_first_try_is_no_second_system(tmp_path):
     columns = {"first_sql": OTHERS, "final_sql": SENTENCES, "first_ok": NONE, "final_ok": FLAGS}
     result = read(tmp_path, question=QUESTIONS, **columns)
     assert [case.output for case in result.cases] == SENTENCES
+
+
+def test_a_transcript_beside_an_error_rate_is_the_reference(tmp_path):
+    case = read(tmp_path, transcript=OTHERS, prediction=SENTENCES, wer=[0.9, 0.8, 1]).cases[0]
+    assert (case.input, case.reference) == ("", OTHERS[:1])
+
+
+def test_a_passages_score_is_not_the_answers(tmp_path):
+    found = [[{"content": passage, "score": 0.7}] for passage in OTHERS]
+    assert not read(tmp_path, question=QUESTIONS, response=SENTENCES, docs=found).cases[0].scores

@@ -1,0 +1,38 @@
+"""Where a file says whether its cases passed."""
+
+import json
+
+import pytest
+
+from evaltui.errors import EvaltuiError
+from tests.readers.reading import load
+from tests.readers.test_open_questions import FLAGS, OTHERS, QUESTIONS, SENTENCES, read, rows
+
+
+@pytest.mark.parametrize("keys", [("passed", "failed"), ("correct_examples", "incorrect_examples")])
+def test_the_list_that_holds_a_case_gives_its_verdict(tmp_path, keys):
+    cases = rows(question=QUESTIONS, actual=SENTENCES, expected=OTHERS)
+    report = {"total": 3, keys[0]: cases[:2], keys[1]: cases[2:]}
+    assert [case.passed for case in load(tmp_path, json.dumps(report)).cases] == FLAGS
+
+
+@pytest.mark.parametrize(
+    ("first", "last"), [("passed", "final_passed"), ("retrieval_pass", "overall_pass")]
+)
+def test_the_last_word_decides(tmp_path, first, last):
+    verdicts = {first: [not flag for flag in FLAGS], last: FLAGS}
+    cases = read(tmp_path, question=QUESTIONS, response=SENTENCES, **verdicts).cases
+    assert [case.passed for case in cases] == FLAGS
+    assert (cases[0].scores[first].value, cases[0].scores[first].passed) == (0, None)
+
+
+def test_a_japanese_sheet(tmp_path):
+    sheet = {"質問": QUESTIONS, "期待する回答": OTHERS, "実際の回答": SENTENCES, "判定": "○○×"}
+    cases = read(tmp_path, **sheet).cases
+    assert [case.passed for case in cases] == FLAGS
+    assert (cases[0].output, cases[0].reference) == (SENTENCES[0], OTHERS[:1])
+
+
+def test_pass_and_fail_are_not_suggested_as_answers(tmp_path):
+    with pytest.raises(EvaltuiError, match="seems to hold no answers"):
+        read(tmp_path, prompt=QUESTIONS, expected_behavior=OTHERS, result=["PASS", "PASS", "FAIL"])
