@@ -32,6 +32,7 @@ def _require_a_fit(table: Candidates, output: Column, right: Column) -> None:
     is_settled = "reference" in table.chosen or table.free("passed") or output.kind == "prose"
     few = all(1 < len(c.distinct) <= len(c.values) / 2 and c.length < 3 for c in (output, right))
     said, wanted = ({words(text) for text in column.distinct} for column in (output, right))
+    few = few and not (output.is_verdicts() and right.is_verdicts())  # `true` meets a 1
     if few and said.isdisjoint(wanted) and not (is_settled or right.is_quoted_in(output)):
         cause = f"{output.quoted} and {right.quoted} share no label, so every case would fail"
         table.doubt("reference", [output, right], cause)

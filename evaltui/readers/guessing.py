@@ -223,7 +223,12 @@ def _is_possible(table: Candidates, column: Column, role: str | None, remark: bo
         named = column.words[:1] == ("predicted",) or bool(called) or decides
         return named and not (column.is_share or column.fields)
     is_last = table.place(column) == len(table.columns) - 1 or "final" in column.words
-    if is_last and column.kind in ("lists", "objects") and not (role or remark or column.is_label):
+    is_told = any(c.parent == column.name and c.kind == "prose" for c in table.columns.values())
+    if (
+        (is_last or is_told)
+        and column.kind in ("lists", "objects")
+        and not (role or remark or column.is_label)
+    ):
         return True
     kinds = {c.kind for c in table.references() if not table.mark(c)} - {*TEXT, "names"}
     named = roles.leaning(name) == "output" or roles.role_of(name) == "output" or name in SEVERAL

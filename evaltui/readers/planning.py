@@ -22,6 +22,7 @@ from evaltui.readers.roles import (
 _PER_RUN = ("score", "passed", "error", "model", "latency_ms", "cost", "output_tokens")
 _SAY_NOTHING = word_set("no with without")  # of a run, unless the rest of the name follows
 _VARIABLES = ("input", "inputs", "vars", "variables")
+_MAY_SET_UP = ("input", "model", "reference")  # a `prompt`, or the `target` of a test
 _GROUPS = word_set("run conversation session thread chat user")
 _NO_ERROR = ("", "none", "false", "0", "{}", "[]")
 _FOUND = word_set("hit match found contain keyword")
@@ -39,10 +40,13 @@ def plans(table: Candidates) -> list[ColumnPlan]:
     shared = set(outputs[0].words).intersection(*(column.words for column in outputs))
     marks = {c: set(words(label)) - shared or set(words(label)) for c, label in labels.items()}
     owners = _owners(table, marks)
+    rights = [table.counterparts(column)[:1] for column in outputs]
+    are_fields = all(rights) and rights[0] != rights[1]  # of one answer, which a verdict is on
     unmarked = [column for column in outputs if not table.mark(column)]
     for column in table.free("passed"):
         # A verdict that names no answer is on the one whose name is as bare, if there is one.
-        if column not in owners and not (column.parent and column.parent == outputs[0].parent):
+        is_shared = are_fields or (column.parent and column.parent == outputs[0].parent)
+        if column not in owners and not is_shared:
             owners[column] = unmarked[0] if unmarked else column
     found = [
         _plan(table, [output], labels[output], {c for c in owners if owners[c] is not output})
@@ -283,7 +287,7 @@ def _setups(table: Candidates, roles: grading.Roles, used: set[str]) -> list[Col
     if "model" in table.chosen:
         return roles["model"]
     free = [column for column in table.unused() if column.name not in used and column.values]
-    free = [c for c in free if c not in table.hints or table.hints[c].role in ("input", "model")]
+    free = [c for c in free if c not in table.hints or table.hints[c].role in _MAY_SET_UP]
     return roles["model"] + roles["prompt_version"] + list(filter(names_setups, free))
 
 

@@ -120,9 +120,12 @@ class Shapes:
         if self._is_other(record):
             raise BadRecord(f"its {self._type_key} is {record[self._type_key]!r}, which is no case")
         flat = record if self._cells and not self._paths else flatten(record, self._paths)
+        converters = self.usual if self._cells else self._for(flat)
+        if converters[1:] and not self._cells:
+            converters = _answering(converters, flat)
         return [
             (converter.plan, case)
-            for converter in (self.usual if self._cells else self._for(flat))
+            for converter in converters
             for case in converter.cases(record if type(converter) is OwnConverter else flat)
         ]
 
@@ -211,6 +214,17 @@ class Shapes:
             kind = OwnConverter if not self._cells and _is_verbatim(plan) else Converter
             converters.append(kind(plan, self._cells, self._comma, self._need_output))
         return converters
+
+
+def _answering(converters: list[Converter], flat: Record) -> list[Converter]:
+    """A system that lacks its answer gave an empty one. A field that is absent does not apply."""
+    names = [converter.plan.roles["output"][0] for converter in converters]
+    if not any(name in flat for name in names):
+        return converters
+    if converters[0].plan.one_field:
+        return [c for c, name in zip(converters, names, strict=True) if name in flat]
+    flat |= {name: "" for name in names if name not in flat}
+    return converters
 
 
 def _hidden(columns: dict[str, Column]) -> list[str]:

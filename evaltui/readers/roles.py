@@ -125,7 +125,7 @@ _SETUPS = word_set(
 )
 _UNITS = word_set("s sec second ms millisecond")
 _MODEL = re.compile(
-    r"(chat)?gpt|claude|gemini|gemma|llama|mistral|mixtral|qwen|deepseek|grok|phi\W?\d|o[134]\b"
+    r"(chat)?gpt|claude|gemini|gemma|llama|mistral|mixtral|qwen|deepseek|grok|kimi|glm|nemotron|phi\W?\d|o[134]\b"
     r"|sonnet|haiku|opus|model[\W_]*([a-d]|\d)$"
     r"|[a-z][\w.-]*[-:]\d+(\.\d)?[bm](\b|_)"  # any name with a count of parameters
 )

@@ -287,3 +287,30 @@ def test_a_transcript_beside_an_error_rate_is_the_reference(tmp_path):
 def test_a_passages_score_is_not_the_answers(tmp_path):
     found = [[{"content": passage, "score": 0.7}] for passage in OTHERS]
     assert not read(tmp_path, question=QUESTIONS, response=SENTENCES, docs=found).cases[0].scores
+
+
+def test_a_missing_answer_of_one_system_loses_none_of_the_others(tmp_path):
+    found = rows(question=QUESTIONS, base_answer=SENTENCES, tuned_answer=OTHERS)
+    del found[1]["tuned_answer"]
+    runs = load(tmp_path, lines(*found)).runs
+    assert {name: [case.output for case in cases] for name, cases in runs.items()} == {
+        "base": SENTENCES,
+        "tuned": [OTHERS[0], "", OTHERS[2]],
+    }
+
+
+def test_a_field_that_a_record_lacks_loses_none_of_its_others(tmp_path):
+    found = rows(text=OTHERS, gold_tone=SAID, pred_tone=SAID, gold_shop=SAID, pred_shop=SAID)
+    found[0] = {key: value for key, value in found[0].items() if "shop" not in key}
+    runs = load(tmp_path, lines(*found)).runs
+    assert {name: len(cases) for name, cases in runs.items()} == {"tone": 3, "shop": 2}
+
+
+def test_a_verdict_on_several_fields_is_given_to_each(tmp_path):
+    fields = {"gold_tone": SAID, "pred_tone": SAID, "gold_shop": SAID, "pred_shop": SAID}
+    runs = read(tmp_path, text=OTHERS, **fields, passed=FLAGS).runs
+    assert [[case.passed for case in cases] for cases in runs.values()] == [FLAGS, FLAGS]
+
+
+def test_flags_meet_ones_and_zeros(tmp_path):
+    assert len(read(tmp_path, label=[1, 0] * 2, predicted=[True, False] * 2).cases) == 4
