@@ -20,7 +20,7 @@ _SETUPS = word_set(
     " configuration version architecture arm deployment checkpoint backend ablation agent effort"
     " quantization"
 )
-_SETTINGS = word_set("temperature temp k shot budget size")
+_SETTINGS = word_set("temperature temp k p shot budget size")
 _SUFFIXES = ("name", "id", "type", "key", "label", "style", "used", "tag")
 _BARE = re.compile(r"[\d.,]+|true|false|on|off|enabled|disabled", re.IGNORECASE)
 _USUAL_VALUES = re.compile(

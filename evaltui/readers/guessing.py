@@ -78,6 +78,8 @@ def _parallel_texts(table: Candidates, likeliest: list[Column]) -> list[Column]:
         return list(dict.fromkeys(setups + texts + labels))
     if labels[1:]:
         return labels
+    if len(named := [c for c in texts if c.words[1:] == texts[0].words[1:] != ()]) > 1:
+        return named  # `baseline_text` and `search_text`
     alike = [c for c in texts if any(c.resembles(other) for other in texts if other is not c)]
     return texts if alike and (texts[2:] or table.references()) else []
 
@@ -224,11 +226,9 @@ def _is_possible(table: Candidates, column: Column, role: str | None, remark: bo
         return named and not (column.is_share or column.fields)
     is_last = table.place(column) == len(table.columns) - 1 or "final" in column.words
     is_told = any(c.parent == column.name and c.kind == "prose" for c in table.columns.values())
-    if (
-        (is_last or is_told)
-        and column.kind in ("lists", "objects")
-        and not (role or remark or column.is_label)
-    ):
+    is_told = is_told and roles.leaning(name) != "score"
+    is_other = role or remark or column.is_label
+    if (is_last or is_told) and column.kind in ("lists", "objects") and not is_other:
         return True
     kinds = {c.kind for c in table.references() if not table.mark(c)} - {*TEXT, "names"}
     named = roles.leaning(name) == "output" or roles.role_of(name) == "output" or name in SEVERAL

@@ -1,5 +1,6 @@
 """Find where a home-made file keeps its records: on which sheets, or under which keys."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -26,6 +27,7 @@ from evaltui.records.values import VERDICTS
 
 _NAMES = {"lines": "JSON Lines", "json": "JSON", "table": "table", "parquet": "Parquet"}
 _SET_UP = {"config", "configuration", "setting", "param", "shot", "fewshot", "demo"}
+_ID = re.compile(r"[a-z]{0,8}[_-]?\d{2,}", re.IGNORECASE)  # unlike the name of a run, `v2`
 _EXCERPTS = word_set("failure failed error wrong incorrect mistake worst miss misse")
 
 
@@ -208,6 +210,9 @@ def _is_aside(path: str, paths: list[str], lists: dict[str, list[Any]], source: 
     # A summary may hold the results again. But `summary` may also be a run, with the same ids.
     if "summary" in said and any(lists[o] == lists[path] for o in paths if "summary" not in o):
         return True
+    cases = lists[path]
+    if any(len(lists[o]) > len(cases) and all(c in lists[o] for c in cases) for o in paths):
+        return True
     repeats = _repeats
     if path in others:  # an analysis of some cases is shorter, and has keys of its own
         longer = [other for other in others if len(lists[other]) > len(lists[path])]
@@ -261,6 +266,9 @@ def _is_keyed(value: Record) -> bool:
     """Whether this maps ids to records."""
     members = [member for member in value.values() if isinstance(member, dict)]
     if len(members) == len(value) > 2 and all(map(is_question_key, value)):
+        return not holds_cases(members[0])
+    is_numbered = len(members) == len(value) > 2 and all(map(_ID.fullmatch, value))
+    if is_numbered and "output" in roles_in(members):
         return not holds_cases(members[0])
     plain = (key for m in members for key, v in m.items() if not isinstance(v, list | dict))
     for key, count in Counter(plain).items():

@@ -319,7 +319,6 @@ def _unnamed_input(table: Candidates, spare: list[Column]) -> list[Column]:
         sorted(spare + listed, key=lambda c: (not c.asks, -len(c.values), not c.has_sentences))
         + given
     )
-    rivals = rivals or _listed_ahead(table, outputs[0])
     if not rivals and (texts := [c for c in table.spare_texts() if _may_be_given(table, c)]):
         return table.doubt("input", texts, _may_be_input(texts[0]))
     if len(rivals) == 1 and _may_be_made(table, rivals[0], outputs[0]):
@@ -348,15 +347,6 @@ def _may_be_given(table: Candidates, column: Column) -> bool:
     if column.kind != "prose" or column.is_inside(output):
         return False
     return column.resembles(output) or (column.words in SUBJECT_NAMES and not column.is_label)
-
-
-def _listed_ahead(table: Candidates, output: Column) -> list[Column]:
-    """A puzzle's numbers or a prompt's key words, if nothing else comes before the answer."""
-    ahead = [c for c in table.unused() if c not in table.hints and table.follows(output, c)]
-    ahead = [column for column in ahead if not column.identifies and len(column.distinct) > 1]
-    return [
-        c for c in ahead if not ahead[1:] and c.kind == "lists" and len(c.values) == len(c.cells)
-    ]
 
 
 def _may_be_made(table: Candidates, column: Column, output: Column) -> bool:

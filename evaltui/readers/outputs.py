@@ -146,6 +146,8 @@ def _is_plausible(table: Candidates, column: Column) -> bool:
     if column.words == ("generated",) and column.kind == "flags":
         return False
     if column.kind == "nothing":
+        if table.counterparts(column) and not (table.is_made(column) or table.free("error")):
+            return False  # a field that this run did not fill
         return sure or not any(
             other.values for other in table.free("output") + table.free("input")[1:]
         )

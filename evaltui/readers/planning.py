@@ -321,11 +321,13 @@ def _could_be(
         if any(column.distinct & output.distinct for output in roles["output"]):
             return "output" if roles["reference"] else "reference"
         return None
+    is_early = all(table.place(column) < table.place(output) for output in roles["output"])
+    if column.kind == "lists" and is_early and not roles["input"]:
+        return "input"  # a puzzle's numbers, or key words to write about
     if table.own or column.kind == "objects" or not column.has_sentences:
         return None
     if column.kind == "prose" and any(output.is_inside(column) for output in roles["output"]):
         return "output"
-    is_early = all(table.place(column) < table.place(output) for output in roles["output"])
     could_ask = not roles["input"] and (is_early or column.kind == "prose")
     return "input" if role == "input" or could_ask else "context"
 

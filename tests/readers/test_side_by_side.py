@@ -314,3 +314,24 @@ def test_a_verdict_on_several_fields_is_given_to_each(tmp_path):
 
 def test_flags_meet_ones_and_zeros(tmp_path):
     assert len(read(tmp_path, label=[1, 0] * 2, predicted=[True, False] * 2).cases) == 4
+
+
+def test_records_under_numbered_keys_are_cases_and_no_systems(tmp_path):
+    records = {f"g00{n}": {"finalTexts": [said], "samples": 1} for n, said in enumerate(SENTENCES)}
+    report = json.dumps({"summary": {"passed": 3}, "records": records})
+    assert [case.output for case in load(tmp_path, report).cases] == SENTENCES
+
+
+def test_a_field_that_is_always_empty_is_no_answer(tmp_path):
+    columns = {"expected_tone": SAID, "actual_tone": [None] * 3, "flagged": FLAGS}
+    assert not asked(tmp_path, question=QUESTIONS, **columns).ambiguity.guess["output"]
+
+
+def test_a_short_list_of_the_same_cases_is_no_run(tmp_path):
+    cases = rows(question=QUESTIONS, response=SENTENCES)
+    assert len(load(tmp_path, json.dumps({"echecs": cases[:1], "details": cases})).cases) == 3
+
+
+def test_texts_that_are_named_alike_are_suggested_as_runs(tmp_path):
+    error = asked(tmp_path, question=QUESTIONS, plain_text=SENTENCES, search_text=OTHERS)
+    assert error.ambiguity.guess["output"] == ["plain_text", "search_text"]

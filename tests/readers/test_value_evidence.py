@@ -260,9 +260,11 @@ def test_a_list_of_answers_beside_totals_holds_the_cases(tmp_path):
     assert [(case.output, case.passed) for case in result.cases] == [(s, None) for s in SENTENCES]
 
 
-def test_the_only_list_ahead_of_the_answer_is_its_input(tmp_path):
+def test_a_list_ahead_of_the_answer_is_its_input_only_on_request(tmp_path):
     puzzles = [{"cards": [n, 4, 6], "response": said} for n, said in enumerate(SENTENCES)]
-    assert "1, 4, 6" in str(load(tmp_path, lines(*puzzles)).cases[1].input)
+    result = load(tmp_path, lines(*puzzles))
+    assert not result.cases[1].input
+    assert "not used: cards (--map input=" in result.infos[""].mapping
 
 
 def test_a_long_text_among_the_scores_is_no_grade(tmp_path):
