@@ -176,7 +176,7 @@ def _is_one_case(
     single = case_fit([document], options)
     outer = {role_of(key) for key, value in document.items() if type(value) is not list}
     beside = [path for path, items in lists.items() if path.count(".") == 1 and items[1:]]
-    beside = [p for p in beside if {"input", "output"} & roles[p] and not turns_of(lists[p])]
+    beside = [path for path in beside if not turns_of(lists[path])]
     named = {role_of(path.partition(".")[0]) for path in lists} & {"context", "steps"}
     if beside and not named and outer.isdisjoint(("input", "output")) and not options.mapping:
         return False

@@ -335,3 +335,10 @@ def test_a_short_list_of_the_same_cases_is_no_run(tmp_path):
 def test_texts_that_are_named_alike_are_suggested_as_runs(tmp_path):
     error = asked(tmp_path, question=QUESTIONS, plain_text=SENTENCES, search_text=OTHERS)
     assert error.ambiguity.guess["output"] == ["plain_text", "search_text"]
+
+
+def test_an_example_does_not_stand_for_cases_with_unknown_names(tmp_path):
+    example = {"query": QUESTIONS[0], "final_output": SENTENCES[0]}
+    report = {"example": example, "details": rows(ticket=QUESTIONS, sent=OTHERS)}
+    with pytest.raises(EvaltuiError, match="columns are: ticket, sent"):
+        load(tmp_path, json.dumps(report))
