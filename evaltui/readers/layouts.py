@@ -15,7 +15,15 @@ from evaltui.readers.columns import SEVERAL, Column, gather
 from evaltui.readers.comparison import is_comparison
 from evaltui.readers.configurations import MOST_SETUPS
 from evaltui.readers.kinds import is_passage
-from evaltui.readers.nesting import RUN, case_fit, children, holds_cases, inner_list, roles_in
+from evaltui.readers.nesting import (
+    RUN,
+    case_fit,
+    children,
+    holds_cases,
+    inner_list,
+    is_answered,
+    roles_in,
+)
 from evaltui.readers.options import ReadOptions
 from evaltui.readers.paths import flatten
 from evaltui.readers.plan import listed
@@ -364,7 +372,8 @@ def _grid(source: Source, names: list[Any] | None, prefix: str) -> Iterator[Reco
 
 def _unnested(group: RecordGroup, sample: list[Any], options: ReadOptions) -> RecordGroup:
     key = inner_list(sample[0], options) if sample else None
-    if key is None:
+    # A first record whose answer is empty looks like the holder of its tests.
+    if key is None or any(type(record) is dict and is_answered(record) for record in sample[:20]):
         return group
     cases = list(children(sample, options, numbered=True))
     cases = [case for case in cases if type(case) is dict] or [{}]

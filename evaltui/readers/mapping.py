@@ -281,7 +281,8 @@ def _was_sent(table: Candidates, column: Column) -> bool:
         if table.place(column) > table.place(output):
             is_vague = column.words == ("message",) and not table.is_sorted  # often a status
             named = column in table.hints and not is_vague
-            return table.follows(column, output) and (column.asks or named)
+            is_unordered = table.is_sorted and len(table.columns) > 3
+            return table.follows(column, output) and (column.asks or named or is_unordered)
     return True
 
 
@@ -337,7 +338,7 @@ def _may_be_input(column: Column) -> str:
 def _is_plainly_given(table: Candidates, column: Column) -> bool:
     """A text with no telling name is the input if it asks, or comes before all results."""
     results = [c for c in table.columns.values() if leaning(c.name) in ("reference", "score")]
-    opens = table.is_sorted or all(table.place(column) < table.place(c) for c in results)
+    opens = all(table.place(column) < table.place(c) for c in results + table.roles["output"])
     return column.asks or (opens and not column.is_label)
 
 

@@ -53,6 +53,12 @@ def holds_cases(record: Record) -> bool:
     return any(inner_list(holder, ReadOptions()) for holder in (record, *runs))
 
 
+def is_answered(record: Record) -> bool:
+    return any(
+        role_of(k) == "output" and type(v) is str and is_passage(v) for k, v in record.items()
+    )
+
+
 def inner_list(record: Any, options: ReadOptions) -> str | None:
     """The key under which a record that is no case itself holds its cases."""
     if not isinstance(record, dict) or "output" in record:
@@ -61,7 +67,7 @@ def inner_list(record: Any, options: ReadOptions) -> str | None:
     outer = {k: v for k, v in record.items() if k not in lists}
     if not lists or case_fit([outer], options) == 2:
         return None
-    if any(role_of(k) == "output" and type(v) is str and is_passage(v) for k, v in outer.items()):
+    if is_answered(outer):
         return None  # its lists are the tests of its answer
     inner = (key for key, items in lists.items() if role_of(key) not in ("context", "steps"))
     inner = (key for key in inner if not turns_of(lists[key]))

@@ -144,7 +144,12 @@ class Shapes:
             flat |= dict.fromkeys(self.usual[0].plan.roles["output"], "")
             found = self._converters(flat)
         if isinstance(found, str):
-            raise BadRecord(found)
+            # What is in doubt in this record alone is settled by the others.
+            answers = self.usual[0].plan.roles.get("output", [])
+            if not any(name in flat for name in answers):
+                raise BadRecord(found)
+            known = {*self.usual[0].plan.rest, *(n for c in self.usual for n in c.plan.columns)}
+            return [c.keeping([name for name in flat if name not in known]) for c in self.usual]
         ours, usual = found[0].plan.roles, self.usual[0].plan.roles
         # A line of settings or totals may have a key that is named like an output.
         if "input" in usual and "input" not in ours:

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from evaltui.errors import EvaltuiError
-from tests.readers.reading import load
+from tests.readers.reading import lines, load
 from tests.readers.test_open_questions import FLAGS, OTHERS, QUESTIONS, SENTENCES, read, rows
 
 
@@ -36,3 +36,23 @@ def test_a_japanese_sheet(tmp_path):
 def test_pass_and_fail_are_not_suggested_as_answers(tmp_path):
     with pytest.raises(EvaltuiError, match="seems to hold no answers"):
         read(tmp_path, prompt=QUESTIONS, expected_behavior=OTHERS, result=["PASS", "PASS", "FAIL"])
+
+
+def test_a_first_case_with_no_answer_does_not_make_cases_of_its_tests(tmp_path):
+    tests = [[{"expected": 4, "actual": 4, "passed": True}] * 2] * 3
+    found = rows(task_id=[1, 2, 3], raw_response=["", *SENTENCES[1:]], tests=tests)
+    assert [case.output for case in load(tmp_path, lines(*found)).cases] == ["", *SENTENCES[1:]]
+
+
+def test_a_record_that_lacks_its_question_is_read_as_the_others_are(tmp_path):
+    found = rows(question=QUESTIONS, hint=OTHERS, topic=OTHERS[::-1], response=SENTENCES)
+    del found[1]["question"]
+    found[1]["retried"] = "twice"
+    cases = load(tmp_path, lines(*found)).cases
+    assert [case.output for case in cases] == SENTENCES
+    assert (cases[1].input, cases[1].meta["retried"]) == ("", "twice")
+
+
+def test_sorted_keys_do_not_hide_the_input(tmp_path):
+    with pytest.raises(EvaltuiError, match="'ticket' may be the input"):
+        read(tmp_path, id=[1, 2, 3], prediction=SENTENCES, seconds=[2, 3, 4], ticket=OTHERS)
