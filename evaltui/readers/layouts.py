@@ -184,13 +184,14 @@ def _is_one_case(
     single = case_fit([document], options)
     outer = {role_of(key) for key, value in document.items() if type(value) is not list}
     beside = [path for path, items in lists.items() if path.count(".") == 1 and items[1:]]
-    beside = [path for path in beside if not turns_of(lists[path])]
+    chats = [path for path, items in lists.items() if turns_of(items)]
+    beside = [p for p in beside if p not in chats and (not chats or {"input", "output"} & roles[p])]
     named = {role_of(path.partition(".")[0]) for path in lists} & {"context", "steps"}
     if beside and not named and outer.isdisjoint(("input", "output")) and not options.mapping:
         return False
     # Beside a list of questions, figures or objects that are called `answers` are its totals.
     said = (value for key, value in flatten(document).items() if role_of(key) == "output")
-    is_told = any(type(value) is str for value in said) or any(map(turns_of, lists.values()))
+    is_told = any(type(value) is str for value in said) or bool(chats)
     is_weak = single < 2 or not is_told
     if is_weak and not best and any("input" in found for found in roles.values()):
         return False

@@ -144,12 +144,7 @@ class Shapes:
             flat |= dict.fromkeys(self.usual[0].plan.roles["output"], "")
             found = self._converters(flat)
         if isinstance(found, str):
-            # What is in doubt in this record alone is settled by the others.
-            answers = self.usual[0].plan.roles.get("output", [])
-            if not any(name in flat for name in answers):
-                raise BadRecord(found)
-            known = {*self.usual[0].plan.rest, *(n for c in self.usual for n in c.plan.columns)}
-            return [c.keeping([name for name in flat if name not in known]) for c in self.usual]
+            return self._as_usual(flat, found)
         ours, usual = found[0].plan.roles, self.usual[0].plan.roles
         # A line of settings or totals may have a key that is named like an output.
         if "input" in usual and "input" not in ours:
@@ -157,6 +152,15 @@ class Shapes:
             if ours.get("output") not in known:
                 raise BadRecord(NO_RESULT)
         return found
+
+    def _as_usual(self, flat: Record, doubt: str) -> list[Converter]:
+        """What is in doubt in one record is settled by the others, if it has their answer's key."""
+        plan = self.usual[0].plan
+        if not any(name in flat for name in plan.roles.get("output", [])):
+            raise BadRecord(doubt)
+        known = {*plan.rest}.union(*(converter.plan.columns for converter in self.usual))
+        more = [name for name in flat if name not in known]
+        return [converter.keeping(more) for converter in self.usual]
 
     def _is_unanswered(self, flat: Record) -> bool:
         """Such a case is kept with an empty answer, or the run would look better than it is."""
