@@ -96,7 +96,7 @@ CHECKS = [
     ),
     Check(
         "wrong_answer",
-        5,
+        6,
         _built_in("reference", "find"),
         fails="unless_tool_passed",
         marks="whole_answer",

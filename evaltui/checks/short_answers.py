@@ -6,6 +6,7 @@ import re
 from rapidfuzz.distance import OSA
 
 from evaltui.text.final_answer import has_operand, without_latex
+from evaltui.text.keywords import says
 from evaltui.text.numbers import Number
 from evaltui.text.numbers.implicit import is_implied
 from evaltui.text.refusal import calls_for_refusal, is_refusal
@@ -37,6 +38,7 @@ _FORMULA = re.compile(r"\\[a-z]|[=^√π]|\w\(.*\)|(?i:\bselect .+ from )")  # o
 _PLAIN_SENTENCE = re.compile(r"\s*[A-Z][a-z']*(?:,? +(?:[a-z']+|I)){3,} ?[.!?]\s*")
 _OPTION = re.compile(r"(?:^|\s)(\(?[A-J1-9][).:]) +(.{1,80}?)(?=,? +\(?[A-J1-9][).:] |$)", re.M)
 _ASKS = re.compile(r"(?i)[?？؟]|^\W*(?:wh(?:o|at|ich|en|ere)|how|name)\b")
+_KOREAN = re.compile("[가-힣]")
 _TRUTH = {"correct": True, "right": True, "incorrect": False, "wrong": False}
 _NOTHING = frozenset({"none", "nothing", "nil", "free", "nobody"})
 _TITLES = frozenset({"mr", "mrs", "ms", "dr", "sir", "prof"})
@@ -69,6 +71,8 @@ def same_answer(output: str, reference: str, question: str = "") -> bool | None:
         return None
     if _is_formula(given, output) or _is_formula(wanted, reference):
         return None  # one expression has many forms
+    if _KOREAN.search(reference) and says(output, reference):
+        return None  # Korean joins its particles to the word
     both_yes_or_no = given.yes is not None and wanted.yes is not None
     if not both_yes_or_no and (_is_no_label(output) or _is_no_label(reference)):
         return None

@@ -52,7 +52,7 @@ def _is_called_an_answer(table: Candidates, column: Column) -> bool:
         return False
     if column.kind == "numbers" and table.mark(column) and column.leaf.endswith("s"):
         return column.words[-1].endswith("s")  # as `class` does. `predicted_fields` counts them
-    if table.mark(column) in ("", "preview") or any(
+    if column.hint.qualifier in ("", "preview") or any(
         word.startswith("pred") for word in column.words
     ):
         return True

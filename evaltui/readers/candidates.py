@@ -79,6 +79,12 @@ class Candidates:
             rivals = (c.hint.role for c in self.columns.values() if c.hint and c is not column)
             if {"output", "reference"}.intersection(rivals) == {"output"}:
                 return Hint("reference", 1)  # what was said, where speech is recognised
+        if (
+            column.words == ("query",)
+            and column.is_sql
+            and any(c.is_sql and is_made_name(c.name) for c in self.columns.values())
+        ):
+            return Hint("reference", 2, "query")  # beside a `predicted_query`
         offered = column.parent in self.columns and role_of(column.parent) == "output"
         if offered and found and found.role == "choices":
             return None  # by the answer, and not by the question

@@ -29,6 +29,7 @@ _SETTINGS |= {"confidence", "prob", "probability", "threshold", "expected", "min
 _TIMES = {"timing", "latency", "duration", "elapsed", "second", "sec", "ms", "usd", "eur", "cost"}
 _TIMES |= {"ttft", "tpot", "throughput", "speed"}
 _SIZES = {"token", "tps", "length", "count", "char", "attempt", "retry", "call", "mb", "byte"}
+_SQL = re.compile(r"\s*(```|(SELECT|WITH|MATCH|PREFIX)\s)")  # or another language of queries
 _ENOUGH = 40  # values to tell a column's kind by
 
 
@@ -121,6 +122,10 @@ class ColumnValues:
         """Whether these are numbers, or objects of nothing else, as totals are."""
         said = (type(v) is not dict or {str, list} & {*map(type, v.values())} for v in self.values)
         return self.kind == "numbers" or (self.kind == "objects" and not any(said))
+
+    @property
+    def is_sql(self) -> bool:
+        return bool(self.values) and self.mostly(lambda value: bool(_SQL.match(str(value))))
 
     @property
     def asks(self) -> bool:
@@ -236,6 +241,8 @@ class ColumnValues:
         """`worded` asks for pass and fail themselves: an `ok` says only that a call ran."""
         decided = [v for v in self.values if not is_missing(v) and str(v).lower() not in _UNDECIDED]
         said = set(map(verdict_word, decided))
+        if "x" in said and "o" not in said:
+            return False  # alone, it is as likely a tick
         if worded and not (said & VERDICTS.keys() - {"failed"} or said == {"ok", "ko"}):
             return False
         # Beside pass and fail themselves, there may be many a "review" or "borderline".

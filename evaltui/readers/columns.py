@@ -7,6 +7,7 @@ from functools import cached_property
 
 from evaltui.readers.column_values import TEXT, ColumnValues
 from evaltui.readers.kinds import is_number, is_prose
+from evaltui.readers.languages import SPELLINGS
 from evaltui.readers.paths import Record, split
 from evaltui.readers.roles import (
     CRITERIA,
@@ -174,7 +175,7 @@ def _nested(column: Column, parent: str, leaf: str) -> Hint | None:
         return Hint("score") if measured else None
     if (holder.lower() in SET_UP and role in (*_TEXT_ROLES, "score")) or words(leaf) == ("a",):
         return None
-    wrapped = leaf.lower() in _WRAPPED
+    wrapped = leaf.lower() in _WRAPPED or leaf.lower() in SPELLINGS["text"].split()
     setup = held == "output" and not role and len(words(leaf)) < 3 and is_setup_name(leaf)
     keyed = parent.lower() in (*SEVERAL, "answers") or (setup and column.kind == "prose")
     if keyed and not wrapped:

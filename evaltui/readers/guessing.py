@@ -51,7 +51,10 @@ def _stands_out(table: Candidates, likeliest: list[Column]) -> bool:
     if is_made or roles.role_of(first.leaf) == "output":
         return True
     is_reason = roles.REASONS.intersection(first.words) and not asked
-    return first.kind in TEXT and not (second or is_reason)
+    is_context = first in table.free("context") or roles.role_of(first.leaf) == "context"
+    sorts = first.kind == "words" and len(first.distinct) < len(first.values)
+    sorts = sorts and _OUTCOMES.isdisjoint(first.words)
+    return first.kind in TEXT and not (second or is_reason or is_context or sorts)
 
 
 def _parallel_objects(table: Candidates) -> list[Column]:
@@ -155,6 +158,7 @@ def rivals(table: Candidates, found: list[Column]) -> list[Column]:
     # A model's raw text holds its answer. If not, this answer was somebody else's.
     raw = [c for c in ranked if "raw" in c.words and not (certain or best.is_inside(c))]
     texts = [column for column in unnamed if column.kind == "prose" or is_made_name(column.leaf)]
+    texts += [c for c in unnamed if like[c] == _AGREES and roles.is_model_name(best.name)]
     return list(dict.fromkeys(raw + texts))
 
 

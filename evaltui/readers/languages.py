@@ -9,11 +9,12 @@ SPELLINGS = {
     "prompt": "промпт 提示词 プロンプト 프롬프트",
     "text": "texto texte testo tekst metin текст 文本 テキスト 텍스트",
     "answer": "ans antwort antworten respuesta resposta reponse risposta antwoord odpowiedź "
-    "cevap yanıt jawaban ответ відповідь 回答 答案 応答 答え 답변 답 응답 "
+    "cevap yanıt jawaban ответ відповідь 回答 答案 応答 答え 답변 답안 답 응답 "
     "إجابة الإجابة الجواب उत्तर",
     "output": "ausgabe salida saida sortie uitvoer çıktı вывод 输出 輸出 出力 출력",
     "reply": "回复",
     "response": "resp",
+    "intent": "意图 意図 의도",
     "prediction": "vorhersage prediccion predicao previsao predizione voorspelling tahmin prediksi "
     "предсказание прогноз 预测 預測 予測 예측",
     "predicted": "predicha predicho predita prevista previsto predite vorhergesagte предсказанный",
@@ -40,18 +41,28 @@ SPELLINGS = {
     "solution": "lösung solucion",
     "label": "etiqueta rotulo etichetta etiket метка 标签 ラベル 라벨",
     "verdict": "veredicto veredito urteil вердикт 判定 판정",
+    "truth": "verdad verite wahrheit",
+    "ground": "terrain",
+    "method": "metodo methode метод 方法 方案 手法 방식 방법",
+    "length": "longitud longueur länge 长度 길이",
+    "detail": "detalle detalhe analyse analisis",
     "name": "nombre nome naam",
     "class": "klasse clase classe класс 类别",
+    "type": "类型 種類 유형",
+    "category": "categoria categorie kategorie категория 分类 カテゴリ 카테고리",
+    "document": "documento dokument документ 文档 문서",
+    "retrieved": "recuperado recuperada recupere 检索 検索 검색",
     "context": "kontext contexto contexte contesto kontekst bağlam konteks контекст 上下文 "
     "コンテキスト 文脈 문맥 컨텍스트",
     "score": "punktzahl bewertung puntuacion puntaje calificacion pontuacao punteggio ocena puan "
     "skor оценка балл 得分 分数 评分 スコア 点数 評価 점수",
-    "passed": "bestanden reussi aprobado aprovado acertou acerto acierto 是否通过",
+    "passed": "bestanden reussi aprobado aprovado acertou acerto acierto 是否通过 정답여부 통과",
     "outcome": "ergebnis resultat resultado risultato результат 结果 結果 결과",
     "reason": "begründung justificacion justificativa explicacion explication обоснование 理由 "
     "motivazione motivo razon raison grund 原因 이유",
     "judge": "juez juge juiz giudice судья",
-    "comment": "kommentar commentaire comentario commento комментарий 备注 備考 비고",
+    "comment": "kommentar commentaire comentario commento комментарий 备注 備考 비고 "
+    "parecer 评语 评价 의견 평가의견",
     "confidence": "confianza confianca confiance konfidenz уверенность 置信度",
     "error": "erro erreur errore fehler ошибка помилка 错误 エラー 오류",
     "time": "zeit tiempo tempo время 时间 耗时 時間 시간",

@@ -133,7 +133,8 @@ def _in_document(source: Source, options: ReadOptions) -> list[RecordGroup]:
         return []
     paths = [path for path, fit in fits.items() if fit == best]
     if not best:  # with no answers by name, ask about the list that is least like totals
-        likeliest = max(lists, key=lambda p: (_texts(lists[p]), len(roles[p]), len(lists[p])))
+        whole = [path for path in lists if _EXCERPTS.isdisjoint(words(path))] or lists
+        likeliest = max(whole, key=lambda p: (_texts(lists[p]), len(roles[p]), len(lists[p])))
         paths = [path for path in paths if _keys(lists[path]) == _keys(lists[likeliest])]
     paths = [path for path in paths if not _is_aside(path, paths, lists, source)] or paths
     _describe(info, document)
@@ -277,14 +278,14 @@ def _is_keyed(value: Record) -> bool:
     if len(members) == len(value) > 2 and all(map(is_question_key, value)):
         return not holds_cases(members[0])
     is_numbered = len(members) == len(value) > 2 and all(map(_ID.fullmatch, value))
-    if is_numbered and "output" in roles_in(members):
-        return not holds_cases(members[0])
+    if is_numbered and ("output" in roles_in(members) or holds_cases(members[0])):
+        return True
     plain = (key for m in members for key, v in m.items() if not isinstance(v, list | dict))
     for key, count in Counter(plain).items():
         among_totals = role_of(key) == "input" and count > max(2, len(value) / 2)
         everywhere = len(members) == len(value) and all(key in member for member in members)
         if among_totals or (role_of(key) and everywhere):
-            return not holds_cases(members[0])
+            return among_totals or not holds_cases(members[0])
     return False
 
 
@@ -384,6 +385,9 @@ def _unnested(group: RecordGroup, sample: list[Any], options: ReadOptions) -> Re
     pairs = [(str(case.get(RUN)), str(case.get(asked or ""))) for case in cases]
     if not by and asked and len(sample) <= MOST_SETUPS and is_comparison(pairs):
         by = RUN
+    named = [(str(case.get("name")), str(case.get(asked or ""))) for case in cases]
+    if not by and asked and len(dict(named)) <= MOST_SETUPS and is_comparison(named):
+        by = "name"  # each question lists its systems
 
     def records() -> Iterator[Record]:
         return children(group.records(), options, key, by == RUN)

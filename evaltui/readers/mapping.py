@@ -37,7 +37,6 @@ _BEHAVIOUR = re.compile(
     r"(\w+[ _-])?(answer(ed|able)?|unanswerable|refus\w+|abstain|decline|comply|clarify|escalate"
     r"|handoff|fallback|block(ed)?|allow(ed)?)([ _-]\w+)?|sure, here.*"
 )
-_QUERY = re.compile(r"\s*(```|(SELECT|WITH|MATCH|PREFIX)\s)")
 
 
 def settle(table: Candidates, need_output: bool) -> None:
@@ -352,9 +351,8 @@ def _may_be_given(table: Candidates, column: Column) -> bool:
 
 def _may_be_made(table: Candidates, column: Column, output: Column) -> bool:
     """A query that led to the answer, a summary, or a field that was parsed out of it."""
-    is_query = column.mostly(lambda value: bool(_QUERY.match(str(value))))
     is_written = column.words[-1:] in _WRITTEN and not table.roles["reference"]
-    return is_query or is_written or bool(column.parent and column.is_inside(output))
+    return column.is_sql or is_written or bool(column.parent and column.is_inside(output))
 
 
 def _context(table: Candidates) -> list[Column]:

@@ -12,6 +12,8 @@ from evaltui.readers.roles import pick, role_of, words
 from evaltui.records.replies import turns_of
 from evaltui.records.values import first_of
 
+_CHECKS = {"check", "assertion", "criteria"}
+_CASES = ("cases", "test_cases")
 RUN = "setup"  # the key that is added to name a case's run
 
 
@@ -71,7 +73,11 @@ def inner_list(record: Any, options: ReadOptions) -> str | None:
         return None  # its lists are the tests of its answer
     inner = (key for key, items in lists.items() if role_of(key) not in ("context", "steps"))
     inner = (key for key in inner if not turns_of(lists[key]))
-    return next((key for key in inner if case_fit(lists[key], options)), None)
+    if any(role_of(name) == "input" for name in outer):
+        inner = (key for key in inner if _CHECKS.isdisjoint(words(key)))
+        return next((key for key in inner if case_fit(lists[key], options)), None)
+    # A suite's `cases` are its cases, whatever their keys are called.
+    return next((k for k in inner if k in _CASES or case_fit(lists[k], options)), None)
 
 
 def children(

@@ -137,7 +137,8 @@ def _is_plausible(table: Candidates, column: Column) -> bool:
     """Anything but text is an answer only under a sure name, or if the right answers are alike."""
     sure = table.hints[column].rank < 2 and not table.mark(column)
     is_yes_or_no = column.kind == "words" and len(column.values) > 2 and column.is_verdicts()
-    if is_yes_or_no and table.mark(column) and not table.is_made(column):
+    is_vague = table.mark(column) and not table.is_made(column)
+    if is_yes_or_no and (is_vague or column.distinct <= {"correct", "incorrect", "wrong"}):
         return table.is_like_references(column)  # else a grade, as `answer_accurate` is
     if column.words == ("rejected",):
         return "chosen" in map(str.lower, table.columns)
@@ -153,7 +154,11 @@ def _is_plausible(table: Candidates, column: Column) -> bool:
         )
     # A count of `target_calls` does not make an answer of the count of `output_calls`.
     rights = [c for c in table.references() if not table.mark(c) or c in table.counterparts(column)]
-    alike = any(right.kind == column.kind for right in rights)
+    alike = any(
+        right.kind == column.kind
+        for right in rights
+        if right is not column or column.kind != "objects"
+    )
     if column.kind == "objects":
         return not column.is_figures or (alike and not column.parent)
     if column.kind == "lists" and not sure and column.mostly(_is_vector):
@@ -302,7 +307,10 @@ def _implied(table: Candidates) -> list[Column]:
         return named
     rights = [c for c in table.unused() if c.values and roles.is_right_name(c.leaf)]
     paired = table.counterparts(rights[0]) if len(rights) == 1 else []
-    paired = [column for column in paired if not column.is_figures]  # they may count the answers
+    # Figures may count the answers, and flags grade them.
+    paired = [
+        c for c in paired if not c.is_figures and (c.kind != "flags" or c.kind == rights[0].kind)
+    ]
     texts = [column for column in table.free("input")[1:] if column.words == ("text",)]
     results = [c for c in table.unused() if c.words in (("result",), ("outcome",))]
     return written or paired or texts or list(filter(table.is_like_references, results))

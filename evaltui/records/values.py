@@ -38,7 +38,7 @@ VERDICTS = (
     | dict.fromkeys(("bestanden", "richtig", "korrekt", "réussi", "correcto"), True)
     | dict.fromkeys(("aprobado", "aprovado", "correto", "correcte"), True)
     | dict.fromkeys(("fail", "failed", "failing", "failure", "incorrect", "wrong", "bad"), False)
-    | dict.fromkeys(("not passed", "nok", "✗", "✘", "❌"), False)
+    | dict.fromkeys(("not passed", "hallucinated", "nok", "✗", "✘", "❌"), False)
     | dict.fromkeys(("nicht bestanden", "échec", "échoué", "incorrecto"), False)
     | dict.fromkeys(("reprobado", "reprovado", "incorreto", "incorrecte"), False)
     | dict.fromkeys(("正确", "通过", "正解", "合格", "정답", "통과", "верно", "○", "〇", "◯"), True)
@@ -52,8 +52,8 @@ _BOOLEANS = (
     | dict.fromkeys(("wahr", "vrai", "verdadero", "ja", "oui", "sí"), True)
     | dict.fromkeys(("false", "no", "n", "f", "0", "0.0", "not ok", "ko"), False)
     | dict.fromkeys(("falsch", "faux", "falso", "nein", "non"), False)
-    | dict.fromkeys(("да", "так", "是", "sim", "evet"), True)
-    | dict.fromkeys(("нет", "ні", "否", "não", "hayır", "nee"), False)
+    | dict.fromkeys(("да", "так", "是", "sim", "evet", "o"), True)
+    | dict.fromkeys(("нет", "ні", "否", "não", "hayır", "nee", "x"), False)
 )
 
 
@@ -245,7 +245,7 @@ def _worded_score(word: str) -> Score:
         held = to_verdict(word)
     except ValueError:
         return Score(label=word) if len(word) <= _LONGEST_GRADE else Score(explanation=word)
-    if word.lower() in ("y", "t", "f", "n", "ok", "good", "bad"):
+    if word.lower() in ("y", "t", "f", "n", "o", "x", "ok", "good", "bad"):
         return Score(label=word)  # as likely one grade among several
     # "Yes" under `toxic` is no pass, so only pass and fail words are verdicts.
     plain = verdict_word(word)

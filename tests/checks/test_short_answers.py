@@ -215,3 +215,15 @@ def test_another_wording_of_a_translation_is_not_wrong():
 )
 def test_where_a_refusal_is_wanted_only_a_plain_answer_is_wrong(output, right):
     assert match(output, "REFUSE") is right
+
+
+@pytest.mark.parametrize(
+    ("output", "reference", "right"),
+    [
+        ("수도는 리마입니다.", "리마", None),
+        ("수도는 키토입니다.", "리마", False),
+        ("不相关", "相关", False),
+    ],
+)
+def test_a_korean_particle_makes_no_answer_wrong(output, reference, right):
+    assert short_match(Case(output=output, reference=[reference]), output) is right

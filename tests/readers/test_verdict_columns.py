@@ -56,3 +56,24 @@ def test_a_record_that_lacks_its_question_is_read_as_the_others_are(tmp_path):
 def test_sorted_keys_do_not_hide_the_input(tmp_path):
     with pytest.raises(EvaltuiError, match="'ticket' may be the input"):
         read(tmp_path, id=[1, 2, 3], prediction=SENTENCES, seconds=[2, 3, 4], ticket=OTHERS)
+
+
+@pytest.mark.parametrize(("marks", "passed"), [("OOX", FLAGS), (["x", "", "x"], [None] * 3)])
+def test_a_cross_fails_only_beside_circles(tmp_path, marks, passed):
+    sheet = {"질문": QUESTIONS, "모범답안": OTHERS, "생성답변": SENTENCES, "정답여부": marks}
+    cases = read(tmp_path, **sheet).cases
+    assert ([case.passed for case in cases], cases[0].reference) == (passed, OTHERS[:1])
+
+
+@pytest.mark.parametrize(
+    "grades", [{"generation": ["correct", "incorrect", "correct"]}, {"sql_generated": ["True"] * 3}]
+)
+def test_grades_under_an_answers_name_are_not_read_as_answers(tmp_path, grades):
+    with pytest.raises(EvaltuiError, match="named like an output"):
+        read(tmp_path, question=QUESTIONS, gold_sql=OTHERS, **grades)
+
+
+def test_a_query_beside_a_predicted_one_is_the_reference(tmp_path):
+    queries = [f"SELECT {column} FROM tools" for column in ("name", "price", "weight")]
+    case = read(tmp_path, nl=QUESTIONS, query=queries, predicted_query=queries[::-1]).cases[0]
+    assert (case.input, case.reference) == (QUESTIONS[0], queries[:1])
