@@ -17,6 +17,16 @@ _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+(?:[]}}]|$))", re.DOTALL)
 _LONGEST_REPR = 2**20  # Python's parser takes hundreds of times a text's size in memory
 _NAMES = {"nan": None, "inf": None, "null": None, "true": True, "false": False}
 _WRAPPERS = ("array", "tensor", "float16", "float32", "float64", "int32", "int64", "str_")
+SUMMARY_ROW = re.compile(
+    r"\s*(grand |sub|overall )?(totals?|summary|average|avg|mean|median|sum|overall|accuracy"
+    r"|pass rate|mittelwert|durchschnitt|summe|gesamt|moyenne|promedio)( scores?)?\W*",
+    re.IGNORECASE,
+)
+
+
+def is_total(case_id: object) -> bool:
+    """In capitals, since a test may itself be called `summary` or `accuracy`."""
+    return type(case_id) is str and case_id.isupper() and bool(SUMMARY_ROW.fullmatch(case_id))
 
 
 def structured(text: str) -> Any:

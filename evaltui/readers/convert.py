@@ -11,7 +11,7 @@ import msgspec
 
 from evaltui.errors import BadRecord
 from evaltui.model import Case, Message, Score
-from evaltui.readers.cells import parsed, structured
+from evaltui.readers.cells import SUMMARY_ROW, is_total, parsed, structured
 from evaltui.readers.column_values import UNFINISHED
 from evaltui.readers.columns import heading
 from evaltui.readers.paths import ancestors, split, unwrap
@@ -27,11 +27,6 @@ from evaltui.records.values import first_of, to_milliseconds
 NO_RESULT = "it has no output and no error"
 _NUMBERS = ("cost", "input_tokens", "output_tokens", "max_tokens")
 _SPECIAL = ("input", "score", "expect", "system", "history", "choices", "failed", "keywords")
-SUMMARY_ROW = re.compile(
-    r"\s*(grand |sub|overall )?(totals?|average|avg|mean|median|sum|overall|accuracy|pass rate"
-    r"|mittelwert|durchschnitt|summe|gesamt|moyenne|promedio)( scores?)?\W*",
-    re.IGNORECASE,
-)
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(\.\d{3})+(?!\d)")
 _FLAGS = {"true": 1.0, "false": 0.0}
 
@@ -327,7 +322,8 @@ def _score_name(column: str, plan: ColumnPlan) -> str:
 
 def _refuse_filler(case: Case, flat: Record, asks: bool) -> None:
     first = next((cell for cell in flat.values() if cell.strip()), "")
-    if SUMMARY_ROW.fullmatch(first) and (case.output == "" or (asks and case.scores)):
+    is_named = SUMMARY_ROW.fullmatch(first) and (case.output == "" or (asks and case.scores))
+    if is_named or (not case.input and is_total(case.id)):
         raise BadRecord("a row of totals, not a case")
     if case.output != "" or case.input or case.reference or case.context:
         return

@@ -222,7 +222,7 @@ def _compound(name: str, parts: tuple[str, ...]) -> Hint | None:
         # What should have been found, or only the start of what was, is not what the model saw.
         rank = (
             5
-            if others & (_RIGHT | {"preview", "cited", "section", "heading"})
+            if others & (_RIGHT | {"preview", "cited", "section", "heading", "hint"})
             else 4
             if others
             else 2

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from evaltui.errors import EvaltuiError
-from tests.readers.reading import lines, load
+from tests.readers.reading import lines, load, table
 from tests.readers.test_open_questions import FLAGS, OTHERS, QUESTIONS, SENTENCES, read, rows
 
 
@@ -77,3 +77,16 @@ def test_a_query_beside_a_predicted_one_is_the_reference(tmp_path):
     queries = [f"SELECT {column} FROM tools" for column in ("name", "price", "weight")]
     case = read(tmp_path, nl=QUESTIONS, query=queries, predicted_query=queries[::-1]).cases[0]
     assert (case.input, case.reference) == (QUESTIONS[0], queries[:1])
+
+
+def test_each_models_row_of_totals_is_no_case(tmp_path):
+    ids = ["T1", "T1", "summary", "summary", "SUMMARY"] * 2
+    sheet = rows(
+        model=["small"] * 5 + ["large"] * 5,
+        test_id=ids,
+        passed=[1] * 10,
+        response=[*SENTENCES, OTHERS[0], "Success: 100%"] * 2,
+    )
+    result = load(tmp_path, table(*sheet))
+    assert {name: len(cases) for name, cases in result.runs.items()} == {"small": 4, "large": 4}
+    assert len(result.problems) == 2

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from evaltui.errors import BadRecord
 from evaltui.model import Case, RunInfo, Score
-from evaltui.readers.convert import SUMMARY_ROW
+from evaltui.readers.cells import SUMMARY_ROW
 from evaltui.readers.plan import resolve
 from evaltui.readers.source import Record, Source
 from evaltui.readers.tools.detect import RAGAS_FIELDS
