@@ -200,7 +200,8 @@ class Candidates:
     def is_spare(self, column: Column) -> bool:
         if column in self.hints or column.name in _RESERVED or column.parent.lower() in SET_UP:
             return False
-        remark = (REMARKS | JUDGES).intersection(column.words)
+        # A `back_translation` is a check on an answer too.
+        remark = (REMARKS | JUDGES).intersection(column.words) or column.words[:1] == ("back",)
         text = column.kind == "prose" or (column.kind == "words" and not describes(column.leaf))
         return text and not remark and not column.identifies
 

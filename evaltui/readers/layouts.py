@@ -36,7 +36,7 @@ from evaltui.records.values import VERDICTS
 _NAMES = {"lines": "JSON Lines", "json": "JSON", "table": "table", "parquet": "Parquet"}
 _SET_UP = {"config", "configuration", "setting", "param", "shot", "fewshot", "demo"}
 _ID = re.compile(r"[a-z]{0,8}[_-]?\d{2,}", re.IGNORECASE)  # unlike the name of a run, `v2`
-_EXCERPTS = word_set("failure failed error wrong incorrect mistake worst miss misse")
+_EXCERPTS = word_set("failure failed error wrong incorrect mistake worst miss misse mismatche")
 
 
 class RecordGroup(Struct):

@@ -147,7 +147,8 @@ def _is_plausible(table: Candidates, column: Column) -> bool:
     if column.words == ("generated",) and column.kind == "flags":
         return False
     if column.kind == "nothing":
-        if table.counterparts(column) and not (table.is_made(column) or table.free("error")):
+        is_field = table.mark(column) and column.words[0] == "actual"
+        if is_field and not table.free("error"):
             return False  # a field that this run did not fill
         return sure or not any(
             other.values for other in table.free("output") + table.free("input")[1:]
@@ -299,7 +300,6 @@ def _are_mixed(columns: list[Column]) -> bool:
 def _implied(table: Candidates) -> list[Column]:
     """Columns that are outputs only by what stands beside them."""
     written = [c for c in table.spare_texts() if c.words[-1:] in (("summary",), ("translation",))]
-    written = [column for column in written if column.words[0] != "back"]  # a check on another
     if named := [column for column in written if len(column.words) > 1]:
         table.hints |= {c: Hint("output", 2, " ".join(c.words[:-1])) for c in named}
         if not table.is_referenced():  # a bare `summary` beside `bart_summary` came with the data

@@ -232,7 +232,7 @@ def _compound(name: str, parts: tuple[str, ...]) -> Hint | None:
         return Hint("context", 2 if found <= _RETRIEVED else 4)
     if found & _RIGHT:
         # `answer_correct` may be a verdict, but `respuesta correcta` is the right answer.
-        if found & _QUESTIONS - {"query"} or parts[-1] in ("right", "true"):
+        if found & _QUESTIONS - {"query"} or parts[-1] == "right" or _is_said_true(parts):
             return None
         if parts[-1] in ("agent", "model", "system", "correct") and not found & ANSWERS:
             return Hint("reference", 2, parts[-1])  # who should answer, or how many were right
@@ -277,7 +277,16 @@ def topic(name: str) -> str:
 
 def is_right_name(name: str) -> bool:
     parts = words(name)
-    return not _RIGHT.isdisjoint(parts) and parts[-1] not in ("correct", "right", "true")
+    return (
+        not _RIGHT.isdisjoint(parts)
+        and parts[-1] not in ("correct", "right")
+        and not _is_said_true(parts)
+    )
+
+
+def _is_said_true(parts: tuple[str, ...]) -> bool:
+    """`predicted_true` is the model's word, but `intent_true` is the right intent."""
+    return parts[-1] == "true" and not (_MADE | ANSWERS | _ABOUT).isdisjoint(parts)
 
 
 def is_made_name(name: str) -> bool:

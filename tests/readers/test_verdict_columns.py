@@ -90,3 +90,9 @@ def test_each_models_row_of_totals_is_no_case(tmp_path):
     result = load(tmp_path, table(*sheet))
     assert {name: len(cases) for name, cases in result.runs.items()} == {"small": 4, "large": 4}
     assert len(result.problems) == 2
+
+
+def test_true_after_a_topic_names_its_right_value(tmp_path):
+    labels = {"intent_true": ["buy", "ask", "buy"], "intent_pred": ["buy", "buy", "buy"]}
+    case = read(tmp_path, query=QUESTIONS, **labels).cases[1]
+    assert (case.output, case.reference) == ("buy", ["ask"])
