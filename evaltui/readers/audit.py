@@ -12,7 +12,8 @@ def check(table: Candidates) -> None:
     if len(table.roles["output"]) != 1:
         return
     [output], rights = table.roles["output"], table.roles["reference"]
-    if not (table.roles["input"] or rights):
+    is_forecast = output.words[0] == "predicted" and " " in table.mark(output)
+    if not rights and (is_forecast or not table.roles["input"]):
         _require_a_plain_name(table, output)
     if table.doubts:
         return

@@ -25,7 +25,7 @@ _WHOLE = (
     word_set(
         "pass passed correct is result verdict check answer response output final overall all"
         " llm model ai human auto test prediction pred reward assertion score metric grade outcome"
-        " judgment judgement rubric fully"
+        " judgment judgement rubric fully decision"
     )
     | JUDGES
 )
@@ -96,6 +96,9 @@ def _verdict(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPl
     named = [column for column in table.free("passed") if column in free]
     labels = [c for c in free if c not in named and _is_label(c) and c not in roles["score"]]
     named += [column for column in labels if column.is_verdicts(worded=True)]
+    named += [
+        c for c in free if _LAST.intersection(c.words) and c.values and c.is_verdicts(worded=True)
+    ]
     results = [c for c in free if c.words == ("result",) and c.values]
     named += [c for c in results if c.is_verdicts(worded=c.kind == "words")]
     if not roles["output"]:  # an agent's run
@@ -115,6 +118,7 @@ def _verdict(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPl
     wholes = [column for column in named if _is_whole(column, mark)]
     if last := [column for column in wholes if _LAST.intersection(words(column.leaf))]:
         roles["passed"] = last[:1]  # it sums up or overtakes the others
+        roles["score"] = [column for column in roles["score"] if column is not last[0]]
         return
     aspects = [column for column in named if column not in wholes and column not in roles["score"]]
     worded = [c for c in roles["score"] if c not in named and c.is_verdicts(worded=True)]

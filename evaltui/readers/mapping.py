@@ -107,9 +107,9 @@ def _reference(table: Candidates) -> list[Column]:
 
 def _unnamed_reference(table: Candidates) -> list[Column]:
     """A column that often holds the very answer is its reference, or another system's answer."""
-    if len(table.roles["output"]) != 1:
+    if not table.roles["output"] or any(map(table.counterparts, table.roles["output"][1:])):
         return []
-    [output] = table.roles["output"]
+    output = table.roles["output"][0]
     free = [c for c in table.unused() if not (c.identifies or is_made_name(c.leaf))]
     free = [column for column in free if column not in table.free("output", 2)]  # its raw form
     twins = [column for column in free if column.is_twin_of(output)]

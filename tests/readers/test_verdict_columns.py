@@ -96,3 +96,20 @@ def test_true_after_a_topic_names_its_right_value(tmp_path):
     labels = {"intent_true": ["buy", "ask", "buy"], "intent_pred": ["buy", "buy", "buy"]}
     case = read(tmp_path, query=QUESTIONS, **labels).cases[1]
     assert (case.output, case.reference) == ("buy", ["ask"])
+
+
+def test_a_final_decision_in_words_overrules_a_first_check(tmp_path):
+    verdicts = {"rules_pass": [False] * 3, "final_decision": ["PASS", "PASS", "FAIL"]}
+    cases = read(tmp_path, question=QUESTIONS, response=SENTENCES, **verdicts).cases
+    assert [case.passed for case in cases] == FLAGS
+
+
+def test_a_forecast_with_no_right_value_is_asked_about(tmp_path):
+    with pytest.raises(EvaltuiError, match="may not be the model's answer"):
+        read(tmp_path, question=QUESTIONS, predicted_next_move=OTHERS)
+
+
+def test_several_systems_labels_may_have_an_unnamed_reference(tmp_path):
+    labels = {"tool": ["saw", "axe", "file"], "pred_a": ["saw", "axe", "awl"]}
+    with pytest.raises(EvaltuiError, match="'tool' may be the right answers"):
+        read(tmp_path, question=QUESTIONS, **labels, pred_b=["awl"] * 3)
