@@ -43,7 +43,8 @@ def _stands_out(table: Candidates, likeliest: list[Column]) -> bool:
     is_title = asked and table.place(first) < table.place(asked[0]) and not table.is_sorted
     is_question = not asked and any(text.endswith(("?", "？")) for text in first.distinct)
     is_log = first.words[-1:] in (("trace",), ("trajectory",), ("log",))
-    if is_title or is_question or is_log or first.is_constant:
+    is_sparse = 2 * len(first.values) <= len(first.cells)
+    if is_title or is_question or is_log or is_sparse or first.is_constant:
         return False
     if best != _POSSIBLE:
         return best < _POSSIBLE or second < best or first.words in _OPEN
@@ -196,6 +197,8 @@ def likeness(table: Candidates, column: Column) -> int:
     varied = column.is_written_out or len(column.values) < 3 * len(column.distinct)
     is_title = roles.describes(name) and column.length < 6 and not column.parent
     if free and column.kind == "prose" and varied and not is_title:
+        if roles.role_of(name) == "context":  # too short for passages, but no reply either
+            return _POSSIBLE
         named = role == "output" or is_setup_name(name) or is_made_name(name)
         return NAMED if named else _UNEXPLAINED
     if column.words[:1] == ("predicted",) and not column.is_figures:

@@ -152,7 +152,7 @@ def _in_document(source: Source, options: ReadOptions) -> list[RecordGroup]:
     for path in paths:
         parts = path.split(".")
         shared = [all(part in other.split(".") for other in paths) for part in parts]
-        label = ".".join(part for part, same in zip(parts, shared, strict=True) if not same)
+        label = ".".join(part for part, same in zip(parts[:-1], shared, strict=False) if not same)
         labelled = RunInfo(label, info.format, model=info.model, settings=info.settings)
         group = RecordGroup(source, partial(source.objects, path), labelled)
         if len(paths) == 1 and not _EXCERPTS.isdisjoint(words(path)):

@@ -254,7 +254,11 @@ def _among(table: Candidates, named: list[Column]) -> list[Column]:
         return wholes[:1]  # the others were extracted from it
     weakest = table.either_side() + [c for c in named if table.mark(c) in roles.OF_THE_DATA]
     if all(table.mark(c) and not table.is_made(c) for c in named):
-        named += [c for c in table.free("output", 2) if "raw" in c.words and c not in named]
+        named += [
+            c
+            for c in table.free("output", 2)
+            if c not in named and ("raw" in c.words or c.has_sentences)
+        ]
     named.sort(
         key=lambda c: (
             c.is_constant,

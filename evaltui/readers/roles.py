@@ -45,7 +45,7 @@ _NAMES = {
     " evalresult accurate isaccurate ok answerok tasksuccess"
     " | outcome status judgement judgment resolved solved",
     "failed": "failed fail isfailed isfailure incorrect isincorrect iswrong",
-    "error": "error | errormessage errormsg exception err llmerror errorllm apierror"
+    "error": "error | errormessage errormsg exception crash err llmerror errorllm apierror"
     " generationerror requesterror callerror",
     "model": "model | modelname modelid llm llmname llmmodel engine generator targetmodel",
     "prompt_version": "promptversion",
@@ -75,7 +75,9 @@ _MADE = word_set(
     "generated predicted pred model actual llm ai bot assistant chatbot system candidate agent rag"
     " gen machine final our my submitted"
 )
-_FOUND = word_set("detected selected chosen got observed returned used matched found extracted")
+_FOUND = word_set(
+    "detected selected chosen got observed returned used matched found extracted"
+)
 ANSWERS = word_set("answer response output completion reply prediction generation pred")
 _PASSAGES = word_set("context passage chunk document doc source snippet evidence excerpt")
 _RETRIEVED = word_set(
@@ -229,7 +231,9 @@ def _compound(name: str, parts: tuple[str, ...]) -> Hint | None:
         )
         return Hint("context", rank, "".join(filter(str.isdigit, parts)))
     if parts[:1] == ("retrieved",) and not found & ANSWERS:
-        return Hint("context", 2 if found <= _RETRIEVED else 4)
+        others = {word for word in found - _RETRIEVED if not word.isdigit()}
+        rank = 5 if others & {"reference", "citation"} else 4 if others else 2
+        return Hint("context", rank, "".join(filter(str.isdigit, parts)))
     if found & _RIGHT:
         # `answer_correct` may be a verdict, but `respuesta correcta` is the right answer.
         if found & _QUESTIONS - {"query"} or parts[-1] == "right" or _is_said_true(parts):

@@ -142,3 +142,26 @@ def test_the_question_is_about_the_cases_and_not_the_totals(tmp_path):
     cases = [{"q": asked, "expected": ["find_boat"], "called": ["find_boat"]} for asked in ASKED]
     with pytest.raises(AmbiguousColumns, match="--map input=q --map output=called"):
         load(tmp_path, json.dumps({"summary": {"task_completion": "4/4"}, "rows": cases}))
+
+
+def test_the_titles_of_passages_are_no_rival_of_an_answer(tmp_path):
+    titles = ["Boats & Their Times", "Fares and Free Travel"]
+    result = load(tmp_path, rows(question=ASKED, answer=GIVEN, retrieved_section_1=titles))
+    assert [case.output for case in result.cases] == GIVEN
+
+
+def test_a_text_that_most_rows_lack_is_not_suggested(tmp_path):
+    with pytest.raises(AmbiguousColumns, match="output=COLUMN"):
+        load(tmp_path, rows(question=ASKED + RIGHT, nearest=[GIVEN[0], "", "", ""]))
+
+
+def test_a_written_answer_is_suggested_before_facts_about_it(tmp_path):
+    facts = {"actual_intent": ["ask", "buy"], "actual_shop": ["Oslo", "Graz"]}
+    with pytest.raises(AmbiguousColumns, match=r"--map output=answer_snippet"):
+        load(tmp_path, rows(question=ASKED, **facts, answer_snippet=GIVEN))
+
+
+def test_numbered_passages_are_all_context(tmp_path):
+    found = {"retrieved_text_1": RIGHT, "retrieved_text_2": OTHER}
+    case = load(tmp_path, rows(question=ASKED, answer=GIVEN, **found)).cases[0]
+    assert [passage.text for passage in case.context] == [RIGHT[0], OTHER[0]]
