@@ -115,7 +115,8 @@ def _half_verdicts(subject: Subject) -> Iterator[str]:
     """Where a file says `partial` in the place of pass or fail, nothing else may pass the case."""
     case = subject.case
     said = [case.meta.get("passed")]
-    for name, passing in subject.rules.passing_grades.items():
+    is_stated = case.passed and not any(score.passed for score in case.scores.values())
+    for name, passing in () if is_stated else subject.rules.passing_grades.items():
         score = case.scores.get(name)
         if score and score.value is None and score.passed is None and not score.error:
             said += [] if is_among(score.label or "", passing) else [score.label]

@@ -232,7 +232,7 @@ def _compound(name: str, parts: tuple[str, ...]) -> Hint | None:
         return Hint("context", rank, "".join(filter(str.isdigit, parts)))
     if parts[:1] == ("retrieved",) and not found & ANSWERS:
         others = {word for word in found - _RETRIEVED if not word.isdigit()}
-        rank = 5 if others & {"reference", "citation"} else 4 if others else 2
+        rank = 5 if "reference" in others else 4 if others else 2
         return Hint("context", rank, "".join(filter(str.isdigit, parts)))
     if found & _RIGHT:
         # `answer_correct` may be a verdict, but `respuesta correcta` is the right answer.

@@ -120,3 +120,9 @@ def test_a_partial_verdict_is_not_passed_by_the_reference(cli, write, column):
 def test_a_correct_refusal_passes_beside_a_correct_answer(cli, write):
     cli("import", write("run.jsonl", graded("CORRECT", "CORRECT_REFUSAL", "REFUSAL")))
     assert verdicts(cli) == ["pass", "pass", "unchecked"]
+
+
+def test_a_stated_pass_stands_beside_a_grade_that_is_neither(cli, write):
+    rows = [row | {"passed": True} for row in graded("correct", "borderline")]
+    cli("import", write("run.jsonl", rows))
+    assert verdicts(cli) == ["pass", "pass"]
