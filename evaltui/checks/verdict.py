@@ -99,7 +99,7 @@ def _missing(subject: Subject) -> Iterator[Missing]:
         ):
             yield Missing(f"the {one_line(name, 60)} grade failed", one_line(error or "", 300))
     for said in _half_verdicts(subject):
-        yield Missing("the file's grade is neither a pass nor a fail", one_line(said, 60))
+        yield Missing("the file says neither pass nor fail", one_line(said, 60))
     scored = {bar.name for bar, _ in _barred_values(subject)}
     for name in dict.fromkeys(bar.name for bar in rules.bars):
         applies = name in rules.required or name in case.scores

@@ -68,7 +68,7 @@ def _parts(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPlan
     flags = [c for c in free if _HELD.intersection(c.words[-1:]) and c not in roles["score"]]
     flags = [c for c in flags if may_decide(table, c, roles) and c.name != plan.call_status]
     flags = [c for c in flags if c.kind != "words" and not _is_of_another_answer(table, c, mark)]
-    binary = [column for column in roles["score"] if column.values and column.is_verdicts()]
+    binary = [c for c in roles["score"] if c.values and not c.is_share and c.is_verdicts()]
     is_whole = any(set(words(column.leaf)) <= _WHOLE | _RIGHT_OR_WRONG for column in binary)
     if roles["passed"] or plan.criteria or (len(flags + binary) > 1 and not is_whole):
         roles["score"] += flags

@@ -114,7 +114,7 @@ def test_a_partial_verdict_is_not_passed_by_the_reference(cli, write, column):
     ]
     cli("import", write("run.jsonl", rows))
     assert verdicts(cli) == ["pass", "fail", "pass", "unchecked", "pass", "pass"]
-    assert "neither a pass nor a fail" in cli("cases", "--json", "--filter", "is:incomplete").out
+    assert "neither pass nor fail" in cli("cases", "--json", "--filter", "is:incomplete").out
 
 
 def test_a_correct_refusal_passes_beside_a_correct_answer(cli, write):
