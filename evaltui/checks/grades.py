@@ -11,7 +11,6 @@ _MOST_GRADES = 30  # with more, the words are comments
 _GOOD = {
     "correct", "pass", "passed", "passing", "right", "accurate", "good", "great", "excellent",
     "exemplary", "outstanding", "perfect", "adequate", "acceptable", "satisfactory", "proficient",
-    "factual",
 }  # fmt: skip
 _PART = r"[^\s_-]+|-$"  # the sign of A- is part of the grade
 _NEUTRAL = {"answer", "response", "very", "fully", "refusal", "abstention"}

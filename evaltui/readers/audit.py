@@ -43,19 +43,17 @@ def _require_a_fit(table: Candidates, output: Column, right: Column) -> None:
 def _is_called_an_answer(table: Candidates, column: Column) -> bool:
     """As `predicted_age` is. `generated_rows` and `tools_used` may only describe one."""
     is_tested = table.is_like_references(column) or table.counterparts(column)
-    if column.kind == "words" and (
-        column.has_sentences or is_tested or column.words[0] == "generated"
+    is_written = column.has_sentences or column.words[0] == "generated"
+    if (column.kind in ("words", "objects") and is_tested) or (
+        column.kind == "words" and is_written
     ):
-        return True
-    if column.kind == "objects" and is_tested:
         return True
     if not column.hint or column.hint.role != "output":
         return False
     if column.kind == "numbers" and table.mark(column) and column.leaf.endswith("s"):
         return column.words[-1].endswith("s")  # as `class` does. `predicted_fields` counts them
-    if column.hint.qualifier in ("", "preview") or any(
-        word.startswith("pred") for word in column.words
-    ):
+    is_predicted = any(word.startswith("pred") for word in column.words)
+    if is_predicted or column.hint.qualifier in ("", "preview"):
         return True
     return table.is_made(column) and (column.kind == "objects" or column.words[-1] in ANSWERS)
 

@@ -79,11 +79,8 @@ class Candidates:
             rivals = (c.hint.role for c in self.columns.values() if c.hint and c is not column)
             if {"output", "reference"}.intersection(rivals) == {"output"}:
                 return Hint("reference", 1)  # what was said, where speech is recognised
-        if (
-            column.words == ("query",)
-            and column.is_sql
-            and any(c.is_sql and is_made_name(c.name) for c in self.columns.values())
-        ):
+        made = (c for c in self.columns.values() if is_made_name(c.name))
+        if column.words == ("query",) and column.is_sql and any(c.is_sql for c in made):
             return Hint("reference", 2, "query")  # beside a `predicted_query`
         offered = column.parent in self.columns and role_of(column.parent) == "output"
         if offered and found and found.role == "choices":

@@ -96,9 +96,8 @@ def _verdict(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPl
     named = [column for column in table.free("passed") if column in free]
     labels = [c for c in free if c not in named and _is_label(c) and c not in roles["score"]]
     named += [column for column in labels if column.is_verdicts(worded=True)]
-    named += [
-        c for c in free if _LAST.intersection(c.words) and c.values and c.is_verdicts(worded=True)
-    ]
+    finals = [c for c in free if _LAST.intersection(c.words) and not table.counterparts(c)]
+    named += [column for column in finals if column.values and column.is_verdicts(worded=True)]
     results = [c for c in free if c.words == ("result",) and c.values]
     named += [c for c in results if c.is_verdicts(worded=c.kind == "words")]
     if not roles["output"]:  # an agent's run
@@ -116,7 +115,10 @@ def _verdict(table: Candidates, roles: Roles, free: list[Column], plan: ColumnPl
     wanted = {c.words[1:] for c in table.columns.values() if leaning(c.name) == "reference"}
     named = [column for column in dict.fromkeys(named) if column.words not in wanted]
     wholes = [column for column in named if _is_whole(column, mark)]
-    if last := [column for column in wholes if _LAST.intersection(words(column.leaf))]:
+    last = [column for column in wholes if _LAST.intersection(words(column.leaf))]
+    if any(len(column.distinct) > 1 for column in wholes):  # the run's, if it is on every row
+        last = [column for column in last if "final" in column.words or len(column.distinct) > 1]
+    if last:
         roles["passed"] = last[:1]  # it sums up or overtakes the others
         roles["score"] = [column for column in roles["score"] if column is not last[0]]
         return

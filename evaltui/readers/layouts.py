@@ -1,7 +1,5 @@
 """Find where a home-made file keeps its records: on which sheets, or under which keys."""
 
-import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, islice
@@ -19,15 +17,15 @@ from evaltui.readers.nesting import (
     RUN,
     case_fit,
     children,
-    holds_cases,
     inner_list,
     is_answered,
+    is_keyed,
     roles_in,
 )
 from evaltui.readers.options import ReadOptions
 from evaltui.readers.paths import flatten
 from evaltui.readers.plan import listed
-from evaltui.readers.roles import is_question_key, pick, role_of, word_set, words
+from evaltui.readers.roles import pick, role_of, word_set, words
 from evaltui.readers.source import Record, Source
 from evaltui.records import to_text
 from evaltui.records.replies import turns_of
@@ -35,7 +33,6 @@ from evaltui.records.values import VERDICTS
 
 _NAMES = {"lines": "JSON Lines", "json": "JSON", "table": "table", "parquet": "Parquet"}
 _SET_UP = {"config", "configuration", "setting", "param", "shot", "fewshot", "demo"}
-_ID = re.compile(r"[a-z]{0,8}[_-]?\d{2,}", re.IGNORECASE)  # unlike the name of a run, `v2`
 _EXCERPTS = word_set("failure failed error wrong incorrect mistake worst miss misse mismatche")
 
 
@@ -143,10 +140,11 @@ def _in_document(source: Source, options: ReadOptions) -> list[RecordGroup]:
         for path in lists
         if path not in paths and (fits[path] or roles[path] & {"input", "passed", "failed"})
     ]
-    if set(verdicts := list(map(_verdict_of, paths))) == {True, False}:
-        info.mapping = (
-            f"passed = whether it is listed under {paths[verdicts.index(True)].rpartition('.')[0]}"
-        )
+    verdicts = list(map(_verdict_of, paths))
+    holders = {tuple(path.split(".")[:-2]) for path in paths}
+    if set(verdicts) == {True, False} and len(holders) == 1:
+        passing = paths[verdicts.index(True)].rpartition(".")[0]
+        info.mapping = f"passed = whether it is listed under {passing}"
         return [RecordGroup(source, partial(_by_verdict, source, paths), info)]
     found = []
     for path in paths:
@@ -254,7 +252,7 @@ def _quotes(case: Record, row: Record) -> bool:
 
 def _describe(info: RunInfo, document: Record) -> None:
     facts = {k: v for k, v in flatten(document).items() if not isinstance(v, dict | list)}
-    info.settings = dict(islice(facts.items(), 30)) if not _is_keyed(document) else {}
+    info.settings = dict(islice(facts.items(), 30)) if not is_keyed(document) else {}
     leaves = {name.rpartition(".")[2]: value for name, value in info.settings.items()}
     if key := pick(leaves, "model"):
         info.model = to_text(leaves[key])
@@ -265,28 +263,11 @@ def _lists(value: Any, path: str) -> Iterator[tuple[str, list[Any]]]:
     stem = f"{path}." if path else ""
     if isinstance(value, list) and any(isinstance(item, dict) for item in value):
         yield f"{stem}item", value
-    elif isinstance(value, dict) and _is_keyed(value):
+    elif isinstance(value, dict) and is_keyed(value):
         yield f"{stem}*", list(value.values())
     elif isinstance(value, dict):
         for key, item in value.items():
             yield from _lists(item, stem + key)
-
-
-def _is_keyed(value: Record) -> bool:
-    """Whether this maps ids to records."""
-    members = [member for member in value.values() if isinstance(member, dict)]
-    if len(members) == len(value) > 2 and all(map(is_question_key, value)):
-        return not holds_cases(members[0])
-    is_numbered = len(members) == len(value) > 2 and all(map(_ID.fullmatch, value))
-    if is_numbered and ("output" in roles_in(members) or holds_cases(members[0])):
-        return True
-    plain = (key for m in members for key, v in m.items() if not isinstance(v, list | dict))
-    for key, count in Counter(plain).items():
-        among_totals = role_of(key) == "input" and count > max(2, len(value) / 2)
-        everywhere = len(members) == len(value) and all(key in member for member in members)
-        if among_totals or (role_of(key) and everywhere):
-            return among_totals or not holds_cases(members[0])
-    return False
 
 
 def _columns(document: Record) -> list[str]:

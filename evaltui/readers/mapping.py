@@ -191,10 +191,8 @@ def _is_of_another_kind(table: Candidates, column: Column, output: Column) -> bo
         return not column.mostly(lambda key: key.lower() in said, column.fields)
     if output.kind != "prose" or column.words[-1] == "answer":
         return False
-    cited = column.leaf.lower().endswith("references") and output.words[-1] in (
-        "answer",
-        "response",
-    )
+    is_reply = output.words[-1] in ("answer", "response")
+    cited = is_reply and column.leaf.lower().endswith("references")
     if column.kind == "names" or (cited and column.kind != "words"):
         return True  # where the answer was found, or should have been
     if column.kind == "lists" and column.mostly(_is_list_of_identifiers):

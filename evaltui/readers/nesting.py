@@ -1,5 +1,7 @@
 """Tell cases from other records, and find those that a run or a conversation lists inside it."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -8,11 +10,12 @@ from evaltui.readers.columns import Column, gather, signature
 from evaltui.readers.kinds import is_passage
 from evaltui.readers.options import ReadOptions
 from evaltui.readers.paths import Record, flatten
-from evaltui.readers.roles import pick, role_of, words
+from evaltui.readers.roles import is_question_key, pick, role_of, words
 from evaltui.records.replies import turns_of
 from evaltui.records.values import first_of
 
 _CHECKS = {"check", "assertion", "criteria"}
+_ID = re.compile(r"[a-z]{0,8}[_-]?\d{2,}", re.IGNORECASE)  # unlike the name of a run, `v2`
 _CASES = ("cases", "test_cases")
 RUN = "setup"  # the key that is added to name a case's run
 
@@ -53,6 +56,27 @@ def holds_cases(record: Record) -> bool:
     """In a list of its own, or in each of the runs that it lists."""
     runs = [value[0] for value in record.values() if type(value) is list and value]
     return any(inner_list(holder, ReadOptions()) for holder in (record, *runs))
+
+
+def is_keyed(value: Record) -> bool:
+    """Whether this maps ids to records, and not names to runs."""
+    members = [member for member in value.values() if isinstance(member, dict)]
+    is_full = len(members) == len(value) > 2
+    if is_full and all(map(is_question_key, value)):
+        return not holds_cases(members[0])
+    if is_full and all(map(_ID.fullmatch, value)):
+        has_turns = any(words(key) == ("turn",) for key in members[0])
+        if has_turns or ("output" in roles_in(members) and not holds_cases(members[0])):
+            return True
+    plain = (key for m in members for key, v in m.items() if not isinstance(v, list | dict))
+    for key, count in Counter(plain).items():
+        is_asked = role_of(key) == "input" and count > max(2, len(value) / 2)
+        everywhere = len(members) == len(value) and all(key in member for member in members)
+        if is_asked and (inner := inner_list(members[0], ReadOptions())):
+            return "input" not in roles_in(members[0][inner])  # then it lists repeats or systems
+        if is_asked or (role_of(key) and everywhere):
+            return not holds_cases(members[0])
+    return False
 
 
 def is_answered(record: Record) -> bool:

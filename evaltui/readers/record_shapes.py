@@ -244,16 +244,11 @@ def _hidden(columns: dict[str, Column]) -> list[str]:
     closed = [c for c in closed if not c.hint or c.hint.role == "choices" or c.hint.rank > 1]
     filled = {c.hint.role for c in columns.values() if c.hint and c not in closed}
     found = []
+    closed = [c for c in closed if role_of(c.name) != "context"]  # its score is the retriever's
     for column in closed:
         for path in hidden_paths(column.name, column.values[0]):
             inner = Column(path, [dig({column.name: value}, path) for value in column.values[:1]])
-            # A passage's score is its retriever's.
-            wanted = (
-                set()
-                if role_of(column.name) == "context"
-                else {"input", "output", "reference", "score"}
-            )
-            if inner.hint and inner.hint.role in wanted - filled:
+            if inner.hint and inner.hint.role in {"input", "output", "reference", "score"} - filled:
                 alone = all(type(v) is not list or len(v) == 1 for v in map(parsed, column.values))
                 found += [path] * alone
     return found

@@ -75,14 +75,13 @@ _MADE = word_set(
     "generated predicted pred model actual llm ai bot assistant chatbot system candidate agent rag"
     " gen machine final our my submitted"
 )
-_FOUND = word_set(
-    "detected selected chosen got observed returned used matched found extracted"
-)
+_FOUND = word_set("detected selected chosen got observed returned used matched found extracted")
 ANSWERS = word_set("answer response output completion reply prediction generation pred")
 _PASSAGES = word_set("context passage chunk document doc source snippet evidence excerpt")
 _RETRIEVED = word_set(
     "retrieved retrieval relevant supporting top rag source input text content used"
 )
+_NO_PASSAGES = word_set("preview cited section heading hint")
 _ASKERS = word_set("user customer client patient")
 _QUESTIONS = word_set("question query prompt input")
 METRICS = word_set(
@@ -127,8 +126,8 @@ _SETUPS = word_set(
 )
 _UNITS = word_set("s sec second ms millisecond")
 _MODEL = re.compile(
-    r"(chat)?gpt|claude|gemini|gemma|llama|mistral|mixtral|qwen|deepseek|grok|kimi|glm|nemotron|phi\W?\d|o[134]\b"
-    r"|sonnet|haiku|opus|model[\W_]*([a-d]|\d)$"
+    r"(chat)?gpt|claude|gemini|gemma|llama|mistral|mixtral|qwen|deepseek|grok|phi\W?\d|o[134]\b"
+    r"|kimi|glm|nemotron|sonnet|haiku|opus|model[\W_]*([a-d]|\d)$"
     r"|[a-z][\w.-]*[-:]\d+(\.\d)?[bm](\b|_)"  # any name with a count of parameters
 )
 _EXACT = {
@@ -222,13 +221,7 @@ def _compound(name: str, parts: tuple[str, ...]) -> Hint | None:
     if head in _PASSAGES and not (found & ANSWERS and found & {"with", "without", "no"}):
         others = {word for word in found - _PASSAGES - _RETRIEVED if not word.isdigit()}
         # What should have been found, or only the start of what was, is not what the model saw.
-        rank = (
-            5
-            if others & (_RIGHT | {"preview", "cited", "section", "heading", "hint"})
-            else 4
-            if others
-            else 2
-        )
+        rank = 5 if others & (_RIGHT | _NO_PASSAGES) else 4 if others else 2
         return Hint("context", rank, "".join(filter(str.isdigit, parts)))
     if parts[:1] == ("retrieved",) and not found & ANSWERS:
         others = {word for word in found - _RETRIEVED if not word.isdigit()}

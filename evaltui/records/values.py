@@ -38,7 +38,7 @@ VERDICTS = (
     | dict.fromkeys(("bestanden", "richtig", "korrekt", "réussi", "correcto"), True)
     | dict.fromkeys(("aprobado", "aprovado", "correto", "correcte"), True)
     | dict.fromkeys(("fail", "failed", "failing", "failure", "incorrect", "wrong", "bad"), False)
-    | dict.fromkeys(("not passed", "hallucinated", "nok", "✗", "✘", "❌"), False)
+    | dict.fromkeys(("not passed", "nok", "✗", "✘", "❌"), False)
     | dict.fromkeys(("nicht bestanden", "échec", "échoué", "incorrecto"), False)
     | dict.fromkeys(("reprobado", "reprovado", "incorreto", "incorrecte"), False)
     | dict.fromkeys(("正确", "通过", "正解", "合格", "정답", "통과", "верно", "○", "〇", "◯"), True)

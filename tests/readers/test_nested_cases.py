@@ -53,3 +53,24 @@ def test_the_question_is_about_all_cases_and_not_the_failures(tmp_path):
 def test_an_answer_that_holds_only_its_grades_is_no_output(tmp_path):
     grades = rows(correct=FLAGS, length=[812, 640, 95])
     assert "answer" in columns_asked_about(tmp_path, results=rows(q=QUESTIONS, answer=grades))
+
+
+def test_numbered_runs_keep_their_names(tmp_path):
+    run = {"results": rows(question=QUESTIONS, response=SENTENCES)}
+    names = ["step100", "step200", "step300"]
+    assert list(report(tmp_path, **dict.fromkeys(names, run)).runs) == names
+
+
+def test_the_passed_and_failed_cases_of_two_systems_are_not_merged(tmp_path):
+    cases = rows(question=QUESTIONS, response=SENTENCES)
+    lists = {"passed": cases[:2], "failed": cases[2:]}
+    runs = report(tmp_path, small=lists, large=lists).runs
+    assert {name.partition(".")[0] for name in runs} == {"small", "large"}
+
+
+def test_runs_that_each_quote_their_prompt_are_no_cases(tmp_path):
+    cases = rows(question=QUESTIONS, response=SENTENCES)
+    runs = {
+        name: {"prompt": f"Be {name}.", "results": cases} for name in ("brief", "kind", "exact")
+    }
+    assert list(report(tmp_path, **runs).runs) == list(runs)

@@ -113,3 +113,15 @@ def test_several_systems_labels_may_have_an_unnamed_reference(tmp_path):
     labels = {"tool": ["saw", "axe", "file"], "pred_a": ["saw", "axe", "awl"]}
     with pytest.raises(EvaltuiError, match="'tool' may be the right answers"):
         read(tmp_path, question=QUESTIONS, **labels, pred_b=["awl"] * 3)
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"overall_pass": [True] * 3},
+        {"expected_decision": ["FAIL"] * 3, "final_decision": ["FAIL", "FAIL", "PASS"]},
+    ],
+)
+def test_neither_the_runs_verdict_nor_the_systems_decision_overrules_a_cases(tmp_path, more):
+    cases = read(tmp_path, question=QUESTIONS, response=SENTENCES, passed=FLAGS, **more).cases
+    assert [case.passed for case in cases] == FLAGS
