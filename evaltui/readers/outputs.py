@@ -102,6 +102,11 @@ def _with_siblings(table: Candidates, found: list[Column]) -> list[Column]:
     free = [c for c in table.spare_texts() if not roles.is_right_name(c.name)]
     free = [column for column in free if roles.EARLIER.isdisjoint(column.words)]
     free += [c for c in table.free("context") if c.words[0] in roles.ANSWERS]
+    # A system that never answered still has its grades.
+    empty = [
+        c for c in table.unused() if not (c.values or c in table.hints or roles.describes(c.leaf))
+    ]
+    free += [c for c in empty if any(c.words[:1] and c.words[0] in said for said in _grades(table))]
     siblings = [c for c in free if c not in found and all(_are_alike(c, other) for other in found)]
     if not siblings:
         return found
@@ -130,7 +135,7 @@ def _are_alike(column: Column, answer: Column) -> bool:
     shared = {ours[end] for end in (0, -1) if ours[1:] and theirs[1:] and ours[end] == theirs[end]}
     about = {word for word in shared if roles.topic(word) or word in ("answer", "response")}
     about -= {"text"}
-    return bool(about) and column.kind == answer.kind
+    return bool(about) and column.kind in (answer.kind, "nothing")
 
 
 def _is_plausible(table: Candidates, column: Column) -> bool:

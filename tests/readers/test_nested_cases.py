@@ -74,3 +74,10 @@ def test_runs_that_each_quote_their_prompt_are_no_cases(tmp_path):
         name: {"prompt": f"Be {name}.", "results": cases} for name in ("brief", "kind", "exact")
     }
     assert list(report(tmp_path, **runs).runs) == list(runs)
+
+
+def test_a_system_that_never_answered_keeps_its_run(tmp_path):
+    answers = {"plain_summary": [None] * 3, "hybrid_summary": SENTENCES}
+    grades = {"plain_rouge1": [0] * 3, "hybrid_rouge1": [0.4, 0.5, 0.2]}
+    runs = report(tmp_path, results=rows(article=OTHERS, **answers, **grades)).runs
+    assert {name: len(cases) for name, cases in runs.items()} == {"plain": 3, "hybrid": 3}

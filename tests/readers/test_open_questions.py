@@ -106,10 +106,11 @@ def test_a_success_that_fails_answers_decides_beside_a_check_of_one_part(tmp_pat
     assert [case.passed for case in result.cases] == FLAGS
 
 
-def test_the_verdict_on_an_unread_answer_fails_no_case(tmp_path):
+def test_the_verdict_on_an_empty_answer_fails_only_its_own_run(tmp_path):
     columns = {"question": QUESTIONS, "search_answer": SENTENCES, "search_correct": FLAGS}
     result = read(tmp_path, **columns, plain_answer=[None] * 3, plain_correct=[False] * 3)
-    assert [case.passed for case in result.cases] == FLAGS
+    passed = {name: [case.passed for case in cases] for name, cases in result.runs.items()}
+    assert passed == {"search": FLAGS, "plain": [False] * 3}
 
 
 def test_a_status_message_is_no_question(tmp_path):
