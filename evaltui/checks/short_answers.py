@@ -6,7 +6,7 @@ import re
 from rapidfuzz.distance import OSA
 
 from evaltui.text.final_answer import has_operand, without_latex
-from evaltui.text.keywords import says
+from evaltui.text.keywords import HANGUL, says
 from evaltui.text.numbers import Number
 from evaltui.text.numbers.implicit import is_implied
 from evaltui.text.refusal import calls_for_refusal, is_refusal
@@ -38,7 +38,7 @@ _FORMULA = re.compile(r"\\[a-z]|[=^√π]|\w\(.*\)|(?i:\bselect .+ from )")  # o
 _PLAIN_SENTENCE = re.compile(r"\s*[A-Z][a-z']*(?:,? +(?:[a-z']+|I)){3,} ?[.!?]\s*")
 _OPTION = re.compile(r"(?:^|\s)(\(?[A-J1-9][).:]) +(.{1,80}?)(?=,? +\(?[A-J1-9][).:] |$)", re.M)
 _ASKS = re.compile(r"(?i)[?？؟]|^\W*(?:wh(?:o|at|ich|en|ere)|how|name)\b")
-_KOREAN = re.compile("[가-힣]")
+_KOREAN = re.compile(f"[{HANGUL}]")
 _TRUTH = {"correct": True, "right": True, "incorrect": False, "wrong": False}
 _NOTHING = frozenset({"none", "nothing", "nil", "free", "nobody"})
 _TITLES = frozenset({"mr", "mrs", "ms", "dr", "sir", "prof"})

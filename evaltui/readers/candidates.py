@@ -80,7 +80,7 @@ class Candidates:
             if {"output", "reference"}.intersection(rivals) == {"output"}:
                 return Hint("reference", 1)  # what was said, where speech is recognised
         made = (c for c in self.columns.values() if is_made_name(c.name))
-        if column.words == ("query",) and column.is_sql and any(c.is_sql for c in made):
+        if column.words == ("query",) and column.is_query and any(c.is_query for c in made):
             return Hint("reference", 2, "query")  # beside a `predicted_query`
         offered = column.parent in self.columns and role_of(column.parent) == "output"
         if offered and found and found.role == "choices":
@@ -189,6 +189,11 @@ class Candidates:
         if opposite or right or {"answer", "response", "output", "reply"} & set(column.words):
             return opposite  # `code_output` is the output of the `code`
         return [other for other in bare if other not in self.best("input")[:1]]
+
+    def are_fields(self, outputs: list[Column]) -> bool:
+        """Whether these are parts of one answer, each with a right value of its own."""
+        rights = [self.counterparts(output)[:1] for output in outputs]
+        return len(outputs) > 1 and all(rights) and rights[0] != rights[1]
 
     def spare_texts(self) -> list[Column]:
         """The columns with no role that could hold what someone asked or answered."""

@@ -24,7 +24,7 @@ SUMMARY_ROW = re.compile(
 )
 
 
-def is_total(case_id: object) -> bool:
+def is_id_of_totals(case_id: object) -> bool:
     """In capitals, since a test may itself be called `summary` or `accuracy`."""
     return type(case_id) is str and case_id.isupper() and bool(SUMMARY_ROW.fullmatch(case_id))
 

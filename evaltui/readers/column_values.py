@@ -29,7 +29,7 @@ _SETTINGS |= {"confidence", "prob", "probability", "threshold", "expected", "min
 _TIMES = {"timing", "latency", "duration", "elapsed", "second", "sec", "ms", "usd", "eur", "cost"}
 _TIMES |= {"ttft", "tpot", "throughput", "speed"}
 _SIZES = {"token", "tps", "length", "count", "char", "attempt", "retry", "call", "mb", "byte"}
-_SQL = re.compile(r"\s*(```|(SELECT|WITH|MATCH|PREFIX)\s)")  # or another language of queries
+_QUERY = re.compile(r"\s*(```|(SELECT|WITH|MATCH|PREFIX)\s)")
 _ENOUGH = 40  # values to tell a column's kind by
 
 
@@ -124,8 +124,8 @@ class ColumnValues:
         return self.kind == "numbers" or (self.kind == "objects" and not any(said))
 
     @property
-    def is_sql(self) -> bool:
-        return bool(self.values) and self.mostly(lambda value: bool(_SQL.match(str(value))))
+    def is_query(self) -> bool:
+        return bool(self.values) and self.mostly(lambda value: bool(_QUERY.match(str(value))))
 
     @property
     def asks(self) -> bool:
@@ -178,10 +178,12 @@ class ColumnValues:
 
     def is_said_in(self, chat: "ColumnValues") -> bool:
         """Whether these list the replies of each conversation, and not repeats of one answer."""
+        if self.kind != "lists":
+            return False
         chats = [turns_of(parsed(cell)) or [] for cell in chat.cells]
         replies = [[turn.content for turn in turns if turn.role == "assistant"] for turns in chats]
         pairs = list(zip(map(parsed, self.cells), replies, strict=False))
-        return self.kind == "lists" and self.mostly(lambda pair: pair[0] == pair[1], pairs)
+        return self.mostly(lambda pair: pair[0] == pair[1], pairs)
 
     def mostly(self, holds: Callable[[Any], bool], values: list[Any] | None = None) -> bool:
         values = self.values if values is None else values

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from evaltui.readers.cells import is_total
+from evaltui.readers.cells import is_id_of_totals
 from evaltui.readers.column_values import TEXT
 from evaltui.readers.columns import Column
 from evaltui.readers.comparison import is_comparison, share_questions
@@ -53,7 +53,7 @@ def compared_by(plan: ColumnPlan, records: Iterable[Record], chosen: bool) -> li
     flat = list(map(flatten, records))
     for key in plan.paired_by:
         rows = [row for row in flat if row.get(key[-1]) not in (None, "")]  # totals ask nothing
-        rows = [row for row in rows if not is_total(row[key[-1]])]
+        rows = [row for row in rows if not is_id_of_totals(row[key[-1]])]
         questions = [str([row.get(name) for name in key]) for row in rows]
         if len(set(questions)) < len(rows) and (by := _crossed(plan, rows, questions, chosen)):
             return by

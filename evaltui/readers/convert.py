@@ -11,7 +11,7 @@ import msgspec
 
 from evaltui.errors import BadRecord
 from evaltui.model import Case, Message, Score
-from evaltui.readers.cells import SUMMARY_ROW, is_total, parsed, structured
+from evaltui.readers.cells import SUMMARY_ROW, is_id_of_totals, parsed, structured
 from evaltui.readers.column_values import UNFINISHED
 from evaltui.readers.columns import heading
 from evaltui.readers.paths import ancestors, split, unwrap
@@ -323,7 +323,7 @@ def _score_name(column: str, plan: ColumnPlan) -> str:
 def _refuse_filler(case: Case, flat: Record, asks: bool) -> None:
     first = next((cell for cell in flat.values() if cell.strip()), "")
     is_named = SUMMARY_ROW.fullmatch(first) and (case.output == "" or (asks and case.scores))
-    if is_named or (not case.input and is_total(case.id)):
+    if is_named or (not case.input and is_id_of_totals(case.id)):
         raise BadRecord("a row of totals, not a case")
     if case.output != "" or case.input or case.reference or case.context:
         return

@@ -231,12 +231,11 @@ def _is_possible(table: Candidates, column: Column, role: str | None, remark: bo
         called = roles.role_of(name) == "output" and (_OUTCOMES | roles.ANSWERS) & {*column.words}
         named = column.words[:1] == ("predicted",) or bool(called) or decides
         return named and not (column.is_share or column.fields)
-    is_last = table.place(column) == len(table.columns) - 1 or "final" in column.words
-    is_told = any(c.parent == column.name and c.kind == "prose" for c in table.columns.values())
-    is_told = is_told and roles.leaning(name) != "score"
-    is_other = role or remark or column.is_label
-    if (is_last or is_told) and column.kind in ("lists", "objects") and not is_other:
-        return True
+    if column.kind in ("lists", "objects") and not (role or remark or column.is_label):
+        is_last = table.place(column) == len(table.columns) - 1 or "final" in column.words
+        texts = (c for c in table.columns.values() if c.parent == column.name and c.kind == "prose")
+        if is_last or (roles.leaning(name) != "score" and any(texts)):
+            return True
     kinds = {c.kind for c in table.references() if not table.mark(c)} - {*TEXT, "names"}
     named = roles.leaning(name) == "output" or roles.role_of(name) == "output" or name in SEVERAL
     named = named or bool(_OUTCOMES & set(column.words))

@@ -17,8 +17,8 @@ from evaltui.readers.nesting import (
     RUN,
     case_fit,
     children,
+    has_written_answer,
     inner_list,
-    is_answered,
     is_keyed,
     roles_in,
 )
@@ -140,12 +140,12 @@ def _in_document(source: Source, options: ReadOptions) -> list[RecordGroup]:
         for path in lists
         if path not in paths and (fits[path] or roles[path] & {"input", "passed", "failed"})
     ]
-    verdicts = list(map(_verdict_of, paths))
+    verdicts = {path: _verdict_of(path) for path in paths}
     holders = {tuple(path.split(".")[:-2]) for path in paths}
-    if set(verdicts) == {True, False} and len(holders) == 1:
-        passing = paths[verdicts.index(True)].rpartition(".")[0]
+    if set(verdicts.values()) == {True, False} and len(holders) == 1:
+        passing = next(path for path in paths if verdicts[path]).rpartition(".")[0]
         info.mapping = f"passed = whether it is listed under {passing}"
-        return [RecordGroup(source, partial(_by_verdict, source, paths), info)]
+        return [RecordGroup(source, partial(_by_verdict, source, verdicts), info)]
     found = []
     for path in paths:
         parts = path.split(".")
@@ -167,9 +167,9 @@ def _verdict_of(path: str) -> bool | None:
     return (VERDICTS | {"success": True, "successful": True}).get(said[0]) if said else None
 
 
-def _by_verdict(source: Source, paths: list[str]) -> Iterator[Record]:
-    for path in paths:
-        yield from ({"passed": _verdict_of(path)} | record for record in source.objects(path))
+def _by_verdict(source: Source, verdicts: dict[str, bool | None]) -> Iterator[Record]:
+    for path, passed in verdicts.items():
+        yield from ({"passed": passed} | record for record in source.objects(path))
 
 
 def _is_one_case(
@@ -356,7 +356,9 @@ def _grid(source: Source, names: list[Any] | None, prefix: str) -> Iterator[Reco
 def _unnested(group: RecordGroup, sample: list[Any], options: ReadOptions) -> RecordGroup:
     key = inner_list(sample[0], options) if sample else None
     # A first record whose answer is empty looks like the holder of its tests.
-    if key is None or any(type(record) is dict and is_answered(record) for record in sample[:20]):
+    if key is None or any(
+        type(record) is dict and has_written_answer(record) for record in sample[:20]
+    ):
         return group
     cases = list(children(sample, options, numbered=True))
     cases = [case for case in cases if type(case) is dict] or [{}]

@@ -68,13 +68,13 @@ def _options(table: Candidates) -> list[Column]:
 
 def _reference(table: Candidates) -> list[Column]:
     outputs = table.roles["output"]
-    paired = [table.counterparts(output)[:1] for output in outputs]
-    if len(outputs) > 1 and all(paired) and paired[0] != paired[1]:
+    if table.are_fields(outputs):
         return []  # each run has its own
+    paired = table.counterparts(outputs[0])[:1] if outputs else []
     named = [column for column in table.free("reference") if _is_right_answer(table, column)]
     sure = [column for column in named if table.hints[column].rank < 2]
-    if paired and paired[0] and (paired[0][0] in named or not sure):
-        return paired[0]
+    if paired and (paired[0] in named or not sure):
+        return paired
     others = table.either_side() + [c for c in table.free("output") if table.mark(c) in OF_THE_DATA]
     if len(outputs) == 1:  # the same answer under a second name
         others = [
@@ -353,7 +353,7 @@ def _may_be_given(table: Candidates, column: Column) -> bool:
 def _may_be_made(table: Candidates, column: Column, output: Column) -> bool:
     """A query that led to the answer, a summary, or a field that was parsed out of it."""
     is_written = column.words[-1:] in _WRITTEN and not table.roles["reference"]
-    return column.is_sql or is_written or bool(column.parent and column.is_inside(output))
+    return column.is_query or is_written or bool(column.parent and column.is_inside(output))
 
 
 def _context(table: Candidates) -> list[Column]:

@@ -79,7 +79,7 @@ def is_keyed(value: Record) -> bool:
     return False
 
 
-def is_answered(record: Record) -> bool:
+def has_written_answer(record: Record) -> bool:
     return any(
         role_of(k) == "output" and type(v) is str and is_passage(v) for k, v in record.items()
     )
@@ -93,7 +93,7 @@ def inner_list(record: Any, options: ReadOptions) -> str | None:
     outer = {k: v for k, v in record.items() if k not in lists}
     if not lists or case_fit([outer], options) == 2:
         return None
-    if is_answered(outer):
+    if has_written_answer(outer):
         return None  # its lists are the tests of its answer
     inner = (key for key, items in lists.items() if role_of(key) not in ("context", "steps"))
     inner = (key for key in inner if not turns_of(lists[key]))

@@ -102,18 +102,19 @@ def _with_siblings(table: Candidates, found: list[Column]) -> list[Column]:
     free = [c for c in table.spare_texts() if not roles.is_right_name(c.name)]
     free = [column for column in free if roles.EARLIER.isdisjoint(column.words)]
     free += [c for c in table.free("context") if c.words[0] in roles.ANSWERS]
+    grades = _grades(table)
     # A system that never answered still has its grades.
     empty = [
         c for c in table.unused() if not (c.values or c in table.hints or roles.describes(c.leaf))
     ]
-    free += [c for c in empty if any(c.words[:1] and c.words[0] in said for said in _grades(table))]
+    free += [c for c in empty if any(c.words[:1] and c.words[0] in said for said in grades)]
     siblings = [c for c in free if c not in found and all(_are_alike(c, other) for other in found)]
     if not siblings:
         return found
     every = sorted(found + siblings, key=table.place)
     shared = set.intersection(*(set(column.words) for column in every))
     marks = {column: [word for word in column.words if word not in shared] for column in every}
-    graded = all(any(set(mark) < said for said in _grades(table)) for mark in marks.values())
+    graded = all(any(set(mark) < said for said in grades) for mark in marks.values())
     labels = all(c.kind == "words" and table.is_like_references(c) for c in every)
     if not (found[1:] or graded or labels):
         are_runs = any(roles.names_a_setup(column.name) for column in every)

@@ -40,8 +40,7 @@ def plans(table: Candidates) -> list[ColumnPlan]:
     shared = set(outputs[0].words).intersection(*(column.words for column in outputs))
     marks = {c: set(words(label)) - shared or set(words(label)) for c, label in labels.items()}
     owners = _owners(table, marks)
-    rights = [table.counterparts(column)[:1] for column in outputs]
-    are_fields = all(rights) and rights[0] != rights[1]  # of one answer, which a verdict is on
+    are_fields = table.are_fields(outputs)  # then a verdict is on them all
     unmarked = [column for column in outputs if not table.mark(column)]
     for column in table.free("passed"):
         # A verdict that names no answer is on the one whose name is as bare, if there is one.

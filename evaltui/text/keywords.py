@@ -14,12 +14,12 @@ from typing import Any, NamedTuple
 from evaltui.text.tokens import UNSPACED
 
 _SHORT = 3  # letters; a longer word may go on, as "leak" does in "leaks"
-_HANGUL = "\uac00-\ud7a3"  # Korean joins particles to the end of any word
+HANGUL = "\uac00-\ud7a3"  # Korean joins particles to the end of any word
 _NUMERALS = "〇零一二两三四五六七八九十百千万萬亿億"
 _SCALES = "hundred|thousand|million|billion|trillion|bn"
 _CURRENCY = "$€£¥₹"
 _GROUP = "[, ']"  # between thousands
-_LETTER = rf"(?![{UNSPACED}{_HANGUL}])[\p{{L}}\p{{M}}]"
+_LETTER = rf"(?![{UNSPACED}{HANGUL}])[\p{{L}}\p{{M}}]"
 # Arabic and Hebrew join "the", "and" and prepositions to the start of a word.
 _PROCLITICS = "[وف]?[بلك]?(?:ال|ل)?|[ובלכמשה]{1,2}"
 _PIECE = re.compile(r"[0-9]{1,3}(?:,[0-9]{2,3})*,[0-9]{3}(?![0-9])|[0-9]+|\s+|.", re.DOTALL)
@@ -217,7 +217,7 @@ def _before(plain: str, ban: bool) -> str:
     if not first.isalpha() or _is_unspaced(first):
         return ""
     if "\uac00" <= first <= "\ud7a3":
-        return "" if ban else f"(?<![{_HANGUL}])"
+        return "" if ban else f"(?<![{HANGUL}])"
     # A unit may follow its number, as in 5kg.
     start = f"(?<!{_LETTER})" if ban else f"(?<!{_LETTER}|_|(?<!{_LETTER})(?:non|un)-)"
     if "\u05d0" <= first <= "\u06ff" and len(plain) > 2:
